@@ -1,0 +1,50 @@
+PYTHON ?= python3
+JOB ?= jobs/burst.toml
+BIN := .venv/bin
+KERNELS := $(shell find zeronav_async -name '*.pyi')
+KERNEL_SOURCES := $(KERNELS:.pyi=.py) $(shell find zeronav_async -name '*.pxd')
+
+.PHONY: run test lint bench build clean
+
+run: build
+	$(BIN)/zeronav run $(JOB)
+
+test: build .venv/test.extra
+	$(BIN)/pytest
+
+lint: build .venv/lint.extra
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/stubtest --concise $(subst /,.,$(KERNELS:.pyi=))
+	$(BIN)/lint-imports --no-cache
+
+bench: build .venv/bench.extra
+	$(BIN)/python -m benchmarks
+
+build: .venv/kernels.built
+
+clean:
+	rm -rf .venv build *.egg-info
+	find zeronav_async -name '*.so' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The build tools live in the environment, so that a change to one kernel compiles only that one.
+.venv/package.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.1,<4'
+	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@ .venv/kernels.built
+
+.venv/kernels.built: .venv/package.installed setup.py $(KERNEL_SOURCES)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+# Asking pip for `.[extra]` would compile the package once more.
+.venv/%.extra: .venv/package.installed
+	@$(BIN)/python -c "import tomllib; \
+	  project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+	  print(*project['optional-dependencies']['$*'], sep='\n')" > $@.txt
+	$(BIN)/pip install --quiet --requirement $@.txt
+	touch $@

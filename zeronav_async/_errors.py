@@ -1,0 +1,52 @@
+"""Every error that the library raises, and the logger for those that have nobody to go to."""
+
+import logging
+import os
+
+logger = logging.getLogger("zeronav_async")
+
+
+class NavError(Exception):
+    """The base of every error that the library raises."""
+
+
+class ArgumentError(NavError, ValueError):
+    """An argument was refused. The call changed nothing."""
+
+
+class ArgumentTypeError(ArgumentError, TypeError):
+    """An argument has the wrong type, or a name that the call does not know."""
+
+
+class ArgumentIndexError(ArgumentError, IndexError):
+    """An index lies outside what it indexes."""
+
+
+class StateError(NavError, RuntimeError):
+    """The call cannot be made now, as on a closed runtime or from inside a tick."""
+
+
+class QueueFullError(NavError, RuntimeError):
+    """The runtime, or one group, already holds as many jobs as it may."""
+
+
+class JobCancelledError(NavError, RuntimeError):
+    """The job was cancelled, so it has no result."""
+
+
+class JobTimeoutError(NavError, TimeoutError):
+    """The job did not end in the time that it was given."""
+
+
+class FormatError(NavError, ValueError):
+    """A file is broken or ambiguous. `line` counts from 1, and is None for the file as a whole."""
+
+    def __init__(self, file: str | os.PathLike[str], line: int | None, cause: str) -> None:
+        super().__init__(file, line, cause)
+        self.file = os.fspath(file)
+        self.line = line
+        self.cause = cause
+
+    def __str__(self) -> str:
+        where = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return f"{where}: {self.cause}"

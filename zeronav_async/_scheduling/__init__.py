@@ -1,0 +1,1 @@
+"""Jobs, the queue, the budget, signals and awaiting. Knows nothing of navigation."""

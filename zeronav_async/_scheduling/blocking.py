@@ -1,0 +1,71 @@
+"""Running work to its end from code that has no frame loop."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._errors import JobTimeoutError, StateError
+from .job import Job, Steps
+from .scheduler import Scheduler
+
+T = TypeVar("T")
+
+LONGEST_NAP = 0.005
+"""How late a call from another thread may be noticed while all work waits on a timer."""
+
+
+def run_until(scheduler: Scheduler, job: Job[T], dt: float | None, timeout: float) -> T:
+    if not job.done:
+        if not _tick_until(scheduler, lambda: job.done, dt, timeout):
+            raise JobTimeoutError(
+                f"the job {job.name!r} did not end in timeout={timeout:g} s; it is still queued"
+            )
+        outbox = scheduler.outbox
+        letters = outbox.letters_done + len(outbox.letters)
+        _tick_until(scheduler, lambda: outbox.letters_done >= letters, dt, timeout)
+    return job.result()
+
+
+def run_until_idle(scheduler: Scheduler, dt: float | None, timeout: float) -> None:
+    if dt is None and scheduler.settings.budget_steps is not None:
+        dt = scheduler.clock.last_given_dt
+    if not _tick_until(scheduler, lambda: scheduler.idle, dt, timeout):
+        raise JobTimeoutError(
+            f"{scheduler.queue.size} jobs had not ended in timeout={timeout:g} s; "
+            "they are still queued"
+        )
+
+
+def _tick_until(
+    scheduler: Scheduler, reached: Callable[[], bool], dt: float | None, timeout: float
+) -> bool:
+    give_up_at = time.perf_counter() + timeout
+    scheduler.clock.resume()
+    while not reached():
+        scheduler.frames.tick(dt)
+        if reached():
+            break
+        time_left = give_up_at - time.perf_counter()
+        if time_left <= 0:
+            return False
+        wait = scheduler.seconds_to_work()
+        if wait and dt is None:
+            time.sleep(min(wait, time_left, LONGEST_NAP))
+        elif wait and dt == 0 and timeout == math.inf:
+            raise StateError("all work waits on a timer, and with dt=0 none fires; give a dt")
+    return True
+
+
+def run_inline(steps: Steps[T]) -> T:
+    """Run the library's own steps at once, outside any frame. They must wait for no job."""
+    request: Any = None
+    try:
+        while not isinstance(request, Job):
+            request = next(steps)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    finally:
+        steps.close()
+    raise StateError(f"a blocking call cannot wait for the job {request.name!r}")

@@ -1,0 +1,219 @@
+"""Who ticks while tasks await: `running()`, the host, or else one of the waiters."""
+
+import contextlib
+import contextvars
+import math
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING
+
+import anyio
+import anyio.lowlevel
+
+from .._errors import StateError, logger
+from .event_loop import Alarm, loop_clock
+from .signals import Connection
+
+if TYPE_CHECKING:
+    from .scheduler import Scheduler
+
+STALL_CHECKS = 8
+"""How often in each `stall_timeout` the leading waiter looks for a sign of the host."""
+
+# Holds no state. A token can be reset only in the context that made it, and each task has its own
+# context, so this tells the ticking task from others without asking any event loop in each tick.
+_TASK_MARK: contextvars.ContextVar[None] = contextvars.ContextVar("zeronav_async.task_mark")
+
+
+class Host:
+    """What is known of the user's own loop, the one that calls `tick`."""
+
+    def __init__(self) -> None:
+        self.ticks = 0
+        self.last_tick = 0.0
+        self.stalled = False
+        self.waiting = False
+        self._mark: contextvars.Token[None] | None = None
+
+    def ticked(self) -> None:
+        self.ticks += 1
+        self.last_tick = time.perf_counter()
+        self.stalled = False
+        self._mark = _TASK_MARK.set(None)
+
+    def is_this_task(self) -> bool:
+        if self._mark is None:
+            return False
+        try:
+            _TASK_MARK.reset(self._mark)
+        except ValueError:
+            return False
+        self._mark = _TASK_MARK.set(None)
+        return True
+
+
+class Bridge:
+    def __init__(self, scheduler: "Scheduler") -> None:
+        self._scheduler = scheduler
+        self.host = Host()
+        self._waiters: dict[Alarm, None] = {}
+        self._leader: Alarm | None = None
+        self._parked: Alarm | None = None
+        self._ticker: Alarm | None = None
+        self._warned = False
+
+    def unpark(self) -> None:
+        """There is work. Safe from any thread."""
+        parked = self._parked
+        if parked is not None:
+            parked.ring()
+
+    def close(self) -> None:
+        self.unpark()
+        for alarm in list(self._waiters):
+            alarm.ring()
+
+    async def wait(self, is_over: Callable[[], bool], wakers: dict[Connection, None]) -> None:
+        """Return once `is_over()` or the runtime is closed. `wakers` are called when it may be."""
+        scheduler = self._scheduler
+        if is_over() or scheduler.closed:
+            await anyio.lowlevel.checkpoint()
+            if is_over() or scheduler.closed:
+                return
+        alarm = Alarm()
+        connection = Connection(alarm.ring, wakers)
+        self._waiters[alarm] = None
+        host = self.host
+        is_host = host.is_this_task()
+        if is_host:
+            host.waiting = True
+            self._ring_leader()
+        try:
+            while not (is_over() or scheduler.closed):
+                if self._leader is None and scheduler.settings.stall_timeout is not None:
+                    self._leader = alarm
+                if self._leader is alarm and self._ticker is None:
+                    await self._lead(alarm, is_over)
+                else:
+                    await alarm.sleep()
+        finally:
+            if is_host:
+                host.waiting = False
+            connection.disconnect()
+            self._leave(alarm)
+
+    @contextlib.asynccontextmanager
+    async def running(self, period: float, fixed_dt: float | None) -> AsyncIterator[None]:
+        self._scheduler.frames.require_can_tick(fixed_dt)
+        if self._ticker is not None:
+            raise StateError("the runtime is already running; enter `running()` only once")
+        self._ticker = Alarm()
+        self._ring_leader()
+        lone_error = None
+        try:
+            self._scheduler.clock.follow(loop_clock())
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._tick_at_rate, self._ticker, period, fixed_dt)
+                yield
+                tasks.cancel_scope.cancel()
+        except BaseExceptionGroup as errors:
+            if len(errors.exceptions) > 1:
+                raise
+            lone_error = errors.exceptions[0]
+        finally:
+            self._scheduler.clock.follow()
+            self._ticker = None
+            self.host = Host()
+            self._ring_leader()
+        if lone_error is not None:
+            raise lone_error
+
+    async def _tick_at_rate(self, alarm: Alarm, period: float, fixed_dt: float | None) -> None:
+        scheduler = self._scheduler
+        frame_time = anyio.current_time()
+        while not scheduler.closed:
+            scheduler.frames.tick(fixed_dt)
+            missed = max(0, math.floor((anyio.current_time() - frame_time) / period))
+            frame_time += (missed + 1) * period
+            await anyio.sleep_until(frame_time)
+            # With a fixed dt a timer comes nearer only through frames.
+            needs_frames = fixed_dt is not None and scheduler.timers.next_due != math.inf
+            if not needs_frames and scheduler.seconds_to_work():
+                await self._park(alarm)
+                frame_time = anyio.current_time()
+
+    async def _park(self, alarm: Alarm) -> None:
+        """Sleep until there is something to tick for."""
+        self._parked = alarm
+        try:
+            if not self._scheduler.closed:
+                await alarm.sleep(self._scheduler.seconds_to_work())
+        finally:
+            if self._parked is alarm:
+                self._parked = None
+
+    async def _lead(self, alarm: Alarm, is_over: Callable[[], bool]) -> None:
+        """One turn of the waiter that sees to the ticks for all."""
+        host = self.host
+        if self._scheduler.settings.budget_steps is not None:
+            await (alarm.sleep() if host.stalled else self._watch_host(alarm))
+        elif host.waiting or host.stalled or not host.ticks:
+            await self._tick_in_place_of_host(alarm, is_over)
+        else:
+            await self._watch_host(alarm)
+
+    async def _tick_in_place_of_host(self, alarm: Alarm, is_over: Callable[[], bool]) -> None:
+        scheduler = self._scheduler
+        scheduler.clock.follow(loop_clock())
+        try:
+            scheduler.frames.tick(None)
+            # Keep the lead through this turn of the loop, so that nobody else ticks in it.
+            await (anyio.lowlevel.checkpoint() if is_over() else self._park(alarm))
+        finally:
+            if self._ticker is None:
+                scheduler.clock.follow()
+
+    async def _watch_host(self, alarm: Alarm) -> None:
+        """Sleep until rung, or until the host has been silent for too long."""
+        host = self.host
+        limit = self._scheduler.settings.stall_timeout
+        assert limit is not None
+        ticks = host.ticks
+        silence = time.perf_counter() - host.last_tick if ticks else 0.0
+        silent_since = anyio.current_time() - silence
+        while True:
+            # Even a host that is long overdue gets one more check: it may only have been busy.
+            if await alarm.sleep(limit / STALL_CHECKS):
+                return
+            if host.ticks != ticks:
+                ticks, silent_since = host.ticks, anyio.current_time()
+            elif anyio.current_time() - silent_since >= limit:
+                host.stalled = True
+                self._warn_of_stall(limit)
+                return
+
+    def _warn_of_stall(self, limit: float) -> None:
+        if self._warned:
+            return
+        self._warned = True
+        if self._scheduler.settings.budget_steps is None:
+            outcome = "The waiters now tick until the host is back"
+        else:
+            outcome = "With budget_steps the runtime never ticks itself, so they go on waiting"
+        logger.warning(
+            "the host has stalled: tasks await this runtime, but tick() has not been called for "
+            "stall_timeout=%g s. %s. Call tick() every frame, or use `async with nav.running()`.",
+            limit,
+            outcome,
+        )
+
+    def _ring_leader(self) -> None:
+        if self._leader is not None:
+            self._leader.ring()
+
+    def _leave(self, alarm: Alarm) -> None:
+        del self._waiters[alarm]
+        if self._leader is alarm:
+            # The newest waiter is likely to stay longest.
+            self._leader = next(reversed(self._waiters), None)
+            self._ring_leader()

@@ -1,0 +1,136 @@
+"""One frame: steps are made until the budget is spent."""
+
+import math
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from .._errors import ArgumentError, StateError, logger
+from .job import Job
+from .signals import name_of
+from .statistics import FrameReport
+
+if TYPE_CHECKING:
+    from .scheduler import Scheduler
+
+TURN_SECONDS = 100e-6
+"""A group's turn under a budget in time. Under a budget in steps it is one step."""
+
+# A job's step takes its first few handlers along, even past the budget. A loop that polls for a
+# result has then seen the events too.
+GRACE_HANDLERS = 8
+GRACE_SECONDS = 100e-6
+
+
+class FrameLoop:
+    def __init__(self, scheduler: "Scheduler") -> None:
+        self._scheduler = scheduler
+        self._step_limit = scheduler.settings.budget_steps
+        self.frame = 0
+        self.ticking = False
+
+    def require_can_tick(self, dt: float | None) -> None:
+        self._scheduler.require_open()
+        if self.ticking:
+            raise StateError(
+                "the runtime is already inside a tick, so a job or handler cannot tick it; "
+                "in a job, `yield job` waits for another"
+            )
+        if dt is None and self._step_limit is not None:
+            raise ArgumentError("dt is required with budget_steps, so that a run can be repeated")
+
+    def tick(self, dt: float | None, budget_ms: float | None = None) -> FrameReport:
+        started = perf_counter()
+        self.require_can_tick(dt)
+        scheduler = self._scheduler
+        if budget_ms is None:
+            budget_ms = scheduler.settings.budget_ms
+        deadline = started + budget_ms / 1000 if self._step_limit is None else math.inf
+        ended_before = scheduler.jobs_ended
+        try:
+            self.ticking = True
+            self.frame += 1
+            scheduler.clock.advance(dt)
+            steps = self._spend(started, deadline)
+            ended = perf_counter()
+            report = FrameReport(
+                self.frame,
+                budget_ms,
+                (ended - started) * 1000,
+                0.0,
+                steps,
+                scheduler.jobs_ended - ended_before,
+                scheduler.queue.size,
+            )
+            scheduler.recorder.frame_ended(report, ended - deadline)
+            scheduler.diagnostics._frame_ended(report, started)
+        finally:
+            self.ticking = False
+        return report
+
+    def flush(self) -> None:
+        """Call every waiting handler, whatever it costs."""
+        outbox = self._scheduler.outbox
+        while outbox.letters:
+            outbox.deliver_one()
+
+    def _spend(self, now: float, deadline: float) -> int:
+        scheduler = self._scheduler
+        outbox, timers, queue = scheduler.outbox, scheduler.timers, scheduler.queue
+        calls_due = len(scheduler.inbox)  # Later ones wait, or another thread could fill the frame.
+        steps = 0
+        while True:
+            if outbox.letters:
+                now = self._note(name_of(outbox.deliver_one()), now, deadline)
+            elif calls_due and scheduler.inbox:
+                calls_due -= 1
+                now = self._note(self._call_from_inbox(), now, deadline)
+            elif timers.next_due <= scheduler.clock.time:
+                timers.fire_next()
+                now = self._deliver_first_handlers(self._note("timer", now, deadline), deadline)
+            elif (job := queue.next_job(self.frame)) is not None:
+                now = self._step_job(job, now, deadline)
+                if outbox.letters:
+                    now = self._deliver_first_handlers(now, deadline)
+            else:
+                return steps
+            steps += 1
+            if now >= deadline or steps == self._step_limit:
+                return steps
+
+    def _step_job(self, job: Job[Any], started: float, deadline: float) -> float:
+        scheduler = self._scheduler
+        group = job._group
+        assert group is not None
+        scheduler.step(job)
+        now = self._note(job._name, started, deadline)
+        scheduler.recorder.job_stepped(job._name, now - started)
+        scheduler.queue.charge(group, 1.0 if self._step_limit else (now - started) / TURN_SECONDS)
+        return now
+
+    def _deliver_first_handlers(self, now: float, deadline: float) -> float:
+        outbox = self._scheduler.outbox
+        grace_ends = max(deadline, now + GRACE_SECONDS)
+        for _ in range(GRACE_HANDLERS):
+            if not outbox.letters or now >= grace_ends:
+                break
+            now = self._note(name_of(outbox.deliver_one()), now, deadline)
+        return now
+
+    def _call_from_inbox(self) -> str:
+        call = self._scheduler.inbox.popleft()
+        name = name_of(getattr(call, "func", call))
+        try:
+            call()
+        except Exception:
+            logger.exception("%r, given to call_soon_threadsafe, raised", name)
+        return name
+
+    def _note(self, name: str, started: float, deadline: float) -> float:
+        """Record a step that has just ended, and return the time."""
+        now = perf_counter()
+        scheduler = self._scheduler
+        if now > deadline:
+            scheduler.recorder.step_ended_late(name, self.frame, now - started, now - deadline)
+        if scheduler.diagnostics._trace is not None:
+            scheduler.diagnostics._trace.step(name, started, now)
+        return now

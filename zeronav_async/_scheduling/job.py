@@ -1,0 +1,198 @@
+"""The handle that a user holds on a piece of sliced work."""
+
+from collections.abc import Generator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+
+from .._errors import JobCancelledError, StateError, logger
+from .clock import Timer
+from .signals import Connection, Signal
+
+if TYPE_CHECKING:
+    from .queue import Group, Lane
+    from .scheduler import Scheduler
+
+T = TypeVar("T")
+
+Steps: TypeAlias = Generator["Job[Any] | float | None", Any, T]
+"""Sliced work. It yields None to pause, a job to wait for it, or a float to report progress."""
+
+
+class JobStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Priority(StrEnum):
+    HIGH = "high"
+    NORMAL = "normal"
+    LOW = "low"
+
+
+RANKS = {priority: rank for rank, priority in enumerate(Priority)}
+
+
+class Task(Protocol[T]):
+    """The library's own work. Its generator is made at the first step, so queueing is cheap."""
+
+    @property
+    def progress(self) -> float: ...
+
+    def steps(self) -> Steps[T]: ...
+
+    def ended(self, job: "Job[T]") -> None:
+        """Called once, however the job ends, before anyone else hears of it."""
+
+
+class Failure:
+    """A job's error. It is logged if it is dropped before anyone has asked for it."""
+
+    __slots__ = ("__weakref__", "_job_name", "_traceback", "error", "seen")
+
+    def __init__(self, job_name: str, error: BaseException) -> None:
+        self._job_name = job_name
+        self._traceback = error.__traceback__
+        self.error = error
+        self.seen = False
+
+    def collect(self) -> BaseException:
+        self.seen = True
+        # Raising it again and again must not make the traceback grow.
+        return self.error.with_traceback(self._traceback)
+
+    def log_if_unseen(self) -> None:
+        if not self.seen:
+            error = self.collect()
+            message = "the job %r failed and nobody asked for its result: %r"
+            logger.error(message, self._job_name, error, exc_info=error)
+
+    def __del__(self) -> None:
+        self.log_if_unseen()
+
+
+class Job(Generic[T]):
+    """Work that runs in slices inside `tick`. Poll it, await it, or pass it to `run_until`."""
+
+    __slots__ = (
+        "__weakref__",
+        "_blocker",
+        "_blocker_connection",
+        "_done",
+        "_failure",
+        "_finished",
+        "_group",
+        "_lane",
+        "_lenders",
+        "_name",
+        "_next",
+        "_own_place",
+        "_place",
+        "_previous",
+        "_progress",
+        "_scheduler",
+        "_status",
+        "_steps",
+        "_submitted_at",
+        "_task",
+        "_timer",
+        "_value",
+        "_waiters",
+    )
+
+    _value: T
+
+    def __init__(
+        self, scheduler: "Scheduler", name: str, place: tuple[int, int], submitted_at: float
+    ) -> None:
+        self._scheduler = scheduler
+        self._name = name
+        self._submitted_at = submitted_at
+        self._status = JobStatus.PENDING
+        self._done = False
+        self._progress = 0.0
+        self._failure: Failure | None = None
+        self._task: Task[T] | None = None
+        self._steps: Steps[T] | None = None
+        self._timer: Timer | None = None
+        # Rank, then order of arrival. `_place` is the better one while a waiting job lends its own.
+        self._own_place = self._place = place
+        self._lenders = 0
+        self._group: Group | None = None
+        self._lane: Lane | None = None
+        self._previous: Job[Any] | None = None
+        self._next: Job[Any] | None = None
+        self._blocker: Job[Any] | None = None
+        self._blocker_connection: Connection | None = None
+        self._finished: Signal[Job[T]] | None = None
+        self._waiters: dict[Connection, None] | None = None
+
+    @property
+    def name(self) -> str:
+        """What statistics, traces and errors call this job."""
+        return self._name
+
+    @property
+    def status(self) -> JobStatus:
+        return self._status
+
+    @property
+    def done(self) -> bool:
+        """Whether it has ended, in any way."""
+        return self._done
+
+    @property
+    def progress(self) -> float:
+        """An estimate from 0 to 1 that never falls. It is 1 once the job has succeeded."""
+        if self._task is not None:
+            self._progress = max(self._progress, self._task.progress)
+        return self._progress
+
+    @property
+    def finished(self) -> Signal["Job[T]"]:
+        """Fires once with this job, however it ends, and for those who connect after that too."""
+        signal = self._finished
+        if signal is None:
+            signal = Signal(self._scheduler, "done")
+            if self._done:
+                signal._emit_final(self)
+            else:
+                self._finished = signal
+        return signal
+
+    def result(self) -> T:
+        """The job's value. Raises its own error, `JobCancelledError` or `JobTimeoutError`."""
+        if self._status is JobStatus.SUCCEEDED:
+            return self._value
+        if self._failure is not None:
+            raise self._failure.collect()
+        if self._done:
+            raise JobCancelledError(f"the job {self._name!r} was cancelled")
+        raise StateError(
+            f"the job {self._name!r} has not ended; tick until `job.done`, await it, "
+            "or call `nav.run_until(job)`"
+        )
+
+    def cancel(self) -> bool:
+        """Stop the job for good. Returns False if it had already ended."""
+        return self._scheduler.end(self, JobStatus.CANCELLED)
+
+    def __await__(self) -> Generator[Any, None, T]:
+        return self._wait().__await__()
+
+    def __repr__(self) -> str:
+        return f"<Job {self._name!r} {self._status}>"
+
+    async def _wait(self) -> T:
+        if self._waiters is None:
+            self._waiters = {}
+        await self._scheduler.bridge.wait(lambda: self._done, self._waiters)
+        return self._result_for_waiter()
+
+    def _result_for_waiter(self) -> T:
+        # Ctrl-C has already left through `tick`. It must not strike each waiter again.
+        if self._failure is not None and not isinstance(self._failure.error, Exception):
+            raise StateError(f"the job {self._name!r} was interrupted") from self._failure.collect()
+        return self.result()

@@ -1,0 +1,319 @@
+"""A job's life: submitted, stepped, made to wait, and ended exactly once."""
+
+import functools
+import inspect
+import itertools
+import math
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentTypeError, JobTimeoutError, StateError, logger
+from .bridge import Bridge
+from .clock import Clock, Timers
+from .diagnostics import Diagnostics
+from .frames import FrameLoop
+from .job import RANKS, Failure, Job, JobStatus, Priority, Steps, Task
+from .queue import JobQueue
+from .settings import Settings
+from .signals import Connection, Outbox, call_all
+from .statistics import Recorder
+
+T = TypeVar("T")
+
+
+def group_key(group: Hashable) -> Hashable:
+    try:
+        hash(group)
+    except TypeError:
+        raise ArgumentTypeError(
+            f"group must be hashable, such as a name or a number, not {_checks.shown(group)}"
+        ) from None
+    return group
+
+
+class Scheduler:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.clock = Clock()
+        self.timers = Timers()
+        self.outbox = Outbox()
+        self.inbox: deque[Callable[[], object]] = deque()
+        self.queue = JobQueue(settings.max_jobs, settings.max_jobs_per_group)
+        self.recorder = Recorder()
+        self.diagnostics = Diagnostics(self)
+        self.frames = FrameLoop(self)
+        self.bridge = Bridge(self)
+        self.closed = False
+        self.jobs_ended = 0
+        self._arrivals = itertools.count()
+        self._sleepers: dict[Job[Any], None] = {}
+        self._stepping: Job[Any] | None = None
+        self._failures: weakref.WeakSet[Failure] = weakref.WeakSet()
+
+    @property
+    def idle(self) -> bool:
+        return not (self.queue.size or self.outbox.letters or self.inbox)
+
+    def seconds_to_work(self) -> float:
+        """How long until a tick has something to do."""
+        if self.queue.rotation or self.outbox.letters or self.inbox:
+            return 0.0
+        return max(0.0, self.timers.next_due - self.clock.now())
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise StateError("the runtime is closed; make a new Runtime")
+
+    def own_job(self, job: Job[T], name: str) -> Job[T]:
+        if _checks.instance(job, Job, name)._scheduler is not self:
+            raise ArgumentError(f"{name} belongs to another runtime, and only that one can run it")
+        return job
+
+    def submit_task(
+        self,
+        task: Task[T],
+        name: str,
+        priority: Priority,
+        group: Hashable,
+        replacing: Job[T] | None = None,
+    ) -> Job[T]:
+        """`replacing` is a job that the caller is about to end, and whose room this one takes."""
+        self.require_open()
+        if replacing is not None:
+            self.queue.remove(replacing)
+        job: Job[T] = self._enqueue(name, priority, group)
+        job._task = task
+        return job
+
+    def submit_generator(
+        self, steps: Steps[T], name: str, priority: Priority, group: Hashable, timeout: float
+    ) -> Job[T]:
+        job: Job[T] = self._enqueue(name, priority, group)
+        job._steps = steps
+        if timeout != math.inf:
+            self.set_deadline(job, timeout, functools.partial(self._time_out, job, timeout))
+        return job
+
+    def sleep(self, seconds: float) -> Job[None]:
+        self.require_open()
+        job: Job[None] = self._new_job("sleep", Priority.LOW)
+        self._sleepers[job] = None
+        self.set_deadline(job, seconds, functools.partial(self.succeed, job, None))
+        self.bridge.unpark()
+        return job
+
+    def set_deadline(self, job: Job[Any], seconds: float, callback: Callable[[], object]) -> None:
+        """Call back after `seconds` of the runtime's time, unless the job has ended by then."""
+        job._timer = self.timers.add(self.clock.now() + seconds, callback)
+
+    def post(self, connections: dict[Connection, None], value: object) -> None:
+        self.outbox.post(connections, value)
+        self.bridge.unpark()
+
+    def call_soon_threadsafe(self, call: Callable[[], object]) -> None:
+        self.require_open()
+        self.inbox.append(call)
+        self.bridge.unpark()
+
+    def step(self, job: Job[Any]) -> None:
+        self._stepping = job
+        try:
+            self._advance(job)
+        except BaseException as error:
+            # Without this frame in the traceback, a dropped job is freed and logged at once.
+            self.fail(job, _without_our_frames(error))
+            if not isinstance(error, Exception):
+                self._mark_seen(job)
+                raise
+        finally:
+            self._stepping = None
+            if job._done:
+                self._close_steps(job)
+
+    def succeed(self, job: Job[T], value: T) -> None:
+        if not job._done:
+            job._value = value
+            job._progress = 1.0
+            self.end(job, JobStatus.SUCCEEDED)
+
+    def fail(self, job: Job[Any], error: BaseException) -> None:
+        if job._done:
+            logger.error("the job %r raised after it had ended", job._name, exc_info=error)
+            return
+        job._failure = Failure(job._name, error)
+        self._failures.add(job._failure)
+        self.end(job, JobStatus.FAILED)
+
+    def end(self, job: Job[Any], status: JobStatus) -> bool:
+        if job._done:
+            return False
+        job._status, job._done = status, True
+        self.jobs_ended += 1
+        self.queue.remove(job)
+        self._sleepers.pop(job, None)
+        if job._timer is not None:
+            self.timers.remove(job._timer)
+            job._timer = None
+        if job._blocker is not None:
+            self._stop_waiting(job)
+        if job is not self._stepping:
+            self._close_steps(job)
+        self.recorder.job_ended(job, time.perf_counter())
+        task, job._task = job._task, None
+        try:
+            if task is not None:
+                task.ended(job)
+        finally:
+            self._announce_end(job)
+        return True
+
+    def cancel_group(self, key: Hashable) -> int:
+        group = self.queue.groups.get(key)
+        return 0 if group is None else sum(job.cancel() for job in list(group.jobs))
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        self.closed = True
+        try:
+            for key in list(self.queue.groups):
+                self.cancel_group(key)
+            for job in list(self._sleepers):
+                job.cancel()
+            self.inbox.clear()
+            self.frames.flush()
+        finally:
+            self.bridge.close()
+        for failure in list(self._failures):
+            failure.log_if_unseen()
+
+    def _new_job(self, name: str, priority: Priority) -> Job[Any]:
+        return Job(self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter())
+
+    def _enqueue(self, name: str, priority: Priority, group: Hashable) -> Job[Any]:
+        self.require_open()
+        self.queue.require_room(group)
+        job = self._new_job(name, priority)
+        self.queue.add(job, group)
+        self.bridge.unpark()
+        return job
+
+    def _advance(self, job: Job[Any]) -> None:
+        steps = job._steps if job._status is JobStatus.RUNNING else self._start(job)
+        assert steps is not None
+        try:
+            request = steps.send(None) if job._blocker is None else self._hand_over(job, steps)
+        except StopIteration as stop:
+            self.succeed(job, stop.value)
+            return
+        if request is None or job._done:
+            return
+        if isinstance(request, Job):
+            self._wait_for(job, self.own_job(request, "the yielded job"))
+        elif isinstance(request, float) and 0 <= request <= 1:
+            job._progress = max(job._progress, float(request))
+        else:
+            raise ArgumentTypeError(
+                f"the job {job._name!r} yielded {_checks.shown(request)}; a job may yield "
+                "nothing, another job to wait for, or its progress as a float from 0 to 1"
+            )
+
+    def _start(self, job: Job[T]) -> Steps[T]:
+        job._status = JobStatus.RUNNING
+        if job._task is not None:
+            job._steps = job._task.steps()
+            return job._steps
+        assert job._steps is not None
+        if inspect.getgeneratorstate(job._steps) != inspect.GEN_CREATED:
+            job._steps = None
+            raise StateError(f"the generator of the job {job._name!r} was run by something else")
+        return job._steps
+
+    def _hand_over(self, job: Job[Any], steps: Steps[Any]) -> Job[Any] | float | None:
+        """Resume a job with the outcome of the one that it waited for."""
+        blocker = self._stop_waiting(job)
+        try:
+            value = blocker._result_for_waiter()
+        except Exception as error:
+            return steps.throw(error)
+        return steps.send(value)
+
+    def _wait_for(self, job: Job[Any], blocker: Job[Any]) -> None:
+        chain = waiting_chain(blocker)
+        if job in chain:
+            names = " -> ".join(repr(member._name) for member in [job, *chain])
+            raise StateError(f"jobs wait for each other in a cycle: {names}")
+        job._blocker = blocker
+        blocker._lenders += 1
+        if blocker._done:
+            return
+        self.queue.suspend(job)
+        job._blocker_connection = blocker.finished._connect(lambda _: self.queue.resume(job))
+        for member in chain:
+            if job._place < member._place:
+                self.queue.move(member, job._place)
+
+    def _stop_waiting(self, job: Job[Any]) -> Job[Any]:
+        blocker, job._blocker = job._blocker, None
+        assert blocker is not None
+        if job._blocker_connection is not None:
+            job._blocker_connection.disconnect()
+            job._blocker_connection = None
+        blocker._lenders -= 1
+        # Take back the loan from each job down the chain that has no other lender.
+        place = None
+        for member in waiting_chain(blocker):
+            if member._lenders > (place is not None):
+                break
+            place = min(place or member._own_place, member._own_place)
+            if place != member._place:
+                self.queue.move(member, place)
+        return blocker
+
+    def _time_out(self, job: Job[Any], timeout: float) -> None:
+        self.fail(job, JobTimeoutError(f"the job {job._name!r} did not end in {timeout:g} s"))
+
+    def _mark_seen(self, job: Job[Any]) -> None:
+        if job._failure is not None:
+            job._failure.seen = True
+
+    def _close_steps(self, job: Job[Any]) -> None:
+        steps, job._steps = job._steps, None
+        if steps is not None:
+            try:
+                steps.close()
+            except Exception:
+                logger.exception("the job %r raised while it was being stopped", job._name)
+
+    def _announce_end(self, job: Job[Any]) -> None:
+        finished, job._finished = job._finished, None
+        if finished is not None:
+            finished._emit_final(job)
+        if job._waiters:
+            if self.frames.ticking:
+                self.post(job._waiters, None)
+            else:
+                call_all(job._waiters, None)  # No tick may ever come to do it.
+        if self.diagnostics.job_ended._connections:
+            self.diagnostics.job_ended._emit_now(job)
+
+
+def waiting_chain(job: Job[Any]) -> list[Job[Any]]:
+    """The job, the job that it waits for, and so on, as far as they have not ended."""
+    chain = []
+    member: Job[Any] | None = job
+    while member is not None and not member._done:
+        chain.append(member)
+        member = member._blocker
+    return chain
+
+
+def _without_our_frames(error: BaseException) -> BaseException:
+    traceback = error.__traceback__
+    while traceback is not None and traceback.tb_frame.f_globals is globals():
+        traceback = traceback.tb_next
+    return error.with_traceback(traceback)

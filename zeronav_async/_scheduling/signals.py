@@ -1,0 +1,189 @@
+"""Signals, and the outbox in which their handlers wait for a share of the budget."""
+
+import inspect
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+
+from .. import _checks
+from .._errors import ArgumentTypeError, StateError, logger
+
+if TYPE_CHECKING:
+    from .scheduler import Scheduler
+
+T = TypeVar("T")
+
+
+def name_of(function: object) -> str:
+    return str(getattr(function, "__qualname__", type(function).__qualname__))
+
+
+def plain_function(function: T, name: str) -> T:
+    """Refuse what a tick could call but never finish."""
+    if inspect.iscoroutinefunction(function):
+        raise ArgumentTypeError(
+            f"{name} must be a plain function, since a tick cannot await; "
+            "in async code use `await signal.wait()` or `signal.listen()`"
+        )
+    return _checks.function(function, name)
+
+
+class Connection:
+    """A handler's place on a signal."""
+
+    __slots__ = ("_handler", "_peers")
+
+    def __init__(self, handler: Callable[[Any], object], peers: dict["Connection", None]) -> None:
+        self._handler: Callable[[Any], object] | None = handler
+        self._peers = peers
+        peers[self] = None
+
+    def disconnect(self) -> None:
+        """The handler is not called again, not even for values that are already on their way."""
+        self._handler = None
+        self._peers.pop(self, None)
+
+    def _call(self, value: object) -> object:
+        handler = self._handler
+        if handler is not None:
+            try:
+                handler(value)
+            except Exception:
+                logger.exception("the handler %r raised", name_of(handler))
+        return handler
+
+
+def call_all(connections: dict[Connection, None], value: object) -> None:
+    for connection in list(connections):
+        connection._call(value)
+
+
+class Outbox:
+    """Values on their way to handlers, in order. Each handler's call is a step of its own."""
+
+    def __init__(self) -> None:
+        self.letters: deque[tuple[list[Connection], object]] = deque()
+        self.letters_done = 0
+
+    def post(self, connections: dict[Connection, None], value: object) -> None:
+        self.letters.append((list(reversed(connections)), value))
+
+    def deliver_one(self) -> object:
+        """Call the next handler, and return it."""
+        connections, value = self.letters[0]
+        connection = connections.pop()
+        if not connections:
+            self.letters.popleft()
+            self.letters_done += 1
+        return connection._call(value)
+
+
+class Signal(Generic[T]):
+    """Something that happens, for handlers to be called with and tasks to await."""
+
+    __slots__ = ("_connections", "_ended", "_final", "_flag", "_listeners", "_scheduler")
+
+    def __init__(self, scheduler: "Scheduler", flag: str | None = None) -> None:
+        self._scheduler = scheduler
+        self._flag = flag  # What somebody who tests the signal's truth meant to test.
+        self._connections: dict[Connection, None] = {}
+        self._listeners: dict[Connection, None] = {}
+        self._ended = False
+        self._final: tuple[T] | None = None
+
+    def __bool__(self) -> NoReturn:
+        remedy = f"test `{self._flag}`" if self._flag else "connect a handler to it or await it"
+        raise ArgumentTypeError(f"a signal has no truth value; {remedy} instead")
+
+    def connect(self, handler: Callable[[T], object]) -> Connection:
+        """Have `handler(value)` called inside `tick` for each value from now on."""
+        return self._connect(plain_function(handler, "handler"))
+
+    async def wait(self) -> T:
+        """Return the next value."""
+        async with self.listen() as events:
+            async for value in events:
+                return value
+        raise StateError("the signal will not fire again: its owner was closed")
+
+    def listen(self) -> AbstractAsyncContextManager[AsyncIterator[T]]:
+        """Iterate over every value from entry on, until the signal's owner is closed."""
+        return Listener(self)
+
+    def _connect(self, handler: Callable[[T], object]) -> Connection:
+        connection = Connection(handler, self._connections)
+        if self._final is not None:
+            self._scheduler.post({connection: None}, self._final[0])
+        return connection
+
+    def _emit(self, value: T) -> None:
+        if self._connections:
+            self._scheduler.post(self._connections, value)
+
+    def _emit_now(self, value: T) -> None:
+        call_all(self._connections, value)
+
+    def _emit_final(self, value: T) -> None:
+        """Fire for the last time. Those who come too late get this value too."""
+        self._emit(value)
+        self._connections.clear()
+        self._final = (value,)
+        self._end()
+
+    def _end(self) -> None:
+        self._ended = True
+        if self._listeners:
+            self._scheduler.post(self._listeners, None)
+
+
+class Listener(Generic[T]):
+    """Keeps a signal's values until its task comes for them."""
+
+    def __init__(self, signal: Signal[T]) -> None:
+        self._signal = signal
+        self._values: deque[T] = deque()
+        self._connections: list[Connection] = []
+        self._waiters: dict[Connection, None] = {}
+        self._ended = False
+
+    async def __aenter__(self) -> "Listener[T]":
+        signal = self._signal
+        if signal._ended:
+            self._values.extend(signal._final or ())
+            self._ended = True
+        else:
+            self._connections = [
+                Connection(self._receive, signal._connections),
+                Connection(self._finish, signal._listeners),
+            ]
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        for connection in self._connections:
+            connection.disconnect()
+        self._finish(None)
+
+    def __aiter__(self) -> "Listener[T]":
+        return self
+
+    async def __anext__(self) -> T:
+        scheduler = self._signal._scheduler
+        await scheduler.bridge.wait(self._has_news, self._waiters)
+        if not self._values:
+            raise StopAsyncIteration
+        return self._values.popleft()
+
+    def _has_news(self) -> bool:
+        return bool(self._values) or self._ended
+
+    def _receive(self, value: T) -> None:
+        self._values.append(value)
+        self._wake()
+
+    def _finish(self, _: None) -> None:
+        self._ended = True
+        self._wake()
+
+    def _wake(self) -> None:
+        call_all(self._waiters, None)

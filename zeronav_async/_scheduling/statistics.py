@@ -1,0 +1,159 @@
+"""What a runtime counts while it runs."""
+
+import math
+from collections import Counter, deque
+from typing import Any
+
+import attrs
+
+from .job import Job, JobStatus
+
+RECENT_FRAMES = 4096
+RECENT_SLOW_STEPS = 32
+MAX_JOB_NAMES = 256
+"""Later names are counted together, or a name for each request would grow without end."""
+
+OTHER_JOBS = "(other)"
+
+OVERRUN_SECONDS = 300e-6
+"""A frame may end one ordinary step past its budget. More than this is an overrun."""
+
+
+@attrs.frozen
+class FrameReport:
+    """One tick. `finished` jobs ended in it, in any way, and `pending` ones are left."""
+
+    frame: int
+    budget_ms: float
+    spent_ms: float
+    agents_ms: float
+    steps: int
+    finished: int
+    pending: int
+
+
+@attrs.frozen
+class SlowStep:
+    """A step of a job or a handler that made its frame overrun."""
+
+    name: str
+    frame: int
+    ms: float
+
+
+@attrs.frozen
+class JobStatistics:
+    """All the jobs of one name. Latency is the real time from submitting to success or failure."""
+
+    succeeded: int
+    failed: int
+    cancelled: int
+    steps: int
+    total_ms: float
+    max_step_ms: float
+    mean_latency_ms: float
+    max_latency_ms: float
+
+
+@attrs.frozen
+class Statistics:
+    """A runtime so far. The percentiles cover the last 4,096 frames, and all else every frame."""
+
+    frames: int
+    overruns: int
+    frame_ms_p50: float
+    frame_ms_p95: float
+    frame_ms_p99: float
+    frame_ms_max: float
+    pending: int
+    max_pending: int
+    jobs: dict[str, JobStatistics]
+    slow_steps: tuple[SlowStep, ...]
+
+
+@attrs.define
+class _Tally:
+    ended: Counter[JobStatus] = attrs.Factory(Counter)
+    steps: int = 0
+    seconds: float = 0.0
+    longest_step: float = 0.0
+    latency: float = 0.0
+    longest_latency: float = 0.0
+
+    def summary(self) -> JobStatistics:
+        succeeded, failed = self.ended[JobStatus.SUCCEEDED], self.ended[JobStatus.FAILED]
+        return JobStatistics(
+            succeeded=succeeded,
+            failed=failed,
+            cancelled=self.ended[JobStatus.CANCELLED],
+            steps=self.steps,
+            total_ms=self.seconds * 1000,
+            max_step_ms=self.longest_step * 1000,
+            mean_latency_ms=self.latency * 1000 / max(1, succeeded + failed),
+            max_latency_ms=self.longest_latency * 1000,
+        )
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self._frames = 0
+        self._overruns = 0
+        self._recent_ms: deque[float] = deque(maxlen=RECENT_FRAMES)
+        self._longest_ms = 0.0
+        self._max_pending = 0
+        self._tallies: dict[str, _Tally] = {}
+        self._slow_steps: deque[SlowStep] = deque(maxlen=RECENT_SLOW_STEPS)
+
+    def frame_ended(self, report: FrameReport, seconds_late: float) -> None:
+        self._frames += 1
+        self._recent_ms.append(report.spent_ms)
+        if report.spent_ms > self._longest_ms:
+            self._longest_ms = report.spent_ms
+        if report.pending + report.finished > self._max_pending:
+            self._max_pending = report.pending + report.finished
+        if seconds_late > OVERRUN_SECONDS:
+            self._overruns += 1
+
+    def step_ended_late(self, name: str, frame: int, seconds: float, seconds_late: float) -> None:
+        if seconds_late > OVERRUN_SECONDS >= seconds_late - seconds:
+            self._slow_steps.append(SlowStep(name, frame, seconds * 1000))
+
+    def job_stepped(self, name: str, seconds: float) -> None:
+        tally = self._tallies.get(name) or self._new_tally(name)
+        tally.steps += 1
+        tally.seconds += seconds
+        if seconds > tally.longest_step:
+            tally.longest_step = seconds
+
+    def job_ended(self, job: Job[Any], now: float) -> None:
+        tally = self._tallies.get(job._name) or self._new_tally(job._name)
+        tally.ended[job._status] += 1
+        if job._status is not JobStatus.CANCELLED:
+            latency = now - job._submitted_at
+            tally.latency += latency
+            if latency > tally.longest_latency:
+                tally.longest_latency = latency
+
+    def summary(self, pending: int) -> Statistics:
+        ordered = sorted(self._recent_ms) or [0.0]
+
+        def percentile(share: float) -> float:
+            return ordered[math.ceil(share * len(ordered)) - 1]
+
+        return Statistics(
+            frames=self._frames,
+            overruns=self._overruns,
+            frame_ms_p50=percentile(0.5),
+            frame_ms_p95=percentile(0.95),
+            frame_ms_p99=percentile(0.99),
+            frame_ms_max=self._longest_ms,
+            pending=pending,
+            max_pending=max(self._max_pending, pending),
+            jobs={name: tally.summary() for name, tally in self._tallies.items()},
+            slow_steps=tuple(self._slow_steps),
+        )
+
+    def _new_tally(self, name: str) -> _Tally:
+        if len(self._tallies) >= MAX_JOB_NAMES:
+            name = OTHER_JOBS
+        return self._tallies.setdefault(name, _Tally())

@@ -1,0 +1,1 @@
+"""Points, boxes, and the containers that kernels share."""

@@ -1,0 +1,93 @@
+"""Closed volumes, upright and perhaps turned about Y."""
+
+import math
+
+import attrs
+
+from .. import _checks
+from .._errors import ArgumentError
+from .points import Point, Vec3, spot
+
+
+@attrs.frozen(init=False)
+class Box:
+    """A closed volume. Made from `(x, z)` points it has every height.
+
+    `min` and `max` are its corners before it is turned by `yaw` degrees about its centre.
+    A positive yaw is anticlockwise from above: it takes +X towards -Z.
+    """
+
+    min: Vec3
+    max: Vec3
+    yaw: float
+
+    def __init__(self, min: Point, max: Point) -> None:
+        low, high = _corner(min, "min", -math.inf), _corner(max, "max", math.inf)
+        if math.isinf(low.y) != math.isinf(high.y):
+            raise ArgumentError("min and max must both be (x, y, z), or both (x, z)")
+        if any(a > b for a, b in zip(low, high, strict=True)):
+            raise ArgumentError(f"min {tuple(low)} must not exceed max {tuple(high)} on any axis")
+        self._fill(low, high, 0.0)
+
+    @classmethod
+    def around(cls, center: Point, size: Point, yaw: float = 0) -> "Box":
+        """A box of the full `size`. It has every height if `center` or `size` is `(x, z)`."""
+        x, y, z = spot(center, "center")
+        width, height, depth = spot(size, "size")
+        if width < 0 or depth < 0 or (height or 0) < 0:
+            raise ArgumentError(f"size must not be negative, as {_checks.shown(size)} is")
+        if y is None or height is None:
+            box = cls((x - width / 2, z - depth / 2), (x + width / 2, z + depth / 2))
+        else:
+            box = cls(
+                (x - width / 2, y - height / 2, z - depth / 2),
+                (x + width / 2, y + height / 2, z + depth / 2),
+            )
+        if math.isinf(yaw := _checks.number(yaw, "yaw")):
+            raise ArgumentError("yaw must be finite")
+        box._fill(box.min, box.max, yaw % 360)
+        return box
+
+    @property
+    def center(self) -> Vec3:
+        """Its height is 0 if the box has every height."""
+        x, y, z = (low / 2 + high / 2 for low, high in zip(self.min, self.max, strict=True))
+        return Vec3(x, 0.0 if math.isnan(y) else y, z)
+
+    @property
+    def size(self) -> Vec3:
+        return Vec3(*(high - low for low, high in zip(self.min, self.max, strict=True)))
+
+    def contains(self, point: Point) -> bool:
+        """Whether the point is inside or on the surface. An `(x, z)` point has any height."""
+        x, y, z = spot(point, "point")
+        if self.yaw:
+            center = self.center
+            x, z = turned(x - center.x, z - center.z, -self.yaw)
+            x, z = x + center.x, z + center.z
+        low, high = self.min, self.max
+        return low.x <= x <= high.x and low.z <= z <= high.z and (y is None or low.y <= y <= high.y)
+
+    def _fill(self, low: Vec3, high: Vec3, yaw: float) -> None:
+        for field, value in (("min", low), ("max", high), ("yaw", yaw)):
+            object.__setattr__(self, field, value)
+
+
+def cos_sin(degrees: float) -> tuple[float, float]:
+    """Exact at right angles, so that a turned box keeps the points on its faces."""
+    quarters, rest = divmod(degrees, 90)
+    if rest == 0:
+        return ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))[int(quarters) % 4]
+    return math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+
+
+def turned(x: float, z: float, yaw: float) -> tuple[float, float]:
+    cos, sin = cos_sin(yaw)
+    return x * cos + z * sin, z * cos - x * sin
+
+
+def _corner(value: Point, name: str, endless: float) -> Vec3:
+    if isinstance(value, Vec3) and value.y == endless:
+        value = value.xz  # Another box's corner.
+    x, y, z = spot(value, name)
+    return Vec3(x, endless if y is None else y, z)

@@ -1,0 +1,105 @@
+"""Points as users give them, and as they get them back."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentTypeError
+
+Point: TypeAlias = Sequence[float] | NDArray[Any]
+"""`(x, y, z)`, or `(x, z)` for the ground there."""
+
+Points: TypeAlias = NDArray[np.float64]
+"""An `(N, 3)` array."""
+
+Spot: TypeAlias = tuple[float, float | None, float]
+"""A checked point. Its height is None where it was given as `(x, z)`."""
+
+
+class Vec3(NamedTuple):
+    """A point in metres. Y is up."""
+
+    x: float
+    y: float
+    z: float
+
+    @property
+    def xz(self) -> tuple[float, float]:
+        return (self.x, self.z)
+
+
+def spot(value: Any, name: str) -> Spot:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, tuple | list | Sequence) and not _is_vector(value):
+        raise _not_a_point(value, name, ArgumentTypeError)
+    if isinstance(value, str | bytes) or len(value) not in (2, 3):
+        raise _not_a_point(value, name, ArgumentError)
+    x, z = _coordinate(value[0], name), _coordinate(value[len(value) - 1], name)
+    return (x, _coordinate(value[1], name) if len(value) == 3 else None, z)
+
+
+def vec3(value: Any, name: str, height: float = 0.0) -> Vec3:
+    """A checked point, at `height` if it has none of its own."""
+    x, y, z = spot(value, name)
+    return Vec3(x, height if y is None else y, z)
+
+
+class Spots:
+    """Many checked points, kept as one array. A NaN height stands for none."""
+
+    def __init__(self, values: Any, name: str) -> None:
+        try:
+            given = np.asarray(values)
+        except (ValueError, TypeError):
+            given = np.empty(0, object)  # Points with and without a height, or no points at all.
+        if (
+            given.dtype.kind in "iuf"
+            and given.shape[1:] in ((2,), (3,))
+            and np.isfinite(given).all()
+        ):
+            self.array = np.full((len(given), 3), np.nan)
+            self.array[:, :: 2 if given.shape[1] == 2 else 1] = given
+        else:
+            rows = [spot(row, f"{name}[{index}]") for index, row in enumerate(listed(values, name))]
+            self.array = np.array(rows, dtype=np.float64).reshape(-1, 3)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: int) -> Spot:
+        x, y, z = self.array[index].tolist()
+        return (x, None if math.isnan(y) else y, z)
+
+
+def listed(values: Any, name: str) -> list[Any]:
+    try:
+        iterator = iter(values)
+    except TypeError:
+        raise ArgumentTypeError(f"{name} must be a sequence, not {_checks.shown(values)}") from None
+    return list(iterator)
+
+
+def _is_vector(value: object) -> bool:
+    """Engines' own vector classes can be indexed without being a Sequence."""
+    return (
+        hasattr(value, "__len__") and hasattr(value, "__getitem__") and not hasattr(value, "keys")
+    )
+
+
+def _coordinate(value: object, name: str) -> float:
+    if type(value) is int and -(2**53) < value < 2**53:
+        return float(value)
+    if type(value) is not float:
+        value = _checks.number(value, f"each coordinate of {name}")
+    if not math.isfinite(value):
+        raise ArgumentError(f"each coordinate of {name} must be finite, not {value}")
+    return value
+
+
+def _not_a_point(value: object, name: str, kind: type[ArgumentError]) -> ArgumentError:
+    return kind(f"{name} must be a point, (x, y, z) or (x, z), not {_checks.shown(value)}")

@@ -1,0 +1,1 @@
+"""Grids of cells in 2D and 3D."""

@@ -1,0 +1,66 @@
+"""Checks for what users build and edit grids with."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError
+
+MAX_CELLS = 1 << 29
+"""With more, a cell's three coordinates might not fit in 32 bits."""
+
+MAX_SIDE = 1 << 20
+MAX_COST = 1e100
+"""Far below what would overflow when summed along a path."""
+
+VOXEL_SIZES = (1e-9, 1e9)
+
+
+def checked_shape(shape: tuple[int, ...], name: str) -> None:
+    if 0 in shape:
+        raise ArgumentError(f"{name} must have at least one cell, but has the shape {shape}")
+    if max(shape) > MAX_SIDE or math.prod(shape) > MAX_CELLS:
+        raise ArgumentError(
+            f"{name} has the shape {shape}, but a grid may have {MAX_CELLS:,} cells and "
+            f"{MAX_SIDE:,} along a side; use larger cells or several grids"
+        )
+
+
+def checked_voxel_size(voxel_size: object) -> float:
+    size = _checks.positive(voxel_size, "voxel_size")
+    if not VOXEL_SIZES[0] <= size <= VOXEL_SIZES[1]:
+        raise ArgumentError(f"voxel_size must be from 1e-9 to 1e9, not {size:g}")
+    return size
+
+
+def checked_connectivity(connectivity: object, shape: tuple[int, ...]) -> int:
+    if connectivity is None:
+        return 8 if len(shape) == 2 else 26
+    count = _checks.integer(connectivity, "connectivity")
+    if len(shape) == 3 and shape[0] > 1 and count not in (6, 26):
+        raise ArgumentError(f"connectivity must be 6 or 26 on several layers, not {count}")
+    if count not in (4, 8, 6, 26):
+        raise ArgumentError(f"connectivity must be 4 or 8 in 2D and 6 or 26 in 3D, not {count}")
+    return count
+
+
+def checked_flags(array: NDArray[Any], name: str) -> NDArray[np.bool_]:
+    """A new array, true where `array` is not zero."""
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ArgumentError(f"{name} must not hold NaN; use True where one can stand, else False")
+    return array.astype(np.bool_, order="C")
+
+
+def checked_costs(value: object, name: str) -> NDArray[np.float64]:
+    costs = _checks.numeric_array(value, name).astype(np.float64, copy=False)
+    wrong = ~((costs >= 0) & ((costs <= MAX_COST) | (costs == math.inf)))
+    if wrong.any():
+        index = tuple(int(axis) for axis in np.unravel_index(wrong.argmax(), costs.shape))
+        raise ArgumentError(
+            f"{name} holds {costs[index]:g}{f' at {index}' if index else ''}, but a cost must be "
+            f"from 0 to {MAX_COST:g}, or math.inf to forbid the cell"
+        )
+    return costs

@@ -1,0 +1,109 @@
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t
+
+from zeronav_async._geometry.bits cimport bit_at
+from zeronav_async._grid.plane cimport Plane, line_of
+
+cdef enum:
+    # Lines of bits have this many closed cells before and after them, so that scans need no bounds.
+    MARGIN_BYTES = 8
+
+cdef struct Cell:
+    int x
+    int y
+    int z
+
+cdef struct Layout:
+    Cell size
+    Cell bits  # Of each coordinate in a packed cell.
+    Cell page_bits  # The shape of a page of scratch.
+    Cell pages
+    size_t first_line
+    size_t layer_lines
+    size_t lines
+    double origin[3]
+    double cell_size
+    bint diagonals
+    bint cut_corners
+
+
+@cython.final
+cdef class Cells:
+    cdef Layout layout
+    cdef Plane rows
+    cdef Plane columns
+    cdef Plane costs
+    cdef readonly double usual_cost
+    cdef readonly double lowest_cost
+    cdef readonly Py_ssize_t unusual_costs
+
+
+cdef inline size_t line_index(const Layout* layout, int y, int z) noexcept nogil:
+    """Valid for one line beyond each edge too; in Y only if there are several layers."""
+    return layout.first_line + y * layout.layer_lines + z
+
+
+cdef inline const uint8_t* row_bits(Cells cells, int y, int z) noexcept nogil:
+    return line_of(cells.rows, line_index(&cells.layout, y, z)) + MARGIN_BYTES
+
+
+cdef inline const uint8_t* column_bits(Cells cells, int x) noexcept nogil:
+    """The same bits along Z. Only a grid of one layer has them."""
+    return line_of(cells.columns, x + 1) + MARGIN_BYTES
+
+
+cdef inline bint is_open(Cells cells, Cell cell) noexcept nogil:
+    return bit_at(row_bits(cells, cell.y, cell.z), cell.x)
+
+
+cdef inline bint is_inside(const Layout* layout, Cell cell) noexcept nogil:
+    return (
+        0 <= cell.x < layout.size.x and 0 <= cell.y < layout.size.y and 0 <= cell.z < layout.size.z
+    )
+
+
+cdef inline double cell_cost(Cells cells, Cell cell) noexcept nogil:
+    if not cells.unusual_costs:
+        return cells.usual_cost
+    return (<const double*>line_of(cells.costs, line_index(&cells.layout, cell.y, cell.z)))[cell.x]
+
+
+cdef inline uint32_t packed(const Layout* layout, Cell cell) noexcept nogil:
+    return (<uint32_t>cell.y << layout.bits.z | cell.z) << layout.bits.x | cell.x
+
+
+cdef inline Cell unpacked(const Layout* layout, uint32_t code) noexcept nogil:
+    cdef uint32_t line = code >> layout.bits.x
+    return Cell(
+        code & ((1 << layout.bits.x) - 1), line >> layout.bits.z, line & ((1 << layout.bits.z) - 1)
+    )
+
+
+# A cell's key in a frontier is the sum of these three. Cells that are near share a page.
+
+cdef inline uint32_t key_of_x(const Layout* layout, int x) noexcept nogil:
+    cdef int bits = layout.page_bits.x
+    return <uint32_t>(x >> bits) << 8 | x & ((1 << bits) - 1)
+
+
+cdef inline uint32_t key_of_z(const Layout* layout, int z) noexcept nogil:
+    cdef int bits = layout.page_bits.z
+    cdef uint32_t page = <uint32_t>(z >> bits) * layout.pages.x
+    return page << 8 | (z & ((1 << bits) - 1)) << layout.page_bits.x
+
+
+cdef inline uint32_t key_of_y(const Layout* layout, int y) noexcept nogil:
+    cdef int bits = layout.page_bits.y
+    cdef uint32_t page = <uint32_t>(y >> bits) * layout.pages.x * layout.pages.z
+    return page << 8 | (y & ((1 << bits) - 1)) << (layout.page_bits.x + layout.page_bits.z)
+
+
+cdef inline uint32_t key_of(const Layout* layout, Cell cell) noexcept nogil:
+    return key_of_x(layout, cell.x) + key_of_y(layout, cell.y) + key_of_z(layout, cell.z)
+
+
+cdef inline Cell cell_of(Cells cells, tuple coordinates) except *:
+    cdef Cell cell = Cell(coordinates[0], coordinates[1], coordinates[2])
+    if not is_inside(&cells.layout, cell):
+        raise IndexError(f"the cell {coordinates} is outside the grid")
+    return cell

@@ -1,0 +1,187 @@
+"""A grid's cells as kernels read them. A cell is open if it is walkable and its cost is finite."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import uint8_t
+from cython.cimports.libc.string import memcpy
+from cython.cimports.zeronav_async._grid.cells import (
+    MARGIN_BYTES,
+    Cell,
+    Layout,
+    cell_cost,
+    cell_of,
+    is_open,
+    line_index,
+)
+from cython.cimports.zeronav_async._grid.plane import Plane, make_plane
+from cython.cimports.zeronav_async._search.frontier import PAGE_BITS
+
+
+@cython.final
+@cython.cclass
+class Cells:
+    def __init__(self, is_open_cell, costs, origin, cell_size, diagonals, cut_corners):
+        """Both arrays are `[y, z, x]`. `costs` may be None."""
+        self.layout = make_layout(is_open_cell.shape)
+        self.layout.origin = origin
+        self.layout.cell_size = cell_size
+        self.layout.diagonals = diagonals
+        self.layout.cut_corners = cut_corners and diagonals
+        self.usual_cost = self.lowest_cost = 1.0
+        load_bits(self, is_open_cell)
+        if costs is not None:
+            load_costs(self, costs)
+
+    def fork(self):
+        """A copy to edit, while searches go on reading this one."""
+        twin: Cells = Cells.__new__(Cells)
+        twin.layout = self.layout
+        twin.rows = self.rows.fork()
+        twin.columns = None if self.columns is None else self.columns.fork()
+        twin.costs = None if self.costs is None else self.costs.fork()
+        twin.usual_cost = self.usual_cost
+        twin.lowest_cost = self.lowest_cost
+        twin.unusual_costs = self.unusual_costs
+        return twin
+
+    def is_open_at(self, cell: tuple) -> bool:
+        return is_open(self, cell_of(self, cell))
+
+    def highest_open(self, x: cython.int, z: cython.int) -> int:
+        """The layer of the highest open cell in a column, or 0 if there is none."""
+        cell = cell_of(self, (x, self.layout.size.y - 1, z))
+        while cell.y > 0 and not is_open(self, cell):
+            cell.y -= 1
+        return cell.y
+
+
+@cython.final
+@cython.cclass
+class Edit:
+    """Writes to cells, and sums up what really changed."""
+
+    cells: Cells
+    walkable: cython.const[uint8_t][:, :, ::1]
+    opened = cython.declare(cython.bint, visibility="readonly")
+    closed = cython.declare(cython.bint, visibility="readonly")
+
+    def __init__(self, cells: Cells, walkable):
+        self.cells = cells
+        self.walkable = walkable
+
+    def follow_walkable(
+        self,
+        xs: cython.const[cython.Py_ssize_t][:],
+        ys: cython.const[cython.Py_ssize_t][:],
+        zs: cython.const[cython.Py_ssize_t][:],
+    ):
+        for index in range(xs.shape[0]):
+            self.open_or_close(Cell(xs[index], ys[index], zs[index]))
+
+    def write_costs(
+        self,
+        xs: cython.const[cython.Py_ssize_t][:],
+        ys: cython.const[cython.Py_ssize_t][:],
+        zs: cython.const[cython.Py_ssize_t][:],
+        costs: cython.const[cython.double][:],
+    ):
+        for index in range(xs.shape[0]):
+            cell = Cell(xs[index], ys[index], zs[index])
+            if costs[index] != cell_cost(self.cells, cell):
+                write_cost(self.cells, cell, costs[index])
+                self.open_or_close(cell)
+
+    @cython.cfunc
+    def open_or_close(self, cell: Cell) -> cython.int:
+        cells = self.cells
+        wanted: cython.bint = (
+            self.walkable[cell.y, cell.z, cell.x] != 0 and cell_cost(cells, cell) != INFINITY
+        )
+        if wanted != is_open(cells, cell):
+            flip_bit(cells.rows, line_index(cython.address(cells.layout), cell.y, cell.z), cell.x)
+            if cells.columns is not None:
+                flip_bit(cells.columns, cell.x + 1, cell.z)
+            self.opened |= wanted
+            self.closed |= not wanted
+        return 0
+
+
+@cython.cfunc
+def make_layout(shape: tuple) -> Layout:
+    layout = cython.declare(Layout)
+    size = Cell(shape[2], shape[0], shape[1])
+    layout.size = size
+    bits = [(side - 1).bit_length() for side in (shape[2], shape[0], shape[1])]
+    layout.bits = Cell(bits[0], bits[1], bits[2])
+    page_bits = [0, 0, 0]  # As near to a cube as the grid's own sides allow.
+    for axis in (0, 2, 1) * PAGE_BITS:
+        if sum(page_bits) < PAGE_BITS and page_bits[axis] < bits[axis]:
+            page_bits[axis] += 1
+    page = Cell(page_bits[0], page_bits[1], page_bits[2])
+    layout.page_bits = page
+    layout.pages = Cell(
+        ((size.x - 1) >> page.x) + 1, ((size.y - 1) >> page.y) + 1, ((size.z - 1) >> page.z) + 1
+    )
+    border_layers = 1 if size.y > 1 else 0
+    layout.layer_lines = size.z + 2
+    layout.first_line = border_layers * layout.layer_lines + 1
+    layout.lines = (size.y + 2 * border_layers) * layout.layer_lines
+    return layout
+
+
+@cython.cfunc
+def make_bit_plane(lines: cython.size_t, length: cython.int) -> Plane:
+    return make_plane(lines, bytes((length + 63) // 64 * 8 + 2 * MARGIN_BYTES))
+
+
+@cython.cfunc
+def copy_bits(plane: Plane, first_line: cython.size_t, flags) -> cython.int:
+    bits: uint8_t[:, ::1] = np.ascontiguousarray(np.packbits(flags, axis=1, bitorder="little"))
+    for line in range(bits.shape[0]):
+        target = plane.writable_line(first_line + line) + MARGIN_BYTES
+        memcpy(target, cython.address(bits[line, 0]), bits.shape[1])
+    return 0
+
+
+@cython.cfunc
+def load_bits(cells: Cells, flags) -> cython.int:
+    layout = cython.address(cells.layout)
+    cells.rows = make_bit_plane(layout.lines, layout.size.x)
+    for y in range(layout.size.y):
+        copy_bits(cells.rows, line_index(layout, y, 0), flags[y])
+    if layout.size.y == 1:
+        cells.columns = make_bit_plane(layout.size.x + 2, layout.size.z)
+        copy_bits(cells.columns, 1, flags[0].T)
+    return 0
+
+
+@cython.cfunc
+def load_costs(cells: Cells, costs: cython.const[cython.double][:, :, :]) -> cython.int:
+    if costs[0, 0, 0] != INFINITY:
+        cells.usual_cost = cells.lowest_cost = costs[0, 0, 0]
+    for y in range(costs.shape[0]):
+        for z in range(costs.shape[1]):
+            for x in range(costs.shape[2]):
+                if costs[y, z, x] != cells.usual_cost:
+                    write_cost(cells, Cell(x, y, z), costs[y, z, x])
+    return 0
+
+
+@cython.cfunc
+def write_cost(cells: Cells, cell: Cell, cost: cython.double) -> cython.int:
+    layout = cython.address(cells.layout)
+    if cells.costs is None:
+        cells.costs = make_plane(layout.lines, np.full(layout.size.x, cells.usual_cost).tobytes())
+    line = cells.costs.writable_line(line_index(layout, cell.y, cell.z))
+    value = cython.cast(cython.p_double, line) + cell.x
+    cells.unusual_costs += (cost != cells.usual_cost) - (value[0] != cells.usual_cost)
+    value[0] = cost
+    cells.lowest_cost = min(cells.lowest_cost, cost) if cells.unusual_costs else cells.usual_cost
+    return 0
+
+
+@cython.cfunc
+def flip_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.int:
+    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] ^= 1 << (position & 7)
+    return 0

@@ -1,0 +1,39 @@
+from typing import TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Coordinates: TypeAlias = NDArray[np.intp]
+
+@final
+class Cells:
+    def __init__(
+        self,
+        is_open_cell: NDArray[np.bool_],
+        costs: NDArray[np.float64] | None,
+        origin: tuple[float, float, float],
+        cell_size: float,
+        diagonals: bool,
+        cut_corners: bool,
+    ) -> None: ...
+    @property
+    def usual_cost(self) -> float: ...
+    @property
+    def lowest_cost(self) -> float: ...
+    @property
+    def unusual_costs(self) -> int: ...
+    def fork(self) -> Cells: ...
+    def is_open_at(self, cell: tuple[int, int, int]) -> bool: ...
+    def highest_open(self, x: int, z: int) -> int: ...
+
+@final
+class Edit:
+    def __init__(self, cells: Cells, walkable: NDArray[np.uint8]) -> None: ...
+    @property
+    def opened(self) -> bool: ...
+    @property
+    def closed(self) -> bool: ...
+    def follow_walkable(self, xs: _Coordinates, ys: _Coordinates, zs: _Coordinates) -> None: ...
+    def write_costs(
+        self, xs: _Coordinates, ys: _Coordinates, zs: _Coordinates, costs: NDArray[np.float64]
+    ) -> None: ...

@@ -1,0 +1,183 @@
+"""The public face of a grid."""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentIndexError
+from .._geometry.boxes import Box
+from .._geometry.points import Point, Spot, Vec3, listed, spot, vec3
+from .._scheduling.job import Steps
+from .._search.graph import Finding, Graph, Query
+from .._search.scratch import ScratchPool
+from . import arguments
+from .cells import Cells, Edit
+from .ground import Ground, Version
+from .searching import search_grid
+from .selection import Selection, coordinate_views
+
+OPTIONS = ("origin", "voxel_size", "connectivity", "costs", "cut_corners")
+
+
+class GridGraph(Graph):
+    """Square cells in 2D, `walkable[z, x]`, or cubes in 3D, `walkable[y, z, x]`.
+
+    `origin` is the centre of the first cell, so by default a point is `(column, row)`.
+    `connectivity` is 4 or 8 in 2D and 6 or 26 in 3D; the default is the larger. A diagonal step
+    needs every cell of the box that it spans, unless `cut_corners` is set. A step costs its length
+    times the mean of its two cells' `costs`, and a cell of infinite cost is a wall. The arrays are
+    copied.
+    """
+
+    def __init__(
+        self,
+        walkable: ArrayLike,
+        *,
+        origin: Point = (0, 0, 0),
+        voxel_size: float = 1.0,
+        connectivity: int | None = None,
+        costs: ArrayLike | None = None,
+        cut_corners: bool = False,
+    ) -> None:
+        given = _checks.numeric_array(walkable, "walkable")
+        if given.ndim not in (2, 3):
+            raise ArgumentError(
+                f"walkable must be indexed [z, x] or [y, z, x], but has the shape {given.shape}"
+            )
+        arguments.checked_shape(given.shape, "walkable")
+        corner = vec3(origin, "origin")
+        cell_size = arguments.checked_voxel_size(voxel_size)
+        self._connectivity = arguments.checked_connectivity(connectivity, given.shape)
+        self._cut_corners = _checks.flag(cut_corners, "cut_corners")
+        self._walkable = arguments.checked_flags(given, "walkable")
+        self._coordinates = coordinate_views(given.shape)
+
+        is_open = self._walkable.reshape((1, *given.shape)[-3:])
+        cell_costs = None
+        if costs is not None:
+            cell_costs = self._costs_for_all(costs).reshape(is_open.shape)
+            is_open = is_open & np.isfinite(cell_costs)
+        diagonals = self._connectivity in (8, 26)
+        version = Version(
+            Cells(is_open, cell_costs, corner, cell_size, diagonals, self._cut_corners)
+        )
+        version.label(sys.maxsize)
+        layers, rows, columns = is_open.shape
+        self._ground = Ground((columns, layers, rows), corner, cell_size, version)
+
+    @classmethod
+    def from_predicate(
+        cls, size: Sequence[int], walkable: Callable[[float, float, float], object], **options: Any
+    ) -> "GridGraph":
+        """A grid of `size = (x, y, z)` cells. `walkable(x, y, z)` is asked once of each centre."""
+        _checks.function(walkable, "walkable")
+        _checks.known_options(options, OPTIONS)
+        counts = [_checks.integer(n, "each count in size", least=1) for n in listed(size, "size")]
+        if len(counts) != 3:
+            raise ArgumentError(f"size must be (x, y, z) in cells, not {_checks.shown(size)}")
+        shape = (counts[1], counts[2], counts[0])
+        arguments.checked_shape(shape, "size")
+        grid = cls(np.zeros(shape, np.bool_), **options)  # Checks the options before any call.
+        xs, ys, zs = (
+            [first + index * grid.voxel_size for index in range(count)]
+            for first, count in zip(grid.origin, counts, strict=True)
+        )
+        answers = (bool(walkable(x, y, z)) for y, z, x in itertools.product(ys, zs, xs))
+        return cls(np.fromiter(answers, np.bool_, math.prod(shape)).reshape(shape), **options)
+
+    @property
+    def walkable(self) -> NDArray[np.bool_]:
+        """A read-only view that follows edits."""
+        return np.asarray(memoryview(self._walkable.data).toreadonly())
+
+    @property
+    def origin(self) -> Vec3:
+        return self._ground.origin
+
+    @property
+    def voxel_size(self) -> float:
+        return self._ground.cell_size
+
+    @property
+    def connectivity(self) -> int:
+        return self._connectivity
+
+    @property
+    def cut_corners(self) -> bool:
+        return self._cut_corners
+
+    def set_walkable(self, where: Any, value: ArrayLike) -> None:
+        """As `walkable[where] = value` would."""
+        selection = Selection(self._coordinates, where)
+        flags = arguments.checked_flags(_checks.numeric_array(value, "value"), "value")
+        flags = selection.fitted(flags, "value")
+        edit = self._begin_edit()
+        self._walkable[where] = flags
+        for xs, ys, zs in selection.batches():
+            edit.follow_walkable(xs, ys, zs)
+        self._ground.edited(edit)
+
+    def set_cost(self, where: Any, value: ArrayLike) -> None:
+        """Set the cost a metre of the cells that the NumPy index `where` picks."""
+        selection = Selection(self._coordinates, where)
+        costs = selection.fitted(arguments.checked_costs(value, "value"), "value")
+        edit = self._begin_edit()
+        for xs, ys, zs, batch in selection.batches(costs):
+            edit.write_costs(xs, ys, zs, batch)
+        self._ground.edited(edit)
+
+    def index_of(self, point: Point) -> tuple[int, ...]:
+        """The index into `walkable` of the cell that holds a point. Raises if there is none."""
+        cell = self._ground.cell_at(spot(point, "point"), self._ground.now.cells)
+        if cell is None:
+            raise ArgumentIndexError(f"point {_checks.shown(point)} is outside the grid")
+        x, y, z = cell
+        return (y, z, x)[-self._walkable.ndim :]
+
+    def cell_box(self, index: Sequence[int]) -> Box:
+        """The volume of the cell `walkable[index]`."""
+        shape = self._walkable.shape
+        numbers = [_checks.integer(n, "each part of index") for n in listed(index, "index")]
+        if len(numbers) != len(shape) or not all(
+            0 <= number < count for number, count in zip(numbers, shape, strict=True)
+        ):
+            raise ArgumentIndexError(
+                f"index {_checks.shown(index)} names no cell in a grid of the shape {shape}"
+            )
+        y, z, x = (0, *numbers)[-3:]
+        return Box.around(self._ground.center_of((x, y, z)), (self.voxel_size,) * 3)
+
+    def __repr__(self) -> str:
+        return f"<GridGraph of the shape {self._walkable.shape}, {self._connectivity} neighbours>"
+
+    def _position_of(self, place: Spot) -> Vec3:
+        x, y, z = place
+        if y is None:
+            cell = self._ground.cell_at(place, self._ground.now.cells)
+            y = self.origin.y if cell is None else self._ground.center_of(cell).y
+        return Vec3(x, y, z)
+
+    def _identity_of(self, place: Spot) -> Hashable:
+        cell = self._ground.cell_at(place, self._ground.now.cells)
+        return ("outside", place) if cell is None else cell
+
+    def _search(self, query: Query, pool: ScratchPool) -> Steps[Finding]:
+        return search_grid(self._ground, query, pool)
+
+    def _costs_for_all(self, costs: ArrayLike) -> NDArray[np.float64]:
+        checked, shape = arguments.checked_costs(costs, "costs"), self._walkable.shape
+        if checked.ndim == 0:
+            return np.broadcast_to(checked, shape)
+        if checked.shape != shape and (1, *checked.shape) != shape:
+            raise ArgumentError(f"costs has the shape {checked.shape}, but walkable has {shape}")
+        return checked
+
+    def _begin_edit(self) -> Edit:
+        flags = self._walkable.view(np.uint8).reshape((1, *self._walkable.shape)[-3:])
+        return Edit(self._ground.version_to_edit().cells, flags)

@@ -1,0 +1,83 @@
+"""A grid's cells through time: a search keeps the version that it began with."""
+
+import math
+from typing import TypeAlias
+
+import attrs
+
+from .._geometry.points import Spot, Vec3
+from .cells import Cells, Edit
+from .islands import Islands
+
+Cell: TypeAlias = tuple[int, int, int]
+"""`(x, y, z)`, counted in cells."""
+
+
+@attrs.define(eq=False)
+class Version:
+    """The cells at one moment. They are edited in place only while they have no `readers`."""
+
+    cells: Cells
+    islands: Islands | None = None
+    """Of exactly these cells. After an edit, searches that run long label them again."""
+    older_islands: Islands | None = None
+    """Complete, and since then cells have only closed: what it separates is still separate."""
+    readers: int = 0
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.islands is not None and self.islands.complete
+
+    def label(self, work: int) -> bool:
+        if self.islands is None:
+            self.islands = Islands(self.cells)
+        if self.islands.step(work):
+            self.older_islands = self.islands
+        return self.islands.complete
+
+    def separates(self, a: Cell, b: Cell) -> bool:
+        """Whether walls are known to keep two open cells apart."""
+        islands, cells = self.older_islands, self.cells
+        return islands is not None and islands.island_at(cells, a) != islands.island_at(cells, b)
+
+
+@attrs.define(eq=False)
+class Ground:
+    size: Cell
+    origin: Vec3
+    cell_size: float
+    now: Version
+
+    def version_to_edit(self) -> Version:
+        now = self.now
+        if now.readers:
+            islands = now.islands if now.is_labelled else None
+            self.now = Version(now.cells.fork(), islands, now.older_islands)
+        return self.now
+
+    def edited(self, edit: Edit) -> None:
+        if edit.opened or edit.closed:
+            self.now.islands = None
+        if edit.opened:
+            self.now.older_islands = None
+
+    def cell_at(self, spot: Spot, cells: Cells) -> Cell | None:
+        """The cell that holds a point; for `(x, z)`, the highest open one. None if outside."""
+        x, z = self._along(0, spot[0]), self._along(2, spot[2])
+        if x is None or z is None:
+            return None
+        if spot[1] is None:
+            return (x, cells.highest_open(x, z) if self.size[1] > 1 else 0, z)
+        y = self._along(1, spot[1])
+        return None if y is None else (x, y, z)
+
+    def center_of(self, cell: Cell) -> Vec3:
+        x, y, z = self.origin
+        size = self.cell_size
+        return Vec3(x + cell[0] * size, y + cell[1] * size, z + cell[2] * size)
+
+    def _along(self, axis: int, coordinate: float) -> int | None:
+        offset = (coordinate - self.origin[axis]) / self.cell_size + 0.5
+        count = self.size[axis]
+        # The far face belongs to the last cell, as the near face does to the first.
+        return min(math.floor(offset), count - 1) if 0 <= offset <= count else None

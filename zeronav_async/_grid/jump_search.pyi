@@ -1,0 +1,6 @@
+from typing import final
+
+from .best_first import BestFirst
+
+@final
+class JumpSearch(BestFirst): ...

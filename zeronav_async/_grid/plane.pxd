@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport uint8_t
+from libcpp.vector cimport vector
+
+
+@cython.final
+cdef class Plane:
+    cdef list chunks
+    cdef vector[uint8_t*] starts
+    cdef vector[char] owned
+    cdef size_t line_bytes
+    cdef int shift
+
+    cdef uint8_t* writable_line(self, size_t line) except NULL
+    cdef Plane fork(self)
+
+
+cdef Plane make_plane(size_t lines, bytes blank_line)
+
+
+cdef inline const uint8_t* line_of(Plane plane, size_t line) noexcept nogil:
+    cdef size_t chunk = line >> plane.shift
+    return plane.starts[chunk] + (line - (chunk << plane.shift)) * plane.line_bytes

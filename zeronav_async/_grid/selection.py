@@ -1,0 +1,51 @@
+"""The cells that a NumPy index picks, found at a cost that follows their number."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import shown
+from .._errors import ArgumentError, ArgumentIndexError
+
+BATCH_CELLS = 8192
+
+
+def coordinate_views(shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
+    """X, Y and Z of every cell, as arrays of the grid's shape that take no memory."""
+    y, z, x = np.indices((1, *shape)[-3:], dtype=np.intp, sparse=True)
+    if len(shape) == 2:
+        y, z, x = y[0], z[0], x[0]
+    return [np.broadcast_to(axis, shape) for axis in (x, y, z)]
+
+
+class Selection:
+    def __init__(self, coordinates: list[NDArray[np.intp]], where: Any) -> None:
+        try:
+            if where is None:
+                raise IndexError("use `...` for every cell")
+            self._axes = [np.asarray(axis[where]) for axis in coordinates]
+        except (IndexError, TypeError, ValueError, OverflowError) as error:
+            raise ArgumentIndexError(
+                f"where={shown(where)} is not an index into a grid of the shape "
+                f"{coordinates[0].shape}: {error}"
+            ) from None
+
+    def fitted(self, values: NDArray[Any], name: str) -> NDArray[Any]:
+        """One value for each cell."""
+        shape = self._axes[0].shape
+        try:
+            return values if values.shape == shape else np.broadcast_to(values, shape)
+        except ValueError:
+            raise ArgumentError(
+                f"{name} has the shape {values.shape}, but must be one value or fit the shape "
+                f"{shape} that `where` picks"
+            ) from None
+
+    def batches(self, *values: NDArray[Any]) -> Iterator[Any]:
+        """Flat arrays of X, Y, Z and each of `values`, a bounded number of cells at a time."""
+        arrays = [*self._axes, *values]
+        if arrays[0].size <= BATCH_CELLS:
+            return iter([[array.ravel() for array in arrays]])
+        return np.nditer(arrays, ["external_loop", "buffered"], order="C", buffersize=BATCH_CELLS)

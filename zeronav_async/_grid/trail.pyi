@@ -1,0 +1,13 @@
+from typing import final
+
+from .._geometry.points import Points
+from .best_first import BestFirst
+
+@final
+class Trail:
+    def __init__(self, search: BestFirst) -> None: ...
+    @property
+    def points(self) -> Points: ...
+    @property
+    def length(self) -> float: ...
+    def step(self, work: int) -> bool: ...

@@ -1,0 +1,1 @@
+"""Paths, and the requests that they make."""

@@ -1,0 +1,1 @@
+"""What every graph implements, and the requests and results that pass through it."""

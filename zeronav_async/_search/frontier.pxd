@@ -1,0 +1,73 @@
+cimport cython
+from libc.stdint cimport uint32_t
+
+from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.heap cimport Entry, heap_pop, heap_push, rank_of
+
+cdef enum:
+    PAGE_BITS = 8
+    PAGE_NODES = 256
+
+    # A node's mark is the frontier's generation, with these flags in its low byte.
+    FLAG_BITS = 8
+    REACHED = 1
+    CLOSED = 2
+
+cdef struct Node:
+    double cost
+    uint32_t parent
+    uint32_t mark
+
+cdef struct Page:
+    uint32_t generation
+    uint32_t slot
+
+
+@cython.final
+cdef class Frontier:
+    cdef Blocks heap
+    cdef size_t heap_size
+    cdef Blocks nodes
+    cdef Page* directory
+    cdef size_t directory_size
+    cdef uint32_t pages_used
+    cdef uint32_t generation
+
+    cdef int begin(self, size_t pages) except -1
+    cdef int add_page(self, Page* page) except -1 nogil
+
+
+cdef inline Node* page_nodes(Frontier frontier, uint32_t key) except NULL nogil:
+    """The first node of the page that holds `key`."""
+    cdef Page* page = frontier.directory + (key >> PAGE_BITS)
+    if page.generation != frontier.generation:
+        frontier.add_page(page)
+    return <Node*>item_at(frontier.nodes, page.slot, PAGE_NODES * sizeof(Node))
+
+
+cdef inline Node* node_at(Frontier frontier, uint32_t key) except NULL nogil:
+    cdef Node* node = page_nodes(frontier, key) + key % PAGE_NODES
+    if node.mark < frontier.generation:
+        node.mark = frontier.generation
+    return node
+
+
+cdef inline bint improves(const Node* node, double cost) noexcept nogil:
+    # The margin keeps equally cheap ways, summed in another order, from being queued again.
+    return not node.mark & REACHED or cost < node.cost * (1 - 1e-13)
+
+
+cdef inline int reach(
+    Frontier frontier, Node* node, uint32_t key, uint32_t extra,
+    uint32_t parent, double cost, double remaining,
+) except -1 nogil:
+    """Record the best way to a node so far, and queue the node."""
+    node.cost = cost
+    node.parent = parent
+    node.mark |= REACHED
+    cdef Entry entry = Entry(rank_of(cost + remaining, remaining), key, extra)
+    return heap_push(frontier.heap, &frontier.heap_size, entry)
+
+
+cdef inline Entry pop(Frontier frontier) noexcept nogil:
+    return heap_pop(frontier.heap, &frontier.heap_size)

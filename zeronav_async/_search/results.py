@@ -1,0 +1,93 @@
+"""What a search answers."""
+
+import functools
+import math
+from enum import StrEnum
+
+import attrs
+import numpy as np
+
+from .._geometry.points import Points, Vec3
+
+NO_POINTS: Points = np.empty((0, 3))
+NO_POINTS.flags.writeable = False
+
+
+class PathStatus(StrEnum):
+    IDLE = "idle"
+    COMPUTING = "computing"
+    SUCCESS = "success"
+    PARTIAL = "partial"
+    NO_PATH = "no_path"
+    BLOCKED = "blocked"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class PathReason(StrEnum):
+    """Why a result does not reach its goal."""
+
+    START_OFF_GRAPH = "start_off_graph"
+    GOAL_OFF_GRAPH = "goal_off_graph"
+    START_BLOCKED = "start_blocked"
+    GOAL_BLOCKED = "goal_blocked"
+    UNREACHABLE = "unreachable"
+    TOO_COSTLY = "too_costly"
+    SEARCH_LIMIT = "search_limit"
+    TIMED_OUT = "timed_out"
+    SECTOR_UNAVAILABLE = "sector_unavailable"
+    SUPERSEDED = "superseded"
+
+
+class WaypointAction(StrEnum):
+    WALK = "walk"
+    JUMP = "jump"
+    CUSTOM = "custom"
+
+
+@attrs.frozen
+class Waypoint:
+    """A point of a path. `action`, `label` and `link` say how one gets to it."""
+
+    position: Vec3
+    action: WaypointAction = WaypointAction.WALK
+    label: str | None = None
+    link: None = None
+
+
+@attrs.frozen(repr=False)
+class PathResult:
+    """The answer to one request. It is true only on success.
+
+    `frames` counts the ticks from the request to the answer, and `expanded` the nodes searched.
+    """
+
+    status: PathStatus
+    reason: PathReason | None = None
+    cost: float = math.inf
+    length: float = 0.0
+    points: Points = attrs.field(
+        default=NO_POINTS, eq=attrs.cmp_using(eq=np.array_equal), hash=False
+    )
+    frames: int = 0
+    expanded: int = 0
+
+    def __bool__(self) -> bool:
+        return self.status is PathStatus.SUCCESS
+
+    @property
+    def has_path(self) -> bool:
+        """Whether there is a way to walk, to the goal or part of the way."""
+        return self.status in (PathStatus.SUCCESS, PathStatus.PARTIAL)
+
+    @functools.cached_property
+    def waypoints(self) -> tuple[Waypoint, ...]:
+        """An object for each of `points`, made on first use."""
+        return tuple(Waypoint(Vec3(*point)) for point in self.points.tolist())
+
+    def __repr__(self) -> str:
+        outcome = self.status if self.reason is None else f"{self.status} ({self.reason})"
+        if not len(self.points):
+            return f"<PathResult {outcome}>"
+        figures = f"cost {self.cost:.6g}, length {self.length:.6g}, {len(self.points)} points"
+        return f"<PathResult {outcome}: {figures}>"

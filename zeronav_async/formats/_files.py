@@ -1,0 +1,61 @@
+"""From a file's name to its reader and its bytes."""
+
+import os
+import stat
+from collections.abc import Mapping
+from typing import TypeAlias, TypeVar
+
+from .._checks import shown
+from .._errors import ArgumentTypeError, FormatError
+
+File: TypeAlias = str | os.PathLike[str]
+Reader = TypeVar("Reader")
+
+MAX_FILE_BYTES = 1 << 30
+
+
+class UnreadableFileError(FormatError, OSError):
+    """The system would not open or read the file."""
+
+
+class MissingFileError(UnreadableFileError, FileNotFoundError):
+    """There is no such file."""
+
+
+def reader_for(file: File, readers: Mapping[str, Reader], content: str) -> Reader:
+    """The reader for the file's suffix, in any letter case."""
+    if not isinstance(file, str | os.PathLike):
+        raise ArgumentTypeError(f"file must be a path, not {shown(file)}")
+    suffix = os.path.splitext(file)[1]
+    reader = readers.get(suffix.lower())
+    if reader is None:
+        found = f"the suffix {shown(suffix)}" if suffix else "a name without a suffix"
+        raise FormatError(
+            file, None, f"{found} is not supported for {content}; use {' or '.join(readers)}"
+        )
+    return reader
+
+
+def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        status = os.stat(file)
+    except FileNotFoundError:
+        raise MissingFileError(file, None, "there is no such file") from None
+    except (OSError, ValueError) as error:  # ValueError is for a name that no file can have.
+        raise _unreadable(file, error) from None
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
+        raise UnreadableFileError(file, None, f"this is {kind}, not a file")
+    if status.st_size > max_bytes:
+        cause = f"the file has {status.st_size:,} bytes, and the limit is {max_bytes:,}"
+        raise FormatError(file, None, cause)
+    try:
+        with open(file, "rb") as stream:
+            return stream.read()
+    except OSError as error:
+        raise _unreadable(file, error) from None
+
+
+def _unreadable(file: File, error: Exception) -> UnreadableFileError:
+    reason = getattr(error, "strerror", None) or error
+    return UnreadableFileError(file, None, f"the file cannot be read: {reason}")

@@ -1,0 +1,90 @@
+"""Text files as editors and spreadsheets save them."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._checks import shown
+from .._errors import FormatError
+from ._files import MAX_FILE_BYTES, File, read_bytes
+
+# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+MAX_DIGITS = 18
+
+_LINE = re.compile(r"^.*$", re.MULTILINE)
+_CONTENT = re.compile(r"[^\s;,]")  # A spreadsheet saves an empty row as its separators.
+_WORD = re.compile(r'[^\s;,"]+')
+
+
+class Line(NamedTuple):
+    """A line that is not blank, without the space around it."""
+
+    file: File
+    number: int
+    text: str
+
+    def error(self, cause: str) -> FormatError:
+        return FormatError(self.file, self.number, cause)
+
+    def words(self) -> list[str]:
+        """As a header's words are compared: in lower case, whatever separates them."""
+        return _WORD.findall(self.text.lower())
+
+    def whole_number(self, field: str, name: str) -> int:
+        if not (field.isascii() and field.isdigit()):
+            raise self.error(f"{name} must be a whole number, 0 or more, not {shown(field)}")
+        if len(field) > MAX_DIGITS:
+            raise self.error(f"{name} is too large: {shown(field)}")
+        return int(field)
+
+
+def read_text(file: File, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """The file's text, with every line ending as a newline."""
+    text = _decoded(file, read_bytes(file, max_bytes))
+    # DOS tools end a file with Ctrl-Z.
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise FormatError(file, line, "there is a zero byte, so this is not a text file")
+    if not _CONTENT.search(text):
+        raise FormatError(file, None, "the file is empty")
+    return text
+
+
+def lines_of(file: File, text: str) -> Iterator[Line]:
+    for number, match in enumerate(_LINE.finditer(text), start=1):
+        if _CONTENT.search(line := match[0]):
+            yield Line(file, number, line.strip())
+
+
+def _decoded(file: File, data: bytes) -> str:
+    encoding = _evident_encoding(data)
+    try:
+        return data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding is None:
+            return data.decode("cp1252", errors="replace")  # What Windows calls ANSI.
+        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        cause = f"the text is not valid {encoding.upper()}: {error.reason}"
+        raise FormatError(file, line, cause) from None
+
+
+def _evident_encoding(data: bytes) -> str | None:
+    for mark, encoding in BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    # Every format begins in ASCII, which in UTF-16 has a zero for every other byte.
+    zeros = tuple(byte == 0 for byte in data[:4])
+    if zeros == (False, True, False, True):
+        return "utf-16-le"
+    if zeros == (True, False, True, False):
+        return "utf-16-be"
+    return None

@@ -1,0 +1,63 @@
+"""A grid, with what the commands need to say about it."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from .._grid.graph import GridGraph
+from .._search.results import PathReason, PathResult
+from ._terminal import point_text
+
+
+@attrs.frozen(eq=False)
+class GridWorld:
+    """`walls` says which values were read as walls. `open_cells` is false at infinite costs too."""
+
+    graph: GridGraph
+    walls: str
+    open_cells: NDArray[np.bool_]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """In cells, in the order of a point: `(x, z)` or `(x, y, z)`."""
+        *layers, rows, columns = self.open_cells.shape
+        return (columns, *layers, rows)
+
+    def describe(self) -> str:
+        return f"a grid of {' x '.join(map(str, self.size))} cells"
+
+    def center_of(self, cell: Sequence[int]) -> tuple[float, ...]:
+        """Of the cell `(x, z)` or `(x, y, z)`, in the same form."""
+        origin = self.graph.origin.xz if len(cell) == 2 else self.graph.origin
+        step = self.graph.voxel_size
+        return tuple(first + index * step for first, index in zip(origin, cell, strict=True))
+
+    def explain(self, result: PathResult, start: Sequence[float], goal: Sequence[float]) -> str:
+        """Why the result does not reach its goal."""
+        match result.reason:
+            case PathReason.START_BLOCKED:
+                return self._in_a_wall("start", start)
+            case PathReason.GOAL_BLOCKED:
+                return self._in_a_wall("goal", goal)
+            case PathReason.START_OFF_GRAPH:
+                return self._outside("start", start)
+            case PathReason.GOAL_OFF_GRAPH:
+                return self._outside("goal", goal)
+            case PathReason.UNREACHABLE:
+                return f"walls cut {point_text(goal)} off from {point_text(start)}"
+            case _:
+                return f"the search ended as {result.reason or result.status}"
+
+    def _in_a_wall(self, end: str, point: Sequence[float]) -> str:
+        return f"the {end} {point_text(point)} is in a wall; {self.walls} were read as walls"
+
+    def _outside(self, end: str, point: Sequence[float]) -> str:
+        last = [count - 1 for count in self.size]
+        if len(point) > len(last):
+            last.insert(1, 0)
+        return (
+            f"the {end} {point_text(point)} is outside the grid, whose cells run from "
+            f"{point_text(self.center_of([0] * len(last)))} to {point_text(self.center_of(last))}"
+        )

@@ -1,0 +1,124 @@
+"""The kinds of value in a job file. None is ever converted from another type."""
+
+import math
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, NewType, TypeVar
+
+from ..._checks import shown
+from ..._scheduling.job import Priority
+from ..._search.results import PathReason, PathStatus
+from .mistakes import JobFileError, suggestion
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+Amount = NewType("Amount", float)
+"""0 or more, perhaps infinite."""
+
+Count = NewType("Count", int)
+Name = NewType("Name", str)
+Point = NewType("Point", tuple[float, ...])
+Rate = NewType("Rate", float)
+Seed = NewType("Seed", int)
+Statuses = NewType("Statuses", tuple[PathStatus, ...])
+
+MAX_NAME_LENGTH = 200
+RATES = (0.001, 1_000_000)
+
+
+class GraphKind(StrEnum):
+    GRID = "grid"
+
+
+def refusal(value: object, wanted: str) -> JobFileError:
+    found = str(value).lower() if isinstance(value, bool) else shown(value)
+    return JobFileError(f"must be {wanted}, not {found}")
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise refusal(value, "true or false")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise refusal(value, "text in quotes")
+    return value
+
+
+def name(value: object) -> str:
+    if not 0 < len(text := _text(value)) <= MAX_NAME_LENGTH:
+        raise refusal(value, f"a name of 1 to {MAX_NAME_LENGTH} characters")
+    return text
+
+
+def _whole_number(value: object, least: int = -(2**63)) -> int:
+    if type(value) is not int:
+        raise refusal(value, "a whole number")
+    if not -(2**63) <= value < 2**63:  # TOML's own range, which tomllib does not enforce.
+        raise refusal(value, "a number that fits in 64 bits")
+    if value < least:
+        raise refusal(value, f"{least} or more")
+    return value
+
+
+def _number(value: object) -> float:
+    if type(value) is int:
+        return float(_whole_number(value))
+    if not isinstance(value, float) or math.isnan(value):
+        raise refusal(value, "a number")
+    return value
+
+
+def _amount(value: object) -> float:
+    if (number := _number(value)) < 0:
+        raise refusal(value, "0 or more")
+    return number
+
+
+def _rate(value: object) -> float:
+    if not RATES[0] <= (number := _number(value)) <= RATES[1]:
+        raise refusal(value, f"from {RATES[0]} to {RATES[1]:,}")
+    return number
+
+
+def _point(value: object) -> tuple[float, ...]:
+    if not isinstance(value, list) or len(value) not in (2, 3):
+        raise refusal(value, "a point, [x, z] or [x, y, z]")
+    point = tuple(map(_number, value))
+    if not all(map(math.isfinite, point)):
+        raise refusal(value, "finite")
+    return point
+
+
+def _choice(value: object, kind: type[Choice]) -> Choice:
+    known = [member.value for member in kind]
+    if (word := _text(value)) not in known:
+        raise JobFileError(f"{shown(word)} is unknown; {suggestion(word, known)}")
+    return kind(word)
+
+
+def _statuses(value: object) -> tuple[PathStatus, ...]:
+    words = value if isinstance(value, list) else [value]
+    if not words:
+        raise refusal(value, "a status or a list of them")
+    return tuple(_choice(word, PathStatus) for word in words)
+
+
+READERS: dict[Any, Callable[[object], object]] = {
+    bool: _flag,
+    float: _number,
+    int: _whole_number,
+    str: _text,
+    Amount: _amount,
+    Count: lambda value: _whole_number(value, least=1),
+    GraphKind: lambda value: _choice(value, GraphKind),
+    Name: name,
+    PathReason: lambda value: _choice(value, PathReason),
+    Point: _point,
+    Priority: lambda value: _choice(value, Priority),
+    Rate: _rate,
+    Seed: lambda value: _whole_number(value, least=0),
+    Statuses: _statuses,
+}

@@ -1,0 +1,51 @@
+"""The way in and out: whatever the user got wrong ends as one line and exit code 2."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from .._errors import NavError
+from . import _terminal
+from ._options import ExitCode
+from ._path_command import path
+from ._run_command import run
+
+HELP = """Find paths without ever spending more than a frame's budget.
+
+\b
+Examples:
+  zeronav path town.map --from 2,2 --to 250,250
+  zeronav run burst.toml
+
+Exit codes: 0 for success, 1 for no path or a failed expectation, 2 for bad input.
+"""
+
+app = typer.Typer(
+    help=HELP,
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(path)
+app.command()(run)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, by default with `sys.argv`, and return the exit code."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = typer.main.get_command(app)
+    try:
+        return int(command.main(arguments or ["--help"], "zeronav", standalone_mode=False))
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        name = "zeronav" if context is None else context.command_path
+        message = f"{error.format_message().rstrip('.')} (see '{name} --help')"
+    except NavError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or 'the output'} cannot be written: {error.strerror}"
+    except MemoryError:
+        message = "there is not enough memory for this world"
+    _terminal.warn(f"zeronav: {message}")
+    return ExitCode.BAD_INPUT

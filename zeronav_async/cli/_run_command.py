@@ -1,0 +1,49 @@
+"""`zeronav run`: a job file's work, from the file to the exit code."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ._job_file.loading import load_plan
+from ._json_output import print_json
+from ._options import AsJson, ExitCode, TraceFile, budget_option
+from ._run_json import run_as_json
+from ._run_report import print_report
+from ._running import run_plan
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="JOB.toml", help="The job file.")],
+    budget_ms: Annotated[
+        float | None, budget_option("The time a frame may take, instead of the file's budget.")
+    ] = None,
+    as_json: AsJson = False,
+    trace: TraceFile = None,
+) -> ExitCode:
+    """Run a job file's requests and check what they expect.
+
+    \b
+    Examples:
+      zeronav run burst.toml
+      zeronav run burst.toml --budget-ms 0.5 --trace trace.json
+
+    \b
+    A small job file:
+      version = 1
+      [graphs.room]
+      rows = ["..#.", "...."]
+      [[requests]]
+      start = [0, 0]
+      goal = [3, 0]
+      expect = { max_length = 5 }
+    """
+    plan = load_plan(file)
+    if budget_ms is not None:
+        plan = plan.with_budget(budget_ms)
+    finished = run_plan(plan, trace)
+    if as_json:
+        print_json(run_as_json(finished))
+    else:
+        print_report(file, finished)
+    return ExitCode.FAILURE if finished.failed else ExitCode.SUCCESS

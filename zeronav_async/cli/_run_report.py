@@ -1,0 +1,93 @@
+"""A finished run, for people."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import attrs
+
+from ._job_file.schema import RuntimeTable
+from ._running import FinishedRun, Outcome
+from ._terminal import counted, say, show_table
+
+MAX_FAILURES_SHOWN = 20
+
+
+def print_report(file: Path, run: FinishedRun) -> None:
+    budget = _budget_text(run.plan.runtime)
+    say(f"{file}: {counted(len(run.outcomes), 'request')}, {budget} a frame", "bold")
+    for name, world in run.plan.worlds.items():
+        say(f"{name}: {world.describe()}")
+    batches: defaultdict[str | None, list[Outcome]] = defaultdict(list)
+    for outcome in run.outcomes:
+        batches[outcome.request.batch].append(outcome)
+    if singles := batches.pop(None, None):
+        say()
+        headings = ("Request", "Result", "Length", "Cost", "Frame")
+        show_table(headings, map(_request_row, singles), text_columns=2)
+    if batches:
+        say()
+        headings = ("Batch", "Results", "Mean length", "Mean cost", "Last frame")
+        show_table(headings, map(_batch_row, batches.values()), text_columns=2)
+    say()
+    _print_frame_times(run)
+    say()
+    _print_verdict(run)
+
+
+def _budget_text(settings: RuntimeTable) -> str:
+    steps = settings.budget_steps
+    return f"{settings.time_budget_ms:g} ms" if steps is None else counted(steps, "step")
+
+
+def _request_row(outcome: Outcome) -> list[str]:
+    return [outcome.request.name, _ending(outcome), *_figures([outcome])]
+
+
+def _batch_row(outcomes: list[Outcome]) -> list[str]:
+    endings = Counter(map(_ending, outcomes)).most_common()
+    results = ", ".join(f"{count:,} {ending}" for ending, count in endings)
+    return [str(outcomes[0].request.batch), results, *_figures(outcomes)]
+
+
+def _ending(outcome: Outcome) -> str:
+    status, reason = outcome.result.status, outcome.result.reason
+    return status if reason is None else f"{status} ({reason})"
+
+
+def _figures(outcomes: list[Outcome]) -> list[str]:
+    """The mean length and cost of the paths found, and the frame of the last answer."""
+    last_frame = f"{max(outcome.result.frames for outcome in outcomes):,}"
+    found = [outcome.result for outcome in outcomes if outcome.result.has_path]
+    if not found:
+        return ["-", "-", last_frame]
+    length, cost = fmean(path.length for path in found), fmean(path.cost for path in found)
+    return [f"{length:.2f}", f"{cost:.2f}", last_frame]
+
+
+def _print_frame_times(run: FinishedRun) -> None:
+    frames, hz = run.frames, run.plan.runtime.hz
+    rows = [
+        [clock, *(f"{ms:,.2f}" for ms in attrs.astuple(spread))]
+        for clock, spread in (("CPU", frames.cpu_ms), ("elapsed", frames.elapsed_ms))
+    ]
+    show_table(("Frame time, ms", "Median", "95%", "99%", "Worst", "Total"), rows, text_columns=1)
+    say(f"{counted(frames.count, 'frame')}, which is {frames.count / hz:,.2f} s at {hz:g} Hz")
+    if frames.overruns:
+        say(
+            f"{counted(frames.overruns, 'overrun')} in elapsed time, "
+            "which includes the system's pauses"
+        )
+
+
+def _print_verdict(run: FinishedRun) -> None:
+    failed, total = run.failed, counted(len(run.outcomes), "request")
+    for outcome in failed[:MAX_FAILURES_SHOWN]:
+        for failure in outcome.failures:
+            say(f"{outcome.request.name}: {failure}", "red")
+    if len(failed) > MAX_FAILURES_SHOWN:
+        say(f"... and {len(failed) - MAX_FAILURES_SHOWN:,} more, which --json lists", "red")
+    if failed:
+        say(f"Failed: {len(failed):,} of {total} did not end as expected", "bold red")
+    else:
+        say(f"Passed: {total} ended as expected", "bold green")

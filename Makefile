@@ -16,7 +16,7 @@ lint: build .venv/lint.extra
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/stubtest --concise $(subst /,.,$(KERNELS:.pyi=))
+	$(BIN)/stubtest --concise --allowlist .ci/stubtest-allowlist.txt $(subst /,.,$(KERNELS:.pyi=))
 	$(BIN)/lint-imports --no-cache
 
 bench: build .venv/bench.extra

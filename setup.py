@@ -32,6 +32,7 @@ setup(
             "language_level": 3,
             "auto_pickle": False,
             "boundscheck": False,
+            "autotestdict": False,
             "cdivision": True,
             "infer_types": True,
             "initializedcheck": False,

@@ -4,7 +4,7 @@ from .._scheduling.job import Steps
 from .._scheduling.scheduler import Scheduler
 from .._search.graph import Finding, Graph, Query
 from .._search.results import PathResult, PathStatus
-from .._search.scratch import KEPT_BYTES, ScratchPool
+from .._search.scratch import ScratchPool
 
 
 class Finder:
@@ -14,8 +14,7 @@ class Finder:
 
     def solve(self, graph: Graph, query: Query, asked_in_frame: int) -> Steps[PathResult]:
         finding = yield from graph._search(query, self.pool)
-        if self.pool.spare_bytes > KEPT_BYTES:
-            yield from self.pool.trim()
+        yield from self.pool.trim()
         return self._result(finding, query, asked_in_frame)
 
     def _result(self, finding: Finding, query: Query, asked_in_frame: int) -> PathResult:

@@ -1,0 +1,86 @@
+import math
+
+import numpy as np
+import pytest
+
+import zeronav_async as zn
+from tests.worlds import drawn, open_grid, rough_grid
+
+
+@pytest.mark.parametrize(
+    ("start", "goal", "reason"),
+    [
+        ((-1, 0), (2, 0), "start_off_graph"),
+        ((0, 0), (0, -1), "goal_off_graph"),
+        ((0, 0), (5, 0), "goal_off_graph"),
+        ((0, 0), (2**32, 0), "goal_off_graph"),
+        ((0, 0), (0, 1e308), "goal_off_graph"),
+        ((0, 3, 0), (2, 0), "start_off_graph"),
+        ((3, 0), (0, 0), "start_blocked"),
+        ((0, 0), (3, 1), "goal_blocked"),
+        ((0, 0), (4, 0), "unreachable"),
+        ((4, 0), (0, 1), "unreachable"),
+    ],
+)
+def test_no_path_is_a_result_with_a_reason(nav, start, goal, reason):
+    result = nav.find_path(drawn("...#. ...#."), start, goal)
+    assert (result.status, result.reason, result.cost) == ("no_path", reason, math.inf)
+    assert result.points.shape == (0, 3)
+    assert not result.waypoints
+    assert not result
+    assert not result.has_path
+
+
+def test_a_wall_of_infinite_cost_is_never_merely_expensive(nav):
+    costs = np.ones((3, 5))
+    costs[:, 2] = math.inf
+    grid = zn.GridGraph(np.ones((3, 5)), costs=costs)
+    assert nav.find_path(grid, (0, 1), (4, 1)).reason == "unreachable"
+    assert nav.find_path(grid, (2, 1), (4, 1)).reason == "start_blocked"
+    grid.set_cost((0, 2), 1000)
+    assert nav.find_path(grid, (0, 0), (4, 0)).cost == pytest.approx(1003)
+
+
+def test_only_cut_corners_squeezes_between_walls(nav):
+    assert not nav.find_path(drawn(".# #."), (0, 0), (1, 1))
+    assert nav.find_path(drawn(".# #.", cut_corners=True), (0, 0), (1, 1)).cost == math.sqrt(2)
+    assert not nav.find_path(drawn(".# #.", cut_corners=True, connectivity=4), (0, 0), (1, 1))
+
+
+@pytest.mark.parametrize("shape", [(1024, 1024), (40, 100, 100)])
+def test_a_sealed_room_is_refused_without_any_search(nav, shape):
+    walkable = np.ones(shape, bool)
+    walkable[(slice(10, 30),) * len(shape)] = False
+    walkable[(slice(11, 29),) * len(shape)] = True
+    result = nav.find_path(zn.GridGraph(walkable), (0,) * len(shape), (20,) * len(shape))
+    assert (result.reason, result.expanded) == ("unreachable", 0)
+
+
+def test_a_map_split_by_an_edit_is_not_flooded(nav):
+    grid = rough_grid(1024)
+    grid.set_walkable(np.s_[:, 512], False)
+    first, second = (nav.find_path(grid, (5, 5), (1000, 1000)) for _ in range(2))
+    assert first.reason == second.reason == "unreachable"
+    assert first.expanded < 2000
+    assert second.expanded == 0
+
+
+def test_opening_a_room_is_seen_at_once(nav):
+    grid = drawn("..#.. ..#..")
+    assert not nav.find_path(grid, (0, 0), (4, 0))
+    grid.set_walkable((0, 2), True)
+    assert nav.find_path(grid, (0, 0), (4, 0)).cost == 4
+
+
+@pytest.mark.parametrize("make", [open_grid, rough_grid])
+def test_a_short_path_costs_the_same_on_a_huge_map(make):
+    scratch = []
+    for side in (32, 1024):
+        nav = zn.Runtime(budget_steps=1)
+        path = nav.create_path(make(side))
+        path.compute((20, 20), (22, 21))
+        nav.tick(0)
+        assert path.status == "success"
+        assert path.result.expanded < 30
+        scratch.append(nav._finder.pool.spare_bytes)
+    assert scratch[1] < 1.3 * scratch[0]

@@ -1,0 +1,25 @@
+import shutil
+import subprocess
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import zeronav_async as zn
+
+
+def run_python(code, folder=None):
+    return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
+
+
+def test_source_without_its_kernels_says_how_to_build_them(tmp_path):
+    compiled = shutil.ignore_patterns(*(f"*{suffix}" for suffix in EXTENSION_SUFFIXES))
+    shutil.copytree(Path(zn.__file__).parent, tmp_path / "zeronav_async", ignore=compiled)
+    last_line = run_python("import zeronav_async", tmp_path).stderr.splitlines()[-1]
+    assert "not compiled" in last_line
+    assert "pip install" in last_line
+
+
+def test_importing_loads_no_event_loop_and_no_command_line():
+    loaded = run_python("import sys, zeronav_async; print(*sys.modules)").stdout.split()
+    assert "zeronav_async._runtime" in loaded
+    assert not {"trio", "asyncio", "rich", "typer", "cattrs"} & set(loaded)

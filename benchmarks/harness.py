@@ -1,0 +1,70 @@
+"""What the benchmarks share: data, fresh processes, and the measure of a frame."""
+
+import multiprocessing
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+import zeronav_async as zn
+
+T = TypeVar("T")
+
+P99_SLACK_MS = 0.3
+WORST_SLACK_MS = 1.0
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+class NoDataError(Exception):
+    pass
+
+
+def data_file(name: str) -> Path:
+    folder = os.environ.get("ZERONAV_DATA")
+    if not folder:
+        raise NoDataError("ZERONAV_DATA does not name a folder of real maps")
+    return Path(folder) / name
+
+
+def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
+    """Nothing is warm there: no pooled scratch, no freed memory to reuse."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def frames_until_idle(nav: zn.Runtime) -> list[float]:
+    """Each tick's milliseconds of thread CPU time, which leaves out the system's pauses."""
+    frames = []
+    while not nav.idle:
+        started = time.thread_time()
+        nav.tick(1 / 60)
+        frames.append((time.thread_time() - started) * 1000)
+    return frames
+
+
+def frame_limits(work: str, frames: list[float], budget_ms: float) -> Row:
+    p99, worst = float(np.percentile(frames, 99)), max(frames)
+    p99_limit, worst_limit = budget_ms + P99_SLACK_MS, budget_ms + WORST_SLACK_MS
+    return Row(
+        f"{work}, {budget_ms:g} ms budget",
+        f"p99 {p99:.2f} ms, worst {worst:.2f} ms of {len(frames):,} frames",
+        f"{p99_limit:g} ms, {worst_limit:g} ms",
+        p99 <= p99_limit and worst <= worst_limit,
+    )

@@ -50,10 +50,10 @@ def _tick_until(
         if time_left <= 0:
             return False
         wait = scheduler.seconds_to_work()
-        if wait and dt is None:
-            time.sleep(min(wait, time_left, LONGEST_NAP))
-        elif wait and dt == 0 and timeout == math.inf:
+        if wait and dt == 0 and timeout == math.inf:
             raise StateError("all work waits on a timer, and with dt=0 none fires; give a dt")
+        if wait and not dt:
+            time.sleep(min(wait, time_left, LONGEST_NAP))
     return True
 
 

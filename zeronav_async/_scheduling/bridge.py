@@ -1,9 +1,8 @@
 """Who ticks while tasks await: `running()`, the host, or else one of the waiters."""
 
 import contextlib
-import contextvars
 import math
-import time
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING
 
@@ -12,51 +11,19 @@ import anyio.lowlevel
 
 from .._errors import StateError, logger
 from .event_loop import Alarm, loop_clock
+from .host import Host
 from .signals import Connection
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler
-
-STALL_CHECKS = 8
-"""How often in each `stall_timeout` the leading waiter looks for a sign of the host."""
-
-# Holds no state. A token can be reset only in the context that made it, and each task has its own
-# context, so this tells the ticking task from others without asking any event loop in each tick.
-_TASK_MARK: contextvars.ContextVar[None] = contextvars.ContextVar("zeronav_async.task_mark")
-
-
-class Host:
-    """What is known of the user's own loop, the one that calls `tick`."""
-
-    def __init__(self) -> None:
-        self.ticks = 0
-        self.last_tick = 0.0
-        self.stalled = False
-        self.waiting = False
-        self._mark: contextvars.Token[None] | None = None
-
-    def ticked(self) -> None:
-        self.ticks += 1
-        self.last_tick = time.perf_counter()
-        self.stalled = False
-        self._mark = _TASK_MARK.set(None)
-
-    def is_this_task(self) -> bool:
-        if self._mark is None:
-            return False
-        try:
-            _TASK_MARK.reset(self._mark)
-        except ValueError:
-            return False
-        self._mark = _TASK_MARK.set(None)
-        return True
 
 
 class Bridge:
     def __init__(self, scheduler: "Scheduler") -> None:
         self._scheduler = scheduler
         self.host = Host()
-        self._waiters: dict[Alarm, None] = {}
+        # A plain dict would search past every deleted entry to find its last.
+        self._waiters: OrderedDict[Alarm, None] = OrderedDict()
         self._leader: Alarm | None = None
         self._parked: Alarm | None = None
         self._ticker: Alarm | None = None
@@ -84,9 +51,8 @@ class Bridge:
         connection = Connection(alarm.ring, wakers)
         self._waiters[alarm] = None
         host = self.host
-        is_host = host.is_this_task()
-        if is_host:
-            host.waiting = True
+        if host.is_this_task():
+            host.awaiting = alarm
             self._ring_leader()
         try:
             while not (is_over() or scheduler.closed):
@@ -97,8 +63,7 @@ class Bridge:
                 else:
                     await alarm.sleep()
         finally:
-            if is_host:
-                host.waiting = False
+            host.wait_ended(alarm)
             connection.disconnect()
             self._leave(alarm)
 
@@ -137,7 +102,7 @@ class Bridge:
             frame_time += (missed + 1) * period
             await anyio.sleep_until(frame_time)
             # With a fixed dt a timer comes nearer only through frames.
-            needs_frames = fixed_dt is not None and scheduler.timers.next_due != math.inf
+            needs_frames = fixed_dt is not None and scheduler.timers.waiting
             if not needs_frames and scheduler.seconds_to_work():
                 await self._park(alarm)
                 frame_time = anyio.current_time()
@@ -157,7 +122,7 @@ class Bridge:
         host = self.host
         if self._scheduler.settings.budget_steps is not None:
             await (alarm.sleep() if host.stalled else self._watch_host(alarm))
-        elif host.waiting or host.stalled or not host.ticks:
+        elif host.awaiting or host.stalled or not host.ticks:
             await self._tick_in_place_of_host(alarm, is_over)
         else:
             await self._watch_host(alarm)
@@ -174,23 +139,15 @@ class Bridge:
                 scheduler.clock.follow()
 
     async def _watch_host(self, alarm: Alarm) -> None:
-        """Sleep until rung, or until the host has been silent for too long."""
-        host = self.host
+        """Sleep until rung or until the next look, unless the host has been silent too long."""
         limit = self._scheduler.settings.stall_timeout
         assert limit is not None
-        ticks = host.ticks
-        silence = time.perf_counter() - host.last_tick if ticks else 0.0
-        silent_since = anyio.current_time() - silence
-        while True:
-            # Even a host that is long overdue gets one more check: it may only have been busy.
-            if await alarm.sleep(limit / STALL_CHECKS):
-                return
-            if host.ticks != ticks:
-                ticks, silent_since = host.ticks, anyio.current_time()
-            elif anyio.current_time() - silent_since >= limit:
-                host.stalled = True
-                self._warn_of_stall(limit)
-                return
+        patience = self.host.patience(limit, loop_clock())
+        if patience > 0:
+            await alarm.sleep(patience)
+        else:
+            self.host.stalled = True
+            self._warn_of_stall(limit)
 
     def _warn_of_stall(self, limit: float) -> None:
         if self._warned:

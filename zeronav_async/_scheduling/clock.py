@@ -1,69 +1,20 @@
-"""The runtime's own time, and the timers that run on it."""
+"""The runtime's own time."""
 
-import itertools
-import math
 import time
 from collections.abc import Callable
 
-
-class Timer:
-    __slots__ = ("callback", "due", "slot")
-
-    def __init__(self, due: tuple[float, int], callback: Callable[[], object]) -> None:
-        self.due = due  # The time, then the order of setting.
-        self.callback = callback
-        self.slot = -1
+SLACK = 1e-9
+"""Ten frames of 0.1 s add up to a little under 1 s, and must still fire a timer set for 1 s."""
 
 
-class Timers:
-    """A binary heap from which any timer can be taken at once.
+class Gap:
+    """The real time from one tick to the next. It counts only if that tick is given no `dt`."""
 
-    With heapq, cancelled timers would pile up and have to be cleared inside some frame.
-    """
+    __slots__ = ("counts", "latest_timer")
 
-    def __init__(self) -> None:
-        self._heap: list[Timer] = []
-        self._order = itertools.count()
-        self.next_due = math.inf
-
-    def add(self, when: float, callback: Callable[[], object]) -> Timer:
-        timer = Timer((when, next(self._order)), callback)
-        self._heap.append(timer)
-        self._settle(timer, len(self._heap) - 1)
-        return timer
-
-    def remove(self, timer: Timer) -> None:
-        if timer.slot < 0:
-            return
-        last = self._heap.pop()
-        if last is not timer:
-            self._settle(last, timer.slot)
-        timer.slot = -1
-        self.next_due = self._heap[0].due[0] if self._heap else math.inf
-
-    def fire_next(self) -> None:
-        timer = self._heap[0]
-        self.remove(timer)
-        timer.callback()
-
-    def _settle(self, timer: Timer, slot: int) -> None:
-        heap = self._heap
-        while slot and timer.due < heap[parent := (slot - 1) // 2].due:
-            self._put(heap[parent], slot)
-            slot = parent
-        while (child := 2 * slot + 1) < len(heap):
-            if child + 1 < len(heap) and heap[child + 1].due < heap[child].due:
-                child += 1
-            if timer.due <= heap[child].due:
-                break
-            self._put(heap[child], slot)
-            slot = child
-        self._put(timer, slot)
-        self.next_due = heap[0].due[0]
-
-    def _put(self, timer: Timer, slot: int) -> None:
-        self._heap[slot] = timer
-        timer.slot = slot
+    def __init__(self, counts: bool) -> None:
+        self.counts = counts  # Until that tick, a guess that it will be like the last.
+        self.latest_timer = 0.0  # How far into the gap a timer was last set.
 
 
 class Clock:
@@ -72,35 +23,42 @@ class Clock:
     def __init__(self) -> None:
         self.time = 0.0
         self.last_given_dt = 0.0
+        self.gap = Gap(counts=False)
+        # Timers run on `time + shift`. Raising the shift brings them all forward at no cost.
+        self.shift = 0.0
         self._source: Callable[[], float] = time.perf_counter
         self._last_reading: float | None = None
-        self._measuring = False
 
     def advance(self, dt: float | None) -> None:
         reading = self._source()
-        self._measuring = dt is None
+        gap = self.gap
         if dt is not None:
             self.time += dt
             self.last_given_dt = dt
+            if gap.counts:
+                self.shift += gap.latest_timer  # Its timers allowed for time that never came.
         elif self._last_reading is not None:
             self.time += reading - self._last_reading
         self._last_reading = reading
+        gap.counts = dt is None
+        if gap.latest_timer:
+            self.gap = Gap(gap.counts)
 
-    def now(self) -> float:
-        """`time`, plus the real time that the next tick is going to add.
+    def since_tick(self) -> float:
+        return 0.0 if self._last_reading is None else self._source() - self._last_reading
 
-        Timers start from here, or a pause before they were set would count against them.
-        """
-        if self._measuring and self._last_reading is not None:
-            return self.time + self._source() - self._last_reading
-        return self.time
+    def ahead(self) -> float:
+        """The real time that the next tick is expected to add."""
+        return self.since_tick() if self.gap.counts else 0.0
 
     def follow(self, source: Callable[[], float] | None = None) -> None:
-        """Go on from `now()` by another real clock, such as an event loop's."""
-        ahead = self.now() - self.time
+        """Go on by another real clock, such as an event loop's."""
+        ahead = self.ahead()
         self._source = source or time.perf_counter
         if self._last_reading is not None:
             self._last_reading = self._source() - ahead
+        if not self.gap.counts:
+            self.gap = Gap(counts=False)
 
     def resume(self) -> None:
         """Before measured ticks: leave out the time since a tick that was given its `dt`."""

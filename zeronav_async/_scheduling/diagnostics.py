@@ -1,6 +1,7 @@
 """Hooks for overlays and profilers."""
 
 import contextlib
+import io
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TextIO
@@ -37,7 +38,7 @@ class Diagnostics:
         with contextlib.ExitStack() as stack:
             if isinstance(file, str | os.PathLike):
                 file = stack.enter_context(open(file, "w", encoding="utf-8"))
-            elif not hasattr(file, "write"):
+            elif not hasattr(file, "write") or isinstance(file, io.RawIOBase | io.BufferedIOBase):
                 raise ArgumentTypeError(f"file must be a path or a text file, not {shown(file)}")
             writer = TraceWriter(file)
             stack.callback(writer.finish)

@@ -47,8 +47,7 @@ class Alarm:
         except RuntimeError:
             return  # The loop has ended, so nobody is left to wake.
 
-    async def sleep(self, seconds: float = math.inf) -> bool:
-        """Returns whether it was rung."""
+    async def sleep(self, seconds: float = math.inf) -> None:
         event = self._event = anyio.Event()
         try:
             if self._rung or seconds <= 0:
@@ -60,5 +59,4 @@ class Alarm:
                     await event.wait()
         finally:
             self._event = None
-        rung, self._rung = self._rung, False
-        return rung
+        self._rung = False

@@ -84,7 +84,7 @@ class FrameLoop:
             elif calls_due and scheduler.inbox:
                 calls_due -= 1
                 now = self._note(self._call_from_inbox(), now, deadline)
-            elif timers.next_due <= scheduler.clock.time:
+            elif timers.waiting and timers.any_due():
                 timers.fire_next()
                 now = self._deliver_first_handlers(self._note("timer", now, deadline), deadline)
             elif (job := queue.next_job(self.frame)) is not None:
@@ -104,7 +104,8 @@ class FrameLoop:
         scheduler.step(job)
         now = self._note(job._name, started, deadline)
         scheduler.recorder.job_stepped(job._name, now - started)
-        scheduler.queue.charge(group, 1.0 if self._step_limit else (now - started) / TURN_SECONDS)
+        turns = 1.0 if self._step_limit else (now - started) / TURN_SECONDS
+        scheduler.queue.rotation.charge(group, turns)
         return now
 
     def _deliver_first_handlers(self, now: float, deadline: float) -> float:
@@ -118,7 +119,7 @@ class FrameLoop:
 
     def _call_from_inbox(self) -> str:
         call = self._scheduler.inbox.popleft()
-        name = name_of(getattr(call, "func", call))
+        name = name_of(call)
         try:
             call()
         except Exception:

@@ -5,12 +5,14 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 from .._errors import JobCancelledError, StateError, logger
-from .clock import Timer
+from .heap import Entry, Heap
 from .signals import Connection, Signal
+from .timers import Timer
 
 if TYPE_CHECKING:
-    from .queue import Group, Lane
+    from .lanes import Group, Lane
     from .scheduler import Scheduler
+    from .waits import Wait
 
 T = TypeVar("T")
 
@@ -78,14 +80,13 @@ class Job(Generic[T]):
 
     __slots__ = (
         "__weakref__",
-        "_blocker",
-        "_blocker_connection",
         "_done",
         "_failure",
         "_finished",
         "_group",
         "_lane",
-        "_lenders",
+        "_lane_entry",
+        "_loans",
         "_name",
         "_next",
         "_own_place",
@@ -99,6 +100,7 @@ class Job(Generic[T]):
         "_task",
         "_timer",
         "_value",
+        "_wait",
         "_waiters",
     )
 
@@ -119,13 +121,13 @@ class Job(Generic[T]):
         self._timer: Timer | None = None
         # Rank, then order of arrival. `_place` is the better one while a waiting job lends its own.
         self._own_place = self._place = place
-        self._lenders = 0
+        self._loans: Heap[None] | None = None
         self._group: Group | None = None
         self._lane: Lane | None = None
+        self._lane_entry: Entry[Job[Any]] | None = None
         self._previous: Job[Any] | None = None
         self._next: Job[Any] | None = None
-        self._blocker: Job[Any] | None = None
-        self._blocker_connection: Connection | None = None
+        self._wait: Wait | None = None
         self._finished: Signal[Job[T]] | None = None
         self._waiters: dict[Connection, None] | None = None
 
@@ -166,33 +168,42 @@ class Job(Generic[T]):
         """The job's value. Raises its own error, `JobCancelledError` or `JobTimeoutError`."""
         if self._status is JobStatus.SUCCEEDED:
             return self._value
-        if self._failure is not None:
-            raise self._failure.collect()
-        if self._done:
-            raise JobCancelledError(f"the job {self._name!r} was cancelled")
-        raise StateError(
-            f"the job {self._name!r} has not ended; tick until `job.done`, await it, "
-            "or call `nav.run_until(job)`"
-        )
+        raise self._error()
 
     def cancel(self) -> bool:
         """Stop the job for good. Returns False if it had already ended."""
         return self._scheduler.end(self, JobStatus.CANCELLED)
 
     def __await__(self) -> Generator[Any, None, T]:
-        return self._wait().__await__()
+        return self._awaited().__await__()
 
     def __repr__(self) -> str:
         return f"<Job {self._name!r} {self._status}>"
 
-    async def _wait(self) -> T:
+    async def _awaited(self) -> T:
         if self._waiters is None:
             self._waiters = {}
         await self._scheduler.bridge.wait(lambda: self._done, self._waiters)
-        return self._result_for_waiter()
+        if self._status is JobStatus.SUCCEEDED:
+            return self._value
+        raise self._error_for_waiter()
 
-    def _result_for_waiter(self) -> T:
+    def _error(self) -> BaseException:
+        """Why there is no result."""
+        if self._failure is not None:
+            return self._failure.collect()
+        if self._done:
+            return JobCancelledError(f"the job {self._name!r} was cancelled")
+        return StateError(
+            f"the job {self._name!r} has not ended; tick until `job.done`, await it, "
+            "or call `nav.run_until(job)`"
+        )
+
+    def _error_for_waiter(self) -> Exception:
+        error = self._error()
+        if isinstance(error, Exception):
+            return error
         # Ctrl-C has already left through `tick`. It must not strike each waiter again.
-        if self._failure is not None and not isinstance(self._failure.error, Exception):
-            raise StateError(f"the job {self._name!r} was interrupted") from self._failure.collect()
-        return self.result()
+        interrupted = StateError(f"the job {self._name!r} was interrupted")
+        interrupted.__cause__ = error
+        return interrupted

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError, JobTimeoutError, StateError, logger
 from .bridge import Bridge
-from .clock import Clock, Timers
+from .clock import Clock
 from .diagnostics import Diagnostics
 from .frames import FrameLoop
 from .job import RANKS, Failure, Job, JobStatus, Priority, Steps, Task
@@ -21,6 +21,8 @@ from .queue import JobQueue
 from .settings import Settings
 from .signals import Connection, Outbox, call_all
 from .statistics import Recorder
+from .timers import Timers
+from .waits import Wait, cycle_through
 
 T = TypeVar("T")
 
@@ -39,7 +41,7 @@ class Scheduler:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.clock = Clock()
-        self.timers = Timers()
+        self.timers = Timers(self.clock)
         self.outbox = Outbox()
         self.inbox: deque[Callable[[], object]] = deque()
         self.queue = JobQueue(settings.max_jobs, settings.max_jobs_per_group)
@@ -49,6 +51,7 @@ class Scheduler:
         self.bridge = Bridge(self)
         self.closed = False
         self.jobs_ended = 0
+        self._closing = False
         self._arrivals = itertools.count()
         self._sleepers: dict[Job[Any], None] = {}
         self._stepping: Job[Any] | None = None
@@ -60,9 +63,9 @@ class Scheduler:
 
     def seconds_to_work(self) -> float:
         """How long until a tick has something to do."""
-        if self.queue.rotation or self.outbox.letters or self.inbox:
+        if not self.queue.rotation.empty or self.outbox.letters or self.inbox:
             return 0.0
-        return max(0.0, self.timers.next_due - self.clock.now())
+        return self.timers.seconds_to_next()
 
     def require_open(self) -> None:
         if self.closed:
@@ -108,10 +111,14 @@ class Scheduler:
 
     def set_deadline(self, job: Job[Any], seconds: float, callback: Callable[[], object]) -> None:
         """Call back after `seconds` of the runtime's time, unless the job has ended by then."""
-        job._timer = self.timers.add(self.clock.now() + seconds, callback)
+        if job._timer is not None:
+            self.timers.remove(job._timer)
+        job._timer = self.timers.add(seconds, callback)
 
     def post(self, connections: dict[Connection, None], value: object) -> None:
         self.outbox.post(connections, value)
+        if self.closed and not self._closing:
+            self.frames.flush()  # No tick will come to do it.
         self.bridge.unpark()
 
     def call_soon_threadsafe(self, call: Callable[[], object]) -> None:
@@ -151,34 +158,33 @@ class Scheduler:
     def end(self, job: Job[Any], status: JobStatus) -> bool:
         if job._done:
             return False
-        job._status, job._done = status, True
+        if job._status is JobStatus.PENDING:
+            job._steps = None  # Not ours to close: another job may be running the same generator.
+        job._status, job._done, job._loans = status, True, None
         self.jobs_ended += 1
         self.queue.remove(job)
         self._sleepers.pop(job, None)
         if job._timer is not None:
             self.timers.remove(job._timer)
             job._timer = None
-        if job._blocker is not None:
+        if job._wait is not None:
             self._stop_waiting(job)
-        if job is not self._stepping:
-            self._close_steps(job)
         self.recorder.job_ended(job, time.perf_counter())
-        task, job._task = job._task, None
         try:
-            if task is not None:
-                task.ended(job)
+            if job is not self._stepping:
+                self._close_steps(job)
         finally:
-            self._announce_end(job)
+            self._announce_end(job)  # Even after Ctrl-C in a `finally` block, or waiters hang.
         return True
 
     def cancel_group(self, key: Hashable) -> int:
         group = self.queue.groups.get(key)
-        return 0 if group is None else sum(job.cancel() for job in list(group.jobs))
+        return 0 if group is None else sum(job.cancel() for job in group.jobs())
 
     def close(self) -> None:
         if self.closed:
             return
-        self.closed = True
+        self.closed = self._closing = True
         try:
             for key in list(self.queue.groups):
                 self.cancel_group(key)
@@ -187,6 +193,7 @@ class Scheduler:
             self.inbox.clear()
             self.frames.flush()
         finally:
+            self._closing = False
             self.bridge.close()
         for failure in list(self._failures):
             failure.log_if_unseen()
@@ -199,6 +206,7 @@ class Scheduler:
         self.queue.require_room(group)
         job = self._new_job(name, priority)
         self.queue.add(job, group)
+        self.recorder.job_queued(self.queue.size)
         self.bridge.unpark()
         return job
 
@@ -206,14 +214,14 @@ class Scheduler:
         steps = job._steps if job._status is JobStatus.RUNNING else self._start(job)
         assert steps is not None
         try:
-            request = steps.send(None) if job._blocker is None else self._hand_over(job, steps)
+            request = steps.send(None) if job._wait is None else self._hand_over(job, steps)
         except StopIteration as stop:
             self.succeed(job, stop.value)
             return
         if request is None or job._done:
             return
         if isinstance(request, Job):
-            self._wait_for(job, self.own_job(request, "the yielded job"))
+            job._wait = self._wait_for(job, self.own_job(request, "the yielded job"))
         elif isinstance(request, float) and 0 <= request <= 1:
             job._progress = max(job._progress, float(request))
         else:
@@ -236,43 +244,21 @@ class Scheduler:
     def _hand_over(self, job: Job[Any], steps: Steps[Any]) -> Job[Any] | float | None:
         """Resume a job with the outcome of the one that it waited for."""
         blocker = self._stop_waiting(job)
-        try:
-            value = blocker._result_for_waiter()
-        except Exception as error:
-            return steps.throw(error)
-        return steps.send(value)
+        if blocker._status is JobStatus.SUCCEEDED:
+            return steps.send(blocker._value)
+        return steps.throw(blocker._error_for_waiter())
 
-    def _wait_for(self, job: Job[Any], blocker: Job[Any]) -> None:
-        chain = waiting_chain(blocker)
-        if job in chain:
-            names = " -> ".join(repr(member._name) for member in [job, *chain])
-            raise StateError(f"jobs wait for each other in a cycle: {names}")
-        job._blocker = blocker
-        blocker._lenders += 1
-        if blocker._done:
-            return
-        self.queue.suspend(job)
-        job._blocker_connection = blocker.finished._connect(lambda _: self.queue.resume(job))
-        for member in chain:
-            if job._place < member._place:
-                self.queue.move(member, job._place)
+    def _wait_for(self, job: Job[Any], blocker: Job[Any]) -> Wait:
+        names = cycle_through(job, blocker)
+        if names:
+            raise StateError(f"jobs wait for each other in a cycle: {' -> '.join(names)}")
+        return Wait(self.queue, job, blocker)
 
     def _stop_waiting(self, job: Job[Any]) -> Job[Any]:
-        blocker, job._blocker = job._blocker, None
-        assert blocker is not None
-        if job._blocker_connection is not None:
-            job._blocker_connection.disconnect()
-            job._blocker_connection = None
-        blocker._lenders -= 1
-        # Take back the loan from each job down the chain that has no other lender.
-        place = None
-        for member in waiting_chain(blocker):
-            if member._lenders > (place is not None):
-                break
-            place = min(place or member._own_place, member._own_place)
-            if place != member._place:
-                self.queue.move(member, place)
-        return blocker
+        wait, job._wait = job._wait, None
+        assert wait is not None
+        wait.end()
+        return wait.blocker
 
     def _time_out(self, job: Job[Any], timeout: float) -> None:
         self.fail(job, JobTimeoutError(f"the job {job._name!r} did not end in {timeout:g} s"))
@@ -290,6 +276,14 @@ class Scheduler:
                 logger.exception("the job %r raised while it was being stopped", job._name)
 
     def _announce_end(self, job: Job[Any]) -> None:
+        task, job._task = job._task, None
+        try:
+            if task is not None:
+                task.ended(job)
+        finally:
+            self._tell_listeners(job)
+
+    def _tell_listeners(self, job: Job[Any]) -> None:
         finished, job._finished = job._finished, None
         if finished is not None:
             finished._emit_final(job)
@@ -300,16 +294,6 @@ class Scheduler:
                 call_all(job._waiters, None)  # No tick may ever come to do it.
         if self.diagnostics.job_ended._connections:
             self.diagnostics.job_ended._emit_now(job)
-
-
-def waiting_chain(job: Job[Any]) -> list[Job[Any]]:
-    """The job, the job that it waits for, and so on, as far as they have not ended."""
-    chain = []
-    member: Job[Any] | None = job
-    while member is not None and not member._done:
-        chain.append(member)
-        member = member._blocker
-    return chain
 
 
 def _without_our_frames(error: BaseException) -> BaseException:

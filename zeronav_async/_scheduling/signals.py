@@ -1,5 +1,6 @@
 """Signals, and the outbox in which their handlers wait for a share of the budget."""
 
+import functools
 import inspect
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -16,6 +17,8 @@ T = TypeVar("T")
 
 
 def name_of(function: object) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
     return str(getattr(function, "__qualname__", type(function).__qualname__))
 
 
@@ -25,6 +28,11 @@ def plain_function(function: T, name: str) -> T:
         raise ArgumentTypeError(
             f"{name} must be a plain function, since a tick cannot await; "
             "in async code use `await signal.wait()` or `signal.listen()`"
+        )
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise ArgumentTypeError(
+            f"{name} must be a plain function, since calling a generator function runs none of "
+            "it; to run it as a job, call `nav.submit` from a plain function"
         )
     return _checks.function(function, name)
 
@@ -93,7 +101,7 @@ class Signal(Generic[T]):
         self._final: tuple[T] | None = None
 
     def __bool__(self) -> NoReturn:
-        remedy = f"test `{self._flag}`" if self._flag else "connect a handler to it or await it"
+        remedy = f"test `{self._flag}`" if self._flag else "use its `connect` or `wait`"
         raise ArgumentTypeError(f"a signal has no truth value; {remedy} instead")
 
     def connect(self, handler: Callable[[T], object]) -> Connection:
@@ -148,6 +156,8 @@ class Listener(Generic[T]):
         self._ended = False
 
     async def __aenter__(self) -> "Listener[T]":
+        if self._connections or self._ended:
+            raise StateError("a listener can be entered only once; call `listen()` again")
         signal = self._signal
         if signal._ended:
             self._values.extend(signal._final or ())
@@ -168,6 +178,8 @@ class Listener(Generic[T]):
         return self
 
     async def __anext__(self) -> T:
+        if not (self._connections or self._ended):
+            raise StateError("a listener hears nothing outside `async with signal.listen()`")
         scheduler = self._signal._scheduler
         await scheduler.bridge.wait(self._has_news, self._waiters)
         if not self._values:

@@ -109,14 +109,16 @@ class Recorder:
         self._recent_ms.append(report.spent_ms)
         if report.spent_ms > self._longest_ms:
             self._longest_ms = report.spent_ms
-        if report.pending + report.finished > self._max_pending:
-            self._max_pending = report.pending + report.finished
         if seconds_late > OVERRUN_SECONDS:
             self._overruns += 1
 
     def step_ended_late(self, name: str, frame: int, seconds: float, seconds_late: float) -> None:
         if seconds_late > OVERRUN_SECONDS >= seconds_late - seconds:
             self._slow_steps.append(SlowStep(name, frame, seconds * 1000))
+
+    def job_queued(self, pending: int) -> None:
+        if pending > self._max_pending:
+            self._max_pending = pending
 
     def job_stepped(self, name: str, seconds: float) -> None:
         tally = self._tallies.get(name) or self._new_tally(name)
@@ -148,7 +150,7 @@ class Recorder:
             frame_ms_p99=percentile(0.99),
             frame_ms_max=self._longest_ms,
             pending=pending,
-            max_pending=max(self._max_pending, pending),
+            max_pending=self._max_pending,
             jobs={name: tally.summary() for name, tally in self._tallies.items()},
             slow_steps=tuple(self._slow_steps),
         )

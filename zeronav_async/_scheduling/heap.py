@@ -1,0 +1,63 @@
+"""A binary heap from which any entry can be taken at once.
+
+With heapq, cancelled entries would pile up and have to be cleared inside some frame.
+"""
+
+from typing import Generic, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+Key: TypeAlias = tuple[float, int]
+"""What is sorted by, then a number that breaks ties."""
+
+
+class Entry(Generic[T]):
+    __slots__ = ("key", "slot", "value")
+
+    def __init__(self, key: Key, value: T) -> None:
+        self.key = key
+        self.value = value
+        self.slot = -1
+
+
+class Heap(Generic[T]):
+    """`entries[0]` has the least key."""
+
+    __slots__ = ("entries",)
+
+    def __init__(self) -> None:
+        self.entries: list[Entry[T]] = []
+
+    def add(self, key: Key, value: T) -> Entry[T]:
+        entry = Entry(key, value)
+        self.entries.append(entry)
+        self._settle(entry, len(self.entries) - 1)
+        return entry
+
+    def move(self, entry: Entry[T], key: Key) -> None:
+        entry.key = key
+        self._settle(entry, entry.slot)
+
+    def remove(self, entry: Entry[T]) -> None:
+        """Does nothing if the entry has already left."""
+        if entry.slot >= 0:
+            last = self.entries.pop()
+            if last is not entry:
+                self._settle(last, entry.slot)
+            entry.slot = -1
+
+    def _settle(self, entry: Entry[T], slot: int) -> None:
+        entries, key, size = self.entries, entry.key, len(self.entries)
+        while slot and key < (parent := entries[(slot - 1) // 2]).key:
+            entries[slot] = parent
+            slot, parent.slot = parent.slot, slot
+        while (left := 2 * slot + 1) < size:
+            child = entries[left]
+            if left + 1 < size and entries[left + 1].key < child.key:
+                child = entries[left + 1]
+            if key <= child.key:
+                break
+            entries[slot] = child
+            slot, child.slot = child.slot, slot
+        entries[slot] = entry
+        entry.slot = slot

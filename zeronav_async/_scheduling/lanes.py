@@ -1,0 +1,123 @@
+"""Which of one group's jobs makes the next step: by priority, then by arrival."""
+
+import itertools
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from .heap import Entry, Heap
+from .job import RANKS, Job
+
+AGEING_FRAMES = 60
+"""A priority that is passed over for this many frames rises by one rank."""
+
+
+class Lane:
+    """The ready jobs of one rank in one group. `first` is the earliest to have arrived.
+
+    New jobs join a linked list, so that a cancelled one leaves at once and nothing is resized.
+    Those that come back from a wait or a loan go in a heap, to spare a walk along the list.
+    """
+
+    __slots__ = ("_head", "_returned", "_tail", "first", "last_turn", "passed_over_since", "rank")
+
+    def __init__(self, rank: int) -> None:
+        self.rank = rank
+        self.first: Job[Any] | None = None
+        self.passed_over_since: int | None = None
+        self.last_turn = 0
+        self._head: Job[Any] | None = None
+        self._tail: Job[Any] | None = None
+        self._returned: Heap[Job[Any]] | None = None
+
+    def __iter__(self) -> Iterator[Job[Any]]:
+        """In no order."""
+        job = self._head
+        while job is not None:
+            yield job
+            job = job._next
+        if self._returned is not None:
+            yield from (entry.value for entry in self._returned.entries)
+
+    def insert(self, job: Job[Any]) -> None:
+        job._lane = self
+        if self._tail is None or self._tail._place <= job._place:
+            self._join(self._tail, job)
+            self._tail = job
+        else:
+            if self._returned is None:
+                self._returned = Heap()
+            job._lane_entry = self._returned.add(job._place, job)
+        if self.first is None or job._place < self.first._place:
+            self.first = job
+
+    def remove(self, job: Job[Any]) -> None:
+        returned = self._returned
+        if returned is not None and job._lane_entry is not None:
+            returned.remove(job._lane_entry)
+        else:
+            self._join(job._previous, job._next)
+        job._lane = job._lane_entry = job._previous = job._next = None
+        self.first = head = self._head
+        if returned is not None and returned.entries:
+            earliest = returned.entries[0].value
+            if head is None or earliest._place < head._place:
+                self.first = earliest
+
+    def _join(self, before: Job[Any] | None, after: Job[Any] | None) -> None:
+        if before is None:
+            self._head = after
+        else:
+            before._next = after
+        if after is None:
+            self._tail = before
+        else:
+            after._previous = before
+
+
+class Group:
+    __slots__ = ("credit", "key", "lanes", "ready", "round", "steps", "turn", "waiting")
+
+    def __init__(self, key: Hashable) -> None:
+        self.key = key
+        self.lanes = [Lane(rank) for rank in RANKS.values()]
+        self.ready = 0
+        self.waiting: dict[Job[Any], None] = {}
+        self.steps = 0
+        # Its standing among the groups, which `Rotation` keeps.
+        self.credit = 1.0
+        self.round = 0.0
+        self.turn: Entry[Group] | None = None
+
+    @property
+    def size(self) -> int:
+        return self.ready + len(self.waiting)
+
+    def jobs(self) -> list[Job[Any]]:
+        """In order of arrival."""
+        jobs = itertools.chain(*self.lanes, self.waiting)
+        return sorted(jobs, key=lambda job: job._own_place[1])
+
+    def next_job(self, frame: int) -> Job[Any] | None:
+        """The first job of the highest lane. A lane that has aged to its rank alternates with it.
+
+        Letting an aged lane take over would put its whole backlog in front of urgent work.
+        """
+        chosen = None
+        top_rank = 0
+        for lane in self.lanes:
+            if lane.first is None:
+                continue
+            if chosen is None:
+                chosen, top_rank = lane, lane.rank
+                lane.passed_over_since = None
+            elif lane.passed_over_since is None:
+                lane.passed_over_since = frame
+            elif (
+                frame - lane.passed_over_since >= AGEING_FRAMES * (lane.rank - top_rank)
+                and lane.last_turn < chosen.last_turn
+            ):
+                chosen = lane
+        if chosen is None:
+            return None
+        self.steps = chosen.last_turn = self.steps + 1
+        return chosen.first

@@ -1,0 +1,66 @@
+"""One job waiting for another, and lending it its place in the queue meanwhile."""
+
+from typing import Any
+
+from .heap import Heap
+from .job import Job
+from .queue import JobQueue
+from .signals import Connection
+
+
+class Wait:
+    """It lasts from `yield blocker` until the job's next step, or its end."""
+
+    __slots__ = ("_connection", "_job", "_loan", "_queue", "blocker")
+
+    def __init__(self, queue: JobQueue, job: Job[Any], blocker: Job[Any]) -> None:
+        self._queue = queue
+        self._job = job
+        self.blocker = blocker
+        self._connection: Connection | None = None
+        if blocker._done:
+            return
+        queue.suspend(job)
+        self._connection = blocker.finished._connect(self._wake)
+        if blocker._loans is None:
+            blocker._loans = Heap()
+        self._loan = blocker._loans.add(job._place, None)
+        self._pass_on_loans()
+
+    def end(self) -> None:
+        if self._connection is not None:
+            self._connection.disconnect()
+        loans = self.blocker._loans  # None once the blocker has ended.
+        if loans is not None:
+            loans.remove(self._loan)
+            self._pass_on_loans()
+
+    def _wake(self, _: object) -> None:
+        self._queue.resume(self._job)
+
+    def _pass_on_loans(self) -> None:
+        """Give each job down the chain the best of its own place and those lent to it."""
+        job = self.blocker
+        while job._loans is not None:
+            place = job._own_place
+            if job._loans.entries:
+                rank, arrival = job._loans.entries[0].key
+                place = min(place, (int(rank), arrival))
+            if place == job._place:
+                return
+            self._queue.move(job, place)
+            wait = job._wait
+            if wait is None or wait.blocker._loans is None:
+                return
+            wait.blocker._loans.move(wait._loan, place)
+            job = wait.blocker
+
+
+def cycle_through(job: Job[Any], blocker: Job[Any]) -> list[str]:
+    """The quoted names round the cycle that this wait would close, if it would close one."""
+    if job._loans is None and blocker is not job:
+        return []  # Nobody waits for it, which spares the walk along a long chain.
+    chain = [job, blocker]
+    while (wait := chain[-1]._wait) is not None:
+        chain.append(wait.blocker)
+    return [repr(member._name) for member in chain] if chain[-1] is job else []

@@ -20,6 +20,7 @@ lint: build .venv/lint.extra
 	$(BIN)/lint-imports --no-cache
 
 bench: build .venv/bench.extra
+	$(BIN)/python -m compileall -q zeronav_async
 	$(BIN)/python -m benchmarks
 
 build: .venv/kernels.built

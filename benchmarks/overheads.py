@@ -16,7 +16,7 @@ from .harness import Row
 TIME_IMPORT = """
 import time, numpy
 started = time.perf_counter()
-import zeronav_async
+from zeronav_async import GridGraph, Runtime
 print(time.perf_counter() - started)
 """
 

@@ -4,7 +4,7 @@ import difflib
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -15,6 +15,9 @@ from ._errors import ArgumentError, ArgumentTypeError
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Instance = TypeVar("Instance")
+
+MAX_COST = 1e100
+"""Far below what would overflow when summed along a path."""
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60
@@ -58,6 +61,30 @@ def positive(value: object, name: str, *, infinite: bool = False) -> float:
     if result <= 0:
         raise ArgumentError(f"{name} must be more than 0, not {result:g}")
     return non_negative(result, name, infinite=infinite)
+
+
+def cost(value: object, name: str) -> float:
+    """A cost or a multiplier, of which infinity forbids."""
+    result = non_negative(value, name, infinite=True)
+    if MAX_COST < result < math.inf:
+        raise ArgumentError(f"{name} must be at most {MAX_COST:g}, or math.inf to forbid")
+    return result
+
+
+def costs(value: object, name: str) -> NDArray[np.float64]:
+    array = numeric_array(value, name).astype(np.float64, copy=False)
+    wrong = ~((array >= 0) & ((array <= MAX_COST) | (array == math.inf)))
+    if wrong.any():
+        index = tuple(int(axis) for axis in np.unravel_index(wrong.argmax(), array.shape))
+        raise ArgumentError(
+            f"{name} holds {array[index]:g}{f' at {index}' if index else ''}, but a cost must be "
+            f"from 0 to {MAX_COST:g}, or math.inf to forbid"
+        )
+    return array
+
+
+def optional(check: Callable[[Any, str], Instance]) -> Callable[[Any, str], Instance | None]:
+    return lambda value, name: None if value is None else check(value, name)
 
 
 def integer(value: object, name: str, *, least: int | None = None) -> int:

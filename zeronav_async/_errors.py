@@ -22,6 +22,12 @@ class ArgumentIndexError(ArgumentError, IndexError):
     """An index lies outside what it indexes."""
 
 
+class UnknownNameError(ArgumentError, KeyError):
+    """A key names nothing."""
+
+    __str__ = ArgumentError.__str__  # KeyError would put the message in quotes.
+
+
 class StateError(NavError, RuntimeError):
     """The call cannot be made now, as on a closed runtime or from inside a tick."""
 

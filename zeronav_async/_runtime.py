@@ -2,15 +2,20 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
 
 from . import _checks
 from ._errors import ArgumentError, ArgumentTypeError
-from ._paths.batch import Batch
+from ._geometry.boxes import Box
+from ._geometry.points import Point, Vec3
 from ._paths.finder import Finder
+from ._paths.one_off import Batch, find_path
 from ._paths.path import Path
+from ._paths.point_queries import PointQueries
 from ._scheduling import blocking
 from ._scheduling.diagnostics import Diagnostics
 from ._scheduling.job import Job, Priority, Steps
@@ -18,11 +23,19 @@ from ._scheduling.scheduler import Scheduler, group_key
 from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
-from ._search.graph import Graph, Query, checked_graph
+from ._search.graph import Graph, checked_graph
+from ._search.options import Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
+from ._world.handle import Condition
+from ._world.links import Link, LinkKind
+from ._world.profile import AgentProfile
+from ._world.volumes import Blocker, BlockerMode, Modifier, ModifierConflict
 
 if TYPE_CHECKING:
+    import random
     from concurrent.futures import Executor
+
+    import numpy as np
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -34,7 +47,7 @@ class Runtime:
     A tick ends within `budget_ms` plus one step. With `budget_steps` a frame is a number of steps
     instead, and runs repeat exactly. `max_jobs` and `max_jobs_per_group` bound the queue. Tasks
     that await results do the ticking themselves once the host has been silent for `stall_timeout`
-    seconds; with None they never do.
+    seconds; with None they never do. `avoid_cost` is what a metre costs in a blocker set to avoid.
     """
 
     def __init__(
@@ -57,9 +70,10 @@ class Runtime:
                 + ("with budget_steps all work" if budget_steps else "in this release all work")
                 + " runs on the ticking thread"
             )
-        self._avoid_cost = _checks.non_negative(avoid_cost, "avoid_cost")
+        avoid_cost = _checks.cost(_checks.non_negative(avoid_cost, "avoid_cost"), "avoid_cost")
         self._scheduler = Scheduler(settings)
-        self._finder = Finder(self._scheduler)
+        self._finder = Finder(self._scheduler, avoid_cost)
+        self._world = self._finder.world
 
     # Frames
 
@@ -161,7 +175,7 @@ class Runtime:
     def close(self) -> None:
         """Cancel what is left, call the handlers that are still due, and wake every waiter."""
         self._scheduler.close()
-        self._finder.pool.clear()
+        self._finder.close()
 
     def __enter__(self) -> Self:
         return self
@@ -172,39 +186,167 @@ class Runtime:
     # Paths
 
     def create_path(
-        self, graph: Graph, *, priority: Priority | str = "normal", group: Hashable = None
+        self, graph: Graph, profile: AgentProfile | None = None, **options: Unpack[PathOptions]
     ) -> Path:
-        self._scheduler.require_open()
-        return Path(
-            self._finder,
-            checked_graph(graph),
-            _checks.choice(priority, Priority, "priority"),
-            group_key(group),
-        )
+        """A path for one walker, which is told when the world changes under it.
 
-    def find_path(self, graph: Graph, start: Any, goal: Any) -> PathResult:
-        """Search at once, outside any budget. No other job runs."""
-        self._scheduler.require_open()
-        checked_graph(graph)
-        query = Query(graph._place(start, "start"), graph._place(goal, "goal"))
-        return blocking.run_inline(self._finder.solve(graph, query, self._scheduler.frames.frame))
+        Options:
+            priority, group: of its searches, as for `submit`.
+            partial: where the goal cannot be reached, end at the nearest point that can.
+            smooth: any-angle lines that touch no wall and never raise the cost.
+            spacing: the most metres between waypoints.
+            snap: how far a start or goal may be moved to a point that is allowed.
+            exclude: boxes that are forbidden to this path alone.
+            max_cost, max_expanded, timeout: when to give up.
+            auto_repath: search again when blocked, and when a search that fell short goes stale.
+        """
+        return Path(self._finder, graph, self._options(graph, profile, options, is_live=True))
+
+    def find_path(
+        self,
+        graph: Graph,
+        start: Any,
+        goal: Any,
+        profile: AgentProfile | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> PathResult:
+        """Search at once, outside any budget, with the options of `create_path`."""
+        return find_path(self._finder, graph, start, goal, self._options(graph, profile, options))
 
     def compute_paths(
         self,
         graph: Graph,
         starts: Any,
         goals: Any,
-        *,
-        priority: Priority | str = "normal",
-        group: Hashable = None,
+        profile: AgentProfile | None = None,
+        **options: Unpack[SearchOptions],
     ) -> Job[list[PathResult]]:
-        """One job that searches from each start to its goal, in order."""
-        return self._scheduler.submit_task(
-            Batch(self._finder, checked_graph(graph), starts, goals),
-            "paths",
-            _checks.choice(priority, Priority, "priority"),
-            group_key(group),
+        """One job that searches from each start to its goal. `timeout` is for all of them."""
+        checked = self._options(graph, profile, options)
+        return Batch(self._finder, graph, starts, goals, checked).submit()
+
+    # Points
+
+    def find_nearest_point(
+        self,
+        graph: Graph,
+        point: Point,
+        *,
+        max_distance: float = math.inf,
+        profile: AgentProfile | None = None,
+        reachable_from: Any = None,
+    ) -> Vec3 | None:
+        """The nearest point at which one may stand. `reachable_from` makes it a blocking search."""
+        return self._points(graph, profile).nearest(point, max_distance, reachable_from)
+
+    def line_of_sight(
+        self, graph: Graph, a: Any, b: Any, profile: AgentProfile | None = None
+    ) -> bool:
+        """Whether the straight way from `a` to `b` can be walked."""
+        return self._points(graph, profile).line_of_sight(a, b)
+
+    def random_point(
+        self,
+        graph: Graph,
+        *,
+        rng: "np.random.Generator | random.Random | int | None" = None,
+        reachable_from: Any = None,
+        profile: AgentProfile | None = None,
+    ) -> Vec3 | None:
+        """Any point at which one may stand, each as likely as the next, or None."""
+        return self._points(graph, profile).any_point(rng, reachable_from)
+
+    # Costs, blockers and links
+
+    @property
+    def material_costs(self) -> Mapping[str, float]:
+        """A read-only view of the registry."""
+        return MappingProxyType(self._world.labels.costs)
+
+    @property
+    def modifier_conflict(self) -> ModifierConflict:
+        return self._world.conflict
+
+    @modifier_conflict.setter
+    def modifier_conflict(self, conflict: ModifierConflict | str) -> None:
+        self._world.set_conflict(_checks.choice(conflict, ModifierConflict, "modifier_conflict"))
+
+    def register_material_cost(self, label: str, cost: float) -> None:
+        """Set the multiplier of a label on materials, modifiers and links. `math.inf` forbids."""
+        self._world.set_label_cost(_checks.text(label, "label"), _checks.cost(cost, "cost"))
+
+    def material_cost(self, label: str) -> float:
+        """1 for a label that is not registered."""
+        return self._world.labels.costs.get(_checks.text(label, "label"), 1.0)
+
+    def add_modifier(
+        self, box: Box, label: str, *, graphs: Iterable[Graph] | None = None, owner: Any = None
+    ) -> Modifier:
+        """A zone whose label multiplies the cost of the ground in it.
+
+        Like blockers and links, it applies to all graphs or to those in `graphs`. With an `owner`,
+        any object with `position` and perhaps `yaw`, it is local to that and follows it.
+        """
+        return Modifier(self._world, graphs, owner, box=box, label=label)
+
+    def add_blocker(
+        self,
+        box: Box,
+        *,
+        mode: BlockerMode | str = "block",
+        blocked: bool = True,
+        condition: Condition | None = None,
+        graphs: Iterable[Graph] | None = None,
+        owner: Any = None,
+    ) -> Blocker:
+        """A box that forbids, or costs `avoid_cost`, for the profiles that `condition` accepts."""
+        return Blocker(
+            self._world, graphs, owner, box=box, mode=mode, blocked=blocked, condition=condition
         )
+
+    def add_link(
+        self,
+        start: Point,
+        end: Point,
+        *,
+        label: str | None = None,
+        cost: float | None = None,
+        bidirectional: bool = True,
+        kind: LinkKind | str = "custom",
+        condition: Condition | None = None,
+        radius: float = 0.5,
+        graphs: Iterable[Graph] | None = None,
+        owner: Any = None,
+    ) -> Link:
+        """A way from `start` to `end`, for the profiles that `condition` accepts.
+
+        It costs `cost`, or else its length, times its label's multiplier. It is unused on a graph
+        that an end is further than `radius` from.
+        """
+        return Link(
+            self._world,
+            graphs,
+            owner,
+            start=start,
+            end=end,
+            label=label,
+            cost=cost,
+            bidirectional=bidirectional,
+            kind=kind,
+            condition=condition,
+            radius=radius,
+        )
+
+    def _options(
+        self, graph: Graph, profile: object, given: Any, *, is_live: bool = False
+    ) -> Options:
+        self._scheduler.require_open()
+        options = checked_options(profile, given, is_live=is_live)
+        checked_graph(graph)._check_profile(options.profile)
+        return options
+
+    def _points(self, graph: Graph, profile: object) -> PointQueries:
+        return PointQueries(self._finder, graph, self._options(graph, profile, {}))
 
 
 def _name_of_fresh(generator: object) -> str:

@@ -1,12 +1,18 @@
 """Closed volumes, upright and perhaps turned about Y."""
 
 import math
+from typing import TypeAlias
 
 import attrs
 
 from .. import _checks
 from .._errors import ArgumentError
-from .points import Point, Vec3, spot
+from .points import Point, Spot, Vec3, spot
+
+Bounds: TypeAlias = tuple[tuple[float, float, float], tuple[float, float, float]]
+"""The lowest and highest corner of a box that is not turned."""
+
+EVERYWHERE: Bounds = ((-math.inf,) * 3, (math.inf,) * 3)
 
 
 @attrs.frozen(init=False)
@@ -68,9 +74,28 @@ class Box:
         low, high = self.min, self.max
         return low.x <= x <= high.x and low.z <= z <= high.z and (y is None or low.y <= y <= high.y)
 
+    def _carried(self, position: Vec3, yaw: float) -> "Box":
+        """This box, taken as local to something that stands at `position` and faces `yaw`."""
+        center = self.center
+        x, z = turned(center.x, center.z, yaw)
+        shift = (position.x + (x - center.x), position.y, position.z + (z - center.z))
+        low, high = (
+            Vec3(corner.x + shift[0], corner.y + shift[1], corner.z + shift[2])
+            for corner in (self.min, self.max)
+        )
+        box = object.__new__(Box)
+        box._fill(low, high, (self.yaw + yaw) % 360)
+        return box
+
     def _fill(self, low: Vec3, high: Vec3, yaw: float) -> None:
         for field, value in (("min", low), ("max", high), ("yaw", yaw)):
             object.__setattr__(self, field, value)
+
+
+def bounds_round(point: Spot, margin: float) -> Bounds:
+    x, y, z = point
+    bottom, top = (-math.inf, math.inf) if y is None else (y - margin, y + margin)
+    return ((x - margin, bottom, z - margin), (x + margin, top, z + margin))
 
 
 def cos_sin(degrees: float) -> tuple[float, float]:

@@ -13,8 +13,8 @@ MAX_CELLS = 1 << 29
 """With more, a cell's three coordinates might not fit in 32 bits."""
 
 MAX_SIDE = 1 << 20
-MAX_COST = 1e100
-"""Far below what would overflow when summed along a path."""
+MAX_MATERIALS = 255
+MAX_RADIUS_IN_CELLS = {"flat": 64, "layered": 16}
 
 VOXEL_SIZES = (1e-9, 1e9)
 
@@ -54,13 +54,10 @@ def checked_flags(array: NDArray[Any], name: str) -> NDArray[np.bool_]:
     return array.astype(np.bool_, order="C")
 
 
-def checked_costs(value: object, name: str) -> NDArray[np.float64]:
-    costs = _checks.numeric_array(value, name).astype(np.float64, copy=False)
-    wrong = ~((costs >= 0) & ((costs <= MAX_COST) | (costs == math.inf)))
-    if wrong.any():
-        index = tuple(int(axis) for axis in np.unravel_index(wrong.argmax(), costs.shape))
+def check_radius(radius: float, voxel_size: float, layers: int) -> None:
+    most = MAX_RADIUS_IN_CELLS["layered" if layers > 1 else "flat"]
+    if radius > most * voxel_size:
         raise ArgumentError(
-            f"{name} holds {costs[index]:g}{f' at {index}' if index else ''}, but a cost must be "
-            f"from 0 to {MAX_COST:g}, or math.inf to forbid the cell"
+            f"profile.radius is {radius:g}, but on this grid it may be at most {most} cells, "
+            f"which is {most * voxel_size:g}; use a grid of larger cells"
         )
-    return costs

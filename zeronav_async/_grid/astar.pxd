@@ -1,8 +1,15 @@
 from libc.stdint cimport uint32_t
+from libcpp.vector cimport vector
 
-from zeronav_async._grid.best_first cimport BestFirst
+from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.cells cimport Cell
-from zeronav_async._search.frontier cimport Node
+from zeronav_async._search.frontier cimport OWN_FLAG, Node
+from zeronav_async._world.pricer cimport Effects, Sum
+
+cdef enum:
+    MEASURED = OWN_FLAG
+    FITS = OWN_FLAG << 1
+    KEPT_PAGES = 512
 
 cdef struct Move:
     Cell offset
@@ -10,10 +17,16 @@ cdef struct Move:
     double length
 
 
-cdef class AStar(BestFirst):
+cdef class AStar(CellSearch):
     cdef Move[26] moves
     cdef int move_count
+    cdef vector[Effects] page_effects  # Of the pages seen lately, by their slot.
+    cdef vector[uint32_t] page_slots
+    cdef Effects near  # Those that apply to some of the edges from one cell.
+    cdef Sum covering  # Those that apply to all of them.
 
-    cdef int add_move(self, Cell offset) noexcept
-    cdef int expand(self, Cell cell, uint32_t code, Node* node) except -1 nogil
+    cdef int expand(self, uint32_t code, Node* node) except -1 nogil
     cdef uint32_t open_around(self, Cell cell) noexcept nogil
+    cdef uint32_t fitting(self, Cell cell, uint32_t around) except? 0 nogil
+    cdef bint find_effects(self, Cell cell) except -1 nogil
+    cdef Effects* effects_on_page(self, Cell cell) except NULL nogil

@@ -1,76 +1,83 @@
-"""A* over every cell: for any connectivity, any number of layers and any costs."""
+"""A* over every cell: for any connectivity, any number of layers, any costs, zones and links."""
 
 import cython
-from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdint import uint32_t
-from cython.cimports.zeronav_async._geometry.bits import bits_from
-from cython.cimports.zeronav_async._grid.astar import Move
-from cython.cimports.zeronav_async._grid.best_first import BestFirst, bound_between
+from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.stdint import INT64_MAX, UINT32_MAX, uint32_t
+from cython.cimports.zeronav_async._geometry.bits import bits_from, trailing_zeros
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, encloses, grown, overlaps
+from cython.cimports.zeronav_async._grid.astar import FITS, KEPT_PAGES, MEASURED, Move
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
-    cell_cost,
+    center_of,
+    key_of_cell,
     key_of_x,
     key_of_y,
     key_of_z,
     packed,
     row_bits,
+    unpacked,
 )
-from cython.cimports.zeronav_async._search.frontier import CLOSED, Node, improves, node_at, reach
+from cython.cimports.zeronav_async._grid.footing import ground_cost
+from cython.cimports.zeronav_async._search.best_first import offer
+from cython.cimports.zeronav_async._search.frontier import CLOSED, PAGE_BITS, improves, node_at
+from cython.cimports.zeronav_async._world.pricer import FORBIDS, add_effect, edge_cost, no_effects
 
 
 @cython.final
 @cython.cclass
-class AStar(BestFirst):
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
+class AStar(CellSearch):
+    def begin(self, *arguments):
+        super().begin(*arguments)
         climb = 1 if self.layout.size.y > 1 else 0
         for y in range(-climb, climb + 1):
             for z in range(-1, 2):
                 for x in range(-1, 2):
-                    self.add_move(Cell(x, y, z))
+                    add_move(self, Cell(x, y, z))
+        if self.pricer is not None:
+            self.page_effects.resize(KEPT_PAGES)
+            self.page_slots.assign(KEPT_PAGES, UINT32_MAX)
 
-    def add_move(self, offset: Cell) -> cython.int:
-        axes = abs(offset.x) + abs(offset.y) + abs(offset.z)
-        if axes == 0 or (axes > 1 and not self.layout.diagonals):
-            return 0
-        needs = bit_of(offset)
-        if not self.layout.cut_corners:
-            for corner in range(8):
-                x, y, z = corner & 1, corner >> 1 & 1, corner >> 2
-                needs |= bit_of(Cell(offset.x * x, offset.y * y, offset.z * z))
-        self.moves[self.move_count] = Move(offset, needs, sqrt(axes) * self.layout.cell_size)
-        self.move_count += 1
-        return 0
+    def go_backwards(self):
+        """Before `begin`: only ask whether there is a way, from its end and at no cost."""
+        self.is_backwards = True
 
-    def expand(self, cell: Cell, code: uint32_t, node: cython.pointer[Node]) -> cython.int:
+    def expand(self, code, node):
         layout = self.layout
+        cell = unpacked(layout, code)
         around = self.open_around(cell)
-        own_cost = cell_cost(self.cells, cell)
-        keys = cython.declare(Cell[3])
+        if self.footing.is_picky:
+            around = self.fitting(cell, around)
+        is_in_zones: cython.bint = self.pricer is not None and self.find_effects(cell)
+        own_cost = ground_cost(self.footing, cell)
+        keys_x, keys_y = cython.declare(uint32_t[3]), cython.declare(uint32_t[3])
+        keys_z = cython.declare(uint32_t[3])
         for side in range(3):
-            keys[side].x = key_of_x(layout, cell.x + side - 1)
-            keys[side].y = key_of_y(layout, cell.y + side - 1)
-            keys[side].z = key_of_z(layout, cell.z + side - 1)
+            keys_x[side] = key_of_x(layout, cell.x + side - 1)
+            keys_y[side] = key_of_y(layout, cell.y + side - 1)
+            keys_z[side] = key_of_z(layout, cell.z + side - 1)
         for index in range(self.move_count):
             move = cython.address(self.moves[index])
             if around & move.needs != move.needs:
                 continue
             offset = move.offset
-            key: uint32_t = keys[offset.x + 1].x
-            key += keys[offset.y + 1].y
-            key += keys[offset.z + 1].z
+            key: uint32_t = keys_x[offset.x + 1] + keys_y[offset.y + 1] + keys_z[offset.z + 1]
             neighbour = node_at(self.frontier, key)
             if neighbour.mark & CLOSED:
                 continue
             there = Cell(cell.x + offset.x, cell.y + offset.y, cell.z + offset.z)
-            cost = node.cost + move.length * 0.5 * (own_cost + cell_cost(self.cells, there))
+            step = move.length * 0.5 * (own_cost + ground_cost(self.footing, there))
+            if is_in_zones:
+                a, b = center_of(layout, cell), center_of(layout, there)
+                step = edge_cost(self.pricer, self.near, self.covering, a, b, move.length, step)
+            cost = 0.0 if self.is_backwards and step < INFINITY else node.cost + step
             if improves(neighbour, cost):
-                remaining = bound_between(self, there, self.goal)
-                reach(self.frontier, neighbour, key, packed(layout, there), code, cost, remaining)
+                remaining = bound_to_goal(self, there)
+                offer(self, neighbour, key, packed(layout, there), code, cost, remaining)
         self.work -= self.move_count
         return 0
 
-    def open_around(self, cell: Cell) -> uint32_t:
+    def open_around(self, cell):
         around: uint32_t = 0
         climb = 1 if self.layout.size.y > 1 else 0
         for y in range(-climb, climb + 1):
@@ -79,8 +86,90 @@ class AStar(BestFirst):
                 around |= three << (9 * (y + 1) + 3 * (z + 1))
         return around
 
+    def fitting(self, cell, around):
+        """Those of the open cells `around` on which the walker may stand."""
+        left = around
+        while left:
+            bit = trailing_zeros(left)
+            left &= left - 1
+            there = Cell(cell.x + bit % 3 - 1, cell.y + bit // 9 - 1, cell.z + bit // 3 % 3 - 1)
+            node = node_at(self.frontier, key_of_cell(self.layout, there))
+            if not node.mark & MEASURED:
+                node.mark |= MEASURED | (FITS if self.footing.fits(there) else 0)
+                self.work -= self.footing.fit_work
+            if not node.mark & FITS:
+                around &= ~(1 << bit)
+        self.work -= self.move_count // 2
+        return around
+
+    def find_effects(self, cell):
+        """Fill `near` and `covering`. Returns whether there are any."""
+        effects = self.effects_on_page(cell)
+        if effects.empty():
+            return False
+        center = center_of(self.layout, cell)
+        half_step = 0.5001 * self.layout.cell_size
+        midpoints, edges = (
+            grown(Bounds(center, center), half_step),
+            grown(Bounds(center, center), 2 * half_step),
+        )
+        if self.layout.size.y == 1:
+            midpoints.low.y = midpoints.high.y = center.y
+        self.near.clear()
+        self.covering = no_effects()
+        for index in range(effects.size()):
+            effect = cython.address(effects[0][index])
+            bounds = cython.address(effect.shape.bounds)
+            if effect.kind == FORBIDS:
+                if overlaps(bounds, cython.address(edges)):
+                    self.near.push_back(effect[0])
+            elif overlaps(bounds, cython.address(midpoints)):
+                if encloses(effect.shape, cython.address(midpoints)):
+                    add_effect(cython.address(self.covering), effect, self.pricer.prices.conflict)
+                else:
+                    self.near.push_back(effect[0])
+        self.work -= effects.size() // 2 + self.near.size() * (self.move_count // 4)
+        return (
+            not self.near.empty()
+            or self.covering.avoided
+            or self.covering.first_serial != INT64_MAX
+        )
+
+    def effects_on_page(self, cell):
+        layout = self.layout
+        slot = self.frontier.directory[key_of_cell(layout, cell) >> PAGE_BITS].slot
+        effects = cython.address(self.page_effects[slot % KEPT_PAGES])
+        if self.page_slots[slot % KEPT_PAGES] != slot:
+            bits = layout.page_bits
+            low = Cell(
+                cell.x >> bits.x << bits.x, cell.y >> bits.y << bits.y, cell.z >> bits.z << bits.z
+            )
+            high = Cell(
+                low.x + (1 << bits.x) - 1, low.y + (1 << bits.y) - 1, low.z + (1 << bits.z) - 1
+            )
+            page = Bounds(center_of(layout, low), center_of(layout, high))
+            self.work += self.pricer.work_done
+            self.pricer.gather(grown(page, 1.001 * layout.cell_size), effects[0])
+            self.work -= self.pricer.work_done
+            self.page_slots[slot % KEPT_PAGES] = slot
+        return effects
+
 
 @cython.cfunc
-@cython.nogil
+def add_move(search: AStar, offset: Cell) -> cython.int:
+    axes = abs(offset.x) + abs(offset.y) + abs(offset.z)
+    if axes == 0 or (axes > 1 and not search.layout.diagonals):
+        return 0
+    needs = bit_of(offset)
+    if not search.layout.cut_corners:
+        for corner in range(8):
+            x, y, z = corner & 1, corner >> 1 & 1, corner >> 2
+            needs |= bit_of(Cell(offset.x * x, offset.y * y, offset.z * z))
+    search.moves[search.move_count] = Move(offset, needs, sqrt(axes) * search.layout.cell_size)
+    search.move_count += 1
+    return 0
+
+
+@cython.cfunc
 def bit_of(offset: Cell) -> uint32_t:
     return 1 << (9 * (offset.y + 1) + 3 * (offset.z + 1) + offset.x + 1)

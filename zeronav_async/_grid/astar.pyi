@@ -1,6 +1,7 @@
 from typing import final
 
-from .best_first import BestFirst
+from .cell_search import CellSearch
 
 @final
-class AStar(BestFirst): ...
+class AStar(CellSearch):
+    def go_backwards(self) -> None: ...

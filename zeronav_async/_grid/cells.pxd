@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 
 from zeronav_async._geometry.bits cimport bit_at
+from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._grid.plane cimport Plane, line_of
 
 cdef enum:
@@ -33,9 +34,15 @@ cdef class Cells:
     cdef Plane rows
     cdef Plane columns
     cdef Plane costs
+    cdef Plane materials
+    cdef Py_ssize_t[256] material_counts
+    cdef readonly Py_ssize_t readers
     cdef readonly double usual_cost
     cdef readonly double lowest_cost
     cdef readonly Py_ssize_t unusual_costs
+
+
+cdef int write_cost(Cells cells, Cell cell, double cost) except -1
 
 
 cdef inline size_t line_index(const Layout* layout, int y, int z) noexcept nogil:
@@ -68,6 +75,40 @@ cdef inline double cell_cost(Cells cells, Cell cell) noexcept nogil:
     return (<const double*>line_of(cells.costs, line_index(&cells.layout, cell.y, cell.z)))[cell.x]
 
 
+cdef inline uint8_t cell_material(Cells cells, Cell cell) noexcept nogil:
+    if cells.materials is None:
+        return 0
+    return line_of(cells.materials, line_index(&cells.layout, cell.y, cell.z))[cell.x]
+
+
+cdef inline Point center_of(const Layout* layout, Cell cell) noexcept nogil:
+    return Point(
+        layout.origin[0] + cell.x * layout.cell_size,
+        layout.origin[1] + cell.y * layout.cell_size,
+        layout.origin[2] + cell.z * layout.cell_size,
+    )
+
+
+cdef inline Point in_cells(const Layout* layout, Point point) noexcept nogil:
+    return Point(
+        (point.x - layout.origin[0]) / layout.cell_size,
+        (point.y - layout.origin[1]) / layout.cell_size,
+        (point.z - layout.origin[2]) / layout.cell_size,
+    )
+
+
+cdef inline int nearest_index(double coordinate, int count) noexcept nogil:
+    return <int>min(coordinate + 0.5, count - 1) if coordinate > 0 else 0
+
+
+cdef inline Cell cell_nearest(const Layout* layout, Point in_cells) noexcept nogil:
+    return Cell(
+        nearest_index(in_cells.x, layout.size.x),
+        nearest_index(in_cells.y, layout.size.y),
+        nearest_index(in_cells.z, layout.size.z),
+    )
+
+
 cdef inline uint32_t packed(const Layout* layout, Cell cell) noexcept nogil:
     return (<uint32_t>cell.y << layout.bits.z | cell.z) << layout.bits.x | cell.x
 
@@ -98,7 +139,7 @@ cdef inline uint32_t key_of_y(const Layout* layout, int y) noexcept nogil:
     return page << 8 | (y & ((1 << bits) - 1)) << (layout.page_bits.x + layout.page_bits.z)
 
 
-cdef inline uint32_t key_of(const Layout* layout, Cell cell) noexcept nogil:
+cdef inline uint32_t key_of_cell(const Layout* layout, Cell cell) noexcept nogil:
     return key_of_x(layout, cell.x) + key_of_y(layout, cell.y) + key_of_z(layout, cell.z)
 
 

@@ -3,16 +3,17 @@
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdint import uint8_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._grid.cells import (
     MARGIN_BYTES,
     Cell,
     Layout,
-    cell_cost,
     cell_of,
     is_open,
     line_index,
+    packed,
+    unpacked,
 )
 from cython.cimports.zeronav_async._grid.plane import Plane, make_plane
 from cython.cimports.zeronav_async._search.frontier import PAGE_BITS
@@ -40,6 +41,8 @@ class Cells:
         twin.rows = self.rows.fork()
         twin.columns = None if self.columns is None else self.columns.fork()
         twin.costs = None if self.costs is None else self.costs.fork()
+        twin.materials = None if self.materials is None else self.materials.fork()
+        twin.material_counts = self.material_counts
         twin.usual_cost = self.usual_cost
         twin.lowest_cost = self.lowest_cost
         twin.unusual_costs = self.unusual_costs
@@ -48,63 +51,25 @@ class Cells:
     def is_open_at(self, cell: tuple) -> bool:
         return is_open(self, cell_of(self, cell))
 
+    def code_of(self, cell: tuple) -> int:
+        return packed(cython.address(self.layout), cell_of(self, cell))
+
+    def cell_of_code(self, code: uint32_t) -> tuple:
+        cell = unpacked(cython.address(self.layout), code)
+        return cell.x, cell.y, cell.z
+
+    def materials_in_use(self) -> list:
+        """By number. 0, which stands for none, is left out."""
+        if self.materials is None:
+            return []
+        return [number for number in range(1, 256) if self.material_counts[number]]
+
     def highest_open(self, x: cython.int, z: cython.int) -> int:
         """The layer of the highest open cell in a column, or 0 if there is none."""
         cell = cell_of(self, (x, self.layout.size.y - 1, z))
         while cell.y > 0 and not is_open(self, cell):
             cell.y -= 1
         return cell.y
-
-
-@cython.final
-@cython.cclass
-class Edit:
-    """Writes to cells, and sums up what really changed."""
-
-    cells: Cells
-    walkable: cython.const[uint8_t][:, :, ::1]
-    opened = cython.declare(cython.bint, visibility="readonly")
-    closed = cython.declare(cython.bint, visibility="readonly")
-
-    def __init__(self, cells: Cells, walkable):
-        self.cells = cells
-        self.walkable = walkable
-
-    def follow_walkable(
-        self,
-        xs: cython.const[cython.Py_ssize_t][:],
-        ys: cython.const[cython.Py_ssize_t][:],
-        zs: cython.const[cython.Py_ssize_t][:],
-    ):
-        for index in range(xs.shape[0]):
-            self.open_or_close(Cell(xs[index], ys[index], zs[index]))
-
-    def write_costs(
-        self,
-        xs: cython.const[cython.Py_ssize_t][:],
-        ys: cython.const[cython.Py_ssize_t][:],
-        zs: cython.const[cython.Py_ssize_t][:],
-        costs: cython.const[cython.double][:],
-    ):
-        for index in range(xs.shape[0]):
-            cell = Cell(xs[index], ys[index], zs[index])
-            if costs[index] != cell_cost(self.cells, cell):
-                write_cost(self.cells, cell, costs[index])
-                self.open_or_close(cell)
-
-    @cython.cfunc
-    def open_or_close(self, cell: Cell) -> cython.int:
-        cells = self.cells
-        wanted: cython.bint = (
-            self.walkable[cell.y, cell.z, cell.x] != 0 and cell_cost(cells, cell) != INFINITY
-        )
-        if wanted != is_open(cells, cell):
-            flip_bit(cells.rows, line_index(cython.address(cells.layout), cell.y, cell.z), cell.x)
-            if cells.columns is not None:
-                flip_bit(cells.columns, cell.x + 1, cell.z)
-            self.opened |= wanted
-            self.closed |= not wanted
-        return 0
 
 
 @cython.cfunc
@@ -168,7 +133,6 @@ def load_costs(cells: Cells, costs: cython.const[cython.double][:, :, :]) -> cyt
     return 0
 
 
-@cython.cfunc
 def write_cost(cells: Cells, cell: Cell, cost: cython.double) -> cython.int:
     layout = cython.address(cells.layout)
     if cells.costs is None:
@@ -178,10 +142,4 @@ def write_cost(cells: Cells, cell: Cell, cost: cython.double) -> cython.int:
     cells.unusual_costs += (cost != cells.usual_cost) - (value[0] != cells.usual_cost)
     value[0] = cost
     cells.lowest_cost = min(cells.lowest_cost, cost) if cells.unusual_costs else cells.usual_cost
-    return 0
-
-
-@cython.cfunc
-def flip_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.int:
-    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] ^= 1 << (position & 7)
     return 0

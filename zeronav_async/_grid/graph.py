@@ -13,13 +13,14 @@ from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError
 from .._geometry.boxes import Box
 from .._geometry.points import Point, Spot, Vec3, listed, spot, vec3
-from .._scheduling.job import Steps
-from .._search.graph import Finding, Graph, Query
-from .._search.scratch import ScratchPool
+from .._search.graph import Graph
+from .._search.navigator import Setting
+from .._world.profile import AgentProfile
 from . import arguments
-from .cells import Cells, Edit
+from .cells import Cells
+from .edit import Edit
 from .ground import Ground, Version
-from .searching import search_grid
+from .navigator import GridNavigator
 from .selection import Selection, coordinate_views
 
 OPTIONS = ("origin", "voxel_size", "connectivity", "costs", "cut_corners")
@@ -69,7 +70,9 @@ class GridGraph(Graph):
         )
         version.label(sys.maxsize)
         layers, rows, columns = is_open.shape
-        self._ground = Ground((columns, layers, rows), corner, cell_size, version)
+        self._ground = Ground(
+            (columns, layers, rows), corner, cell_size, version, self._cut_corners and diagonals
+        )
 
     @classmethod
     def from_predicate(
@@ -126,11 +129,20 @@ class GridGraph(Graph):
     def set_cost(self, where: Any, value: ArrayLike) -> None:
         """Set the cost a metre of the cells that the NumPy index `where` picks."""
         selection = Selection(self._coordinates, where)
-        costs = selection.fitted(arguments.checked_costs(value, "value"), "value")
+        costs = selection.fitted(_checks.costs(value, "value"), "value")
         edit = self._begin_edit()
         for xs, ys, zs, batch in selection.batches(costs):
             edit.write_costs(xs, ys, zs, batch)
         self._ground.edited(edit)
+
+    def set_material(self, where: Any, value: str | None) -> None:
+        """Give cells a label, or None. Its multiplier, for each profile, scales their own cost."""
+        selection = Selection(self._coordinates, where)
+        number = self._material_number(None if value is None else _checks.text(value, "value"))
+        edit = self._begin_edit()
+        for xs, ys, zs in selection.batches():
+            edit.write_material(xs, ys, zs, number)
+        self._ground.edited(edit, value)
 
     def index_of(self, point: Point) -> tuple[int, ...]:
         """The index into `walkable` of the cell that holds a point. Raises if there is none."""
@@ -157,21 +169,32 @@ class GridGraph(Graph):
         return f"<GridGraph of the shape {self._walkable.shape}, {self._connectivity} neighbours>"
 
     def _position_of(self, place: Spot) -> Vec3:
-        x, y, z = place
-        if y is None:
-            cell = self._ground.cell_at(place, self._ground.now.cells)
-            y = self.origin.y if cell is None else self._ground.center_of(cell).y
-        return Vec3(x, y, z)
+        return self._ground.located(place, self._ground.now.cells)
 
     def _identity_of(self, place: Spot) -> Hashable:
         cell = self._ground.cell_at(place, self._ground.now.cells)
         return ("outside", place) if cell is None else cell
 
-    def _search(self, query: Query, pool: ScratchPool) -> Steps[Finding]:
-        return search_grid(self._ground, query, pool)
+    def _check_profile(self, profile: AgentProfile) -> None:
+        if profile.radius:
+            arguments.check_radius(profile.radius, self.voxel_size, self._ground.size[1])
+
+    def _navigator(self, setting: Setting) -> GridNavigator:
+        return GridNavigator(setting, self._ground)
+
+    def _material_number(self, label: str | None) -> int:
+        materials = self._ground.materials
+        if label not in materials:
+            if len(materials) > arguments.MAX_MATERIALS:
+                raise ArgumentError(
+                    f"value would be material number {len(materials)} on this grid, which may "
+                    f"have {arguments.MAX_MATERIALS}; use `set_cost` for finer differences"
+                )
+            materials.append(label)
+        return materials.index(label)
 
     def _costs_for_all(self, costs: ArrayLike) -> NDArray[np.float64]:
-        checked, shape = arguments.checked_costs(costs, "costs"), self._walkable.shape
+        checked, shape = _checks.costs(costs, "costs"), self._walkable.shape
         if checked.ndim == 0:
             return np.broadcast_to(checked, shape)
         if checked.shape != shape and (1, *checked.shape) != shape:

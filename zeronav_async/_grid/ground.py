@@ -1,12 +1,14 @@
 """A grid's cells through time: a search keeps the version that it began with."""
 
 import math
-from typing import TypeAlias
+import weakref
+from typing import Protocol, TypeAlias
 
 import attrs
 
 from .._geometry.points import Spot, Vec3
-from .cells import Cells, Edit
+from .cells import Cells
+from .edit import Edit
 from .islands import Islands
 
 Cell: TypeAlias = tuple[int, int, int]
@@ -15,14 +17,13 @@ Cell: TypeAlias = tuple[int, int, int]
 
 @attrs.define(eq=False)
 class Version:
-    """The cells at one moment. They are edited in place only while they have no `readers`."""
+    """The cells at one moment. They are edited in place only while nothing reads them."""
 
     cells: Cells
     islands: Islands | None = None
     """Of exactly these cells. After an edit, searches that run long label them again."""
     older_islands: Islands | None = None
     """Complete, and since then cells have only closed: what it separates is still separate."""
-    readers: int = 0
 
     @property
     def is_labelled(self) -> bool:
@@ -35,10 +36,9 @@ class Version:
             self.older_islands = self.islands
         return self.islands.complete
 
-    def separates(self, a: Cell, b: Cell) -> bool:
-        """Whether walls are known to keep two open cells apart."""
-        islands, cells = self.older_islands, self.cells
-        return islands is not None and islands.island_at(cells, a) != islands.island_at(cells, b)
+
+class Listener(Protocol):
+    def ground_edited(self, edit: Edit, material: str | None) -> None: ...
 
 
 @attrs.define(eq=False)
@@ -47,19 +47,26 @@ class Ground:
     origin: Vec3
     cell_size: float
     now: Version
+    cut_corners: bool
+    materials: list[str | None] = attrs.Factory(lambda: [None])
+    """By the number that cells hold."""
+    listeners: weakref.WeakSet[Listener] = attrs.Factory(weakref.WeakSet)
 
     def version_to_edit(self) -> Version:
         now = self.now
-        if now.readers:
+        if now.cells.readers:
             islands = now.islands if now.is_labelled else None
             self.now = Version(now.cells.fork(), islands, now.older_islands)
         return self.now
 
-    def edited(self, edit: Edit) -> None:
+    def edited(self, edit: Edit, material: str | None = None) -> None:
         if edit.opened or edit.closed:
             self.now.islands = None
         if edit.opened:
             self.now.older_islands = None
+        if edit.changed:
+            for listener in self.listeners:
+                listener.ground_edited(edit, material)
 
     def cell_at(self, spot: Spot, cells: Cells) -> Cell | None:
         """The cell that holds a point; for `(x, z)`, the highest open one. None if outside."""
@@ -70,6 +77,14 @@ class Ground:
             return (x, cells.highest_open(x, z) if self.size[1] > 1 else 0, z)
         y = self._along(1, spot[1])
         return None if y is None else (x, y, z)
+
+    def located(self, spot: Spot, cells: Cells) -> Vec3:
+        """The point, at the height of the ground if it has none of its own."""
+        x, y, z = spot
+        if y is None:
+            cell = self.cell_at(spot, cells)
+            y = self.origin.y if cell is None else self.center_of(cell).y
+        return Vec3(x, y, z)
 
     def center_of(self, cell: Cell) -> Vec3:
         x, y, z = self.origin

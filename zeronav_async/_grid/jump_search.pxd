@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t
 
-from zeronav_async._grid.best_first cimport BestFirst
+from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.cells cimport Cell
 from zeronav_async._search.frontier cimport Node
 
@@ -15,13 +15,15 @@ cdef struct Lines:
     const uint8_t* right
 
 
-cdef class JumpSearch(BestFirst):
+cdef class JumpSearch(CellSearch):
     cdef Cell origin
     cdef uint32_t origin_code
     cdef double origin_cost
     cdef double sweep_limit
 
-    cdef int expand(self, Cell cell, uint32_t code, Node* node) except -1 nogil
+    cdef int expand(self, uint32_t code, Node* node) except -1 nogil
+    cdef Py_ssize_t steps_between(self, uint32_t code, uint32_t parent) noexcept nogil
+    cdef uint32_t step_towards(self, uint32_t code, uint32_t parent) noexcept nogil
     cdef int leave_start(self) except -1 nogil
     cdef int go_on_without_diagonals(self, int dx, int dz) except -1 nogil
     cdef int go_on_diagonally(self, int dx, int dz) except -1 nogil

@@ -6,19 +6,19 @@ A sweep moves diagonally, or along Z where there are no diagonals, and scans fro
 """
 
 import cython
-from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.zeronav_async._geometry.bits import (
     bits_from,
     bits_up_to,
     leading_zeros,
     trailing_zeros,
 )
-from cython.cimports.zeronav_async._grid.best_first import BestFirst, bound_between
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_between
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     column_bits,
     is_open,
-    key_of,
+    key_of_cell,
     packed,
     row_bits,
     unpacked,
@@ -29,13 +29,15 @@ from cython.cimports.zeronav_async._grid.jump_search import (
     SWEEP_WORK,
     Lines,
 )
-from cython.cimports.zeronav_async._search.frontier import CLOSED, Node, improves, node_at, reach
+from cython.cimports.zeronav_async._search.best_first import offer
+from cython.cimports.zeronav_async._search.frontier import CLOSED, improves, node_at
 
 
 @cython.final
 @cython.cclass
-class JumpSearch(BestFirst):
-    def expand(self, cell: Cell, code: uint32_t, node: cython.pointer[Node]) -> cython.int:
+class JumpSearch(CellSearch):
+    def expand(self, code, node):
+        cell = unpacked(self.layout, code)
         self.origin, self.origin_code, self.origin_cost = cell, code, node.cost
         # A sweep that leads away from the goal waits its turn, or open ground is swept to its edge.
         remaining = bound_between(self, cell, self.goal)
@@ -51,6 +53,21 @@ class JumpSearch(BestFirst):
         if dx and dz:
             return self.go_on_diagonally(dx, dz)
         return self.go_on_straight(dx, dz)
+
+    def steps_between(self, code, parent):
+        a, b = unpacked(self.layout, code), unpacked(self.layout, parent)
+        across, along = abs(a.x - b.x), abs(a.z - b.z)
+        return max(across, along) if self.layout.diagonals else across + along
+
+    def step_towards(self, code, parent):
+        cell, origin = unpacked(self.layout, code), unpacked(self.layout, parent)
+        across, along = origin.x - cell.x, origin.z - cell.z
+        # A jump sweeps first and scans last, so going back the straight part comes first.
+        if across and not self.layout.diagonals:
+            along = 0
+        cell.x += sign(across) if abs(across) >= abs(along) else 0
+        cell.z += sign(along) if abs(along) >= abs(across) else 0
+        return packed(self.layout, cell)
 
     def leave_start(self) -> cython.int:
         for side in range(-1, 2, 2):
@@ -149,13 +166,13 @@ class JumpSearch(BestFirst):
         return self.queue(Cell(cell.x + dx * distance, 0, cell.z + dz * distance))
 
     def queue(self, cell: Cell) -> cython.int:
-        key = key_of(self.layout, cell)
+        key = key_of_cell(self.layout, cell)
         node = node_at(self.frontier, key)
         cost = self.origin_cost + bound_between(self, self.origin, cell)
         self.work -= QUEUE_WORK
         if not node.mark & CLOSED and improves(node, cost):
             code, remaining = packed(self.layout, cell), bound_between(self, cell, self.goal)
-            reach(self.frontier, node, key, code, self.origin_code, cost, remaining)
+            offer(self, node, key, code, self.origin_code, cost, remaining)
         return 0
 
     def open_at(self, cell: Cell, dx: cython.int, dz: cython.int) -> cython.bint:

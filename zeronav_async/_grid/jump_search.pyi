@@ -1,6 +1,6 @@
 from typing import final
 
-from .best_first import BestFirst
+from .cell_search import CellSearch
 
 @final
-class JumpSearch(BestFirst): ...
+class JumpSearch(CellSearch): ...

@@ -1,34 +1,102 @@
 """Runs searches for one runtime, on any graph."""
 
+import weakref
+from typing import Any, NamedTuple
+
+import attrs
+
+from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
 from .._scheduling.scheduler import Scheduler
-from .._search.graph import Finding, Graph, Query
+from .._search.checking import Check, Cut
+from .._search.graph import Graph, checked_graph
+from .._search.navigator import Navigator, Setting
+from .._search.query import Finding, Query
 from .._search.results import PathResult, PathStatus
+from .._search.rules import Answers
 from .._search.scratch import ScratchPool
+from .._search.spacing import spaced
+from .._world.links import Link
+from .._world.world import World
+from .watcher import Watcher
+
+MAX_TRIES = 3
+
+
+@attrs.define
+class Answer:
+    """A finding, and what a path needs in order to go on watching it."""
+
+    finding: Finding
+    searched_in: int = 0
+    checked_in: int = 0
+    answers: Answers | None = None
+    cut: Cut | None = None
+
+
+class Binding(NamedTuple):
+    navigator: Navigator[Any]
+    watcher: Watcher
 
 
 class Finder:
-    def __init__(self, scheduler: Scheduler) -> None:
+    def __init__(self, scheduler: Scheduler, avoid_cost: float) -> None:
         self.scheduler = scheduler
         self.pool = ScratchPool()
+        self.world = World(scheduler, self, avoid_cost)
+        self._bindings: weakref.WeakKeyDictionary[Graph, Binding] = weakref.WeakKeyDictionary()
 
-    def solve(self, graph: Graph, query: Query, asked_in_frame: int) -> Steps[PathResult]:
-        finding = yield from graph._search(query, self.pool)
-        yield from self.pool.trim()
-        return self._result(finding, query, asked_in_frame)
+    def binding(self, graph: Graph) -> Binding:
+        binding = self._bindings.get(graph)
+        if binding is None:
+            navigator = graph._navigator(Setting(self.world, self.pool, id(graph)))
+            binding = self._bindings[graph] = Binding(navigator, Watcher(self.scheduler, navigator))
+        return binding
 
-    def _result(self, finding: Finding, query: Query, asked_in_frame: int) -> PathResult:
+    def checked(self, graph: object, name: str) -> Graph:
+        return checked_graph(graph, name)
+
+    def is_attached(self, link: Link, graph: object) -> bool:
+        return run_inline(self.binding(checked_graph(graph)).navigator.is_attached(link))
+
+    def solve(self, navigator: Navigator[Any], query: Query) -> Steps[Answer]:
+        """Search, and search again if the edits made meanwhile have cut the way."""
+        options = query.options
+        for _ in range(MAX_TRIES):
+            rules = yield from navigator.full_rules(options)
+            finding = yield from navigator.search(query, rules)
+            if options.spacing is not None and len(finding.points):
+                finding = yield from spaced(finding, options.spacing)
+            if self.pool.needs_trimming:
+                yield from self.pool.trim()
+            answer = Answer(finding, rules.version, navigator.version, rules.answers)
+            if answer.checked_in != answer.searched_in and len(finding.points):
+                answer.answers = answer.answers or Answers(options.profile)
+                check = Check(navigator, finding, options, answer.answers)
+                answer.cut = yield from check.first_cut(0, 0.0)
+            if answer.cut is None or query.timed_out:
+                break
+            yield None
+        return answer
+
+    def result(self, answer: Answer, query: Query, asked_in_frame: int) -> PathResult:
+        finding = answer.finding
         finding.points.setflags(write=False)
         result = PathResult(
-            PathStatus.SUCCESS if finding.reason is None else PathStatus.NO_PATH,
+            PathStatus.BLOCKED if answer.cut else finding.status,
             finding.reason,
             finding.cost,
             finding.length,
             finding.points,
             self.scheduler.frames.frame - asked_in_frame,
             query.expanded,
+            finding.crossings,
         )
         search_ended = self.scheduler.diagnostics.search_ended
         if search_ended._connections:
             search_ended._emit_now(result)
         return result
+
+    def close(self) -> None:
+        self.pool.clear()
+        self._bindings.clear()

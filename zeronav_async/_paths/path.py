@@ -1,42 +1,41 @@
-"""A walker's path: its requests, its latest result, and signals for both."""
+"""A walker's path: its requests, its latest result, and whether that still holds."""
 
-from collections.abc import Hashable
 from typing import Any
 
-from .._errors import ArgumentError, StateError
+import attrs
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentIndexError, StateError, logger
 from .._geometry.points import Vec3
-from .._scheduling.job import Job, JobStatus, Priority, Steps
+from .._scheduling.job import Job, JobStatus
 from .._scheduling.signals import Signal
-from .._search.graph import Graph, Place, Query
+from .._search.checking import BlockCause, Cut
+from .._search.graph import Graph
+from .._search.options import Options
+from .._search.query import Place, Query
 from .._search.results import PathReason, PathResult, PathStatus, Waypoint
-from .finder import Finder
+from .finder import Answer, Finder
+from .request import Request
+from .watch import Watch
 
 SUPERSEDED = PathResult(PathStatus.CANCELLED, PathReason.SUPERSEDED)
 
 
-class Request:
-    """One search for a path, as a job's task."""
+@attrs.frozen
+class Blocked:
+    """`index` is the first waypoint that can no longer be reached.
 
-    __slots__ = ("_asked_in_frame", "_path", "query")
+    `source` is the blocker, modifier or link in the way, or the grid whose cell is.
+    """
 
-    def __init__(self, path: "Path", query: Query) -> None:
-        self._path = path
-        self._asked_in_frame = path._finder.scheduler.frames.frame
-        self.query = query
-
-    @property
-    def progress(self) -> float:
-        return self.query.progress
-
-    def steps(self) -> Steps[PathResult]:
-        return self._path._finder.solve(self._path._graph, self.query, self._asked_in_frame)
-
-    def ended(self, job: Job[PathResult]) -> None:
-        self._path._request_ended(job)
+    path: "Path"
+    index: int
+    cause: BlockCause
+    source: Any
 
 
 class Path:
-    """Made by `Runtime.create_path`. It searches for one start and goal at a time."""
+    """Made by `Runtime.create_path`. It is watched until it is closed or nobody holds it."""
 
     __slots__ = (
         "__weakref__",
@@ -44,26 +43,34 @@ class Path:
         "_finder",
         "_goal",
         "_graph",
-        "_group",
-        "_job",
+        "_is_blocked",
+        "_navigator",
         "_next_goal",
+        "_options",
+        "_outcome",
         "_place",
-        "_priority",
+        "_request",
         "_result",
+        "_searched_in",
         "_signals",
         "_status",
+        "_watch",
+        "_watcher",
     )
 
-    def __init__(self, finder: Finder, graph: Graph, priority: Priority, group: Hashable) -> None:
+    def __init__(self, finder: Finder, graph: Graph, options: Options) -> None:
         self._finder = finder
         self._graph = graph
-        self._priority = priority
-        self._group = group
-        self._status = PathStatus.IDLE
+        self._navigator, self._watcher = finder.binding(graph)
+        self._options = options
+        self._status = self._outcome = PathStatus.IDLE  # The outcome is of the last request.
         self._result: PathResult | None = None
-        self._job: Job[PathResult] | None = None
+        self._request: Request | None = None
+        self._watch: Watch | None = None
+        self._is_blocked = False
+        self._searched_in = 0
         self._place: Place | None = None
-        self._goal: Place | None = None
+        self._goal: Place | None = None  # None again once its search is cancelled or has failed.
         self._next_goal: Place | None = None
         self._signals: dict[str, Signal[Any]] = {}
         self._closed = False
@@ -82,13 +89,33 @@ class Path:
         return () if self._result is None else self._result.waypoints
 
     @property
+    def is_blocked(self) -> bool:
+        """Whether the way ahead on `result` is cut."""
+        return self._is_blocked
+
+    @property
+    def stale(self) -> bool:
+        """Whether something has opened since the search, so that there may be a better way."""
+        return self._result is not None and self._navigator.opened_in > self._searched_in
+
+    @property
     def position(self) -> Vec3 | None:
-        """Where the walker is: the last start given, until this is set."""
+        """Where the walker is, at first the start. What lies behind it no longer blocks."""
         return None if self._place is None else self._graph._position_of(self._place)
 
     @position.setter
     def position(self, point: Any) -> None:
-        self._place = self._graph._place(point, "position")
+        self._move_to(self._graph._place(point, "position"))
+
+    @property
+    def next_waypoint(self) -> Waypoint | None:
+        """The first that the walker has not reached, or None if there is none."""
+        if self._watch is None or self._result is None:
+            return None
+        index, points = self._watch.progress[0] + 1, self._result.points
+        return (
+            self._result._waypoint(index, points[index].tolist()) if index < len(points) else None
+        )
 
     @property
     def updated(self) -> Signal[PathResult]:
@@ -100,10 +127,20 @@ class Path:
         """Carries each new status."""
         return self._signal("status_changed")
 
+    @property
+    def blocked(self) -> Signal[Blocked]:
+        """Fires once when an edit cuts the way ahead."""
+        return self._signal("blocked", "is_blocked")
+
+    @property
+    def unblocked(self) -> Signal["Path"]:
+        """Fires with this path when the same way is clear again."""
+        return self._signal("unblocked", "is_blocked")
+
     def compute(self, start: Any, goal: Any) -> Job[PathResult]:
         """Queue a search. A request in flight ends at once, as cancelled and superseded."""
         self._require_open()
-        return self._request(self._graph._place(start, "start"), self._graph._place(goal, "goal"))
+        return self._search(self._graph._place(start, "start"), self._graph._place(goal, "goal"))
 
     async def compute_async(self, start: Any, goal: Any) -> PathResult:
         """Search and await the result. Cancelling the wait cancels the search."""
@@ -119,7 +156,8 @@ class Path:
         """Chase a goal, as often as every frame.
 
         A search in flight is finished and published first, and then only the newest goal is
-        searched, from `position`. Giving `start` sets `position`. The same goal again is free.
+        searched, from `position`. Giving `start` sets `position`. The same goal again is free,
+        unless the path is `stale` or its last search timed out.
         """
         self._require_open()
         graph = self._graph
@@ -128,68 +166,167 @@ class Path:
         if start is None:
             raise ArgumentError("start is needed, since this path has no position yet")
         is_new = self._goal is None or graph._identity_of(goal) != graph._identity_of(self._goal)
-        if self._job is not None:
+        if self._request is not None:
             self._next_goal = goal if is_new else None
-        elif is_new:
-            self._request(start, goal)
-        self._place = start
+        elif (
+            is_new
+            or self.stale
+            or (self._result is not None and self._result.reason is PathReason.TIMED_OUT)
+        ):
+            self._search(start, goal)
+        self._move_to(start)
+
+    def advance(self, index: int) -> None:
+        """Say that the walker has reached `waypoints[index]`, which becomes its `position`."""
+        index, watch = _checks.integer(index, "index"), self._watch
+        if watch is None or watch.line is None or not 0 <= index < len(watch.finding.points):
+            count = 0 if watch is None else len(watch.finding.points)
+            raise ArgumentIndexError(f"index is {index}, but the path has {count} waypoints")
+        place_at = watch.finding.place_at
+        self._place = watch.line.point(index, 0) if place_at is None else place_at(index)
+        self._set_progress(watch, (index, 0.0))
 
     def cancel(self) -> None:
-        """Stop the search in flight, if there is one. The last result stays."""
-        if self._job is not None:
-            self._job.cancel()
+        """Stop the search in flight, if there is one. The last result stays, and is watched."""
+        if self._request is not None:
+            self._request.job.cancel()
 
     def close(self) -> None:
-        """Cancel, and end the path's signals. It cannot be used to search again."""
+        """Cancel, stop watching, and end the path's signals. It cannot search again."""
+        if self._closed:
+            return
         self._closed = True
         self.cancel()
+        self._stop_watching()
         for signal in self._signals.values():
             signal._end()
 
     def __repr__(self) -> str:
         return f"<Path {self._status}>"
 
-    def _request(self, start: Place, goal: Place) -> Job[PathResult]:
-        scheduler = self._finder.scheduler
-        request = Request(self, Query(start, goal))
-        replaced = self._job
-        self._job = job = scheduler.submit_task(
-            request, "path", self._priority, self._group, replacing=replaced
-        )
-        self._place, self._goal, self._next_goal = start, goal, None
-        self._set_status(PathStatus.COMPUTING)
-        if replaced is not None:
-            scheduler.succeed(replaced, SUPERSEDED)
-        return job
+    # Requests
 
-    def _request_ended(self, job: Job[PathResult]) -> None:
-        if job is not self._job:
+    def _search(self, start: Place, goal: Place, *, is_own: bool = False) -> Job[PathResult]:
+        replaced = self._request
+        request = self._request = Request(self, Query(start, goal, self._options), replaced, is_own)
+        self._goal, self._next_goal = goal, None
+        self._update_status()
+        if replaced is not None:
+            self._finder.scheduler.succeed(replaced.job, SUPERSEDED)
+        self._move_to(start)
+        return request.job
+
+    def _request_ended(self, request: Request) -> None:
+        if request is not self._request:
             return
-        self._job = None
+        self._request = None
         next_goal, self._next_goal = self._next_goal, None
-        if job.status is JobStatus.SUCCEEDED:
-            self._publish(job.result())
+        job = request.job
+        if job.status is JobStatus.SUCCEEDED and request.answer is not None:
+            self._publish(job.result(), request.answer, request.query.start)
         else:
             self._goal = None
-            cancelled = job.status is JobStatus.CANCELLED
-            self._set_status(PathStatus.CANCELLED if cancelled else PathStatus.FAILED)
+            is_cancelled = job.status is JobStatus.CANCELLED
+            self._outcome = PathStatus.CANCELLED if is_cancelled else PathStatus.FAILED
+            self._update_status()
         if next_goal is not None and job.status is not JobStatus.CANCELLED:
-            self._request(self._place, next_goal)
+            self._search(self._place, next_goal, is_own=True)
+        elif self._is_blocked or (self._outcome is not PathStatus.SUCCESS and self.stale):
+            self._repath()
 
-    def _publish(self, result: PathResult) -> None:
-        self._result = result
-        self._set_status(result.status)
+    def _publish(self, result: PathResult, answer: Answer, start: Place) -> None:
+        self._stop_watching()
+        self._result, self._outcome = result, answer.finding.status
+        self._searched_in = answer.searched_in
+        self._is_blocked = answer.cut is not None
+        watch = self._watch = Watch(answer.finding, self._options, answer.answers)
+        is_hopeful = self._options.auto_repath and self._outcome is not PathStatus.SUCCESS
+        self._watcher.add(watch, self, is_hopeful=is_hopeful)
+        if watch.line is not None and answer.checked_in != self._navigator.version:
+            self._watcher.check_soon(watch)
+        self._update_status()
         self._emit("updated", result)
+        if answer.cut is not None:
+            self._announce(answer.cut)
+        if self._place is not start:
+            self._follow_walker()
 
-    def _set_status(self, status: PathStatus) -> None:
+    def _repath(self) -> None:
+        if self._options.auto_repath and self._request is None and self._goal is not None:
+            self._search(self._place, self._goal, is_own=True)
+
+    # Watching
+
+    def _move_to(self, place: Place) -> None:
+        if place is not self._place:
+            self._place = place
+            self._follow_walker()
+
+    def _follow_walker(self) -> None:
+        watch = self._watch
+        if watch is not None and watch.line is not None:
+            spot = self._place if type(self._place) is tuple else self.position
+            self._set_progress(watch, watch.progress_at(spot))  # type: ignore[arg-type]
+
+    def _set_progress(self, watch: Watch, progress: tuple[int, float]) -> None:
+        before, watch.progress = watch.progress, progress
+        # Going on along a clear way cannot block it.
+        if watch.path is not None and (
+            progress < before or (self._is_blocked and progress > before)
+        ):
+            self._watcher.check_soon(watch)
+
+    def _checked(self, cut: Cut | None) -> None:
+        if self._is_blocked == (cut is not None):
+            return
+        self._is_blocked = cut is not None
+        if (
+            self._result is not None
+            and self._watch is not None
+            and self._result.status is PathStatus.BLOCKED
+        ):
+            self._result = attrs.evolve(self._result, status=self._watch.finding.status)
+        self._update_status()
+        if cut is None:
+            self._emit("unblocked", self)
+        else:
+            self._announce(cut)
+            self._repath()
+
+    def _check_failed(self, error: Exception) -> None:
+        logger.error(
+            "a path failed, since a condition or callback raised %r", error, exc_info=error
+        )
+        self._stop_watching()
+        self._is_blocked, self._outcome = False, PathStatus.FAILED
+        if self._request is None:
+            self._goal = None
+        self._update_status()
+
+    def _announce(self, cut: Cut) -> None:
+        self._emit("blocked", Blocked(self, cut.point, cut.cause, cut.source or self._graph))
+
+    def _stop_watching(self) -> None:
+        if self._watch is not None:
+            self._watcher.remove(self._watch)
+
+    # Signals
+
+    def _update_status(self) -> None:
+        if self._request is not None:
+            status = PathStatus.COMPUTING
+        elif self._is_blocked and self._outcome is not PathStatus.FAILED:
+            status = PathStatus.BLOCKED
+        else:
+            status = self._outcome
         if status is not self._status:
             self._status = status
             self._emit("status_changed", status)
 
-    def _signal(self, name: str) -> Signal[Any]:
+    def _signal(self, name: str, flag: str | None = None) -> Signal[Any]:
         signal = self._signals.get(name)
         if signal is None:
-            signal = self._signals[name] = Signal(self._finder.scheduler)
+            signal = self._signals[name] = Signal(self._finder.scheduler, flag)
             if self._closed:
                 signal._end()
         return signal

@@ -30,7 +30,11 @@ def run_until(scheduler: Scheduler, job: Job[T], dt: float | None, timeout: floa
 def run_until_idle(scheduler: Scheduler, dt: float | None, timeout: float) -> None:
     if dt is None and scheduler.settings.budget_steps is not None:
         dt = scheduler.clock.last_given_dt
-    if not _tick_until(scheduler, lambda: scheduler.idle, dt, timeout):
+    # Chores may find work, so they get a frame even if there seems to be none.
+    last_frame = scheduler.frames.frame + bool(scheduler.frames.chores and not scheduler.closed)
+    if not _tick_until(
+        scheduler, lambda: scheduler.idle and scheduler.frames.frame >= last_frame, dt, timeout
+    ):
         raise JobTimeoutError(
             f"{scheduler.queue.size} jobs had not ended in timeout={timeout:g} s; "
             "they are still queued"

@@ -102,7 +102,9 @@ class Bridge:
             frame_time += (missed + 1) * period
             await anyio.sleep_until(frame_time)
             # With a fixed dt a timer comes nearer only through frames.
-            needs_frames = fixed_dt is not None and scheduler.timers.waiting
+            needs_frames = scheduler.frames.chores or (
+                fixed_dt is not None and scheduler.timers.waiting
+            )
             if not needs_frames and scheduler.seconds_to_work():
                 await self._park(alarm)
                 frame_time = anyio.current_time()

@@ -1,6 +1,7 @@
 """One frame: steps are made until the budget is spent."""
 
 import math
+from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,10 @@ TURN_SECONDS = 100e-6
 GRACE_HANDLERS = 8
 GRACE_SECONDS = 100e-6
 
+# Chores come first, but may not take the whole frame from the jobs.
+CHORE_SHARE = 0.5
+CHORE_STEPS = 16  # Under a budget in steps, where they are not counted.
+
 
 class FrameLoop:
     def __init__(self, scheduler: "Scheduler") -> None:
@@ -27,6 +32,15 @@ class FrameLoop:
         self._step_limit = scheduler.settings.budget_steps
         self.frame = 0
         self.ticking = False
+        self.chores: dict[Callable[[], bool], None] = {}
+
+    def add_chore(self, chore: Callable[[], bool]) -> None:
+        """Work for the start of every frame. Each call is a step, and says whether more are due."""
+        self.chores[chore] = None
+        self._scheduler.bridge.unpark()
+
+    def remove_chore(self, chore: Callable[[], bool]) -> None:
+        del self.chores[chore]
 
     def require_can_tick(self, dt: float | None) -> None:
         self._scheduler.require_open()
@@ -50,7 +64,8 @@ class FrameLoop:
             self.ticking = True
             self.frame += 1
             scheduler.clock.advance(dt)
-            steps = self._spend(started, deadline)
+            now = self._do_chores(started, deadline) if self.chores else started
+            steps = self._spend(now, deadline)
             ended = perf_counter()
             report = FrameReport(
                 self.frame,
@@ -72,6 +87,19 @@ class FrameLoop:
         outbox = self._scheduler.outbox
         while outbox.letters:
             outbox.deliver_one()
+
+    def _do_chores(self, now: float, deadline: float) -> float:
+        chores_end = now + (deadline - now) * CHORE_SHARE
+        steps = 0
+        for chore in list(self.chores):
+            is_due = True
+            while is_due:
+                is_due = chore()
+                now = self._note(name_of(chore), now, deadline)
+                steps += 1
+                if now >= chores_end or (self._step_limit and steps >= CHORE_STEPS):
+                    break
+        return now
 
     def _spend(self, now: float, deadline: float) -> int:
         scheduler = self._scheduler

@@ -26,6 +26,9 @@ from .waits import Wait, cycle_through
 
 T = TypeVar("T")
 
+CHORE_PERIOD = 1 / 60
+"""How often waiters tick when there are only chores to do."""
+
 
 def group_key(group: Hashable) -> Hashable:
     try:
@@ -65,7 +68,8 @@ class Scheduler:
         """How long until a tick has something to do."""
         if not self.queue.rotation.empty or self.outbox.letters or self.inbox:
             return 0.0
-        return self.timers.seconds_to_next()
+        wait = self.timers.seconds_to_next()
+        return min(wait, CHORE_PERIOD) if self.frames.chores else wait
 
     def require_open(self) -> None:
         if self.closed:
@@ -83,12 +87,13 @@ class Scheduler:
         priority: Priority,
         group: Hashable,
         replacing: Job[T] | None = None,
+        past_limits: bool = False,
     ) -> Job[T]:
         """`replacing` is a job that the caller is about to end, and whose room this one takes."""
         self.require_open()
         if replacing is not None:
             self.queue.remove(replacing)
-        job: Job[T] = self._enqueue(name, priority, group)
+        job: Job[T] = self._enqueue(name, priority, group, past_limits)
         job._task = task
         return job
 
@@ -201,9 +206,12 @@ class Scheduler:
     def _new_job(self, name: str, priority: Priority) -> Job[Any]:
         return Job(self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter())
 
-    def _enqueue(self, name: str, priority: Priority, group: Hashable) -> Job[Any]:
+    def _enqueue(
+        self, name: str, priority: Priority, group: Hashable, past_limits: bool = False
+    ) -> Job[Any]:
         self.require_open()
-        self.queue.require_room(group)
+        if not past_limits:
+            self.queue.require_room(group)
         job = self._new_job(name, priority)
         self.queue.add(job, group)
         self.recorder.job_queued(self.queue.size)

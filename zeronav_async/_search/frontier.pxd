@@ -12,6 +12,8 @@ cdef enum:
     FLAG_BITS = 8
     REACHED = 1
     CLOSED = 2
+    BY_HOP = 4  # Its parent is not a node, but the hop that led here.
+    OWN_FLAG = 8  # This bit and those above it are for each kind of search to use.
 
 cdef struct Node:
     double cost
@@ -64,7 +66,7 @@ cdef inline int reach(
     """Record the best way to a node so far, and queue the node."""
     node.cost = cost
     node.parent = parent
-    node.mark |= REACHED
+    node.mark = node.mark & ~(CLOSED | BY_HOP) | REACHED
     cdef Entry entry = Entry(rank_of(cost + remaining, remaining), key, extra)
     return heap_push(frontier.heap, &frontier.heap_size, entry)
 

@@ -1,46 +1,22 @@
-"""The interface between paths and every kind of graph."""
+"""What every kind of graph offers, whichever runtime uses it."""
 
 import abc
-import math
 from collections.abc import Hashable
-from typing import Any, Protocol, TypeAlias
-
-import attrs
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .._checks import shown
 from .._errors import ArgumentTypeError
-from .._geometry.points import Points, Spots, Vec3, spot
-from .._scheduling.job import Steps
-from .results import NO_POINTS, PathReason
-from .scratch import ScratchPool
+from .._geometry.points import Spots, Vec3, spot
+from .._world.profile import AgentProfile
+from .query import Place
 
-Place: TypeAlias = Any
-"""A checked start or goal, in a form that only its graph understands."""
+if TYPE_CHECKING:
+    from .navigator import Navigator, Setting
 
 
 class Places(Protocol):
     def __len__(self) -> int: ...
     def __getitem__(self, index: int, /) -> Place: ...
-
-
-@attrs.define
-class Query:
-    """One search. The graph keeps `progress` and `expanded` up to date while it runs."""
-
-    start: Place
-    goal: Place
-    progress: float = 0.0
-    expanded: int = 0
-
-
-@attrs.define
-class Finding:
-    """What a graph found. `reason` says why it does not reach the goal, if it does not."""
-
-    reason: PathReason | None
-    cost: float = math.inf
-    length: float = 0.0
-    points: Points = NO_POINTS
 
 
 class Graph(abc.ABC):
@@ -53,6 +29,9 @@ class Graph(abc.ABC):
     def _places(self, values: Any, name: str) -> Places:
         return Spots(values, name)
 
+    def _check_profile(self, profile: AgentProfile) -> None:  # noqa: B027 - most graphs take any
+        """Raise if this graph cannot serve the profile."""
+
     @abc.abstractmethod
     def _position_of(self, place: Place) -> Vec3: ...
 
@@ -61,13 +40,13 @@ class Graph(abc.ABC):
         """Equal for two places if a search could not tell them apart."""
 
     @abc.abstractmethod
-    def _search(self, query: Query, pool: ScratchPool) -> Steps[Finding]:
-        """Find the cheapest way on the graph as it is at the first step."""
+    def _navigator(self, setting: "Setting") -> "Navigator[Any]":
+        """Made once for each runtime. It must not refer to the graph, so that both can be freed."""
 
 
-def checked_graph(graph: object) -> Graph:
+def checked_graph(graph: object, name: str = "graph") -> Graph:
     if not isinstance(graph, Graph):
         raise ArgumentTypeError(
-            f"graph must be a graph, such as `GridGraph(walkable)`, not {shown(graph)}"
+            f"{name} must be a graph, such as `GridGraph(walkable)`, not {shown(graph)}"
         )
     return graph

@@ -2,12 +2,16 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from .._geometry.points import Points, Vec3
+from .._world.links import Link, LinkKind
+from .hops import Attachment
 
 NO_POINTS: Points = np.empty((0, 3))
 NO_POINTS.flags.writeable = False
@@ -52,7 +56,19 @@ class Waypoint:
     position: Vec3
     action: WaypointAction = WaypointAction.WALK
     label: str | None = None
-    link: None = None
+    link: Link | None = None
+
+
+class Crossing(NamedTuple):
+    """A link as a path takes it."""
+
+    attachment: Attachment
+    is_reversed: bool
+
+    def waypoint(self, position: Vec3) -> Waypoint:
+        values = self.attachment.values
+        action = WaypointAction.JUMP if values["kind"] is LinkKind.JUMP else WaypointAction.CUSTOM
+        return Waypoint(position, action, values["label"], self.attachment.link)
 
 
 @attrs.frozen(repr=False)
@@ -71,6 +87,7 @@ class PathResult:
     )
     frames: int = 0
     expanded: int = 0
+    _crossings: Mapping[int, Crossing] = attrs.field(factory=dict, eq=False)
 
     def __bool__(self) -> bool:
         return self.status is PathStatus.SUCCESS
@@ -83,7 +100,11 @@ class PathResult:
     @functools.cached_property
     def waypoints(self) -> tuple[Waypoint, ...]:
         """An object for each of `points`, made on first use."""
-        return tuple(Waypoint(Vec3(*point)) for point in self.points.tolist())
+        return tuple(map(self._waypoint, range(len(self.points)), self.points.tolist()))
+
+    def _waypoint(self, index: int, point: list[float]) -> Waypoint:
+        crossing = self._crossings.get(index)
+        return Waypoint(Vec3(*point)) if crossing is None else crossing.waypoint(Vec3(*point))
 
     def __repr__(self) -> str:
         outcome = self.status if self.reason is None else f"{self.status} ({self.reason})"

@@ -10,32 +10,60 @@ KEPT_BYTES = 64 << 20
 BLOCKS_FREED_IN_A_STEP = 8
 
 
+class Loan:
+    __slots__ = ("_frontier", "_pool")
+
+    def __init__(self, pool: "ScratchPool") -> None:
+        self._pool = pool
+
+    def __enter__(self) -> Frontier:
+        self._frontier = self._pool._borrow()
+        return self._frontier
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool._give_back(self._frontier)
+
+
 class ScratchPool:
     """Has no limit on what is out on loan, so no search ever waits for scratch."""
 
     def __init__(self) -> None:
         self._spare: list[Frontier] = []
         self.spare_bytes = 0
+        self.litter: list[object] = []
+        """Containers of Python objects, each small enough to be freed in one step."""
 
-    def borrow(self) -> Frontier:
+    @property
+    def needs_trimming(self) -> bool:
+        return self.spare_bytes > KEPT_BYTES or bool(self.litter)
+
+    def _borrow(self) -> Frontier:
         if not self._spare:
             return Frontier()
         frontier = self._spare.pop()
         self.spare_bytes -= frontier.nbytes
         return frontier
 
-    def give_back(self, frontier: Frontier) -> None:
+    def _give_back(self, frontier: Frontier) -> None:
         self._spare.append(frontier)
         self.spare_bytes += frontier.nbytes
 
+    def loan(self) -> "Loan":
+        """For a `with` block."""
+        return Loan(self)
+
     def trim(self) -> Steps[None]:
         """Free what is kept beyond `KEPT_BYTES`. All at once, that could take several frames."""
+        while self.litter:
+            self.litter.pop()
+            yield None
         while self.spare_bytes > KEPT_BYTES:
-            frontier = self.borrow()
+            frontier = self._borrow()
             if frontier.shrink(BLOCKS_FREED_IN_A_STEP):
-                self.give_back(frontier)
+                self._give_back(frontier)
             yield None
 
     def clear(self) -> None:
         self._spare.clear()
+        self.litter.clear()
         self.spare_bytes = 0

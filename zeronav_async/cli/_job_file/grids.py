@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..._checks import shown
+from ..._checks import MAX_COST, shown
 from ..._geometry.boxes import Box
-from ..._grid.arguments import MAX_CELLS, MAX_COST
+from ..._grid.arguments import MAX_CELLS
 from ..._grid.graph import GridGraph
 from ...formats._grid_cells import GridCells
 from ...formats._grids import read_cells

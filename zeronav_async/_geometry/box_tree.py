@@ -1,0 +1,207 @@
+"""The spatial index: a balanced tree of bounds that takes and drops items one at a time."""
+
+import cython
+from cython.cimports.libcpp.vector import vector
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.box_tree import NONE, Branch, Walk, branch_at
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, bounds_of, merged, overlaps
+
+
+@cython.final
+@cython.cclass
+class BoxTree:
+    """Bounds are given as `(low, high)`, and items are numbers from 0 up."""
+
+    def __cinit__(self):
+        self.root = self.first_free = NONE
+
+    def __dealloc__(self):
+        drop_blocks(self.branches, self.branches.size())
+
+    def add(self, bounds: tuple, item: cython.int) -> int:
+        """Returns the leaf to remove it by."""
+        return self.insert(bounds_of(bounds), item)
+
+    def remove(self, leaf: cython.int):
+        if not 0 <= leaf < self.branches_made or branch_at(self, leaf).height != 0:
+            raise KeyError(leaf)
+        parent = branch_at(self, leaf).parent
+        release(self, leaf)
+        if parent == NONE:
+            self.root = NONE
+            return
+        pair = branch_at(self, parent)
+        replace(self, parent, pair.children[pair.children[0] == leaf])
+        refit(self, pair.parent)
+        release(self, parent)
+
+    def touches(self, bounds: tuple) -> bool:
+        walk = cython.declare(Walk)
+        start_walk(self, cython.address(walk), bounds_of(bounds))
+        return next_item(self, cython.address(walk)) != NONE
+
+    def items_in(self, bounds: tuple) -> list:
+        items = cython.declare(vector[cython.int])
+        self.collect(bounds_of(bounds), items)
+        return items
+
+    def insert(self, bounds: Bounds, item: cython.int) -> cython.int:
+        item_made_at(self.branches, self.branches_made + 1, cython.sizeof(Branch))
+        leaf = acquire(self)
+        branch = branch_at(self, leaf)
+        branch.bounds, branch.parent, branch.height, branch.children[0] = bounds, NONE, 0, item
+        if self.root == NONE:
+            self.root = leaf
+            return leaf
+        sibling, parent = best_sibling(self, bounds), acquire(self)
+        replace(self, sibling, parent)
+        adopt(self, parent, 0, sibling)
+        adopt(self, parent, 1, leaf)
+        refit(self, parent)
+        return leaf
+
+    def collect(self, bounds, items):
+        """Append every item whose bounds touch these."""
+        walk = cython.declare(Walk)
+        start_walk(self, cython.address(walk), bounds)
+        item = next_item(self, cython.address(walk))
+        while item != NONE:
+            items.push_back(item)
+            item = next_item(self, cython.address(walk))
+        return 0
+
+
+@cython.final
+@cython.cclass
+class TreeQuery:
+    """A query in slices. The tree must not change until it has given its last item."""
+
+    tree: BoxTree
+    walk: Walk
+
+    def __init__(self, tree: BoxTree, bounds: tuple):
+        self.tree = tree
+        start_walk(tree, cython.address(self.walk), bounds_of(bounds))
+
+    def take(self, most: cython.Py_ssize_t) -> list:
+        """The next items, or none when all have been given."""
+        items = []
+        while len(items) < most:
+            item = next_item(self.tree, cython.address(self.walk))
+            if item == NONE:
+                break
+            items.append(item)
+        return items
+
+
+@cython.cfunc
+@cython.nogil
+def start_walk(tree: BoxTree, walk: cython.pointer[Walk], bounds: Bounds) -> cython.int:
+    walk.bounds = bounds
+    walk.stack[0] = tree.root
+    walk.depth = tree.root != NONE
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def next_item(tree: BoxTree, walk: cython.pointer[Walk]) -> cython.int:
+    while walk.depth:
+        walk.depth -= 1
+        branch = branch_at(tree, walk.stack[walk.depth])
+        if overlaps(cython.address(branch.bounds), cython.address(walk.bounds)):
+            if branch.height == 0:
+                return branch.children[0]
+            walk.stack[walk.depth] = branch.children[0]
+            walk.stack[walk.depth + 1] = branch.children[1]
+            walk.depth += 2
+    return NONE
+
+
+@cython.cfunc
+def girth(bounds: Bounds) -> cython.double:
+    # Many boxes have every height, which would drown their other sides.
+    height = min(bounds.high.y - bounds.low.y, 1e4)
+    return bounds.high.x - bounds.low.x + bounds.high.z - bounds.low.z + height
+
+
+@cython.cfunc
+def best_sibling(tree: BoxTree, bounds: Bounds) -> cython.int:
+    """Go down the side that would grow least, or else the smaller one."""
+    costs = cython.declare(cython.double[2])
+    index = tree.root
+    while branch_at(tree, index).height:
+        for side in range(2):
+            child = branch_at(tree, branch_at(tree, index).children[side])
+            costs[side] = girth(merged(child.bounds, bounds)) - 0.9 * girth(child.bounds)
+        index = branch_at(tree, index).children[costs[1] < costs[0]]
+    return index
+
+
+@cython.cfunc
+def refit(tree: BoxTree, index: cython.int) -> cython.int:
+    """Mend bounds and balance from a branch up to the root."""
+    while index != NONE:
+        branch = branch_at(tree, index)
+        side = taller_side(tree, index)
+        tall, short = branch.children[side], branch.children[1 - side]
+        if branch_at(tree, tall).height > branch_at(tree, short).height + 1:
+            inner_side = taller_side(tree, tall)
+            adopt(tree, index, 1 - side, branch_at(tree, tall).children[inner_side])
+            adopt(tree, tall, inner_side, short)
+            measure(tree, tall)
+        measure(tree, index)
+        index = branch.parent
+    return 0
+
+
+@cython.cfunc
+def taller_side(tree: BoxTree, index: cython.int) -> cython.int:
+    branch = branch_at(tree, index)
+    return branch_at(tree, branch.children[1]).height > branch_at(tree, branch.children[0]).height
+
+
+@cython.cfunc
+def measure(tree: BoxTree, index: cython.int) -> cython.int:
+    branch = branch_at(tree, index)
+    first, second = branch_at(tree, branch.children[0]), branch_at(tree, branch.children[1])
+    branch.bounds = merged(first.bounds, second.bounds)
+    branch.height = 1 + max(first.height, second.height)
+    return 0
+
+
+@cython.cfunc
+def adopt(tree: BoxTree, parent: cython.int, side: cython.int, child: cython.int) -> cython.int:
+    branch_at(tree, parent).children[side] = child
+    branch_at(tree, child).parent = parent
+    return 0
+
+
+@cython.cfunc
+def replace(tree: BoxTree, old: cython.int, new: cython.int) -> cython.int:
+    parent = branch_at(tree, old).parent
+    if parent == NONE:
+        tree.root = new
+        branch_at(tree, new).parent = NONE
+        return 0
+    return adopt(tree, parent, branch_at(tree, parent).children[1] == old, new)
+
+
+@cython.cfunc
+def acquire(tree: BoxTree) -> cython.int:
+    index = tree.first_free
+    if index == NONE:
+        tree.branches_made += 1
+        return tree.branches_made - 1
+    tree.first_free = branch_at(tree, index).parent
+    return index
+
+
+@cython.cfunc
+def release(tree: BoxTree, index: cython.int) -> cython.int:
+    branch = branch_at(tree, index)
+    branch.parent, branch.height = tree.first_free, NONE
+    tree.first_free = index
+    return 0

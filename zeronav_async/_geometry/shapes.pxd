@@ -1,0 +1,131 @@
+# Points, bounds and turned boxes, as kernels use them.
+
+from libc.math cimport fabs, sqrt
+
+cdef struct Point:
+    double x
+    double y
+    double z
+
+cdef struct Bounds:
+    Point low
+    Point high
+
+cdef struct Shape:
+    Bounds bounds  # Round the box as it stands. They are the box itself unless it is turned.
+    bint is_turned
+    double center_x, center_z, half_x, half_z, cos, sin
+
+cdef struct Span:  # A part of a segment, as shares of its length. Empty if enter > leave.
+    double enter
+    double leave
+
+
+cdef inline Point point_of(object xyz) except *:
+    x, y, z = xyz
+    return Point(x, y, z)
+
+
+cdef inline Bounds bounds_of(tuple corners) except *:
+    return Bounds(point_of(corners[0]), point_of(corners[1]))
+
+
+cdef inline double squared_distance(Point a, Point b) noexcept nogil:
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z)
+
+
+cdef inline double distance(Point a, Point b) noexcept nogil:
+    return sqrt(squared_distance(a, b))
+
+
+cdef inline Point between(Point a, Point b, double share) noexcept nogil:
+    return Point(a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share, a.z + (b.z - a.z) * share)
+
+
+cdef inline Bounds merged(Bounds a, Bounds b) noexcept nogil:
+    return Bounds(
+        Point(min(a.low.x, b.low.x), min(a.low.y, b.low.y), min(a.low.z, b.low.z)),
+        Point(max(a.high.x, b.high.x), max(a.high.y, b.high.y), max(a.high.z, b.high.z)),
+    )
+
+
+cdef inline Bounds bounds_round(Point a, Point b) noexcept nogil:
+    return merged(Bounds(a, a), Bounds(b, b))
+
+
+cdef inline Bounds grown(Bounds a, double margin) noexcept nogil:
+    return Bounds(
+        Point(a.low.x - margin, a.low.y - margin, a.low.z - margin),
+        Point(a.high.x + margin, a.high.y + margin, a.high.z + margin),
+    )
+
+
+cdef inline Point nearest_in(const Bounds* a, Point p) noexcept nogil:
+    return Point(
+        min(max(p.x, a.low.x), a.high.x),
+        min(max(p.y, a.low.y), a.high.y),
+        min(max(p.z, a.low.z), a.high.z),
+    )
+
+
+cdef inline bint overlaps(const Bounds* a, const Bounds* b) noexcept nogil:
+    # `&` in place of `and`: which of the six fails cannot be predicted.
+    return (
+        (a.low.x <= b.high.x) & (b.low.x <= a.high.x)
+        & (a.low.z <= b.high.z) & (b.low.z <= a.high.z)
+        & (a.low.y <= b.high.y) & (b.low.y <= a.high.y)
+    )
+
+
+cdef inline Point in_own_axes(const Shape* shape, Point p) noexcept nogil:
+    cdef double x = p.x - shape.center_x, z = p.z - shape.center_z
+    return Point(x * shape.cos - z * shape.sin, p.y, x * shape.sin + z * shape.cos)
+
+
+cdef inline bint holds(const Shape* shape, Point p) noexcept nogil:
+    cdef Bounds dot = Bounds(p, p)
+    if not shape.is_turned:
+        return overlaps(&shape.bounds, &dot)
+    p = in_own_axes(shape, p)
+    return overlaps(&shape.bounds, &dot) & (fabs(p.x) <= shape.half_x) & (fabs(p.z) <= shape.half_z)
+
+
+cdef inline void clip(Span* span, double a, double b, double low, double high) noexcept nogil:
+    cdef double first, second
+    if a == b:
+        if a < low or a > high:
+            span.leave = -1
+        return
+    first, second = (low - a) / (b - a), (high - a) / (b - a)
+    span.enter = max(span.enter, min(first, second))
+    span.leave = min(span.leave, max(first, second))
+
+
+cdef inline Span span_inside(const Shape* shape, Point a, Point b) noexcept nogil:
+    cdef Span span = Span(0, 1)
+    clip(&span, a.y, b.y, shape.bounds.low.y, shape.bounds.high.y)
+    if shape.is_turned:
+        a, b = in_own_axes(shape, a), in_own_axes(shape, b)
+        clip(&span, a.x, b.x, -shape.half_x, shape.half_x)
+        clip(&span, a.z, b.z, -shape.half_z, shape.half_z)
+    else:
+        clip(&span, a.x, b.x, shape.bounds.low.x, shape.bounds.high.x)
+        clip(&span, a.z, b.z, shape.bounds.low.z, shape.bounds.high.z)
+    return span
+
+
+cdef inline bint touches(const Shape* shape, Point a, Point b) noexcept nogil:
+    cdef Span span = span_inside(shape, a, b)
+    return span.enter <= span.leave
+
+
+cdef inline bint encloses(const Shape* shape, const Bounds* small) noexcept nogil:
+    """May say no for a turned box where the answer is only just yes."""
+    if not shape.is_turned:
+        return holds(shape, small.low) & holds(shape, small.high)
+    cdef Point middle = in_own_axes(shape, between(small.low, small.high, 0.5))
+    cdef double reach = (small.high.x - small.low.x + small.high.z - small.low.z) / 2
+    return (
+        (fabs(middle.x) + reach <= shape.half_x) & (fabs(middle.z) + reach <= shape.half_z)
+        & (shape.bounds.low.y <= small.low.y) & (small.high.y <= shape.bounds.high.y)
+    )

@@ -1,0 +1,1 @@
+"""Graphs of nodes and edges: listed in full, or given by callbacks."""

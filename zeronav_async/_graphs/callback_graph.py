@@ -1,0 +1,53 @@
+"""The public face of a graph that is given by functions."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from .. import _checks
+from .._geometry.points import Point, Vec3, spot
+from .._scheduling.signals import plain_function
+from .._search.navigator import Setting
+from .._search.query import Place
+from .callback_navigator import CallbackNavigator
+from .explorer import Callbacks, hashable, on_the_ground
+from .places import NodeGraph, NodePlace, looks_like_a_point
+
+
+class CallbackGraph(NodeGraph):
+    """Any graph, endless ones too. Nodes are any hashable values.
+
+    `neighbors(node)` yields `(node, cost)`, and `position(node)` gives a point. `nearest(point)`
+    gives the node for a `Vec3`, or None. Without it, starts and goals must be nodes, and no link
+    attaches. `heuristic(node, goal)` must never overestimate; without one the search is Dijkstra's.
+    """
+
+    def __init__(
+        self,
+        neighbors: Callable[[Any], Iterable[tuple[Any, float]]],
+        position: Callable[[Any], Point],
+        *,
+        nearest: Callable[[Vec3], Any] | None = None,
+        heuristic: Callable[[Any, Any], float] | None = None,
+    ) -> None:
+        self._callbacks = Callbacks(
+            _checks.function(neighbors, "neighbors"),
+            plain_function(position, "position"),
+            _checks.optional(plain_function)(nearest, "nearest"),
+            _checks.optional(plain_function)(heuristic, "heuristic"),
+        )
+
+    def _place(self, value: Any, name: str) -> Place:
+        if self._callbacks.nearest is not None and looks_like_a_point(value):
+            return spot(value, name)
+        return NodePlace(hashable(value, f"{name}, as a node,"))
+
+    def _position_of(self, place: Place) -> Vec3:
+        if isinstance(place, NodePlace):
+            return self._callbacks.position_of(place.node)
+        return on_the_ground(place)
+
+    def _identity_of(self, place: Place) -> Hashable:
+        return self._callbacks.node_at(place) or place
+
+    def _navigator(self, setting: Setting) -> CallbackNavigator:
+        return CallbackNavigator(setting, self._callbacks)

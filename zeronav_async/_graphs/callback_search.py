@@ -1,0 +1,65 @@
+"""A* on a graph that only the user's functions know."""
+
+import cython
+from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.zeronav_async._geometry.shapes import Point, bounds_round, distance, point_of
+from cython.cimports.zeronav_async._search.best_first import BestFirst, offer
+from cython.cimports.zeronav_async._search.frontier import PAGE_BITS, improves, node_at
+from cython.cimports.zeronav_async._world.pricer import edge_cost, no_effects
+
+CALL_WORK = cython.declare(cython.int, 150)  # A guess: a user's function takes what it takes.
+
+
+@cython.final
+@cython.cclass
+class CallbackSearch(BestFirst):
+    def begin(self, explorer, start: uint32_t, goal, max_nodes: uint32_t):
+        """`explorer` must give only codes below `max_nodes`. `goal` may be None."""
+        self.explorer = explorer
+        if goal is not None:
+            self.goal_code = goal
+        self.start_at(start, (max_nodes >> PAGE_BITS) + 1)
+
+    def expand(self, code, node):
+        with cython.gil:
+            return self.offer_neighbours(code, node)
+
+    def offer_neighbours(self, code, node):
+        here, there = cython.declare(Point), cython.declare(Point)
+        if self.pricer is not None:
+            self.locate(code, cython.address(here))
+        target: uint32_t
+        step: cython.double
+        self.work -= CALL_WORK
+        for target, step in self.explorer.edges_from(code):
+            self.work -= CALL_WORK
+            if self.pricer is not None:
+                self.locate(target, cython.address(there))
+                self.pricer.gather(bounds_round(here, there), self.effects)
+                step = edge_cost(
+                    self.pricer,
+                    self.effects,
+                    no_effects(),
+                    here,
+                    there,
+                    distance(here, there),
+                    step,
+                )
+            # Closed nodes are not passed over: a user's estimate need not be consistent.
+            neighbour = node_at(self.frontier, target)
+            if improves(neighbour, node.cost + step):
+                offer(
+                    self, neighbour, target, target, code, node.cost + step, self.bound_from(target)
+                )
+        return 0
+
+    def locate(self, code, point):
+        with cython.gil:
+            self.work -= CALL_WORK
+            point[0] = point_of(self.explorer.position(code))
+            return 0
+
+    def bound_from(self, code):
+        with cython.gil:
+            self.work -= CALL_WORK // 2
+            return self.explorer.estimate(code)

@@ -1,0 +1,27 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._geometry.points import Points, Spot
+from .._world.pricer import Pricer
+
+@final
+class Network:
+    def __init__(
+        self,
+        positions: Points,
+        first_edges: NDArray[np.int64],
+        targets: NDArray[np.uint32],
+        costs: NDArray[np.float64],
+        order: list[int],
+    ) -> None: ...
+
+@final
+class NearestNode:
+    def __init__(
+        self, network: Network, pricer: Pricer | None, spot: Spot, reach: float
+    ) -> None: ...
+    @property
+    def node(self) -> int: ...
+    def step(self, work: int) -> bool: ...

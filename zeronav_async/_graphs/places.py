@@ -1,0 +1,31 @@
+"""Starts and goals on graphs whose nodes can be named."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._geometry.points import listed
+from .._search.graph import Graph, Places
+from .._search.query import Place
+
+
+class NodePlace(NamedTuple):
+    node: Any
+
+
+class NodeGraph(Graph):
+    def _places(self, values: Any, name: str) -> Places:
+        places: list[Place] = [
+            self._place(value, f"{name}[{index}]")
+            for index, value in enumerate(listed(values, name))
+        ]
+        return places
+
+
+def looks_like_a_point(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+        return not isinstance(value, Hashable)
+    return len(value) in (2, 3) and all(isinstance(part, int | float | np.number) for part in value)

@@ -1,0 +1,167 @@
+"""The public face of a hand-made network."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentIndexError, ArgumentTypeError, UnknownNameError
+from .._geometry.points import Points, Spots, Vec3, spot
+from .._scheduling.blocking import run_inline
+from .._search.navigator import Setting
+from .._search.query import Place
+from .places import NodeGraph, NodePlace, looks_like_a_point
+from .waypoint_navigator import Layout, WaypointNavigator
+
+MAX_NODES = 1 << 26
+MAX_COORDINATE = 1e15
+
+
+class WaypointGraph(NodeGraph):
+    """Nodes at `positions`, joined by `edges`, which are pairs of their indices.
+
+    `costs` gives each edge's whole cost, by default its length; `math.inf` forbids it. A start or
+    goal is a node's index, or a point. A point means the nearest node, and is off the graph if that
+    is further away than the longest edge is long. The arrays are copied.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        edges: ArrayLike,
+        *,
+        costs: ArrayLike | None = None,
+        directed: bool = False,
+    ) -> None:
+        points = _checked_positions(positions)
+        self._edges = _checked_edges(edges, len(points))
+        self._directed = _checks.flag(directed, "directed")
+        lengths = np.linalg.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]], axis=1)
+        prices = lengths if costs is None else _checks.costs(costs, "costs")
+        if prices.shape != lengths.shape:
+            raise ArgumentError(
+                f"costs has the shape {prices.shape}, but there are {len(lengths)} edges"
+            )
+        self._layout = Layout(points, self._edges, prices, lengths, self._directed)
+        self._indices: dict[Hashable, int] | None = None
+
+    @classmethod
+    def from_networkx(
+        cls, graph: Any, *, position: str | None = None, weight: str | None = "weight"
+    ) -> "WaypointGraph":
+        """Nodes need a point in their attribute `position`, by default "pos" or "position".
+
+        An edge without the attribute `weight` costs its length. Nodes keep their order, and their
+        keys serve as starts and goals, unless a key looks like a point.
+        """
+        if not all(hasattr(graph, name) for name in ("nodes", "edges", "is_directed")):
+            raise ArgumentTypeError(f"graph must be a networkx graph, not {_checks.shown(graph)}")
+        names = ("pos", "position") if position is None else (_checks.text(position, "position"),)
+        indices: dict[Hashable, int] = {}
+        points: list[tuple[float, float, float]] = []
+        for key, attributes in graph.nodes(data=True):
+            name = next((name for name in names if name in attributes), None)
+            if name is None:
+                raise ArgumentError(
+                    f"the node {_checks.shown(key)} has no attribute {names[0]!r}; "
+                    "name the one that holds its point with `position=`"
+                )
+            x, y, z = spot(attributes[name], f"the {name} of the node {_checks.shown(key)}")
+            indices[key] = len(points)
+            points.append((x, y or 0.0, z))
+        edges, costs = [], []
+        for a, b, attributes in graph.edges(data=True):
+            edges.append((indices[a], indices[b]))
+            if weight in attributes:
+                costs.append(
+                    _checks.cost(
+                        attributes[weight], f"the {weight} of the edge {_checks.shown((a, b))}"
+                    )
+                )
+            else:
+                costs.append(math.dist(points[indices[a]], points[indices[b]]))
+        result = cls(points, edges, costs=costs, directed=graph.is_directed())
+        result._indices = indices
+        return result
+
+    @property
+    def positions(self) -> Points:
+        """Read-only."""
+        return np.asarray(self._layout.positions.data.toreadonly())
+
+    @property
+    def edges(self) -> NDArray[np.int64]:
+        """Read-only."""
+        return np.asarray(self._edges.data.toreadonly())
+
+    @property
+    def directed(self) -> bool:
+        return self._directed
+
+    def __repr__(self) -> str:
+        return f"<WaypointGraph of {len(self.positions)} nodes and {len(self._edges)} edges>"
+
+    def _place(self, value: Any, name: str) -> Place:
+        if looks_like_a_point(value):
+            return spot(value, name)
+        if self._indices is not None:
+            if value not in self._indices:
+                raise UnknownNameError(
+                    f"{name} is {_checks.shown(value)}, which is not a node of the graph"
+                )
+            return NodePlace(self._indices[value])
+        if not isinstance(value, int | np.integer) or isinstance(value, bool):
+            return spot(value, name)
+        if not 0 <= value < len(self._layout.positions):
+            raise ArgumentIndexError(
+                f"{name} is the node {_checks.shown(value)}, but there are {len(self.positions)}"
+            )
+        return NodePlace(int(value))
+
+    def _position_of(self, place: Place) -> Vec3:
+        if isinstance(place, NodePlace):
+            return self._layout.position(place.node)
+        x, y, z = place
+        if y is None:
+            node = run_inline(self._layout.node_at(place))
+            y = 0.0 if node is None else self._layout.position(node).y
+        return Vec3(x, y, z)
+
+    def _identity_of(self, place: Place) -> Hashable:
+        node = run_inline(self._layout.node_at(place))
+        return place if node is None else node
+
+    def _navigator(self, setting: Setting) -> WaypointNavigator:
+        return WaypointNavigator(setting, self._layout)
+
+
+def _checked_positions(positions: object) -> Points:
+    points: Points = np.nan_to_num(Spots(positions, "positions").array)
+    if not 1 <= len(points) <= MAX_NODES:
+        raise ArgumentError(
+            f"positions must hold from 1 to {MAX_NODES:,} points, not {len(points):,}"
+        )
+    if np.abs(points).max() > MAX_COORDINATE:
+        raise ArgumentError(f"each coordinate in positions must be within ±{MAX_COORDINATE:g}")
+    return points
+
+
+def _checked_edges(edges: object, nodes: int) -> NDArray[np.int64]:
+    pairs = _checks.numeric_array(edges, "edges")
+    if pairs.size == 0:
+        return np.empty((0, 2), np.int64)
+    if pairs.dtype.kind not in "iu" or pairs.shape[1:] != (2,):
+        raise ArgumentError(
+            f"edges must be pairs of whole numbers, of the shape (M, 2), not {pairs.dtype} of the "
+            f"shape {pairs.shape}; their costs go in `costs=`"
+        )
+    wrong = ((pairs < 0) | (pairs >= nodes)).any(axis=1)
+    if wrong.any():
+        index = int(wrong.argmax())
+        raise ArgumentIndexError(
+            f"edges[{index}] is {pairs[index].tolist()}, but nodes go from 0 to {nodes - 1}"
+        )
+    return pairs.astype(np.int64, order="C")

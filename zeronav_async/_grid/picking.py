@@ -1,0 +1,158 @@
+"""Picks a cell on which a walker may stand: the nearest to a point, or any at all."""
+
+import cython
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.zeronav_async._geometry.bits import (
+    bits_from,
+    bits_up_to,
+    leading_zeros,
+    load_word,
+    trailing_zeros,
+)
+from cython.cimports.zeronav_async._geometry.chance import random_below
+from cython.cimports.zeronav_async._geometry.shapes import Point, point_of, squared_distance
+from cython.cimports.zeronav_async._grid.cells import (
+    Cell,
+    cell_nearest,
+    cell_of,
+    center_of,
+    in_cells,
+    row_bits,
+)
+from cython.cimports.zeronav_async._grid.footing import Footing, can_stand
+from cython.cimports.zeronav_async._grid.islands import Islands, island_of
+from cython.cimports.zeronav_async._world.pricer import Pricer, forbids
+
+CELL_WORK = cython.declare(cython.int, 12)
+RANDOM_TRIES = cython.declare(cython.int, 4096)
+
+
+@cython.final
+@cython.cclass
+class NearestCell:
+    """Goes through layers, then rows, outwards from the point, and scans each row both ways."""
+
+    def __init__(self, footing: Footing, pricer: Pricer | None, point, max_distance: cython.double):
+        self.footing, self.pricer = footing, pricer
+        self.layout = layout = cython.address(footing.cells.layout)
+        self.target = target = in_cells(layout, point_of(point))
+        self.middle = cell_nearest(layout, target)
+        reach = max_distance / layout.cell_size + 1e-9
+        self.least = reach * reach
+        self.x = -1
+
+    def keep_to_island(self, islands: Islands, cell: tuple):
+        self.islands, self.island = islands, island_of(islands, cell_of(self.footing.cells, cell))
+
+    @property
+    def cell(self):
+        return (self.best.x, self.best.y, self.best.z) if self.is_found else None
+
+    def step(self, work: cython.Py_ssize_t) -> bool:
+        """Returns whether `cell` is final."""
+        self.work = work
+        return self.advance()
+
+    def advance(self):
+        size, target = self.layout.size, self.target
+        turns: cython.p_int = self.turns
+        while self.work > 0:
+            self.work -= 1
+            y, z = self.middle.y + outwards(turns[0]), self.middle.z + outwards(turns[1])
+            layer_gap = squared_gap(turns[0], self.middle.y, target.y)
+            if turns[0] > 2 * size.y or layer_gap > self.least:
+                return True
+            if (
+                not 0 <= y < size.y
+                or turns[1] > 2 * size.z
+                or layer_gap + squared_gap(turns[1], self.middle.z, target.z) > self.least
+            ):
+                turns[0], turns[1] = turns[0] + 1, 0
+            elif not 0 <= z < size.z or turns[2] == 2:
+                turns[1], turns[2] = turns[1] + 1, 0
+            elif self.scan_side(y, z, 1 - 2 * turns[2]):
+                turns[2], self.x = turns[2] + 1, -1
+        return False
+
+    def scan_side(self, y, z, direction):
+        """Returns False if the work ran out first."""
+        bits = row_bits(self.footing.cells, y, z)
+        x: cython.int = self.x
+        if x < 0:
+            x = self.middle.x if direction > 0 else self.middle.x - 1
+        while 0 <= x < self.layout.size.x:
+            gap = squared_distance(Point(x, y, z), self.target)
+            if gap > self.least or (gap == self.least and self.is_found):
+                break
+            if self.work <= 0:
+                self.x = x
+                return False
+            self.work -= 1
+            if direction > 0:
+                closed = trailing_zeros(bits_from(bits, x) | cython.cast(uint64_t, 1) << 56)
+            else:
+                closed = leading_zeros(bits_up_to(bits, x) | 1 << 7)
+            if not closed:
+                cell = Cell(x, y, z)
+                self.work -= CELL_WORK + self.footing.fit_work
+                is_in_reach: cython.bint = (
+                    self.islands is None or island_of(self.islands, cell) == self.island
+                )
+                if is_in_reach and is_allowed(self.footing, self.pricer, cell):
+                    self.best, self.least, self.is_found = cell, gap, True
+                    break
+            x += direction * max(closed, 1)
+        return True
+
+
+def random_cell(footing: Footing, pricer: Pricer | None, seed: uint64_t):
+    """Any allowed cell with equal chance, or None. Only a nearly closed grid is gone through."""
+    size = footing.cells.layout.size
+    chance = cython.address(seed)
+    for _ in range(RANDOM_TRIES):
+        cell = Cell(
+            random_below(chance, size.x), random_below(chance, size.y), random_below(chance, size.z)
+        )
+        if is_allowed(footing, pricer, cell):
+            return cell.x, cell.y, cell.z
+    chosen = None
+    count: uint64_t = 0
+    for row in range(size.y * size.z):
+        bits = row_bits(footing.cells, row // size.z, row % size.z)
+        for index in range((size.x + 63) // 64):
+            word = load_word(bits + 8 * index)
+            while word:
+                cell = Cell(64 * index + trailing_zeros(word), row // size.z, row % size.z)
+                word &= word - 1
+                if is_allowed(footing, pricer, cell):
+                    count += 1
+                    if random_below(chance, count) == 0:
+                        chosen = (cell.x, cell.y, cell.z)
+    return chosen
+
+
+@cython.cfunc
+@cython.nogil
+def is_allowed(footing: Footing, pricer: Pricer | None, cell: Cell) -> cython.bint:
+    center = center_of(cython.address(footing.cells.layout), cell)
+    return can_stand(footing, cell) and not forbids(pricer, center)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def outwards(turn: cython.int) -> cython.int:
+    """0, 1, -1, 2, -2 and so on."""
+    return (turn + 1) // 2 if turn % 2 else -(turn // 2)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def squared_gap(turn: cython.int, middle: cython.int, target: cython.double) -> cython.double:
+    """Along one axis, from the target to the lines of this turn and all later ones."""
+    offset = abs(target - middle)
+    steps = (turn + 1) // 2
+    # Beyond the edge, every line lies on the far side of the middle one.
+    gap = offset + steps if offset > 0.5 else max(steps - offset, 0)
+    return gap * gap * (1 - 1e-12)

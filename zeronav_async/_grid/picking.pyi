@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from typing import final
+
+from .._world.pricer import Pricer
+from .footing import Footing
+from .islands import Islands
+
+@final
+class NearestCell:
+    def __init__(
+        self, footing: Footing, pricer: Pricer | None, point: Sequence[float], max_distance: float
+    ) -> None: ...
+    def keep_to_island(self, islands: Islands, cell: tuple[int, int, int]) -> None: ...
+    @property
+    def cell(self) -> tuple[int, int, int] | None: ...
+    def step(self, work: int) -> bool: ...
+
+def random_cell(
+    footing: Footing, pricer: Pricer | None, seed: int
+) -> tuple[int, int, int] | None: ...

@@ -1,0 +1,97 @@
+"""Questions about points that are answered at once."""
+
+import math
+import random
+from typing import Any
+
+import attrs
+import numpy as np
+
+from .. import _checks
+from .._errors import ArgumentTypeError
+from .._geometry.points import Vec3, spot
+from .._scheduling.blocking import run_inline
+from .._search.graph import Graph
+from .._search.options import Options
+from .._search.query import Finding, Place, Query
+from .finder import Finder
+
+CHEAP_REFUSALS = 32
+"""Random points that are tried before all that can be reached is gone through instead."""
+
+
+class PointQueries:
+    def __init__(self, finder: Finder, graph: Graph, options: Options) -> None:
+        self._finder = finder
+        self._graph = graph
+        self._navigator = finder.binding(graph).navigator
+        self._options = options
+
+    def nearest(self, point: object, max_distance: object, reachable_from: object) -> Vec3 | None:
+        target = spot(point, "point")
+        reach = _checks.non_negative(max_distance, "max_distance", infinite=True)
+        if reachable_from is None:
+            anchor = run_inline(self._navigator.nearest(target, reach, self._rules()))
+            return None if anchor is None else Vec3(*anchor.position)
+        start = self._graph._place(reachable_from, "reachable_from")
+        end = _end_of(self._search(Query(start, target, attrs.evolve(self._options, partial=True))))
+        if end is None:
+            return None
+        x, y, z = target
+        return end if math.dist(end, (x, end.y if y is None else y, z)) <= reach + 1e-9 else None
+
+    def line_of_sight(self, a: object, b: object) -> bool:
+        ends = self._graph._place(a, "a"), self._graph._place(b, "b")
+        return run_inline(self._navigator.can_walk_straight(*ends, self._rules()))
+
+    def any_point(self, rng: object, reachable_from: object) -> Vec3 | None:
+        start = (
+            None if reachable_from is None else self._graph._place(reachable_from, "reachable_from")
+        )
+        seed = _seed_from(rng)
+        if start is None:
+            return self._navigator.random_point(seed, self._rules())
+        seeds = random.Random(seed)
+        return self._reachable_by_luck(start, seeds) or self._reachable_by_flood(start, seeds)
+
+    def _reachable_by_luck(self, start: Place, seeds: random.Random) -> Vec3 | None:
+        for _ in range(CHEAP_REFUSALS if self._navigator.knows_its_nodes else 0):
+            point = self._navigator.random_point(seeds.getrandbits(64), self._rules())
+            if point is None:
+                break
+            query = Query(start, tuple(point), self._options)
+            if self._search(query).reason is None:
+                return point
+            if query.expanded:
+                break
+        return None
+
+    def _reachable_by_flood(self, start: Place, seeds: random.Random) -> Vec3 | None:
+        options = attrs.evolve(self._options, partial=True)
+        return _end_of(
+            self._search(Query(start, start, options, any_end_seed=seeds.getrandbits(64)))
+        )
+
+    def _rules(self) -> Any:
+        return run_inline(self._navigator.full_rules(self._options, with_links=False))
+
+    def _search(self, query: Query) -> Finding:
+        return run_inline(self._finder.solve(self._navigator, query)).finding
+
+
+def _end_of(finding: Finding) -> Vec3 | None:
+    return Vec3(*finding.points[-1].tolist()) if len(finding.points) else None
+
+
+def _seed_from(rng: object) -> int:
+    if rng is None:
+        return random.SystemRandom().getrandbits(64)
+    if isinstance(rng, random.Random):
+        return rng.getrandbits(64)
+    if isinstance(rng, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(rng.bytes(8), "little")
+    if isinstance(rng, int | np.integer) and not isinstance(rng, bool):
+        return random.Random(int(rng)).getrandbits(64)
+    raise ArgumentTypeError(
+        f"rng must be a NumPy Generator, a random.Random or a seed, not {_checks.shown(rng)}"
+    )

@@ -1,0 +1,92 @@
+"""Which nodes of one graph the links' ends reach, worked out when a search first needs it."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .._geometry.boxes import Bounds
+from .._geometry.points import Spot
+from .._scheduling.job import Steps
+from .._world.handle import Values, scopes_of
+from .._world.links import Link, ends_of
+from .._world.world import World
+from .hops import Attachment
+from .query import Anchor
+
+AnchorFinder: TypeAlias = Callable[[Spot, float], Steps[Anchor | None]]
+
+LINKS_IN_A_STEP = 8
+
+
+class Attachments:
+    def __init__(self, world: World, scope: int) -> None:
+        self._world = world
+        self._scope = scope
+        self.outdated: dict[Link, None] = dict.fromkeys(world.links.leaves)
+        self.current: dict[Link, Attachment] = {}
+        self.conditional: dict[Link, Attachment] = {}
+        self._listed: list[Attachment] | None = None
+
+    def listed(self) -> list[Attachment]:
+        """The same list for as long as nothing changes."""
+        if self._listed is None:
+            self._listed = list(self.current.values())
+        return self._listed
+
+    def link_changed(self, link: Link) -> None:
+        if link.enabled:
+            self.outdated[link] = None
+        else:
+            self.outdated.pop(link, None)
+            self._store(link, None)
+
+    def graph_changed(self, bounds: Bounds) -> None:
+        self.outdated.update(dict.fromkeys(self._world.links.near(bounds)))
+
+    def refresh(self, find_anchor: AnchorFinder) -> Steps[None]:
+        # Only those that are outdated now: a link that moves every frame must not keep this going.
+        for count, link in enumerate(list(self.outdated), 1):
+            if link in self.outdated:
+                yield from self.refresh_one(link, find_anchor)
+            if count % LINKS_IN_A_STEP == 0:
+                yield None
+
+    def refresh_one(self, link: Link, find_anchor: AnchorFinder) -> Steps[None]:
+        values = link._values
+        del self.outdated[link]
+        is_settled = False
+        try:
+            attachment = yield from self.attach(link, values, find_anchor)
+            is_settled = link._values is values
+            if is_settled:
+                self._store(link, attachment)
+        finally:
+            if not is_settled:  # It has changed meanwhile, or this search has ended.
+                self.link_changed(link)
+
+    def attach(
+        self, link: Link, values: Values, find_anchor: AnchorFinder
+    ) -> Steps[Attachment | None]:
+        if not {0, self._scope} & set(scopes_of(values)):
+            return None
+        anchors: list[Anchor] = []
+        ends: list[Any] = []
+        for x, y, z in ends_of(values):
+            anchor = yield from find_anchor((x, y, z), values["radius"])
+            if anchor is None:
+                return None
+            anchors.append(anchor)
+            ends.append((x, anchor.position[1] if y is None else y, z))
+        near, far = anchors
+        return Attachment(
+            link, values, (near.node, far.node), (near.position, far.position), (ends[0], ends[1])
+        )
+
+    def _store(self, link: Link, attachment: Attachment | None) -> None:
+        self._listed = None
+        self.conditional.pop(link, None)
+        if attachment is None:
+            self.current.pop(link, None)
+            return
+        self.current[link] = attachment
+        if attachment.values["condition"] is not None:
+            self.conditional[link] = attachment

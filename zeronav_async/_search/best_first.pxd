@@ -1,0 +1,62 @@
+from libc.math cimport INFINITY
+from libc.stdint cimport uint32_t, uint64_t
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._search.frontier cimport Frontier, Node, reach
+from zeronav_async._search.hops cimport Hops
+from zeronav_async._search.shortcuts cimport Shortcuts
+from zeronav_async._world.pricer cimport Pricer
+
+
+cdef class BestFirst:
+    cdef Frontier frontier
+    cdef Pricer pricer
+    cdef Hops hops
+    cdef Shortcuts shortcuts
+    cdef uint64_t goal_code  # Wider than a code, so that it can be none of them.
+    cdef Point target
+    cdef bint is_target_flat
+    cdef bint keeps_nearest
+    cdef bint is_backwards
+    cdef uint64_t chance
+    cdef double near_enough
+    cdef double nearest
+    cdef double max_cost
+    cdef Py_ssize_t max_expanded
+    cdef double even_rate  # The cost of a metre, in a search that skips nodes.
+    cdef double whole_bound
+    cdef double least_bound
+    cdef Py_ssize_t work
+    cdef readonly Py_ssize_t expanded
+    cdef readonly uint32_t end
+    cdef readonly bint found
+    cdef readonly bint was_too_costly
+    cdef readonly bint hit_limit
+
+    cdef int start_at(self, uint32_t code, size_t pages) except -1
+    cdef bint advance(self) except -1 nogil
+    cdef int consider_as_end(self, uint32_t code) except -1 nogil
+    cdef int follow_hops(self, uint32_t code, Node* node) except -1 nogil
+
+    # What a graph supplies. The last three differ only where a search skips nodes.
+    cdef int expand(self, uint32_t code, Node* node) except -1 nogil
+    cdef int locate(self, uint32_t code, Point* point) except -1 nogil
+    cdef double bound_from(self, uint32_t code) except -1 nogil
+    cdef uint32_t key_of(self, uint32_t code) noexcept nogil
+    cdef bint admits(self, uint32_t code) except -1 nogil
+    cdef Py_ssize_t steps_between(self, uint32_t code, uint32_t parent) noexcept nogil
+    cdef uint32_t step_towards(self, uint32_t code, uint32_t parent) noexcept nogil
+
+
+cdef inline int offer(
+    BestFirst search, Node* node, uint32_t key, uint32_t code,
+    uint32_t parent, double cost, double remaining,
+) except -1 nogil:
+    """Queue a better way to a node, unless it costs too much. Returns whether it was queued."""
+    if not cost + (0 if search.keeps_nearest else remaining) <= search.max_cost:
+        search.was_too_costly |= cost < INFINITY
+        return False
+    if remaining < search.least_bound:
+        search.least_bound = remaining
+    reach(search.frontier, node, key, code, parent, cost, remaining)
+    return True

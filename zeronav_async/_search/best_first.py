@@ -1,0 +1,171 @@
+"""The resumable loop of every search over nodes: limits, links, and ending short of the goal.
+
+A graph's kernel derives from it and says how a node is expanded. Nodes are known by 32-bit codes.
+"""
+
+import cython
+from cython.cimports.libc.float import DBL_MAX
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import UINT64_MAX, uint64_t
+from cython.cimports.zeronav_async._geometry.chance import random_below
+from cython.cimports.zeronav_async._geometry.shapes import Point, squared_distance
+from cython.cimports.zeronav_async._search.best_first import offer
+from cython.cimports.zeronav_async._search.frontier import (
+    BY_HOP,
+    CLOSED,
+    Frontier,
+    improves,
+    node_at,
+    pop,
+    reach,
+)
+from cython.cimports.zeronav_async._search.hops import Hops, bucket_of, hop_at
+from cython.cimports.zeronav_async._world.pricer import Pricer, forbids
+
+POP_WORK = cython.declare(cython.int, 6)
+HOP_WORK = cython.declare(cython.int, 40)
+PAGE_WORK = cython.declare(cython.int, 60)  # A page may be new to the process, and fault.
+
+
+@cython.cclass
+class BestFirst:
+    def __init__(self, frontier: Frontier, pricer: Pricer | None, hops: Hops | None):
+        self.frontier, self.pricer = frontier, pricer
+        self.hops = hops if hops is not None and hops.count else None
+        self.goal_code = UINT64_MAX
+        self.max_cost = DBL_MAX
+        self.max_expanded = -1
+        self.nearest = INFINITY
+
+    def limit(self, max_cost: cython.double, max_expanded: cython.Py_ssize_t):
+        self.max_cost = min(max_cost * (1 + 1e-12), DBL_MAX)
+        self.max_expanded = max_expanded
+
+    def keep_nearest(self, target, near_enough: cython.double):
+        """Have `end` follow the node nearest to a point, and stop at one that is `near_enough`."""
+        self.keeps_nearest = True
+        self.is_target_flat = target[1] is None
+        self.target = Point(target[0], target[1] or 0, target[2])
+        self.near_enough = near_enough * abs(near_enough) * (1 + 1e-12)
+
+    def keep_any(self, seed: uint64_t):
+        """Visit all that can be reached, and have `end` be any of it with equal chance."""
+        self.keeps_nearest = True
+        self.goal_code = UINT64_MAX
+        self.chance = seed | 1
+
+    @property
+    def progress(self) -> float:
+        return 1 - self.least_bound / self.whole_bound if 0 < self.whole_bound < INFINITY else 0.0
+
+    @property
+    def cost(self) -> float:
+        """Of the way to `end`."""
+        return node_at(self.frontier, self.key_of(self.end)).cost
+
+    def step(self, work: cython.Py_ssize_t) -> bool:
+        """Returns whether the search is over."""
+        self.work = work
+        return self.advance()
+
+    def start_at(self, code, pages):
+        self.frontier.begin(pages)
+        self.end = code
+        self.whole_bound = self.least_bound = self.bound_from(code)
+        key = self.key_of(code)
+        return reach(
+            self.frontier, node_at(self.frontier, key), key, code, code, 0, self.whole_bound
+        )
+
+    def advance(self):
+        while self.frontier.heap_size and not self.found:
+            if self.work <= 0:
+                return False
+            # A large heap no longer fits in the cache.
+            self.work -= POP_WORK + min(cython.cast(cython.int, self.frontier.heap_size >> 13), 150)
+            entry = pop(self.frontier)
+            node = node_at(self.frontier, entry.key)
+            if node.mark & CLOSED:
+                continue
+            node.mark |= CLOSED
+            if entry.extra == self.goal_code:
+                self.found, self.end = True, entry.extra
+                break
+            if self.keeps_nearest and self.consider_as_end(entry.extra):
+                break
+            if self.expanded == self.max_expanded:
+                self.hit_limit = True
+                break
+            self.expanded += 1
+            pages_before = self.frontier.pages_used
+            self.expand(entry.extra, node)
+            if self.hops is not None:
+                self.follow_hops(entry.extra, node)
+            self.work -= PAGE_WORK * (self.frontier.pages_used - pages_before)
+        self.frontier.heap_size = 0
+        return True
+
+    def consider_as_end(self, code):
+        """Returns whether no other node could be better."""
+        if self.chance:
+            if random_below(cython.address(self.chance), self.expanded + 1) == 0:
+                self.end = code
+            return False
+        point = cython.declare(Point)
+        self.locate(code, cython.address(point))
+        if self.is_target_flat:
+            point.y = 0
+        gap = squared_distance(point, self.target)
+        if gap < self.nearest * (1 - 1e-12):
+            self.nearest, self.end = gap, code
+        return gap <= self.near_enough and self.goal_code == UINT64_MAX
+
+    def follow_hops(self, code, node):
+        near: cython.int = self.is_backwards
+        index = bucket_of(self.hops, code, near)[0]
+        while index >= 0:
+            hop = hop_at(self.hops, index)
+            far_code = hop.codes[1 - near]
+            if hop.codes[near] == code:
+                self.work -= HOP_WORK
+                key = self.key_of(far_code)
+                far_node = node_at(self.frontier, key)
+                cost = 0.0 if self.is_backwards else node.cost + hop.cost
+                if (
+                    improves(far_node, cost)
+                    and self.admits(far_code)
+                    and not forbids(self.pricer, hop.nodes[1 - near])
+                    and not forbids(self.pricer, hop.ends[0])
+                    and not forbids(self.pricer, hop.ends[1])
+                    and offer(self, far_node, key, far_code, index, cost, self.bound_from(far_code))
+                ):
+                    far_node.mark |= BY_HOP
+            index = hop.next[near]
+        return 0
+
+    def expand(self, code, node):
+        """Offer what can be reached from a node, and take the effort from `work`."""
+        with cython.gil:
+            raise NotImplementedError
+
+    def locate(self, code, point):
+        with cython.gil:
+            raise NotImplementedError
+
+    def bound_from(self, code):
+        """The least that the rest of the way can cost."""
+        return 0
+
+    def key_of(self, code):
+        """Where the frontier keeps a node."""
+        return code
+
+    def admits(self, code):
+        """Whether the graph itself lets the walker stand at a node that a link leads to."""
+        return True
+
+    def steps_between(self, code, parent):
+        return 1
+
+    def step_towards(self, code, parent):
+        return parent

@@ -1,0 +1,121 @@
+"""Whether the way ahead on a path is still open."""
+
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .._scheduling.job import Steps
+from .._world.handle import Handle
+from .._world.volumes import Blocker
+from .navigator import Navigator
+from .options import Options
+from .polylines import Polyline
+from .query import Finding
+from .results import Crossing
+from .rules import Answers
+from .scratch import STEP_WORK
+
+LINKS_IN_A_STEP = 8
+
+
+class BlockCause(StrEnum):
+    BLOCKER = "blocker"
+    MODIFIER = "modifier"
+    CELL = "cell"
+    LINK = "link"
+
+
+class Cut(NamedTuple):
+    point: int
+    """The first that cannot be reached."""
+    cause: BlockCause
+    source: Handle | None
+
+
+class Check:
+    """Of one path against the world as it is now."""
+
+    def __init__(
+        self, navigator: Navigator[Any], finding: Finding, options: Options, answers: Answers
+    ) -> None:
+        self._navigator = navigator
+        self._finding = finding
+        self._line = Polyline(finding.points)
+        self._answers = answers
+        self._rules = navigator.rules_now(options)
+
+    def first_cut(self, segment: int, share: float) -> Steps[Cut | None]:
+        """For a walker who has come `share` of the way from the point `segment` to the next."""
+        for count, (first, last) in enumerate(self._finding.walks(segment)):
+            cut = None
+            if count:
+                cut = yield from self._check_link(first, self._finding.crossings[first])
+            if cut is None and first < last:
+                origin = self._line.point(first, 0 if count else share)
+                cut = yield from self._check_walk(origin, first, last)
+            if cut is not None:
+                return cut
+            if (count + 1) % LINKS_IN_A_STEP == 0:
+                yield None
+        return None
+
+    def _check_walk(self, origin: Sequence[float], first: int, last: int) -> Steps[Cut | None]:
+        point = yield from self._navigator.first_obstructed(
+            self._finding, origin, first, last, self._rules
+        )
+        cut = yield from self._check_zones(origin, first, last if point is None else point - 1)
+        return cut or (None if point is None else Cut(point, BlockCause.CELL, None))
+
+    def _check_zones(self, origin: Sequence[float], first: int, last: int) -> Steps[Cut | None]:
+        pricer = self._rules.pricer
+        while pricer is not None and self._rules.forbids and first < last:
+            reached, serial = self._line.first_forbidden(pricer, origin, first, last, STEP_WORK)
+            if serial is not None and (cut := self._cut_by(serial, reached + 1)):
+                return cut
+            if reached > first:
+                first, origin = reached, self._line.point(reached, 0)
+            if first < last:
+                yield None
+        return None
+
+    def _check_link(self, far: int, crossing: Crossing) -> Steps[Cut | None]:
+        navigator, taken = self._navigator, crossing.attachment
+        link = taken.link
+        ends = [self._line.point(index, 0) for index in (far - 1, far)]
+        for index, end in zip((far - 1, far), ends, strict=True):
+            obstructed = yield from navigator.first_obstructed(
+                self._finding, end, index, index, self._rules
+            )
+            if obstructed is not None:
+                return Cut(far, BlockCause.CELL, None)
+        now = None
+        if link.enabled:
+            now = yield from navigator.attachments.attach(link, link._values, navigator.anchor)
+        if (
+            now is None
+            or now.nodes != taken.nodes
+            or (crossing.is_reversed and not now.values["bidirectional"])
+            or now.cost(self._rules.tariff.multipliers) == math.inf
+            or not self._answers.accepts(link, now.values)
+        ):
+            return Cut(far, BlockCause.LINK, link)
+        pricer = self._rules.pricer
+        for end in (*ends, *now.ends):
+            while pricer is not None and (serial := pricer.forbidder_between(end, end)) is not None:
+                if cut := self._cut_by(serial, far):
+                    return cut
+        return None
+
+    def _cut_by(self, serial: int, point: int) -> Cut | None:
+        """None if the zone turns out not to count, and then the pricer leaves it out from now on.
+
+        Conditions are asked only here, of the blockers that are really in the way.
+        """
+        zone = self._navigator.world.handles.get(serial)
+        if zone is not None and self._answers.accepts(zone, zone._values):
+            is_blocker = isinstance(zone, Blocker)
+            return Cut(point, BlockCause.BLOCKER if is_blocker else BlockCause.MODIFIER, zone)
+        assert self._rules.pricer is not None
+        self._rules.pricer.ignore(serial)
+        return None

@@ -1,0 +1,96 @@
+"""The links that one profile may take on one graph, in the form that kernels read."""
+
+import cython
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.shapes import distance, point_of
+from cython.cimports.zeronav_async._search.hops import Hop, bucket_of, hop_at
+
+LINK_WORK = cython.declare(cython.int, 20)
+
+
+@cython.final
+@cython.cclass
+class Attachment:
+    """A link as it was at one moment, with the two nodes that its ends reach. It never changes."""
+
+    def __init__(self, link, values: dict, nodes: tuple, positions: tuple, ends: tuple):
+        self.link, self.values, self.nodes = link, values, nodes
+        for side in range(2):
+            self.node_points[side] = point_of(positions[side])
+            self.end_points[side] = point_of(ends[side])
+        length = distance(self.end_points[0], self.end_points[1])
+        self.base_cost = length if values["cost"] is None else values["cost"]
+        self.is_two_way = values["bidirectional"]
+        self.label = values["label"]
+
+    @property
+    def ends(self) -> tuple:
+        start, end = self.end_points[0], self.end_points[1]
+        return (start.x, start.y, start.z), (end.x, end.y, end.z)
+
+    def cost(self, multipliers: dict) -> float:
+        return cost_of(self, multipliers)
+
+
+@cython.final
+@cython.cclass
+class Hops:
+    """It leaves out the links in `refused`. `code_of` numbers nodes that are not numbers."""
+
+    def __init__(self, attachments: list, multipliers: dict, refused: frozenset, code_of):
+        self.attachments, self.multipliers = attachments, multipliers
+        self.refused, self.code_of = refused, code_of
+        bits: cython.int = (8 * len(attachments) + 1).bit_length()  # Most look-ups find nothing.
+        bits = min(bits, 16)
+        self.shift = 32 - bits
+        self.buckets.assign(2 << bits, -1)
+
+    def __dealloc__(self):
+        drop_blocks(self.hops, self.hops.size())
+
+    def step(self, work: cython.Py_ssize_t) -> bool:
+        """Returns whether every link has been added."""
+        while work > 0 and self.attachments_done < len(self.attachments):
+            attachment: Attachment = self.attachments[self.attachments_done]
+            cost = cost_of(attachment, self.multipliers)
+            if cost < INFINITY and attachment.link not in self.refused:
+                self.add(attachment, False, cost)
+                if attachment.is_two_way:
+                    self.add(attachment, True, cost)
+            self.attachments_done += 1
+            work -= LINK_WORK if self.code_of is None else 10 * LINK_WORK
+        return self.attachments_done == len(self.attachments)
+
+    def hop(self, index: cython.int) -> tuple:
+        """The codes that a hop leaves from and arrives at, and its cost."""
+        if not 0 <= index < self.count:
+            raise IndexError(index)
+        hop = hop_at(self, index)
+        return hop.codes[0], hop.codes[1], hop.cost
+
+    def add(self, attachment, is_reversed, cost):
+        hop = cython.declare(Hop)
+        for side in range(2):
+            end: cython.int = side ^ is_reversed
+            node = attachment.nodes[end]
+            hop.codes[side] = node if self.code_of is None else self.code_of(node)
+            hop.nodes[side] = attachment.node_points[end]
+            hop.ends[side] = attachment.end_points[end]
+            hop.next[side] = bucket_of(self, hop.codes[side], side)[0]
+        hop.cost, hop.span = cost, distance(hop.nodes[0], hop.nodes[1])
+        hop.attachment, hop.is_reversed = self.attachments_done, is_reversed
+        item_made_at(self.hops, self.count, cython.sizeof(Hop))
+        hop_at(self, self.count)[0] = hop
+        for side in range(2):
+            bucket_of(self, hop.codes[side], side)[0] = self.count
+        self.count += 1
+        return 0
+
+
+@cython.cfunc
+def cost_of(attachment: Attachment, multipliers: dict) -> cython.double:
+    multiplier: cython.double = multipliers.get(attachment.label, 1.0)
+    if multiplier == INFINITY or attachment.base_cost == INFINITY:
+        return INFINITY
+    return attachment.base_cost * multiplier

@@ -1,0 +1,42 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, final
+
+from .._world.links import Link
+
+_Pair: TypeAlias = tuple[Sequence[float], Sequence[float]]
+
+@final
+class Attachment:
+    def __init__(
+        self,
+        link: Link,
+        values: dict[str, Any],
+        nodes: tuple[Any, Any],
+        positions: _Pair,
+        ends: _Pair,
+    ) -> None: ...
+    @property
+    def link(self) -> Link: ...
+    @property
+    def values(self) -> dict[str, Any]: ...
+    @property
+    def nodes(self) -> tuple[Any, Any]: ...
+    @property
+    def ends(self) -> tuple[tuple[float, float, float], tuple[float, float, float]]: ...
+    def cost(self, multipliers: dict[str, float]) -> float: ...
+
+@final
+class Hops:
+    def __init__(
+        self,
+        attachments: list[Attachment],
+        multipliers: dict[str, float],
+        refused: frozenset[Link],
+        code_of: Callable[[Any], int] | None,
+    ) -> None: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def attachments(self) -> list[Attachment]: ...
+    def step(self, work: int) -> bool: ...
+    def hop(self, index: int) -> tuple[int, int, float]: ...

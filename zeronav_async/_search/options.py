@@ -1,0 +1,97 @@
+"""What can be asked of a search, and the checks on it."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypedDict
+
+import attrs
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._geometry.boxes import Box
+from .._geometry.points import listed
+from .._scheduling.job import Priority
+from .._scheduling.scheduler import group_key
+from .._scheduling.settings import checked_timeout
+from .._world.profile import AgentProfile
+
+MAX_EXCLUDED = 1024
+MAX_EXPANDED = 1 << 62
+DEFAULT_PROFILE = AgentProfile()
+
+
+class SearchOptions(TypedDict, total=False):
+    priority: Priority | str
+    group: Hashable
+    partial: bool
+    smooth: bool
+    spacing: float | None
+    snap: float | None
+    exclude: Iterable[Box] | Box
+    max_cost: float | None
+    max_expanded: int | None
+    timeout: float | None
+
+
+class PathOptions(SearchOptions, total=False):
+    auto_repath: bool
+
+
+@attrs.frozen
+class Options:
+    profile: AgentProfile = DEFAULT_PROFILE
+    priority: Priority = Priority.NORMAL
+    group: Hashable = None
+    partial: bool = False
+    smooth: bool = False
+    spacing: float | None = None
+    snap: float | None = None
+    exclude: tuple[Box, ...] = ()
+    max_cost: float = math.inf
+    max_expanded: int | None = None
+    timeout: float = math.inf
+    auto_repath: bool = False
+
+
+DEFAULT_OPTIONS = Options()
+
+
+def checked_options(profile: object, given: Any, *, is_live: bool = False) -> Options:
+    if profile is None and not given:
+        return DEFAULT_OPTIONS
+    _checks.known_options(given, _CHECKS)
+    options = Options(
+        DEFAULT_PROFILE if profile is None else _checks.instance(profile, AgentProfile, "profile"),
+        **{name: _CHECKS[name](value, name) for name, value in given.items()},
+    )
+    if options.auto_repath and not is_live:
+        raise ArgumentError("auto_repath needs a path that is watched; use `create_path`")
+    return options
+
+
+def _excluded(value: object, name: str) -> tuple[Box, ...]:
+    boxes = [value] if isinstance(value, Box) else listed(value, name)
+    if len(boxes) > MAX_EXCLUDED:
+        raise ArgumentError(f"{name} may hold {MAX_EXCLUDED} boxes; add blockers for more")
+    return tuple(_checks.instance(box, Box, f"each of {name}") for box in boxes)
+
+
+def _distance(value: object, name: str) -> float:
+    return _checks.non_negative(value, name, infinite=True)
+
+
+_CHECKS: dict[str, Callable[[Any, str], Any]] = {
+    "priority": lambda value, name: _checks.choice(value, Priority, name),
+    "group": lambda value, _: group_key(value),
+    "partial": _checks.flag,
+    "smooth": _checks.flag,
+    "spacing": _checks.optional(lambda value, name: _checks.positive(value, name, infinite=True)),
+    "snap": _checks.optional(_distance),
+    "exclude": _excluded,
+    "max_cost": lambda value, name: math.inf if value is None else _distance(value, name),
+    "max_expanded": _checks.optional(
+        lambda value, name: min(_checks.integer(value, name, least=1), MAX_EXPANDED)
+    ),
+    "timeout": lambda value, _: checked_timeout(value),
+    "auto_repath": _checks.flag,
+}

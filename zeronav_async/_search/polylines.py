@@ -1,0 +1,153 @@
+"""Loops over a path's points. Each takes a range of them, so that callers can slice it."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, ceil
+from cython.cimports.libc.stdint import int64_t
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    between,
+    distance,
+    grown,
+    merged,
+    point_of,
+    squared_distance,
+)
+from cython.cimports.zeronav_async._world.pricer import Pricer
+
+
+@cython.final
+@cython.cclass
+class Polyline:
+    """Segment `i` runs from point `i` to point `i + 1`."""
+
+    points: cython.const[cython.double][:, ::1]
+
+    def __init__(self, points):
+        if points.shape[1:] != (3,) or not len(points):
+            raise ValueError("a polyline needs an (N, 3) array of at least one point")
+        self.points = points
+
+    def point(self, index: cython.Py_ssize_t, share: cython.double) -> tuple:
+        """The point that lies `share` of the way along a segment."""
+        require_range(self, index, index + (share > 0))
+        point = at(self, index)
+        if share > 0:
+            point = between(point, at(self, index + 1), share)
+        return point.x, point.y, point.z
+
+    def bounds(self, first: cython.Py_ssize_t, last: cython.Py_ssize_t, margin: cython.double):
+        require_range(self, first, last)
+        bounds = Bounds(at(self, first), at(self, first))
+        for index in range(first + 1, last + 1):
+            bounds = merged(bounds, Bounds(at(self, index), at(self, index)))
+        bounds = grown(bounds, margin)
+        low, high = bounds.low, bounds.high
+        return (low.x, low.y, low.z), (high.x, high.y, high.z)
+
+    def nearest(self, spot: tuple, first: cython.Py_ssize_t, last: cython.Py_ssize_t) -> tuple:
+        """The squared distance to the first nearest place, its segment, and its share of it."""
+        require_range(self, first, last)
+        is_flat: cython.bint = spot[1] is None
+        point = Point(spot[0], 0 if is_flat else spot[1], spot[2])
+        least, best_index, best_share = INFINITY, first, 0.0
+        for index in range(first, last + 1):
+            a, b = at(self, index), at(self, min(index + 1, last))
+            if is_flat:
+                a.y = b.y = 0
+            share = share_nearest(a, b, point)
+            gap = squared_distance(between(a, b, share), point)
+            if gap < least - 1e-12:
+                least, best_index, best_share = gap, index, share
+        if best_share > 1 - 1e-9:
+            return least, best_index + 1, 0.0
+        return least, best_index, best_share
+
+    def first_forbidden(
+        self,
+        pricer: Pricer,
+        origin,
+        first: cython.Py_ssize_t,
+        last: cython.Py_ssize_t,
+        work: cython.Py_ssize_t,
+    ) -> tuple:
+        """Walk from `origin` on segment `first`. Returns the segment reached, and what forbids it.
+
+        That is a zone's serial, or None if the work ran out or the `last` point was reached.
+        """
+        require_range(self, first, last)
+        start = point_of(origin)
+        work += pricer.work_done
+        while first < last and pricer.work_done < work:
+            serial = pricer.forbidder(start, at(self, first + 1))
+            if serial >= 0:
+                return first, serial
+            first += 1
+            start = at(self, first)
+        return first, None
+
+    def count_pieces(
+        self,
+        spacing: cython.double,
+        places: int64_t[::1],
+        first: cython.Py_ssize_t,
+        last: cython.Py_ssize_t,
+    ):
+        """Go on from `places[first]` with where each point will lie once segments are divided."""
+        require_range(self, first, last)
+        require_range(self, 0, places.shape[0] - 1)
+        if last >= places.shape[0]:
+            raise IndexError(last)
+        for index in range(first, last):
+            pieces = ceil(distance(at(self, index), at(self, index + 1)) / spacing * (1 - 1e-12))
+            places[index + 1] = places[index] + cython.cast(int64_t, min(max(pieces, 1), 1e9))
+
+    def divide(
+        self,
+        places: cython.const[int64_t][::1],
+        output: cython.double[:, ::1],
+        index: cython.Py_ssize_t,
+        first: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> int:
+        """Write `output[first:stop]`, starting on segment `index`. Returns the segment reached."""
+        last = self.points.shape[0] - 1
+        require_range(self, index, places.shape[0] - 1)
+        if places.shape[0] <= last or not 0 <= first <= stop <= output.shape[0] == places[last] + 1:
+            raise IndexError(stop)
+        for place in range(first, stop):
+            if index < last and place == places[index + 1]:
+                index += 1
+            point = at(self, index)
+            if place > places[index] and index < last:
+                pieces: cython.double = places[index + 1] - places[index]
+                point = between(point, at(self, index + 1), (place - places[index]) / pieces)
+            output[place, 0], output[place, 1], output[place, 2] = point.x, point.y, point.z
+        return index
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def at(line: Polyline, index: cython.Py_ssize_t) -> Point:
+    return Point(line.points[index, 0], line.points[index, 1], line.points[index, 2])
+
+
+@cython.cfunc
+def require_range(line: Polyline, first: cython.Py_ssize_t, last: cython.Py_ssize_t) -> cython.int:
+    if not 0 <= first <= last < line.points.shape[0]:
+        raise IndexError(f"points {first} to {last} are not on the line")
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def share_nearest(a: Point, b: Point, point: Point) -> cython.double:
+    length = squared_distance(a, b)
+    along = (
+        (point.x - a.x) * (b.x - a.x)
+        + (point.y - a.y) * (b.y - a.y)
+        + (point.z - a.z) * (b.z - a.z)
+    )
+    return min(max(along / length, 0), 1) if length > 0 else 0

@@ -1,0 +1,76 @@
+"""What goes into a search, and what comes out of it."""
+
+import math
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import Any, NamedTuple, TypeAlias
+
+import attrs
+
+from .._geometry.points import Points
+from .options import Options
+from .results import NO_POINTS, Crossing, PathReason, PathStatus
+
+Place: TypeAlias = Any
+"""A checked start or goal, in a form that only its graph understands. A `Spot` always is one."""
+
+
+@attrs.define
+class Query:
+    """One search. The graph keeps `progress` and `expanded` up to date while it runs."""
+
+    start: Place
+    goal: Place
+    options: Options
+    progress: float = 0.0
+    expanded: int = 0
+    timed_out: bool = False
+    """Set from outside. The search then ends at its next step, with what it has."""
+    any_end_seed: int | None = None
+    """Set to ignore the goal, and end anywhere that can be reached."""
+
+
+class Footless(Enum):
+    """Why a start or goal is at no node."""
+
+    OFF_GRAPH = (PathReason.START_OFF_GRAPH, PathReason.GOAL_OFF_GRAPH)
+    BLOCKED = (PathReason.START_BLOCKED, PathReason.GOAL_BLOCKED)
+
+    def __init__(self, at_start: PathReason, at_goal: PathReason) -> None:
+        self.at_start = at_start
+        self.at_goal = at_goal
+
+
+class Anchor(NamedTuple):
+    """A node that a point reaches."""
+
+    node: Any
+    position: tuple[float, float, float]
+
+
+@attrs.define
+class Finding:
+    """What a graph found. `reason` says why it does not reach the goal, if it does not."""
+
+    reason: PathReason | None
+    cost: float = math.inf
+    length: float = 0.0
+    points: Points = NO_POINTS
+    crossings: dict[int, Crossing] = attrs.Factory(dict)
+    """The links taken, in order, by the index of their far point."""
+    place_at: Callable[[int], Place] | None = None
+    """For a graph on which a waypoint's position does not tell its node."""
+
+    @property
+    def status(self) -> PathStatus:
+        if self.reason is None:
+            return PathStatus.SUCCESS
+        return PathStatus.PARTIAL if len(self.points) else PathStatus.NO_PATH
+
+    def walks(self, first: int = 0) -> Iterator[tuple[int, int]]:
+        """The first and last point of each stretch between links, from the point `first` on."""
+        for far in self.crossings:
+            if far > first:
+                yield first, far - 1
+                first = far
+        yield first, len(self.points) - 1

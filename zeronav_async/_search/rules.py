@@ -1,0 +1,73 @@
+"""The world as one search, or one check of a path, sees it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Generic, TypeVar
+
+import attrs
+
+from .._geometry.points import Spot, Vec3
+from .._scheduling.job import Steps
+from .._world.handle import Handle, Values, question_of
+from .._world.links import Link
+from .._world.pricer import Pricer
+from .._world.profile import AgentProfile
+from .._world.tariff import Tariff
+from .hops import Attachment
+
+Ground = TypeVar("Ground")
+
+CONDITIONS_IN_A_STEP = 32
+
+
+@attrs.define
+class Rules(Generic[Ground]):
+    """Later edits do not show in it."""
+
+    version: int
+    profile: AgentProfile
+    tariff: Tariff
+    pricer: Pricer | None
+    """None where no zone matters."""
+    forbids: bool
+    ground: Ground
+    """The graph's own state."""
+    attachments: list[Attachment]
+    refused_links: frozenset[Link] = frozenset()
+    answers: "Answers | None" = None
+
+    def forbids_way(self, a: Sequence[float], b: Sequence[float]) -> bool:
+        return self.pricer is not None and self.pricer.forbidder_between(a, b) is not None
+
+    def forbids_standing(self, node: Vec3, point: Spot) -> bool:
+        """At a node, or at the point that it stands for."""
+        own = (point[0], node.y if point[1] is None else point[1], point[2])
+        return self.forbids and (self.forbids_way(node, node) or self.forbids_way(own, own))
+
+
+class Answers:
+    """What conditions have said of one profile. Each is asked once, until it is invalidated."""
+
+    __slots__ = ("_known", "_profile")
+
+    def __init__(self, profile: AgentProfile) -> None:
+        self._profile = profile
+        self._known: dict[int, tuple[object, bool]] = {}
+
+    def accepts(self, handle: Handle, values: Values) -> bool:
+        condition = values.get("condition")
+        if condition is None:
+            return True
+        question = question_of(values)
+        known = self._known.get(handle._serial)
+        if known is None or known[0] != question:
+            known = self._known[handle._serial] = (question, bool(condition(self._profile)))
+        return known[1]
+
+    def refusing(self, questions: Iterable[tuple[Handle, Values]]) -> Steps[list[Handle]]:
+        handles = []
+        for count, (handle, values) in enumerate(questions, 1):
+            if not self.accepts(handle, values):
+                handles.append(handle)
+            if count % CONDITIONS_IN_A_STEP == 0:
+                yield None
+        return handles

@@ -1,0 +1,112 @@
+"""Replaces runs of short steps with straight lines, where those are allowed and no dearer."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._scheduling.job import Steps
+from .polylines import Polyline
+from .query import Finding
+from .scratch import STEP_WORK
+
+LINE_WORK = 200  # What trying one line costs out here, in Python.
+
+
+class Ruler(Protocol):
+    """Prices one straight line at a time."""
+
+    @property
+    def cost(self) -> float:
+        """Infinite if the line cannot be walked."""
+
+    def begin(self, a: Sequence[float], b: Sequence[float], max_cost: float) -> None: ...
+
+    def step(self, work: int) -> int:
+        """Returns the work left over once it is done, else a negative number."""
+
+
+class Smoother:
+    def __init__(self, finding: Finding, costs: NDArray[np.float64], ruler: Ruler) -> None:
+        self._finding = finding
+        self._line = Polyline(finding.points)
+        self._cost_up_to: Callable[[int], float] = costs.item
+        self._ruler = ruler
+        self._work = STEP_WORK
+
+    def smoothed(self) -> Steps[Finding]:
+        finding = self._finding
+        kept: list[int] = []
+        crossings = {}
+        cost = length = 0.0
+        for first, last in finding.walks():
+            if first:
+                crossings[len(kept)] = finding.crossings[first]
+                cost += self._cost_up_to(first) - self._cost_up_to(first - 1)
+                length += math.dist(self._point(first - 1), self._point(first))
+            corners = [(first, cost)]
+            while corners[-1][0] < last:
+                yield from self._add_corner(corners, last)
+            for index, _ in corners:
+                if index > first:
+                    length += math.dist(self._point(kept[-1]), self._point(index))
+                kept.append(index)
+                if self._has_spent(LINE_WORK // 2):
+                    yield None
+            cost = corners[-1][1]
+        return Finding(
+            finding.reason, min(cost, finding.cost), length, finding.points[kept], crossings
+        )
+
+    def _add_corner(self, corners: list[tuple[int, float]], last: int) -> Steps[None]:
+        """A corner is a point's index, and the cost of the smoothed way up to it."""
+        anchor, cost = corners[-1]
+        index, line_cost = yield from self._furthest_in_line(anchor, last)
+        cost += line_cost
+        # A line from further back may now do without the last corner.
+        while len(corners) > 1:
+            earlier, earlier_cost = corners[-2]
+            line_cost = yield from self._line_cost(earlier, index, cost - earlier_cost)
+            if line_cost == math.inf:
+                break
+            corners.pop()
+            cost = earlier_cost + line_cost
+        corners.append((index, cost))
+
+    def _furthest_in_line(self, anchor: int, last: int) -> Steps[tuple[int, float]]:
+        """Tries the last point, then doubles its reach, then halves the gap."""
+        cost_up_to = self._cost_up_to
+        good, good_cost = anchor + 1, cost_up_to(anchor + 1) - cost_up_to(anchor)
+        bad, trial = last + 1, last
+        while bad - good > 1:
+            cost = yield from self._line_cost(anchor, trial, cost_up_to(trial) - cost_up_to(anchor))
+            if cost == math.inf:
+                bad = trial
+            else:
+                good, good_cost = trial, cost
+            trial = min(2 * good - anchor, (good + bad) // 2)
+        return good, good_cost
+
+    def _line_cost(self, first: int, last: int, max_cost: float) -> Steps[float]:
+        """Infinite if it is more than `max_cost`."""
+        if self._has_spent(LINE_WORK):
+            yield None
+        self._ruler.begin(self._point(first), self._point(last), max_cost * (1 + 1e-10))
+        while (left := self._ruler.step(self._work)) < 0:
+            self._work = STEP_WORK
+            yield None
+        self._work = left
+        return self._ruler.cost
+
+    def _has_spent(self, work: int) -> bool:
+        """Whether that was the last of a step's work."""
+        self._work -= work
+        if self._work > 0:
+            return False
+        self._work = STEP_WORK
+        return True
+
+    def _point(self, index: int) -> tuple[float, float, float]:
+        return self._line.point(index, 0)

@@ -1,0 +1,60 @@
+"""The stages that searches over nodes have in common."""
+
+from collections.abc import Iterator
+
+from .._scheduling.job import Steps
+from .best_first import BestFirst
+from .query import Finding, Query
+from .results import Crossing, PathReason
+from .scratch import STEP_WORK
+from .trail import Trail
+
+
+def set_limits(search: BestFirst, query: Query, default_max_expanded: int = -1) -> None:
+    options = query.options
+    search.limit(options.max_cost, options.max_expanded or default_max_expanded)
+    if query.any_end_seed is not None:
+        search.keep_any(query.any_end_seed)
+
+
+def run(
+    search: BestFirst,
+    query: Query,
+    guard: Iterator[bool | None] | None = None,
+    known: PathReason | None = None,
+) -> Steps[PathReason | None]:
+    """Search until it is over, and return why it did not reach the goal.
+
+    A `guard` is asked between steps. It gives True once it has shown that there is no way, False
+    if it has made a step of its own, and None if it has sat this one out. A search for a
+    partial path may already know a reason, which stands unless a limit stops it.
+    """
+    expanded_before = query.expanded
+    # A short path is done in the first step, and never pays for the guard.
+    is_over = search.step(STEP_WORK if guard is None else STEP_WORK // 4)
+    while True:
+        query.expanded = expanded_before + search.expanded
+        if is_over:
+            break
+        query.progress = search.progress
+        yield None
+        verdict = None if guard is None else next(guard, None)
+        if verdict:
+            return PathReason.UNREACHABLE
+        if verdict is not None:
+            yield None
+        if query.timed_out:
+            return PathReason.TIMED_OUT
+        is_over = search.step(STEP_WORK)
+    if search.found:
+        return known
+    if search.hit_limit:
+        return PathReason.SEARCH_LIMIT
+    return known or (PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE)
+
+
+def trace(search: BestFirst, trail: Trail, reason: PathReason | None) -> Steps[Finding]:
+    while not trail.step(STEP_WORK):
+        yield None
+    crossings = {far: Crossing(link, backwards) for far, link, backwards in reversed(trail.hops)}
+    return Finding(reason, search.cost, trail.length, trail.points, crossings)

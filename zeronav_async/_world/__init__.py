@@ -1,0 +1,1 @@
+"""Modifiers, blockers, links and profiles: the one home of the cost rules."""

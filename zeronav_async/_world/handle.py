@@ -1,0 +1,118 @@
+"""What modifiers, blockers and links share: fields that can be set, an owner, and removal."""
+
+import abc
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overload
+
+from .. import _checks
+from .._errors import StateError
+from .._scheduling.signals import plain_function
+from .owners import Pose, pose_of
+from .profile import AgentProfile
+
+if TYPE_CHECKING:
+    from .world import World
+
+T = TypeVar("T")
+
+Condition: TypeAlias = Callable[[AgentProfile], object]
+Values: TypeAlias = dict[str, Any]
+
+
+class Field(Generic[T]):
+    """A handle's attribute. Setting it is checked, and is an edit to the world if it differs."""
+
+    def __init__(self, check: Callable[[Any, str], T]) -> None:
+        self.check = check
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, handle: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, handle: "Handle", owner: type) -> T: ...
+    def __get__(self, handle: "Handle | None", owner: type) -> Any:
+        return self if handle is None else handle._values[self._name]
+
+    def __set__(self, handle: "Handle", value: Any) -> None:
+        handle._edit(self._name, self.check(value, self._name))
+
+
+def checked_condition(value: Any, name: str) -> Condition | None:
+    return None if value is None else plain_function(value, name)
+
+
+class Handle(abc.ABC):
+    __slots__ = ("__weakref__", "_owner", "_removed", "_serial", "_values", "_world")
+
+    enabled = Field(_checks.flag)
+
+    def __init__(self, world: "World", graphs: object, owner: object, **fields: Any) -> None:
+        self._world = world
+        self._owner = owner
+        self._removed = False
+        self._values: Values = {
+            name: getattr(type(self), name).check(value, name) for name, value in fields.items()
+        }
+        self._values["enabled"] = True
+        self._values["graphs"] = world.checked_graphs(graphs)
+        self._values["pose"] = None if owner is None else pose_of(owner)
+        self._values["revision"] = 0  # Of its condition's answer.
+        self._serial = world.admit(self)
+        self._apply(None)
+
+    @property
+    def graphs(self) -> tuple[Any, ...] | None:
+        """The graphs that it applies to, or None for all."""
+        graphs: tuple[Any, ...] | None = self._values["graphs"]
+        return graphs
+
+    @graphs.setter
+    def graphs(self, graphs: object) -> None:
+        self._edit("graphs", self._world.checked_graphs(graphs))
+
+    @property
+    def owner(self) -> Any:
+        """What its coordinates are local to, or None."""
+        return self._owner
+
+    def remove(self) -> None:
+        """Take it out of the world for good. Removing it again does nothing."""
+        if not self._removed:
+            self._removed = True
+            self._replace_values({**self._values, "enabled": False})
+            self._world.dismiss(self)
+
+    def _edit(self, name: str, value: object) -> None:
+        if self._removed:
+            kind = type(self).__name__.lower()
+            raise StateError(f"this {kind} was removed, so it cannot be changed; add another")
+        if value != self._values[name]:
+            self._replace_values({**self._values, name: value})
+
+    def _invalidate(self) -> None:
+        self._edit("revision", self._values["revision"] + 1)
+
+    def _move_to(self, pose: Pose) -> None:
+        self._edit("pose", pose)
+
+    def _replace_values(self, values: Values) -> None:
+        # The old dict stays as it is, for whoever took it as a snapshot.
+        before, self._values = self._values, values
+        self._apply(before)
+
+    @abc.abstractmethod
+    def _apply(self, before: Values | None) -> None:
+        """Bring the world up to date with `_values`, and announce the change."""
+
+
+def scopes_of(values: Values) -> tuple[int, ...]:
+    """A number for each graph that a handle names, or just 0 if it applies to all."""
+    graphs = values["graphs"]
+    return (0,) if graphs is None else tuple(map(id, graphs))
+
+
+def question_of(values: Values) -> object:
+    """The same for as long as the condition's last answer holds."""
+    return (values["condition"], values["revision"])

@@ -1,0 +1,101 @@
+"""Ways between two points that the graph itself does not have."""
+
+from enum import StrEnum
+from typing import Any
+
+from .. import _checks
+from .._geometry.boxes import Bounds, bounds_round
+from .._geometry.points import Point, Spot, Vec3, spot
+from .change import Change
+from .handle import Field, Handle, Values, checked_condition, scopes_of
+
+
+class LinkKind(StrEnum):
+    JUMP = "jump"
+    VAULT = "vault"
+    LADDER = "ladder"
+    DROP = "drop"
+    DOOR = "door"
+    CUSTOM = "custom"
+
+
+class End(Field[Any]):
+    """Reads as a Vec3, but remembers an end that was given without a height."""
+
+    def __init__(self) -> None:
+        super().__init__(spot)
+
+    def __get__(self, handle: Any, owner: type) -> Any:
+        if handle is None:
+            return self
+        x, y, z = handle._values[self._name]
+        return Vec3(x, y or 0.0, z)
+
+    def __set__(self, handle: Handle, value: Point) -> None:
+        end = spot(value, self._name)
+        is_own_value = end == self.__get__(handle, Link)
+        handle._edit(self._name, handle._values[self._name] if is_own_value else end)
+
+
+class Link(Handle):
+    """A ladder, a jump or a teleporter, made by `Runtime.add_link`.
+
+    Set `start`, `end`, `label`, `cost`, `bidirectional`, `kind`, `condition`, `radius`, `enabled`
+    or `graphs`.
+    """
+
+    __slots__ = ()
+
+    start = End()
+    end = End()
+    label = Field(_checks.optional(_checks.text))
+    cost = Field(_checks.optional(_checks.cost))
+    bidirectional = Field(_checks.flag)
+    kind = Field(lambda value, name: _checks.choice(value, LinkKind, name))
+    condition = Field(checked_condition)
+    radius = Field(_checks.non_negative)
+
+    def invalidate(self) -> None:
+        """Say that the condition's answer has changed, so that live paths are checked again."""
+        self._invalidate()
+
+    def is_attached(self, graph: Any) -> bool:
+        """Whether it applies to the graph and both its ends reach it, enabled or not."""
+        return self._world.graphs.is_attached(self, graph)
+
+    def __repr__(self) -> str:
+        name = f"{self.kind}" if self.label is None else f"{self.kind} {self.label!r}"
+        return f"<Link ({name}) from {tuple(self.start)} to {tuple(self.end)}>"
+
+    def _apply(self, before: Values | None) -> None:
+        now = self._values
+        states = [values for values in (before, now) if values and values["enabled"]]
+        self._world.links.place(self, reaches_of(now) if self.enabled else [])
+        if states:
+            self._world.announce(
+                Change(
+                    {scope for values in states for scope in scopes_of(values)},
+                    [] if before is None else [b for values in states for b in reaches_of(values)],
+                    opens=self.enabled and not _only_tightened(before, now),
+                    link=self,
+                )
+            )
+
+
+def ends_of(values: Values) -> tuple[Spot, Spot]:
+    """In the world's coordinates."""
+    start, end, pose = values["start"], values["end"], values["pose"]
+    return (start, end) if pose is None else (pose.carried(start), pose.carried(end))
+
+
+def reaches_of(values: Values) -> list[Bounds]:
+    return [bounds_round(end, values["radius"]) for end in ends_of(values)]
+
+
+def _only_tightened(before: Values | None, now: Values) -> bool:
+    if before is None:
+        return False
+    if now == {**before, "bidirectional": False} or now == {**before, "kind": now["kind"]}:
+        return True
+    old_cost, cost = before["cost"], now["cost"]
+    return None not in (old_cost, cost) and cost > old_cost and now == {**before, "cost": cost}

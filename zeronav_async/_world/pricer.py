@@ -1,0 +1,157 @@
+"""What the zones of one moment cost one profile. Every graph's kernels ask here."""
+
+import cython
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdint import int64_t
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.zeronav_async._geometry.shapes import (
+    between,
+    bounds_round,
+    distance,
+    overlaps,
+    point_of,
+    span_inside,
+)
+from cython.cimports.zeronav_async._world.pricer import (
+    AVOIDS,
+    FIRST,
+    FORBIDS,
+    MAX,
+    MULTIPLY,
+    SCALES,
+    Effect,
+    edge_cost,
+    no_effects,
+)
+from cython.cimports.zeronav_async._world.zones import (
+    AVOID,
+    BLOCK,
+    Zone,
+    ZoneIndex,
+    shape_of,
+    zone_at,
+)
+
+EXCLUDED = cython.declare(int64_t, 0)  # The serial of a box in `exclude`. Handles count from 1.
+QUERY_WORK = cython.declare(cython.int, 10)
+
+
+@cython.final
+@cython.cclass
+class Prices:
+    """The multipliers by label number. A label that is not listed costs 1."""
+
+    def __init__(self, multipliers: dict, conflict, avoid_cost, scope):
+        self.multipliers = multipliers
+        self.conflict = {"multiply": MULTIPLY, "max": MAX, "first": FIRST}[conflict]
+        self.avoid_cost = avoid_cost
+        self.scope = scope
+
+
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Pricer:
+    def __cinit__(self, index: ZoneIndex, prices: Prices, excluded):
+        self.prices = prices
+        for box in excluded:
+            self.excluded.push_back(shape_of(box))
+        self.version = index.pin()
+        self.index = index
+
+    def __dealloc__(self):
+        if self.index is not None:
+            self.index.unpin(self.version)
+
+    def ignore(self, serial: int64_t):
+        """Leave out a zone, such as a blocker whose condition does not accept the profile."""
+        self.ignored.insert(serial)
+
+    def forbidder_between(self, a, b):
+        """The serial of the first zone that forbids a segment, or None."""
+        serial = self.forbidder(point_of(a), point_of(b))
+        return None if serial < 0 else serial
+
+    def gather(self, bounds, effects):
+        """Fill `effects` with those whose zones may touch `bounds`."""
+        effects.clear()
+        self.slots.clear()
+        self.index.tree.collect(bounds, self.slots)
+        self.work_done += QUERY_WORK + 2 * self.slots.size() + self.excluded.size() // 4
+        for index in range(self.slots.size()):
+            zone = zone_at(self.index, self.slots[index])
+            if applies(self, zone):
+                effects.push_back(effect_of(self.prices, zone))
+        for index in range(0 if self.ignored.count(EXCLUDED) else self.excluded.size()):
+            shape = cython.address(self.excluded[index])
+            if overlaps(cython.address(shape.bounds), cython.address(bounds)):
+                effects.push_back(Effect(shape, FORBIDS, INFINITY, EXCLUDED))
+        # Rounding must not depend on the shape of the tree.
+        sort(effects.begin(), effects.end(), is_earlier)
+        return 0
+
+    def forbidder(self, a, b):
+        """As `forbidder_between`, with -1 for none."""
+        self.gather(bounds_round(a, b), self.found)
+        serial: int64_t = -1
+        nearest = INFINITY
+        for index in range(self.found.size()):
+            effect = cython.address(self.found[index])
+            if effect.kind == FORBIDS:
+                span = span_inside(effect.shape, a, b)
+                if span.enter <= span.leave and span.enter < nearest:
+                    serial, nearest = effect.serial, span.enter
+        return serial
+
+    def integrate(self, a, b, ground_rate):
+        """The cost of a line of any length, with each zone counted for the part inside it."""
+        self.gather(bounds_round(a, b), self.found)
+        self.cuts.assign(1, 1.0)
+        for index in range(self.found.size()):
+            span = span_inside(self.found[index].shape, a, b)
+            if span.enter <= span.leave:
+                self.cuts.push_back(span.enter)
+                self.cuts.push_back(span.leave)
+        sort(self.cuts.begin(), self.cuts.end())
+        self.work_done += self.cuts.size() * self.found.size()
+        cost = 0.0
+        start = a
+        for index in range(self.cuts.size()):
+            end = between(a, b, self.cuts[index])
+            length = distance(start, end)
+            cost += edge_cost(
+                self, self.found, no_effects(), start, end, length, length * ground_rate
+            )
+            start = end
+        return cost if cost < INFINITY else INFINITY
+
+
+@cython.cfunc
+@cython.nogil
+def applies(pricer: Pricer, zone: cython.pointer[Zone]) -> cython.bint:
+    return (
+        zone.born <= pricer.version < zone.died
+        and (zone.scope == 0 or zone.scope == pricer.prices.scope)
+        and not pricer.ignored.count(zone.serial)
+    )
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def effect_of(prices: Prices, zone: cython.pointer[Zone]) -> Effect:
+    effect = Effect(cython.address(zone.shape), SCALES, 1.0, zone.serial)
+    if prices.multipliers.count(zone.label):
+        effect.multiplier = prices.multipliers[zone.label]
+    if zone.label == AVOID:
+        effect.kind = AVOIDS
+    elif zone.label == BLOCK or effect.multiplier == INFINITY:
+        effect.kind = FORBIDS
+    return effect
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_earlier(a: Effect, b: Effect) -> cython.bint:
+    return a.serial < b.serial

@@ -1,0 +1,53 @@
+"""A summary of the world for one profile on one graph, kept until the world changes."""
+
+import math
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from .pricer import Prices
+from .profile import AgentProfile
+from .volumes import ModifierConflict
+from .zones import AVOID_LABEL, BLOCK_LABEL
+
+if TYPE_CHECKING:
+    from .world import World
+
+
+class Tariff:
+    def __init__(self, world: "World", scope: int, profile: AgentProfile) -> None:
+        census = world.census
+        self.multipliers = world.labels.multipliers_for(profile)
+        self.tallies = [census.tallies[key] for key in (0, scope) if key in census.tallies]
+        zones = Counter[float]()  # By multiplier, but for those of 1.
+        numbered = {}
+        for label, multiplier in self.multipliers.items():
+            if multiplier != 1 and (count := self._count(label)):
+                zones[multiplier] += count
+                numbered[census.label_numbers[label]] = multiplier
+        self.prices = Prices(numbered, world.conflict.value, world.avoid_cost, scope)
+        self.avoid_cost = world.avoid_cost if self._count(AVOID_LABEL) else None
+        self.forbids = math.inf in zones or self._count(BLOCK_LABEL) > 0
+        self.has_zones = bool(zones) or self.forbids or self.avoid_cost is not None
+        depth = census.deepest_overlap if world.conflict is ModifierConflict.MULTIPLY else 1
+        self.lowest_multiplier = _lowest_product(zones, depth)
+
+    def multiplier(self, label: str | None) -> float:
+        return 1.0 if label is None else self.multipliers.get(label, 1.0)
+
+    def lowest_rate(self, ground_rate: float) -> float:
+        """The least that a metre can cost, on ground whose own least cost is `ground_rate`."""
+        if self.avoid_cost is not None:
+            ground_rate = min(ground_rate, self.avoid_cost)
+        return ground_rate * self.lowest_multiplier
+
+    def _count(self, label: str | int) -> int:
+        return sum(tally.labels[label] for tally in self.tallies)
+
+
+def _lowest_product(zones: Counter[float], depth: int) -> float:
+    product = 1.0
+    for multiplier in sorted(multiplier for multiplier in zones if multiplier < 1):
+        count = min(depth, zones[multiplier])
+        product *= multiplier**count
+        depth -= count
+    return product

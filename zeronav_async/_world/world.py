@@ -1,0 +1,102 @@
+"""One runtime's modifiers, blockers, links and label costs."""
+
+import itertools
+import math
+import weakref
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
+
+from .._errors import ArgumentError
+from .._geometry.boxes import EVERYWHERE
+from .._scheduling.scheduler import Scheduler
+from .census import Census
+from .change import Change
+from .handle import Handle
+from .labels import Labels
+from .link_index import LinkIndex
+from .links import Link
+from .owners import Followers
+from .profile import AgentProfile
+from .tariff import Tariff
+from .volumes import ModifierConflict
+
+MAX_HANDLES = 100_000
+MAX_KEPT_TARIFFS = 64
+
+
+class Graphs(Protocol):
+    """What the world must ask about graphs, of which it knows nothing itself."""
+
+    def checked(self, graph: object, name: str) -> object: ...
+    def is_attached(self, link: Link, graph: object) -> bool: ...
+
+
+class Listener(Protocol):
+    def world_changed(self, change: Change) -> None: ...
+
+
+class World:
+    def __init__(self, scheduler: Scheduler, graphs: Graphs, avoid_cost: float) -> None:
+        self._scheduler = scheduler
+        self.graphs = graphs
+        self.avoid_cost = avoid_cost
+        self.conflict = ModifierConflict.MULTIPLY
+        self.labels = Labels()
+        self.census = Census()
+        self.links = LinkIndex()
+        self.handles: dict[int, Handle] = {}
+        self.listeners: weakref.WeakSet[Listener] = weakref.WeakSet()
+        self._followers = Followers(scheduler)
+        self._serials = itertools.count(1)
+        self._tariffs: dict[Hashable, Tariff] = {}
+
+    def admit(self, handle: Handle) -> int:
+        """Returns its serial."""
+        self._scheduler.require_open()
+        if len(self.handles) >= MAX_HANDLES:
+            raise ArgumentError(
+                f"a runtime holds at most {MAX_HANDLES:,} modifiers, blockers and links; "
+                "remove some, or put static ones into the graph"
+            )
+        serial = next(self._serials)
+        self.handles[serial] = handle
+        if handle.owner is not None:
+            self._followers.add(handle)
+        return serial
+
+    def dismiss(self, handle: Handle) -> None:
+        del self.handles[handle._serial]
+        self._followers.discard(handle)
+
+    def checked_graphs(self, graphs: Any) -> tuple[object, ...] | None:
+        if graphs is None:
+            return None
+        given = graphs if isinstance(graphs, Iterable) else [graphs]
+        return tuple(dict.fromkeys(self.graphs.checked(graph, "each of graphs") for graph in given))
+
+    def set_label_cost(self, label: str, cost: float) -> None:
+        before = self.labels.costs.get(label, 1.0)
+        self.labels.costs[label] = cost
+        if cost != before:
+            places = [EVERYWHERE] if math.inf in (before, cost) else []
+            self.announce(Change({0}, places, opens=cost < before))
+
+    def set_conflict(self, conflict: ModifierConflict) -> None:
+        if conflict is not self.conflict:
+            self.conflict = conflict
+            self.announce(Change({0}, [], opens=self.census.deepest_overlap > 1))
+
+    def tariff(self, scope: int, profile: AgentProfile) -> Tariff:
+        key = (scope, profile._costs_key)
+        tariff = self._tariffs.get(key)
+        if tariff is None:
+            if len(self._tariffs) >= MAX_KEPT_TARIFFS:
+                self._tariffs.clear()
+            tariff = self._tariffs[key] = Tariff(self, scope, profile)
+        return tariff
+
+    def announce(self, change: Change) -> None:
+        if change.link is None:
+            self._tariffs.clear()
+        for listener in self.listeners:
+            listener.world_changed(change)

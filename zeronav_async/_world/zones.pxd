@@ -1,0 +1,44 @@
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.deque cimport deque
+from libcpp.map cimport map
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.box_tree cimport BoxTree
+from zeronav_async._geometry.shapes cimport Shape
+
+cdef enum:
+    # In place of a modifier's label number.
+    BLOCK = -1
+    AVOID = -2
+
+cdef struct Zone:
+    Shape shape
+    int64_t serial  # Of its handle. Lower ones were added earlier.
+    int64_t label
+    uint64_t scope  # The one graph that it applies to, or 0 for all.
+    uint64_t born
+    uint64_t died
+    int leaf
+
+
+@cython.final
+cdef class ZoneIndex:
+    cdef BoxTree tree
+    cdef Blocks zones
+    cdef int zones_made
+    cdef vector[int] free_slots
+    cdef deque[int] dead_slots
+    cdef map[uint64_t, int] readers
+    cdef uint64_t version
+
+    cdef uint64_t pin(self) except? 0
+    cdef void unpin(self, uint64_t version) noexcept
+
+
+cdef Shape shape_of(object box) except *
+
+
+cdef inline Zone* zone_at(ZoneIndex index, int slot) noexcept nogil:
+    return <Zone*>item_at(index.zones, slot, sizeof(Zone))

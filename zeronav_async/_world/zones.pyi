@@ -1,0 +1,13 @@
+from typing import final
+
+from .._geometry.boxes import Bounds, Box
+
+BLOCK_LABEL: int
+AVOID_LABEL: int
+
+@final
+class ZoneIndex:
+    def add(self, box: Box, serial: int, label: int, scope: int) -> int: ...
+    def remove(self, slot: int) -> None: ...
+    def bounds(self, slot: int) -> Bounds: ...
+    def modifiers_round(self, slot: int) -> int: ...

@@ -1,0 +1,122 @@
+"""A world that changes under its paths, and searches among many zones and links."""
+
+import statistics
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+import zeronav_async as zn
+from zeronav_async import formats
+
+from .harness import Row, data_file, frame_limits, frames_until_idle, in_fresh_process
+
+MAP = "grids/Berlin_0_512.map"
+LIVE_PATHS = 1500
+MARGIN = 64
+"""Empty rows added below the map, in which an edit is far from every path."""
+
+HANDLES = 1000
+QUERIES = 100
+
+
+def live_world(budget_ms: float) -> tuple[zn.Runtime, zn.GridGraph, list[zn.Path]]:
+    walkable = formats.load_grid(data_file(MAP)).walkable
+    grid, nav = zn.GridGraph(np.pad(walkable, ((0, MARGIN), (0, 0)))), zn.Runtime(budget_ms)
+    paths = []
+    for problem in formats.load_scenarios(data_file(f"{MAP}.scen"))[-LIVE_PATHS:]:
+        paths.append(nav.create_path(grid))
+        paths[-1].compute(problem.start, problem.goal)
+    nav.run_until_idle()
+    return nav, grid, paths
+
+
+def wall_across(budget_ms: float) -> tuple[list[float], int]:
+    """Raise and drop a wall of cells, then one that is a blocker."""
+    nav, grid, paths = live_world(budget_ms)
+    events = []
+    for path in paths:
+        path.blocked.connect(events.append)
+    crossing = sum(256 in path.result.points[:, 0] for path in paths)
+    column = grid.walkable[:, 256].copy()
+    door = nav.add_blocker(zn.Box((255.95, -1), (256.05, 600)), blocked=False)
+    frames = []
+    for _ in range(10):
+        for is_up in (True, False):
+            grid.set_walkable(np.s_[:, 256], column & (not is_up))
+            frames += frames_until_idle(nav)
+        for is_up in (True, False):
+            door.blocked = is_up
+            frames += frames_until_idle(nav)
+    if len(events) < 20 * crossing or any(path.is_blocked for path in paths):
+        raise AssertionError("the paths did not follow the wall")
+    return frames, crossing
+
+
+def far_edits() -> dict[str, float]:
+    """Microseconds for an edit and the tick after it."""
+    nav, grid, _paths = live_world(2.0)
+    row = 512 + MARGIN // 2
+    door = nav.add_blocker(zn.Box((10, row), (12, row + 2)))
+    edits = {
+        "a cell": lambda turn: grid.set_walkable((row, 100), turn % 2 == 0),
+        "a blocker": lambda turn: door.set_blocked(turn % 2 == 1),
+    }
+    costs = {}
+    for name, edit in edits.items():
+        started = time.thread_time()
+        for turn in range(2000):
+            edit(turn)
+            nav.tick(1 / 60)
+        costs[name] = (time.thread_time() - started) / 2000 * 1e6
+    return costs
+
+
+def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator) -> None:
+    for label, cost in {"road": 0.5, "mud": 3, "lava": np.inf}.items():
+        nav.register_material_cost(label, cost)
+    for _ in range(HANDLES):
+        label = rng.choice(["road", "mud", "lava"], p=[0.45, 0.45, 0.1])
+        size = rng.uniform(2, 8 if label == "lava" else 30, 2)
+        yaw = rng.choice([0, rng.uniform(0, 90)])
+        nav.add_modifier(zn.Box.around(rng.uniform(0, 512, 2), size, yaw), str(label))
+        start = nav.random_point(grid, rng=rng)
+        end = nav.find_nearest_point(grid, np.array(start.xz) + rng.uniform(-20, 20, 2))
+        nav.add_link(start, end, cost=rng.choice([None, 5]))
+
+
+def nanoseconds_a_node() -> tuple[float, float]:
+    """Without zones and links, and with. Uneven cell costs keep both on the same kernel."""
+    rng = np.random.default_rng(0)
+    walkable = formats.load_grid(data_file(MAP)).walkable
+    grid = zn.GridGraph(walkable, costs=rng.uniform(1, 2, walkable.shape))
+    problems = formats.load_scenarios(data_file(f"{MAP}.scen"))
+    plain, full = zn.Runtime(), zn.Runtime()
+    fill(full, grid, rng)
+    seconds, nodes = {plain: 0.0, full: 0.0}, {plain: 0, full: 0}
+    for problem in problems[:: len(problems) // QUERIES]:
+        for nav in (plain, full):
+            started = time.thread_time()
+            nodes[nav] += nav.find_path(grid, problem.start, problem.goal).expanded
+            seconds[nav] += time.thread_time() - started
+    return seconds[plain] / nodes[plain] * 1e9, seconds[full] / nodes[full] * 1e9
+
+
+def run() -> Iterator[Row]:
+    data_file(MAP)
+    for budget_ms in (2.0, 0.5):
+        frames, crossing = in_fresh_process(wall_across, budget_ms)
+        yield frame_limits(f"A wall across {crossing} of {LIVE_PATHS:,} paths", frames, budget_ms)
+    runs = [in_fresh_process(far_edits) for _ in range(3)]
+    for name in runs[0]:
+        cost = statistics.median(costs[name] for costs in runs)
+        yield Row(
+            f"Toggling {name} far from them, and a tick", f"{cost:.1f} µs", "50 µs", cost < 50
+        )
+    plain, full = in_fresh_process(nanoseconds_a_node)
+    yield Row(
+        f"A node expanded among {HANDLES:,} modifiers and {HANDLES:,} links",
+        f"{full:.0f} ns, against {plain:.0f} ns with none: {full / plain:.2f} times",
+        "2 times",
+        full <= 2 * plain,
+    )

@@ -28,7 +28,7 @@ def test_no_path_is_exit_code_1_and_still_strict_json(zeronav):
     assert ran.code == 1
     assert (ran.json["reason"], ran.json["cost"]) == ("unreachable", None)
     assert ran.json["waypoints"] == []
-    assert "walls cut (5, 0) off" in ran.err
+    assert "no open way leads from (0, 0) to (5, 0)" in ran.err
 
 
 @pytest.mark.parametrize(
@@ -69,6 +69,42 @@ def test_the_budget_sets_the_frames_and_not_the_path(zeronav):
     assert whole["waypoints"] == sliced["waypoints"]
 
 
+def test_smooth_lines_are_shorter_and_spacing_adds_points_but_no_turns(zeronav):
+    Path("open.map").write_text("height 3\nwidth 8\nmap\n" + "........\n" * 3)
+    command = ("path", "open.map", "--from", "0,0", "--to", "7,2", "--smooth")
+    assert zeronav(*command, "--json").json["length"] == pytest.approx(math.hypot(7, 2))
+    ran = zeronav(*command, "--spacing", "0.5")
+    assert "waypoints  16 " in ran.out
+    assert "route      (0, 0) (7, 2)\n" in ran.out
+
+
+def test_a_partial_path_is_shown_but_is_not_a_success(zeronav):
+    ran = zeronav("path", "room.map", "--from", "0,0", "--to", "5,0", "--partial")
+    assert ran.code == 1
+    assert "(3, 0)\n" in ran.out
+    assert "Short of the goal (unreachable)" in ran.out
+
+
+def test_snap_moves_an_end_onto_the_map(zeronav):
+    ran = zeronav("path", "room.map", "--from", "-2,0", "--to", "0,2", "--snap", "2", "--json")
+    assert ran.json["waypoints"][0]["position"] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--radius", "1.2"), "the start (0, 0) is not in a wall, but the walker's radius"),
+        (("--exclude", "2,3:0.5,1.5"), "(unreachable)"),
+        (("--max-cost", "6"), "(too_costly)"),
+        (("--max-expanded", "1"), "(search_limit)"),
+    ],
+)
+def test_options_that_leave_no_path(zeronav, options, message):
+    ran = zeronav(*ACROSS, *options)
+    assert ran.code == 1
+    assert message in ran.out
+
+
 def test_the_trace_holds_each_frame(zeronav):
     report = zeronav(*ACROSS, "--json", "--trace", "trace.json").json
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
@@ -85,6 +121,17 @@ def test_the_trace_holds_each_frame(zeronav):
         ((*ACROSS, "--budget-ms", "nan"), "--budget-ms"),
         ((*ACROSS, "--trace", "nowhere/trace.json"), "trace.json cannot be written"),
         *(((*ACROSS, "--to", bad), "--to must be") for bad in ("1", "a,b", "1,2,3,4", "nan,0", "")),
+        ((*ACROSS, "--spacing", "0"), "--spacing must be more than 0"),
+        ((*ACROSS, "--spacing", "1e-12"), "use a larger one"),
+        ((*ACROSS, "--snap", "-1"), "--snap must be 0 or more"),
+        ((*ACROSS, "--radius", "nan"), "--radius"),
+        ((*ACROSS, "--radius", "65"), "at most 64 cells"),
+        ((*ACROSS, "--max-cost", "-1"), "--max-cost"),
+        ((*ACROSS, "--max-expanded", "0"), "--max-expanded must be 1 or more"),
+        *(
+            ((*ACROSS, "--exclude", bad), "--exclude must be")
+            for bad in ("1,2", "0,0:1,1,1", "a:b")
+        ),
         (("path", "gone.map", *ACROSS[2:]), "gone.map: there is no such file"),
         (("path", "room.xyz", *ACROSS[2:]), ".map or .3dmap"),
         (("paht",), "paht"),

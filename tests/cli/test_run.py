@@ -24,9 +24,28 @@ def test_every_job_that_ships_passes(zeronav, file):
     assert "Passed" in ran.out
 
 
-def test_the_manuals_example_passes(run_job):
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("showcase", "Road = 0.5", "Road = 1"),
+        ("showcase", "Crosswalk = 0.01", "Crosswalk = 1"),
+        ("showcase", "Lava = inf", "Lava = 9"),
+        ("showcase", "Lava = 0.1", "Lava = inf"),
+        ("showcase", "end = [15, 3, 2]", "end = [13, 3, 2]"),
+        ("door", "center = [5, 1]", "center = [5, 2]"),
+        ("door", "auto_repath = true", ""),
+        ("door", "set.position = [7, 1]", "set.position = [3, 1]"),
+        ("door", "set.blocked = false", "set.blocked = true"),
+    ],
+)
+def test_a_job_that_ships_fails_once_its_level_is_broken(run_job, name, old, new):
+    assert run_job((ROOT / "jobs" / f"{name}.toml").read_text().replace(old, new)).code == 1
+
+
+def test_the_manuals_examples_pass(run_job):
     manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    assert run_job(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]).code == 0
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    assert {run_job(example).code for example in examples} == {0}
 
 
 def test_the_report_has_results_and_frame_times(run_job):

@@ -57,6 +57,7 @@ def run_frames(
             cpu_ms.append((time.thread_time() - started) * 1000)
             elapsed_ms.append(report.spent_ms)
             share, words = after_frame()
+            gc.freeze()  # Nor should a later frame pay for walking the report's growing records.
             show_progress(share, f"{words}, frame {report.frame:,} took {report.spent_ms:.2f} ms")
     overruns = nav.statistics().overruns
     return FrameTimes(len(elapsed_ms), overruns, Spread.of(elapsed_ms), Spread.of(cpu_ms))

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._grid.graph import GridGraph
-from .._search.results import PathReason, PathResult
 from ._terminal import point_text
 
 
 @attrs.frozen(eq=False)
 class GridWorld:
-    """`walls` says which values were read as walls. `open_cells` is false at infinite costs too."""
+    """`walls` says which values were read as walls.
+
+    `open_cells` is the grid before any timed edit, and is false at infinite costs too.
+    """
 
     graph: GridGraph
     walls: str
@@ -34,30 +36,19 @@ class GridWorld:
         step = self.graph.voxel_size
         return tuple(first + index * step for first, index in zip(origin, cell, strict=True))
 
-    def explain(self, result: PathResult, start: Sequence[float], goal: Sequence[float]) -> str:
-        """Why the result does not reach its goal."""
-        match result.reason:
-            case PathReason.START_BLOCKED:
-                return self._in_a_wall("start", start)
-            case PathReason.GOAL_BLOCKED:
-                return self._in_a_wall("goal", goal)
-            case PathReason.START_OFF_GRAPH:
-                return self._outside("start", start)
-            case PathReason.GOAL_OFF_GRAPH:
-                return self._outside("goal", goal)
-            case PathReason.UNREACHABLE:
-                return f"walls cut {point_text(goal)} off from {point_text(start)}"
-            case _:
-                return f"the search ended as {result.reason or result.status}"
+    def why_blocked(self, point: Sequence[float]) -> str:
+        if not self.graph.walkable[self.graph.index_of(point)]:
+            return f"is in a wall; {self.walls} were read as walls"
+        return (
+            "is not in a wall, but the walker's radius, an infinite cost, a blocker or an "
+            "excluded box forbids it"
+        )
 
-    def _in_a_wall(self, end: str, point: Sequence[float]) -> str:
-        return f"the {end} {point_text(point)} is in a wall; {self.walls} were read as walls"
-
-    def _outside(self, end: str, point: Sequence[float]) -> str:
+    def why_off_graph(self, point: Sequence[float]) -> str:
         last = [count - 1 for count in self.size]
         if len(point) > len(last):
             last.insert(1, 0)
         return (
-            f"the {end} {point_text(point)} is outside the grid, whose cells run from "
+            "is outside the grid, whose cells run from "
             f"{point_text(self.center_of([0] * len(last)))} to {point_text(self.center_of(last))}"
         )

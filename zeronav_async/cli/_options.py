@@ -1,14 +1,16 @@
 """What the commands share: options, the reading of their values, and exit codes."""
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .. import _checks
 from .._errors import ArgumentError
+from .._geometry.boxes import Box
 
 DEFAULT_BUDGET_MS = 2.0
 
@@ -29,11 +31,33 @@ def budget_option(description: str) -> object:
     return typer.Option("--budget-ms", metavar="MS", callback=_checked_budget, help=description)
 
 
+def number_option(
+    name: str, metavar: str, check: Callable[[Any, str], object], description: str
+) -> object:
+    """One that may be left out, and whose mistakes are reported under its own name."""
+
+    def checked(value: float | None) -> object:
+        return None if value is None else check(value, name)
+
+    return typer.Option(name, metavar=metavar, callback=checked, help=description)
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a report.")]
 TraceFile = Annotated[
     Path | None,
     typer.Option("--trace", metavar="FILE", help="Write a trace that Perfetto opens."),
 ]
+
+
+def parsed_box(text: str, option: str) -> Box:
+    """From two opposite corners, in either order."""
+    corners = text.split(":")
+    if len(corners) != 2 or corners[0].count(",") != corners[1].count(","):
+        raise ArgumentError(
+            f"{option} must be two corners, X,Z:X,Z or X,Y,Z:X,Y,Z, not {_checks.shown(text)}"
+        )
+    one, other = (parsed_point(corner, f"each corner of {option}") for corner in corners)
+    return Box(tuple(map(min, one, other)), tuple(map(max, one, other)))
 
 
 def parsed_point(text: str, option: str) -> tuple[float, ...]:

@@ -1,23 +1,66 @@
 """`zeronav path`: one search, and its report."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
+from .. import _checks
 from .._geometry.points import Points
 from .._grid.graph import GridGraph
 from .._runtime import Runtime
 from .._search.results import PathResult
+from .._world.profile import AgentProfile
 from ..formats._grids import read_cells
 from ._frames import DEFAULT_HZ, FrameTimes, run_frames
 from ._grid_world import GridWorld
 from ._json_output import print_json, result_figures, waypoint_list
-from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option, parsed_point
+from ._options import (
+    DEFAULT_BUDGET_MS,
+    AsJson,
+    ExitCode,
+    TraceFile,
+    budget_option,
+    number_option,
+    parsed_box,
+    parsed_point,
+)
 from ._terminal import counted, figure, point_text, say, warn
+from ._worlds import explain
 
 MAX_TURNS_SHOWN = 12
+STRAIGHT_TOLERANCE = 1e-6
+
+_limit = functools.partial(_checks.non_negative, infinite=True)
+_count = functools.partial(_checks.integer, least=1)
+
+Smooth = Annotated[bool, typer.Option("--smooth", help="Use straight lines at any angle.")]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Get as near as possible to a goal that is out of reach.")
+]
+Spacing = Annotated[
+    float | None,
+    number_option("--spacing", "M", _checks.positive, "The most metres between waypoints."),
+]
+Snap = Annotated[
+    float | None,
+    number_option("--snap", "M", _limit, "How far an end may be moved to open ground."),
+]
+Radius = Annotated[
+    float | None, number_option("--radius", "M", _checks.non_negative, "Keep this far from walls.")
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option("--exclude", metavar="X,Z:X,Z", help="Keep out of this box. May be repeated."),
+]
+MaxCost = Annotated[
+    float | None, number_option("--max-cost", "COST", _limit, "Give up on paths that cost more.")
+]
+MaxExpanded = Annotated[
+    int | None, number_option("--max-expanded", "N", _count, "Give up after this many nodes.")
+]
 
 
 def path(
@@ -26,6 +69,14 @@ def path(
         str, typer.Option("--from", metavar="X,Z", help="The start: column,row or X,Y,Z.")
     ],
     goal_text: Annotated[str, typer.Option("--to", metavar="X,Z", help="The goal, likewise.")],
+    smooth: Smooth = False,
+    partial: Partial = False,
+    spacing: Spacing = None,
+    snap: Snap = None,
+    radius: Radius = None,
+    exclude: Exclude = None,
+    max_cost: MaxCost = None,
+    max_expanded: MaxExpanded = None,
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
@@ -36,23 +87,36 @@ def path(
     Examples:
       zeronav path town.map --from 2,2 --to 250,250
       zeronav path town.map --from 2,2 --to 250,250 --json
+      zeronav path town.map --from 2,2 --to 250,250 --smooth --radius 1
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
     """
     start, goal = parsed_point(start_text, "--from"), parsed_point(goal_text, "--to")
+    excluded = [parsed_box(text, "--exclude") for text in exclude or ()]
     world = _load_world(file)
     with Runtime(budget_ms) as nav:
-        job = nav.create_path(world.graph).compute(start, goal)
+        job = nav.create_path(
+            world.graph,
+            AgentProfile(radius),
+            smooth=smooth,
+            partial=partial,
+            spacing=spacing,
+            snap=snap,
+            exclude=excluded,
+            max_cost=max_cost,
+            max_expanded=max_expanded,
+        ).compute(start, goal)
         times = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "searching"))
     result = job.result()
     if as_json:
         print_json(result_figures(result) | {"waypoints": waypoint_list(result)})
-    if not result:
-        tell = warn if as_json else say
-        tell(f"No path ({result.reason}): {world.explain(result, start, goal)}")
-        return ExitCode.FAILURE
-    if not as_json:
+    elif result.has_path:
         _report(result, world, times, budget_ms)
-    return ExitCode.SUCCESS
+    if result:
+        return ExitCode.SUCCESS
+    tell = warn if as_json else say
+    verdict = "Short of the goal" if result.has_path else "No path"
+    tell(f"{verdict} ({result.reason}): {explain(world, result, start, goal)}")
+    return ExitCode.FAILURE
 
 
 def _load_world(file: Path) -> GridWorld:
@@ -67,7 +131,10 @@ def _report(result: PathResult, world: GridWorld, times: FrameTimes, budget_ms: 
     if len(stops) > MAX_TURNS_SHOWN:
         kept = MAX_TURNS_SHOWN // 2
         stops[kept:-kept] = ["..."]
-    say(f"Found a path on {world.describe()} ({result.status})", "bold green")
+    say(
+        f"Found a path on {world.describe()} ({result.status})",
+        "bold green" if result else "bold yellow",
+    )
     say(f"  length     {figure(result.length)}")
     say(f"  cost       {figure(result.cost)}")
     say(f"  waypoints  {len(result.points):,} (--json lists them)")
@@ -81,5 +148,7 @@ def _report(result: PathResult, world: GridWorld, times: FrameTimes, budget_ms: 
 def _turns(points: Points) -> Points:
     """The two ends, and each point at which the direction changes."""
     is_kept = np.ones(len(points), np.bool_)
-    is_kept[1:-1] = np.diff(points, n=2, axis=0).any(axis=1)
+    steps = np.diff(points, axis=0)
+    directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+    is_kept[1:-1] = np.abs(np.diff(directions, axis=0)).max(axis=1) > STRAIGHT_TOLERANCE
     return points[is_kept]

@@ -2,31 +2,52 @@
 
 import attrs
 
+from ._events import Cut, Edited, Event, Updated
 from ._json_output import Object, finite_or_null, result_figures, waypoint_list
 from ._running import FinishedRun, Outcome
+from ._worlds import World, point_of
 
 
 def run_as_json(run: FinishedRun) -> Object:
-    settings = run.plan.runtime
+    settings, worlds = run.plan.runtime, run.plan.worlds
     is_timed = settings.budget_steps is None
     return {
         "passed": not run.failed,
         "budget_ms": finite_or_null(settings.time_budget_ms) if is_timed else None,
         "budget_steps": settings.budget_steps,
+        "seconds": run.seconds,
         "frames": attrs.asdict(run.frames),
-        "requests": [_outcome_as_json(outcome) for outcome in run.outcomes],
+        "requests": [_outcome_as_json(each, worlds[each.request.graph]) for each in run.outcomes],
+        "events": [_event_as_json(event) for event in run.events],
+        "unattached_links": run.unattached_links,
     }
 
 
-def _outcome_as_json(outcome: Outcome) -> Object:
-    request = outcome.request
+def _outcome_as_json(outcome: Outcome, world: World) -> Object:
+    request, ending = outcome.request, outcome.ending
     return {
         "name": request.name,
         "batch": request.batch,
         "graph": request.graph,
-        "start": request.start,
-        "goal": request.goal,
-        **result_figures(outcome.result),
-        "waypoints": waypoint_list(outcome.result) if request.batch is None else None,
+        "profile": request.entry.profile,
+        "start": point_of(ending.start, world),
+        "goal": point_of(ending.goal, world),
+        **result_figures(ending.result),
+        "stale": ending.stale,
+        "links": ending.links,
+        "waypoints": waypoint_list(ending.result) if request.batch is None else None,
         "failures": outcome.failures,
     }
+
+
+def _event_as_json(event: Event) -> Object:
+    if isinstance(event, Edited):
+        edit = event.edit
+        return {"time": event.time, "event": "edit", "edit": edit.number, **edit.subject._asdict()}
+    fields: Object = {"time": event.time, "event": event.kind, "request": event.request.name}
+    if isinstance(event, Updated):
+        fields |= {"status": event.status, "reason": event.reason}
+        fields |= {"cost": finite_or_null(event.cost), "length": event.length}
+    elif isinstance(event, Cut):
+        fields |= {"index": event.index, "cause": event.cause, "source": event.source}
+    return fields

@@ -6,9 +6,11 @@ from statistics import fmean
 
 import attrs
 
-from ._job_file.schema import RuntimeTable
+from .._checks import shown
+from ._event_report import print_events
+from ._job_file.schema.job import RuntimeTable
 from ._running import FinishedRun, Outcome
-from ._terminal import counted, say, show_table
+from ._terminal import counted, say, show_table, status_text
 
 MAX_FAILURES_SHOWN = 20
 
@@ -18,16 +20,24 @@ def print_report(file: Path, run: FinishedRun) -> None:
     say(f"{file}: {counted(len(run.outcomes), 'request')}, {budget} a frame", "bold")
     for name, world in run.plan.worlds.items():
         say(f"{name}: {world.describe()}")
+    for link in run.unattached_links:
+        say(
+            f"The link {shown(link)} is unused: no graph is within its radius of both ends",
+            "yellow",
+        )
+    if run.plan.edits or any(request.entry.at for request in run.plan.requests):
+        say()
+        print_events(run.events)
     batches: defaultdict[str | None, list[Outcome]] = defaultdict(list)
     for outcome in run.outcomes:
         batches[outcome.request.batch].append(outcome)
     if singles := batches.pop(None, None):
         say()
-        headings = ("Request", "Result", "Length", "Cost", "Frame")
+        headings = ("Request", "Result", "Length", "Cost", "Frames")
         show_table(headings, map(_request_row, singles), text_columns=2)
     if batches:
         say()
-        headings = ("Batch", "Results", "Mean length", "Mean cost", "Last frame")
+        headings = ("Batch", "Results", "Mean length", "Mean cost", "Most frames")
         show_table(headings, map(_batch_row, batches.values()), text_columns=2)
     say()
     _print_frame_times(run)
@@ -41,28 +51,30 @@ def _budget_text(settings: RuntimeTable) -> str:
 
 
 def _request_row(outcome: Outcome) -> list[str]:
-    return [outcome.request.name, _ending(outcome), *_figures([outcome])]
+    links = outcome.ending.links
+    result = _ending(outcome) + (f", by {', '.join(links)}" if links else "")
+    return [outcome.request.name, result, *_figures([outcome])]
 
 
 def _batch_row(outcomes: list[Outcome]) -> list[str]:
     endings = Counter(map(_ending, outcomes)).most_common()
-    results = ", ".join(f"{count:,} {ending}" for ending, count in endings)
+    results = "; ".join(f"{count:,} {ending}" for ending, count in endings)
     return [str(outcomes[0].request.batch), results, *_figures(outcomes)]
 
 
 def _ending(outcome: Outcome) -> str:
-    status, reason = outcome.result.status, outcome.result.reason
-    return status if reason is None else f"{status} ({reason})"
+    result = outcome.ending.result
+    return status_text(result.status, result.reason) + (", stale" if outcome.ending.stale else "")
 
 
 def _figures(outcomes: list[Outcome]) -> list[str]:
-    """The mean length and cost of the paths found, and the frame of the last answer."""
-    last_frame = f"{max(outcome.result.frames for outcome in outcomes):,}"
-    found = [outcome.result for outcome in outcomes if outcome.result.has_path]
+    """The mean length and cost of the paths found, and the longest wait for an answer."""
+    most_frames = f"{max(outcome.ending.result.frames for outcome in outcomes):,}"
+    found = [outcome.ending.result for outcome in outcomes if outcome.ending.has_way]
     if not found:
-        return ["-", "-", last_frame]
+        return ["-", "-", most_frames]
     length, cost = fmean(path.length for path in found), fmean(path.cost for path in found)
-    return [f"{length:.2f}", f"{cost:.2f}", last_frame]
+    return [f"{length:.2f}", f"{cost:.2f}", most_frames]
 
 
 def _print_frame_times(run: FinishedRun) -> None:
@@ -72,7 +84,7 @@ def _print_frame_times(run: FinishedRun) -> None:
         for clock, spread in (("CPU", frames.cpu_ms), ("elapsed", frames.elapsed_ms))
     ]
     show_table(("Frame time, ms", "Median", "95%", "99%", "Worst", "Total"), rows, text_columns=1)
-    say(f"{counted(frames.count, 'frame')}, which is {frames.count / hz:,.2f} s at {hz:g} Hz")
+    say(f"{counted(frames.count, 'frame')} with work, in {run.seconds:,.2f} s at {hz:g} Hz")
     if frames.overruns:
         say(
             f"{counted(frames.overruns, 'overrun')} in elapsed time, "

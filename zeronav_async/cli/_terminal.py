@@ -6,6 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from .._checks import shown
+
 
 def say(line: str = "", style: str = "") -> None:
     _print_line(Console(), line, style)
@@ -38,6 +40,14 @@ def figure(value: float) -> str:
 
 def point_text(point: Iterable[float]) -> str:
     return f"({', '.join(f'{coordinate:.10g}' for coordinate in point)})"
+
+
+def spot_text(spot: Iterable[float] | str) -> str:
+    return shown(spot) if isinstance(spot, str) else point_text(spot)
+
+
+def status_text(status: str, reason: str | None) -> str:
+    return status if reason is None else f"{status} ({reason})"
 
 
 def _print_line(console: Console, line: str, style: str) -> None:

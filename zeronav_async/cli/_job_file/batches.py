@@ -11,8 +11,10 @@ import numpy as np
 
 from ...formats import load_scenarios
 from .._grid_world import GridWorld
+from .._waypoint_world import WaypointWorld
+from .._worlds import Spot, World
 from .mistakes import JobFileError
-from .schema import RandomSource, ScenarioSource
+from .schema.requests import RandomSource, ScenarioSource
 
 CHUNK_CELLS = 4096
 
@@ -21,12 +23,14 @@ class Problem(NamedTuple):
     """In metres. `number` is its place in its source, from 1."""
 
     number: int
-    start: tuple[float, ...]
-    goal: tuple[float, ...]
+    start: Spot
+    goal: Spot
     length: float | None = None
 
 
-def scenario_problems(source: ScenarioSource, world: GridWorld, folder: Path) -> list[Problem]:
+def scenario_problems(source: ScenarioSource, world: World, folder: Path) -> list[Problem]:
+    if not isinstance(world, GridWorld):
+        raise JobFileError("a scenario file names cells, so its graph must be a grid")
     scenarios = load_scenarios(folder / source.file)
     if not scenarios:
         raise JobFileError("the file holds no problems")
@@ -45,18 +49,25 @@ def scenario_problems(source: ScenarioSource, world: GridWorld, folder: Path) ->
     ]
 
 
-def random_problems(source: RandomSource, world: GridWorld) -> list[Problem]:
-    points = _random_points(world, source.seed)
-    return [Problem(number, next(points), next(points)) for number in range(1, source.count + 1)]
+def random_problems(source: RandomSource, world: World) -> list[Problem]:
+    """A seed must draw the same points in every release.
 
-
-def _random_points(world: GridWorld, seed: int) -> Iterator[tuple[float, ...]]:
-    """Centres of open cells, each as likely as any other.
-
-    A seed must draw the same points in every release. `Random.random` is the one draw that Python
-    promises never to change, and NumPy's generators promise none.
+    `Random.random` is the one draw that Python promises never to change, and NumPy's generators
+    promise none.
     """
-    rng = random.Random(seed)
+    rng = random.Random(source.seed)
+    spots = _random_cells(world, rng) if isinstance(world, GridWorld) else _random_nodes(world, rng)
+    return [Problem(number, next(spots), next(spots)) for number in range(1, source.count + 1)]
+
+
+def _random_nodes(world: WaypointWorld, rng: random.Random) -> Iterator[Spot]:
+    names = list(world.nodes)
+    while True:
+        yield names[int(rng.random() * len(names))]
+
+
+def _random_cells(world: GridWorld, rng: random.Random) -> Iterator[Spot]:
+    """Centres of open cells, each as likely as any other."""
     # Counted by chunk, since a list of every open cell would take eight times the grid's memory.
     flags = world.open_cells.ravel()
     chunks = [flags[first : first + CHUNK_CELLS] for first in range(0, flags.size, CHUNK_CELLS)]

@@ -1,12 +1,18 @@
-"""Compares a result with what its request expects."""
+"""Compares how a request ended with what it expects."""
 
 import math
 from collections.abc import Iterator
 
-from ..._search.results import PathResult, PathStatus
+import attrs
+
+from ..._checks import shown
+from ..._search.results import PathStatus
+from .._ending import Ending
 from .._grid_world import GridWorld
-from .._terminal import figure, point_text
+from .._terminal import counted, figure, spot_text
+from .._worlds import World, explain
 from .plan import Request
+from .schema.requests import Expectation
 
 LIMIT_TOLERANCE = 1e-9
 """A sum of steps may land a rounding error above a limit that it meets exactly."""
@@ -16,24 +22,29 @@ SCENARIO_SHARE = 1e-5
 SCENARIO_CELLS = 0.005
 
 
-def unmet_expectations(request: Request, result: PathResult, world: GridWorld) -> Iterator[str]:
+def unmet_expectations(request: Request, ending: Ending, world: World) -> Iterator[str]:
     """A sentence for each. A request that expects no other ending expects success."""
-    expect = request.entry.expect
+    expect, result = request.entry.expect, ending.result
     statuses = expect.status or (PathStatus if expect.reason else (PathStatus.SUCCESS,))
     if result.status not in statuses:
-        yield f"expected {' or '.join(statuses)}, but {_ending(request, result, world)}"
+        yield f"expected {' or '.join(statuses)}, but {_ending_text(ending, world)}"
     elif expect.reason not in (None, result.reason):
-        yield f"expected the reason {expect.reason}, but {_ending(request, result, world)}"
-    if result.has_path:
+        yield f"expected the reason {expect.reason}, but {_ending_text(ending, world)}"
+    if ending.has_way:
         yield from _over_limit("length", result.length, expect.max_length)
         yield from _over_limit("cost", result.cost, expect.max_cost)
-        yield from _off_known_length(request, result.length, world.graph.voxel_size)
+        yield from _off_known_length(request, result.length, world)
+        yield from _wrong_links(expect, ending.links)
+    yield from _wrong_history(expect, ending)
 
 
-def _ending(request: Request, result: PathResult, world: GridWorld) -> str:
+def _ending_text(ending: Ending, world: World) -> str:
+    result = ending.result
     if result:
         return f"there is a path of length {figure(result.length)}"
-    why = world.explain(result, request.start, request.goal)
+    if result.status is PathStatus.BLOCKED:
+        return f"the path is blocked by {ending.obstacle}"
+    why = explain(world, result, ending.start, ending.goal)
     return f"got {result.status} ({result.reason}): {why}"
 
 
@@ -42,12 +53,34 @@ def _over_limit(measure: str, value: float, limit: float | None) -> Iterator[str
         yield f"expected a {measure} of at most {limit:.10g}, but it is {value:.10g}"
 
 
-def _off_known_length(request: Request, length: float, cell_size: float) -> Iterator[str]:
+def _off_known_length(request: Request, length: float, world: World) -> Iterator[str]:
     known = request.known_length
-    if known is not None and not math.isclose(
-        length, known, rel_tol=SCENARIO_SHARE, abs_tol=SCENARIO_CELLS * cell_size
-    ):
+    if known is None:
+        return
+    assert isinstance(world, GridWorld)
+    tolerance = SCENARIO_CELLS * world.graph.voxel_size
+    if not math.isclose(length, known, rel_tol=SCENARIO_SHARE, abs_tol=tolerance):
         yield (
-            f"expected the scenario's length {figure(known)} from {point_text(request.start)} "
-            f"to {point_text(request.goal)}, but it is {figure(length)}"
+            f"expected the scenario's length {figure(known)} from {spot_text(request.start)} "
+            f"to {spot_text(request.goal)}, but it is {figure(length)}"
         )
+
+
+def _wrong_links(expect: Expectation, used: tuple[str, ...]) -> Iterator[str]:
+    for link in expect.links_used or ():
+        if link not in used:
+            others = ", ".join(map(shown, used)) or "no link"
+            yield f"expected the path to use the link {shown(link)}, but it uses {others}"
+    for link in expect.links_unused or ():
+        if link in used:
+            yield f"expected the path not to use the link {shown(link)}, but it does"
+
+
+def _wrong_history(expect: Expectation, ending: Ending) -> Iterator[str]:
+    for kind, wanted in attrs.asdict(expect.events).items():
+        if wanted not in (None, count := ending.event_counts[kind]):
+            yield f"expected {counted(wanted, f'{kind} event')}, but got {count:,}"
+    if expect.stale and not ending.stale:
+        yield "expected a stale path, but nothing has opened since its search"
+    elif expect.stale is False and ending.stale:
+        yield "expected a path that is not stale, but something has opened since its search"

@@ -2,20 +2,22 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._checks import MAX_COST, shown
+from ..._checks import shown
 from ..._geometry.boxes import Box
-from ..._grid.arguments import MAX_CELLS
+from ..._grid.arguments import MAX_CELLS, checked_shape
 from ..._grid.graph import GridGraph
 from ...formats._grid_cells import GridCells
 from ...formats._grids import read_cells
 from .._grid_world import GridWorld
 from .mistakes import JobFileError, under
-from .schema import CellCosts, GridTable
+from .schema.graphs import CellRange, GridTable
 
 Block: TypeAlias = tuple[slice, ...]
 
@@ -23,12 +25,34 @@ CENTER_TOLERANCE = 1e-6
 """In cells. A centre on a rectangle's edge is inside, however its coordinates were rounded."""
 
 
+INLINE_WALLS = "cells marked '#'"
+
+
+class CellCounter:
+    """Finds ranges of cells, and bounds the work that a short file can ask for."""
+
+    def __init__(self) -> None:
+        self._covered = 0
+
+    def block_of(self, cells: CellRange, graph: GridGraph) -> Block:
+        block = _block_in(Box(cells.min, cells.max), graph)
+        if not (count := graph.walkable[block].size):
+            raise JobFileError("no cell of the grid has its centre from 'min' to 'max'")
+        self._covered += count
+        if self._covered > MAX_CELLS:
+            raise JobFileError(f"the rectangles may cover {MAX_CELLS:,} cells between them")
+        return block
+
+
 def grid_cells(table: GridTable, folder: Path) -> GridCells:
     if table.file is not None:
         with under("file"):
             return read_cells(folder / table.file)
+    if table.layers is not None:
+        with under("layers"):
+            return GridCells(_layers(table.layers), f"{INLINE_WALLS} and empty layers")
     with under("rows"):
-        return _cells_of_rows(table.rows or [])
+        return GridCells(_rows(table.rows or []), INLINE_WALLS)
 
 
 def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
@@ -39,8 +63,14 @@ def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
         connectivity=table.connectivity,
         cut_corners=table.cut_corners,
     )
+    with under("cell_materials"):
+        for block, painted in zip(
+            _blocks(table.cell_materials, graph), table.cell_materials, strict=True
+        ):
+            graph.set_material(block, painted.material)
     with under("cell_costs"):
-        blocks = _costed_blocks(table.cell_costs, graph)
+        costs = [rectangle.cost for rectangle in table.cell_costs]
+        blocks = list(zip(_blocks(table.cell_costs, graph), costs, strict=True))
     for block, cost in blocks:
         graph.set_cost(block, cost)
     if all(math.isfinite(cost) for _, cost in blocks):
@@ -48,10 +78,29 @@ def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
     open_cells = cells.walkable.copy()
     for block, cost in blocks:
         open_cells[block] = cells.walkable[block] & math.isfinite(cost)
-    return GridWorld(graph, f"{cells.walls} and cells of infinite cost", open_cells)
+    return GridWorld(graph, cells.walls, open_cells)
 
 
-def _cells_of_rows(rows: list[str]) -> GridCells:
+def _layers(layers: list[list[str]]) -> NDArray[np.bool_]:
+    floors = {}
+    for index, rows in enumerate(layers):
+        if rows:
+            with under(index):
+                floors[index] = _rows(rows)
+    if not floors:
+        raise JobFileError("must have at least one cell")
+    depth, width = next(iter(floors.values())).shape
+    checked_shape((len(layers), depth, width), "the grid")
+    walkable = np.zeros((len(layers), depth, width), np.bool_)
+    for index, floor in floors.items():
+        if floor.shape != (depth, width):
+            size = f"{floor.shape[1]} x {floor.shape[0]}"
+            raise JobFileError(f"has {size} cells, but the first has {width} x {depth}", index)
+        walkable[index] = floor
+    return walkable
+
+
+def _rows(rows: list[str]) -> NDArray[np.bool_]:
     if not rows or not rows[0]:
         raise JobFileError("must have at least one cell")
     for index, row in enumerate(rows):
@@ -60,22 +109,14 @@ def _cells_of_rows(rows: list[str]) -> GridCells:
         if len(row) != len(rows[0]):
             raise JobFileError(f"has {len(row)} cells, but the first has {len(rows[0])}", index)
     codes = np.frombuffer("".join(rows).encode("ascii"), np.uint8).reshape(len(rows), -1)
-    return GridCells(codes == ord("."), "cells marked '#'")
+    return np.equal(codes, ord("."))
 
 
-def _costed_blocks(rectangles: list[CellCosts], graph: GridGraph) -> list[tuple[Block, float]]:
-    blocks: list[tuple[Block, float]] = []
-    covered = 0
-    for index, rectangle in enumerate(rectangles):
+def _blocks(ranges: Sequence[CellRange], graph: GridGraph) -> list[Block]:
+    counter, blocks = CellCounter(), []
+    for index, cells in enumerate(ranges):
         with under(index):
-            if MAX_COST < rectangle.cost < math.inf:
-                raise JobFileError(f"must be at most {MAX_COST:g}, or inf for a wall", "cost")
-            block = _block_in(Box(rectangle.min, rectangle.max), graph)
-            if not (count := graph.walkable[block].size):
-                raise JobFileError("no cell of the grid has its centre from 'min' to 'max'")
-            if (covered := covered + count) > MAX_CELLS:
-                raise JobFileError(f"the rectangles may cover {MAX_CELLS:,} cells between them")
-            blocks.append((block, rectangle.cost))
+            blocks.append(counter.block_of(cells, graph))
     return blocks
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import itertools
 from collections.abc import Collection, Iterator
 from typing import TypeAlias
 
@@ -9,6 +10,8 @@ from ..._errors import ArgumentError, FormatError, NavError
 
 Key: TypeAlias = tuple[str | int, ...]
 """The names and list indices that lead to a value."""
+
+MAX_LISTED = 24
 
 
 class JobFileError(NavError, ValueError):
@@ -37,6 +40,21 @@ def under(*key: str | int) -> Iterator[None]:
         raise JobFileError(str(error), *key) from None
 
 
+def require_one(**keys: object) -> None:
+    given = [repr(key) for key, value in keys.items() if value is not None]
+    if not given:
+        *others, last = map(repr, keys)
+        raise JobFileError(f"give {', '.join(others)} or {last}")
+    if len(given) > 1:
+        raise JobFileError(f"give {given[0]} or {given[1]}, not both")
+
+
+def nearest(word: str, known: Collection[str]) -> str | None:
+    by_lower_case = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return f"did you mean {by_lower_case[close[0]]!r}?" if close else None
+
+
 def suggestion(word: str, known: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(word.lower(), known, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(known)}"
+    listed = ", ".join(itertools.islice(known, MAX_LISTED))
+    return nearest(word, known) or f"use one of {listed}{', ...' * (len(known) > MAX_LISTED)}"

@@ -1,10 +1,25 @@
-"""A job file made ready to run: its graphs built, and its batches spelled out."""
+"""A job file made ready to run: its graphs built, its names checked, its batches spelled out."""
+
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
-from .._grid_world import GridWorld
-from .schema import Entry, RuntimeTable
+from ..._world.profile import AgentProfile
+from .._worlds import Spot, World
+from .grids import Block
+from .schema.job import RuntimeTable
+from .schema.requests import Entry
 from .values import Amount
+
+Fields: TypeAlias = dict[str, Any]
+"""Checked values, by their keys in the file."""
+
+
+class Subject(NamedTuple):
+    """`kind` is the key by which an edit names it. For cells, `name` is their graph's."""
+
+    kind: str
+    name: str
 
 
 @attrs.frozen(eq=False)
@@ -14,17 +29,34 @@ class Request:
     entry: Entry
     name: str
     graph: str
-    start: tuple[float, ...]
-    goal: tuple[float, ...]
+    start: Spot
+    goal: Spot
     batch: str | None = None
     known_length: float | None = None
 
 
+@attrs.frozen(eq=False)
+class Edit:
+    """One without `changes` removes its subject. `number` is its place in the file, from 1."""
+
+    number: int
+    at: float
+    subject: Subject
+    changes: Fields
+    cells: Block = ()
+
+
 @attrs.frozen
 class Plan:
+    """`edits` are in the order in which they happen."""
+
     runtime: RuntimeTable
-    worlds: dict[str, GridWorld]
+    worlds: dict[str, World]
+    material_costs: dict[str, float]
+    profiles: dict[str, AgentProfile]
+    handles: dict[Subject, Fields]
     requests: list[Request]
+    edits: list[Edit]
 
     def with_budget(self, budget_ms: float) -> "Plan":
         runtime = attrs.evolve(self.runtime, budget_ms=Amount(budget_ms), budget_steps=None)

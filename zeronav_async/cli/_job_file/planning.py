@@ -1,101 +1,72 @@
-"""From a job file's tables to its plan: names are resolved and limits enforced."""
+"""From a job file's tables to its plan. Whatever the library would refuse is refused here."""
 
-from collections.abc import Collection
 from pathlib import Path
 
-from ..._checks import shown
+import attrs
+
 from ..._grid.arguments import MAX_CELLS
-from .._grid_world import GridWorld
-from .batches import Problem, random_problems, scenario_problems
+from ..._world.profile import AgentProfile
+from ..._world.world import MAX_HANDLES
+from .._worlds import World
+from .edits import planned_edits
 from .grids import built_grid, grid_cells
-from .mistakes import JobFileError, suggestion, under
-from .plan import Plan, Request
-from .schema import BatchEntry, Entry, GridTable, JobFile
+from .mistakes import JobFileError, under
+from .names import new_name
+from .plan import Fields, Plan, Subject
+from .references import check_references
+from .requests import check_entries, planned_requests
+from .schema.graphs import GraphTable, GridTable, WaypointTable
+from .schema.job import JobFile
+from .waypoints import built_waypoints
 
 MAX_GRAPHS = 256
-MAX_REQUESTS = 100_000
 
 
 def planned(job: JobFile, folder: Path) -> Plan:
     """`folder` is where the file's relative paths begin."""
-    _check_entries(job)  # First, since loading graphs may take seconds.
-    with under("graphs"):
-        worlds = _built_worlds(job.graphs, folder)
-    requests = [
-        Request(entry, _name_of(entry, index), _graph_of(entry, worlds), entry.start, entry.goal)
-        for index, entry in enumerate(job.requests)
-    ]
-    for index, entry in enumerate(job.batches):
-        name, graph = _name_of(entry, index), _graph_of(entry, worlds)
-        with under("batches", index):
-            problems = _problems(entry, worlds[graph], folder)
-            _require_room_for(len(requests) + len(problems))
-        requests += [
-            Request(entry, f"{name} #{number}", graph, start, goal, name, length)
-            for number, start, goal, length in problems
-        ]
-    return Plan(job.runtime, worlds, requests)
-
-
-def _check_entries(job: JobFile) -> None:
     if not job.graphs:
         raise JobFileError("there is no graph; add a table such as [graphs.town]")
-    if not job.requests and not job.batches:
-        raise JobFileError("there is nothing to run; add [[requests]] or [[batches]]")
-    names: set[str] = set()
-    for key, entries in ("requests", job.requests), ("batches", job.batches):
+    handles = _named_handles(job)
+    check_entries(job, [name for kind, name in handles if kind == "link"])
+    with under("graphs"):  # After the quick checks, since loading may take seconds.
+        worlds = _built_worlds(job.graphs, folder)
+    profiles = {name: AgentProfile(**attrs.asdict(table)) for name, table in job.profiles.items()}
+    requests = planned_requests(job, worlds, profiles, folder)
+    edits = planned_edits(job, worlds, handles, requests)
+    check_references(job, edits)
+    costs = {str(label): float(cost) for label, cost in job.material_costs.items()}
+    return Plan(job.runtime, worlds, costs, profiles, handles, requests, edits)
+
+
+def _named_handles(job: JobFile) -> dict[Subject, Fields]:
+    handles: dict[Subject, Fields] = {}
+    for kind, entries in job.handles.items():
+        if len(handles) + len(entries) > MAX_HANDLES:
+            cause = f"a job may have {MAX_HANDLES:,} modifiers, blockers and links between them"
+            raise JobFileError(cause, f"{kind}s")
+        names: set[str] = set()
         for index, entry in enumerate(entries):
-            with under(key, index):
-                _graph_of(entry, job.graphs)
-                name = _name_of(entry, index)
-                if name in names:
-                    raise JobFileError(f"the name {shown(name)} is taken; choose another", "name")
-                names.add(name)
-    count = len(job.requests)
-    for index, batch in enumerate(job.batches):
-        count += 0 if batch.random is None else batch.random.count
-        with under("batches", index, "random"):
-            _require_room_for(count)
+            fields = attrs.asdict(entry, recurse=False)
+            with under(f"{kind}s", index):
+                names.add(name := new_name(fields.pop("name"), kind, index, names))
+            handles[Subject(kind, name)] = fields
+    return handles
 
 
-def _name_of(entry: Entry, index: int) -> str:
-    return entry.name or f"{'batch' if isinstance(entry, BatchEntry) else 'request'} {index + 1}"
-
-
-def _graph_of(entry: Entry, graphs: Collection[str]) -> str:
-    if entry.graph is None:
-        if len(graphs) > 1:
-            raise JobFileError("there are several graphs, so the key 'graph' must name one")
-        return next(iter(graphs))
-    if entry.graph not in graphs:
-        cause = f"there is no graph {shown(entry.graph)}; {suggestion(entry.graph, graphs)}"
-        raise JobFileError(cause, "graph")
-    return entry.graph
-
-
-def _require_room_for(count: int) -> None:
-    if count > MAX_REQUESTS:
-        raise JobFileError(f"this makes {count:,} requests, and a job may have {MAX_REQUESTS:,}")
-
-
-def _built_worlds(tables: dict[str, GridTable], folder: Path) -> dict[str, GridWorld]:
+def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, World]:
     if len(tables) > MAX_GRAPHS:
         raise JobFileError(f"there are {len(tables):,} graphs, and a job may have {MAX_GRAPHS}")
-    worlds, cell_count = {}, 0
+    worlds: dict[str, World] = {}
+    cell_count = 0
     for name, table in tables.items():
         with under(name):
+            if isinstance(table, WaypointTable):
+                worlds[name] = built_waypoints(table)
+                continue
+            assert isinstance(table, GridTable)
             cells = grid_cells(table, folder)
             cell_count += cells.walkable.size
             if cell_count > MAX_CELLS:
                 raise JobFileError(f"a job's grids may have {MAX_CELLS:,} cells between them")
             worlds[name] = built_grid(table, cells)
     return worlds
-
-
-def _problems(entry: BatchEntry, world: GridWorld, folder: Path) -> list[Problem]:
-    if entry.scenarios is not None:
-        with under("scenarios"):
-            return scenario_problems(entry.scenarios, world, folder)
-    assert entry.random is not None
-    with under("random"):
-        return random_problems(entry.random, world)

@@ -7,14 +7,23 @@ import attrs
 import cattrs
 
 from ..._checks import shown
+from ..._geometry.boxes import Box
 from . import values
 from .mistakes import JobFileError, suggestion, under
-from .schema import VERSION, JobFile
+from .schema.graphs import GRAPH_TABLES, Edge, GraphTable
+from .schema.handles import BoxTable
+from .schema.job import VERSION, JobFile
 
 
 def structured(document: dict[str, Any]) -> JobFile:
     _require_known_version(document)
     return _converter.structure(document, JobFile)
+
+
+def structured_fields(table: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+    """The values of a table that may give any of these attrs fields, and need give none."""
+    _require_known_keys(table, fields)
+    return {key: _item(key, item, fields[key].type) for key, item in table.items()}
 
 
 def _require_known_version(document: dict[str, Any]) -> None:
@@ -27,35 +36,60 @@ def _require_known_version(document: dict[str, Any]) -> None:
             raise JobFileError(f"this release reads version {VERSION}, not {version}")
 
 
-def _table(value: object, kind: Any) -> object:
-    if not isinstance(value, dict):
-        raise values.refusal(value, "a table")
-    fields = attrs.fields_dict(kind)
-    for key in value:
+def _require_known_keys(table: dict[str, Any], fields: dict[str, Any]) -> None:
+    for key in table:
         if key not in fields:
             raise JobFileError(f"the key {shown(key)} is unknown; {suggestion(key, fields)}", key)
+
+
+def _table(value: object, kind: Any) -> Any:
+    table, fields = values.table(value), attrs.fields_dict(kind)
+    _require_known_keys(table, fields)  # First, since a missing key may be a misspelt one.
     for key, field in fields.items():
-        if field.default is attrs.NOTHING and key not in value:
+        if field.default is attrs.NOTHING and key not in table:
             raise JobFileError(f"the key {key!r} is missing")
-    return kind(**{key: _item(key, item, fields[key].type) for key, item in value.items()})
+    return kind(**structured_fields(table, fields))
+
+
+def _graph(value: dict[str, Any], _: Any) -> object:
+    if "nodes" in value and "kind" not in value:
+        raise JobFileError('a graph with nodes needs kind = "waypoints"', "nodes")
+    kind = _item("kind", value.get("kind", values.GraphKind.GRID), values.GraphKind)
+    return _table(value, GRAPH_TABLES[kind])
+
+
+def _edge(value: object, _: Any) -> object:
+    match value:
+        case dict():
+            return _table(value, Edge)
+        case [str(start), str(end)]:
+            return _table({"start": start, "end": end}, Edge)
+    raise values.refusal(value, "two nodes' names, or { start, end, cost }")
 
 
 def _list(value: object, kind: Any) -> list[object]:
     (item_kind,) = get_args(kind)
     if not isinstance(value, list):
+        if isinstance(value, dict) and item_kind is Box:
+            return [_converter.structure(value, Box)]
         if isinstance(value, dict) and attrs.has(item_kind):
             raise JobFileError("must be a list of tables, so write its heading in [[two brackets]]")
         raise values.refusal(value, "a list")
     return [_item(index, item, item_kind) for index, item in enumerate(value)]
 
 
-def _named_tables(value: object, kind: Any) -> dict[str, object]:
-    if not isinstance(value, dict) or not all(isinstance(item, dict) for item in value.values()):
-        raise JobFileError("must hold tables with names, as in [graphs.town]")
-    return {values.name(key): _item(key, item, get_args(kind)[1]) for key, item in value.items()}
+def _by_name(value: object, kind: Any) -> dict[str, object]:
+    item_kind = get_args(kind)[1]
+    if attrs.has(item_kind) and not (
+        isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+    ):
+        raise JobFileError("must hold tables with names, as in [graphs.town] or [profiles.guard]")
+    return {
+        values.name(key): _item(key, item, item_kind) for key, item in values.table(value).items()
+    }
 
 
-def _item(key: str | int, value: object, kind: Any) -> object:
+def _item(key: str | int, value: object, kind: Any) -> Any:
     with under(key):
         return _converter.structure(value, kind)
 
@@ -65,7 +99,10 @@ def _strict_converter() -> cattrs.BaseConverter:
     converter = cattrs.BaseConverter()
     converter.register_structure_hook_func(attrs.has, _table)
     converter.register_structure_hook_func(_is_generic(list), _list)
-    converter.register_structure_hook_func(_is_generic(dict), _named_tables)
+    converter.register_structure_hook_func(_is_generic(dict), _by_name)
+    converter.register_structure_hook(GraphTable, _graph)
+    converter.register_structure_hook(Edge, _edge)
+    converter.register_structure_hook(Box, lambda value, _: _table(value, BoxTable).box())
     for kind, read in values.READERS.items():
         converter.register_structure_hook(kind, _as_hook(read))
     return converter

@@ -1,13 +1,16 @@
 """The kinds of value in a job file. None is ever converted from another type."""
 
 import math
+import sys
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, NewType, TypeVar
+from typing import Any, NewType, TypeAlias, TypeVar
 
-from ..._checks import shown
+from ..._checks import MAX_COST, shown
 from ..._scheduling.job import Priority
 from ..._search.results import PathReason, PathStatus
+from ..._world.links import LinkKind
+from ..._world.volumes import BlockerMode, ModifierConflict
 from .mistakes import JobFileError, suggestion
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -15,19 +18,38 @@ Choice = TypeVar("Choice", bound=StrEnum)
 Amount = NewType("Amount", float)
 """0 or more, perhaps infinite."""
 
+Cost = NewType("Cost", float)
+"""A cost or a multiplier, of which infinity forbids."""
+
+Moment = NewType("Moment", float)
+"""Seconds from the start of the run."""
+
+RawTable = NewType("RawTable", dict[str, Any])
+"""One whose keys depend on what stands beside it, and are checked later."""
+
 Count = NewType("Count", int)
+Distance = NewType("Distance", float)
+FiniteCost = NewType("FiniteCost", float)
 Name = NewType("Name", str)
+Names = NewType("Names", tuple[str, ...])
 Point = NewType("Point", tuple[float, ...])
+Positive = NewType("Positive", float)
 Rate = NewType("Rate", float)
 Seed = NewType("Seed", int)
 Statuses = NewType("Statuses", tuple[PathStatus, ...])
+Tally = NewType("Tally", int)
 
+Place: TypeAlias = Point | Name
+Trait: TypeAlias = bool | float | str
+
+MAX_SECONDS = 1_000_000
 MAX_NAME_LENGTH = 200
 RATES = (0.001, 1_000_000)
 
 
 class GraphKind(StrEnum):
     GRID = "grid"
+    WAYPOINTS = "waypoints"
 
 
 def refusal(value: object, wanted: str) -> JobFileError:
@@ -77,6 +99,24 @@ def _amount(value: object) -> float:
     return number
 
 
+def _positive(value: object) -> float:
+    if (number := _number(value)) <= 0:
+        raise refusal(value, "more than 0")
+    return number
+
+
+def _at_most(value: object, most: float, wanted: str) -> float:
+    if (number := _amount(value)) > most:
+        raise refusal(value, wanted)
+    return number
+
+
+def _cost(value: object) -> float:
+    if value == math.inf:
+        return math.inf
+    return _at_most(value, MAX_COST, f"at most {MAX_COST:g}, or inf to forbid")
+
+
 def _rate(value: object) -> float:
     if not RATES[0] <= (number := _number(value)) <= RATES[1]:
         raise refusal(value, f"from {RATES[0]} to {RATES[1]:,}")
@@ -90,6 +130,37 @@ def _point(value: object) -> tuple[float, ...]:
     if not all(map(math.isfinite, point)):
         raise refusal(value, "finite")
     return point
+
+
+def _place(value: object) -> tuple[float, ...] | str:
+    return name(value) if isinstance(value, str) else _point(value)
+
+
+def _names(value: object) -> tuple[str, ...]:
+    words = value if isinstance(value, list) else [value]
+    if not words:
+        raise refusal(value, "a name or a list of them")
+    return tuple(map(name, words))
+
+
+def _trait(value: object) -> object:
+    if not isinstance(value, bool | int | float | str):
+        raise refusal(value, "true, false, a number or text")
+    if not isinstance(value, bool | str):
+        _number(value)
+    return value
+
+
+def trait_kind(value: object) -> str:
+    if isinstance(value, bool):
+        return "true or false"
+    return "text" if isinstance(value, str) else "a number"
+
+
+def table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise refusal(value, "a table")
+    return value
 
 
 def _choice(value: object, kind: type[Choice]) -> Choice:
@@ -112,13 +183,26 @@ READERS: dict[Any, Callable[[object], object]] = {
     int: _whole_number,
     str: _text,
     Amount: _amount,
+    BlockerMode: lambda value: _choice(value, BlockerMode),
+    Cost: _cost,
     Count: lambda value: _whole_number(value, least=1),
+    Distance: lambda value: _at_most(value, sys.float_info.max, "finite"),
+    FiniteCost: lambda value: _at_most(value, MAX_COST, f"at most {MAX_COST:g}"),
     GraphKind: lambda value: _choice(value, GraphKind),
+    LinkKind: lambda value: _choice(value, LinkKind),
+    ModifierConflict: lambda value: _choice(value, ModifierConflict),
+    Moment: lambda value: _at_most(value, MAX_SECONDS, f"at most {MAX_SECONDS:,} seconds"),
     Name: name,
+    Names: _names,
     PathReason: lambda value: _choice(value, PathReason),
+    Place: _place,
     Point: _point,
+    Positive: _positive,
     Priority: lambda value: _choice(value, Priority),
     Rate: _rate,
+    RawTable: table,
     Seed: lambda value: _whole_number(value, least=0),
     Statuses: _statuses,
+    Tally: lambda value: _whole_number(value, least=0),
+    Trait: _trait,
 }

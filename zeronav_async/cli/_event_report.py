@@ -1,0 +1,82 @@
+"""A run's events, for people."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from .._checks import shown
+from .._geometry.boxes import Box
+from ._events import Cut, Edited, Event, PathEvent, Updated, obstacle_text, subject_text
+from ._job_file.plan import Edit
+from ._job_file.schema.handles import Condition
+from ._terminal import figure, point_text, say, show_table, status_text
+
+MAX_ROWS = 60
+
+
+def print_events(events: list[Event]) -> None:
+    rows = list(_rows(events))
+    show_table(("Time, s", "Of", "Event"), rows[:MAX_ROWS], text_columns=3)
+    if len(rows) > MAX_ROWS:
+        say(f"... and {len(rows) - MAX_ROWS:,} more, which --json lists")
+
+
+def _rows(events: list[Event]) -> Iterator[tuple[str, str, str]]:
+    for event, count in _gathered(events):
+        time = f"{event.time:.3f}"
+        if isinstance(event, Edited):
+            yield time, subject_text(event.edit.subject), _edit_text(event.edit)
+        elif event.request.batch is None:
+            yield time, event.request.name, _summary(event) + _details(event)
+        else:
+            yield time, event.request.batch, f"{count:,} {_summary(event)}"
+
+
+def _gathered(events: list[Event]) -> list[tuple[Event, int]]:
+    """From one edit to the next, the first of a batch's like events stands for them all."""
+    firsts: dict[object, Event] = {}
+    counts: Counter[object] = Counter()
+    edits = 0
+    for index, event in enumerate(events):
+        edits += isinstance(event, Edited)
+        key: object = index
+        if isinstance(event, PathEvent) and event.request.batch is not None:
+            key = (edits, event.request.batch, _summary(event))
+        firsts.setdefault(key, event)
+        counts[key] += 1
+    return [(event, counts[key]) for key, event in firsts.items()]
+
+
+def _summary(event: PathEvent) -> str:
+    if isinstance(event, Updated):
+        return f"updated: {status_text(event.status, event.reason)}"
+    return f"blocked by {obstacle_text(event)}" if isinstance(event, Cut) else event.kind
+
+
+def _details(event: PathEvent) -> str:
+    if isinstance(event, Updated) and event.length:
+        return f", length {event.length:.2f}"
+    return f" before waypoint {event.index}" if isinstance(event, Cut) else ""
+
+
+def _edit_text(edit: Edit) -> str:
+    return ", ".join(_change_text(key, value) for key, value in edit.changes.items()) or "removed"
+
+
+def _change_text(key: str, value: Any) -> str:
+    match value:
+        case None:
+            return f"no {key}" if key != "graphs" else "all graphs"
+        case Box() | Condition():
+            return f"a new {key}"
+        case bool():
+            text = str(value).lower()
+        case float():
+            text = figure(value)
+        case tuple() if isinstance(value[0], float):
+            text = point_text(value)
+        case tuple():
+            text = shown(list(value))
+        case _:
+            text = shown(str(value))
+    return f"{key} = {text}"

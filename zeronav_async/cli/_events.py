@@ -1,0 +1,53 @@
+"""What happens in a run, and when."""
+
+from typing import TypeAlias
+
+import attrs
+
+from .._checks import shown
+from .._search.results import PathReason, PathStatus
+from ._job_file.plan import Edit, Request, Subject
+
+
+@attrs.frozen
+class Edited:
+    time: float
+    edit: Edit
+
+
+@attrs.frozen
+class PathEvent:
+    """`kind` is started, updated, blocked or unblocked."""
+
+    time: float
+    request: Request
+    kind: str
+
+
+@attrs.frozen
+class Updated(PathEvent):
+    status: PathStatus
+    reason: PathReason | None
+    cost: float
+    length: float
+
+
+@attrs.frozen
+class Cut(PathEvent):
+    """`index` is of the first waypoint that can no longer be reached."""
+
+    index: int
+    cause: str
+    source: str
+
+
+Event: TypeAlias = Edited | PathEvent
+
+
+def subject_text(subject: Subject) -> str:
+    kind, name = subject
+    return f"cells of {shown(name)}" if kind == "cells" else f"{kind} {shown(name)}"
+
+
+def obstacle_text(cut: Cut) -> str:
+    return f"{'a cell of' if cut.cause == 'cell' else f'the {cut.cause}'} {shown(cut.source)}"

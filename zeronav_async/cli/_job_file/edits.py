@@ -1,0 +1,102 @@
+"""Checks the timed edits against the things that they change."""
+
+from collections.abc import Collection
+from typing import Any
+
+import attrs
+
+from ..._checks import shown
+from .._grid_world import GridWorld
+from .._worlds import World
+from .grids import Block, CellCounter
+from .mistakes import JobFileError, suggestion, under
+from .names import graph_meant, require_known
+from .plan import Edit, Fields, Request, Subject
+from .schema.edits import SUBJECTS, EditEntry, GridCellRange
+from .schema.job import JobFile
+from .structuring import structured_fields
+from .waypoints import check_spot
+
+
+def planned_edits(
+    job: JobFile, worlds: dict[str, World], handles: Collection[Subject], requests: list[Request]
+) -> list[Edit]:
+    """In the order of time, and then of the file."""
+    planner = _Planner(worlds, handles, requests)
+    edits = []
+    for index, entry in sorted(enumerate(job.edits), key=lambda pair: pair[1].at):
+        with under("edits", index):
+            edits.append(planner.planned(index + 1, entry))
+    return edits
+
+
+class _Planner:
+    def __init__(
+        self, worlds: dict[str, World], handles: Collection[Subject], requests: list[Request]
+    ) -> None:
+        self._worlds = worlds
+        self._handles = handles
+        self._requests = {request.name: request for request in requests if request.batch is None}
+        self._removed_at: dict[Subject, float] = {}
+        self._cells = CellCounter()
+
+    def planned(self, number: int, entry: EditEntry) -> Edit:
+        kind = entry.kind
+        if entry.remove and kind not in ("modifier", "blocker", "link"):
+            raise JobFileError("only a modifier, a blocker or a link can be removed", "remove")
+        changes = _changes(entry)
+        if entry.cells is not None:
+            with under("cells"):
+                graph, block = self._cells_meant(entry.cells)
+            return Edit(number, entry.at, Subject(kind, graph), changes, block)
+        subject = Subject(kind, getattr(entry, kind))
+        if kind == "request":
+            self._check_move(subject.name, entry.at, changes)
+        elif kind != "material":
+            self._check_handle(subject, entry)
+        return Edit(number, entry.at, subject, changes)
+
+    def _cells_meant(self, cells: GridCellRange) -> tuple[str, Block]:
+        graph = graph_meant(cells.graph, self._worlds)
+        world = self._worlds[graph]
+        if not isinstance(world, GridWorld):
+            raise JobFileError(f"only a grid has cells, and {shown(graph)} is not one")
+        return graph, self._cells.block_of(cells, world.graph)
+
+    def _check_move(self, name: str, at: float, changes: Fields) -> None:
+        require_known(name, self._requests, "request", "request")
+        request = self._requests[name]
+        if at < request.entry.at:
+            raise JobFileError(f"{shown(name)} does not start until {request.entry.at:g} s", "at")
+        for key, spot in changes.items():
+            check_spot(spot, self._worlds[request.graph], "set", key)
+
+    def _check_handle(self, subject: Subject, entry: EditEntry) -> None:
+        kind, name = subject
+        if subject not in self._handles:
+            require_known(
+                name, [each.name for each in self._handles if each.kind == kind], kind, kind
+            )
+        if subject in self._removed_at:
+            cause = f"{shown(name)} was removed at {self._removed_at[subject]:g} s"
+            raise JobFileError(f"{cause}; to bring it back later, set 'enabled' instead", kind)
+        if entry.remove:
+            self._removed_at[subject] = entry.at
+
+
+def _changes(entry: EditEntry) -> Fields:
+    fields: dict[str, Any] = dict(attrs.fields_dict(SUBJECTS[entry.kind]))
+    fields.pop("name", None)
+    with under("set"):
+        changes = structured_fields(entry.set or {}, fields)
+    defaults = {
+        key: each.default for key, each in fields.items() if each.default is not attrs.NOTHING
+    }
+    for key in entry.unset or ():
+        if key not in defaults:
+            remedy = suggestion(key, defaults) if defaults else "use 'set'"
+            raise JobFileError(f"{shown(key)} is not a key with a default; {remedy}", "unset")
+        if key in (entry.set or {}):
+            raise JobFileError(f"{shown(key)} is both set and unset", "unset")
+        changes[key] = defaults[key]
+    return changes

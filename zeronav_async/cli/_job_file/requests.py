@@ -1,0 +1,92 @@
+"""Checks the requests and batches, and spells the batches out."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from ..._search.options import MAX_EXCLUDED
+from ..._world.profile import AgentProfile
+from .._worlds import World
+from .batches import Problem, random_problems, scenario_problems
+from .mistakes import JobFileError, under
+from .names import graph_meant, new_name, require_known
+from .plan import Request
+from .schema.job import JobFile
+from .schema.requests import BatchEntry, Entry
+from .waypoints import check_spot
+
+MAX_REQUESTS = 100_000
+
+
+def check_entries(job: JobFile, links: Collection[str]) -> None:
+    """All that can be checked before the graphs are loaded."""
+    if not job.requests and not job.batches:
+        raise JobFileError("there is nothing to run; add [[requests]] or [[batches]]")
+    links = dict.fromkeys(links)
+    for key, entries in ("requests", job.requests), ("batches", job.batches):
+        for index, entry in enumerate(entries):
+            with under(key, index):
+                _check_entry(entry, job, links)
+    count = len(job.requests)
+    for index, batch in enumerate(job.batches):
+        count += 0 if batch.random is None else batch.random.count
+        with under("batches", index, "random"):
+            _require_room_for(count)
+
+
+def planned_requests(
+    job: JobFile, worlds: dict[str, World], profiles: dict[str, AgentProfile], folder: Path
+) -> list[Request]:
+    requests: list[Request] = []
+    names: set[str] = set()
+    for index, entry in enumerate(job.requests):
+        with under("requests", index):
+            names.add(name := new_name(entry.name, "request", index, names))
+            graph = _graph_for(entry, worlds, profiles)
+            check_spot(entry.start, worlds[graph], "start")
+            check_spot(entry.goal, worlds[graph], "goal")
+        requests.append(Request(entry, name, graph, entry.start, entry.goal))
+    for index, batch in enumerate(job.batches):
+        with under("batches", index):
+            names.add(name := new_name(batch.name, "batch", index, names))
+            graph = _graph_for(batch, worlds, profiles)
+            problems = _problems(batch, worlds[graph], folder)
+            _require_room_for(len(requests) + len(problems))
+        requests += [
+            Request(batch, f"{name} #{number}", graph, start, goal, name, length)
+            for number, start, goal, length in problems
+        ]
+    return requests
+
+
+def _check_entry(entry: Entry, job: JobFile, links: Collection[str]) -> None:
+    graph_meant(entry.graph, job.graphs)
+    if entry.profile is not None:
+        require_known(entry.profile, job.profiles, "profile", "profile")
+    if len(entry.exclude) > MAX_EXCLUDED:
+        raise JobFileError(f"may hold {MAX_EXCLUDED:,} boxes; add blockers for more", "exclude")
+    expect = entry.expect
+    for key, names in ("links_used", expect.links_used), ("links_unused", expect.links_unused):
+        for name in names or ():
+            require_known(name, links, "link", "expect", key)
+
+
+def _graph_for(entry: Entry, worlds: dict[str, World], profiles: dict[str, AgentProfile]) -> str:
+    graph = graph_meant(entry.graph, worlds)
+    if entry.profile is not None:
+        with under("profile"):
+            worlds[graph].graph._check_profile(profiles[entry.profile])
+    return graph
+
+
+def _require_room_for(count: int) -> None:
+    if count > MAX_REQUESTS:
+        raise JobFileError(f"this makes {count:,} requests, and a job may have {MAX_REQUESTS:,}")
+
+
+def _problems(entry: BatchEntry, world: World, folder: Path) -> list[Problem]:
+    if entry.scenarios is not None:
+        with under("scenarios"):
+            return scenario_problems(entry.scenarios, world, folder)
+    assert entry.random is not None
+    with under("random"):
+        return random_problems(entry.random, world)

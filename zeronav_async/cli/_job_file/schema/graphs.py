@@ -1,0 +1,67 @@
+"""The tables under `graphs`."""
+
+import attrs
+
+from ..mistakes import require_one
+from ..values import Cost, GraphKind, Name, Point
+
+
+@attrs.frozen(kw_only=True)
+class GraphTable:
+    """`kind` decides which of the tables below it is."""
+
+    kind: GraphKind = GraphKind.GRID
+
+
+@attrs.frozen(kw_only=True)
+class CellRange:
+    """The cells whose centres lie from `min` to `max`."""
+
+    min: Point
+    max: Point
+
+
+@attrs.frozen(kw_only=True)
+class CellCosts(CellRange):
+    cost: Cost
+
+
+@attrs.frozen(kw_only=True)
+class CellMaterials(CellRange):
+    material: Name
+
+
+@attrs.frozen(kw_only=True)
+class GridTable(GraphTable):
+    file: str | None = None
+    rows: list[str] | None = None
+    layers: list[list[str]] | None = None
+    origin: Point = attrs.field(default=Point((0.0, 0.0, 0.0)))
+    voxel_size: float = 1.0
+    connectivity: int | None = None
+    cut_corners: bool = False
+    cell_costs: list[CellCosts] = attrs.Factory(list)
+    cell_materials: list[CellMaterials] = attrs.Factory(list)
+
+    def __attrs_post_init__(self) -> None:
+        require_one(file=self.file, rows=self.rows, layers=self.layers)
+
+
+@attrs.frozen(kw_only=True)
+class Edge:
+    start: Name
+    end: Name
+    cost: Cost | None = None
+
+
+@attrs.frozen(kw_only=True)
+class WaypointTable(GraphTable):
+    nodes: dict[Name, Point]
+    edges: list[Edge] = attrs.Factory(list)
+    directed: bool = False
+
+
+GRAPH_TABLES: dict[GraphKind, type[GraphTable]] = {
+    GraphKind.GRID: GridTable,
+    GraphKind.WAYPOINTS: WaypointTable,
+}

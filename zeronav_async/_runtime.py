@@ -118,7 +118,10 @@ class Runtime:
 
     def run_until_idle(self, *, dt: float | None = None, timeout: float | None = None) -> None:
         """Tick without pause until `idle`. With `budget_steps`, `dt` defaults to the last one."""
-        blocking.run_until_idle(self._scheduler, _checked_dt(dt, "dt"), checked_timeout(timeout))
+        dt, timeout = _checked_dt(dt, "dt"), checked_timeout(timeout)
+        if not (self._scheduler.closed or self._scheduler.frames.ticking):
+            self._world.followers.follow_all()  # One frame may be too short for all of them.
+        blocking.run_until_idle(self._scheduler, dt, timeout)
 
     def running(
         self, hz: float = 60, *, fixed_dt: float | None = None

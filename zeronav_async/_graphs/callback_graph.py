@@ -43,7 +43,7 @@ class CallbackGraph(NodeGraph):
 
     def _position_of(self, place: Place) -> Vec3:
         if isinstance(place, NodePlace):
-            return self._callbacks.position_of(place.node)
+            return place.point or self._callbacks.position_of(place.node)
         return on_the_ground(place)
 
     def _identity_of(self, place: Place) -> Hashable:

@@ -1,7 +1,7 @@
 """A callback graph in one runtime."""
 
 import heapq
-import math
+import weakref
 from collections.abc import Hashable
 
 from .._errors import ArgumentError
@@ -18,13 +18,12 @@ from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .callback_search import CallbackSearch
 from .explorer import MAX_NODES, Callbacks, Explorer
-from .places import NodePlace
+from .places import NODES_IN_A_STEP, NodePlace, gap, nearest_in_sight
 
 DEFAULT_MAX_EXPANDED = 250_000
 """The graph may be endless."""
 
 MAX_NODES_NEAR_A_POINT = 4096
-NODES_IN_A_STEP = 8
 
 
 class CallbackNavigator(Navigator[None]):
@@ -32,14 +31,15 @@ class CallbackNavigator(Navigator[None]):
 
     def __init__(self, setting: Setting, callbacks: Callbacks) -> None:
         super().__init__(setting)
-        self._callbacks = callbacks
+        # They are often methods of whatever holds the graph, which must not be kept alive.
+        self._callbacks: Callbacks = weakref.proxy(callbacks)
 
     def pin(self, tariff: Tariff, profile: AgentProfile) -> None:
         """What the callbacks answer is the user's affair."""
 
     def search(self, query: Query, rules: Rules[None]) -> Steps[Finding]:
         options = query.options
-        start = yield from self._settle(query.start, rules, options.snap)
+        start = yield from self._settle_start(query.start, rules, options.snap)
         goal = yield from self._settle(query.goal, rules, options.snap)
         if isinstance(start, Footless):
             return Finding(start.at_start)
@@ -57,7 +57,7 @@ class CallbackNavigator(Navigator[None]):
         if place is None:
             return None
         anchor = Anchor(place.node, self._callbacks.position_of(place.node))
-        return anchor if _gap(anchor, end) <= radius + 1e-9 else None
+        return anchor if gap(anchor, end) <= radius + 1e-9 else None
 
     def nearest(self, point: Spot, max_distance: float, rules: Rules[None]) -> Steps[Anchor | None]:
         if self._callbacks.nearest is None:
@@ -124,6 +124,25 @@ class CallbackNavigator(Navigator[None]):
         finding.place_at = lambda index: NodePlace(nodes[index])
         return finding
 
+    def _settle_start(
+        self, place: Place, rules: Rules[None], snap: float | None
+    ) -> Steps[NodePlace | Footless]:
+        callbacks = self._callbacks
+        found = callbacks.node_at(place)
+        if found is None or not rules.forbids:
+            return found or Footless.OFF_GRAPH
+        point = self._spot_of(place)
+        if not rules.forbids_reaching(callbacks.position_of(found.node), point):
+            return found
+        others = (
+            Anchor(node, callbacks.position_of(node))
+            for node, _ in callbacks.edges_from(found.node)
+        )
+        anchor = yield from nearest_in_sight(point, others, rules)
+        if anchor is None and snap is not None:
+            anchor = yield from self._allowed_near(found.node, point, snap, rules)
+        return Footless.BLOCKED if anchor is None else NodePlace(anchor.node)
+
     def _settle(
         self, place: Place, rules: Rules[None], snap: float | None
     ) -> Steps[NodePlace | Footless]:
@@ -148,7 +167,7 @@ class CallbackNavigator(Navigator[None]):
         """Spreads from a node along edges, through forbidden nodes only, nearest first."""
         callbacks = self._callbacks
         first = Anchor(node, callbacks.position_of(node))
-        waiting, seen = [(_gap(first, point), 0, first)], {node}
+        waiting, seen = [(gap(first, point), 0, first)], {node}
         for count in range(1, MAX_NODES_NEAR_A_POINT):
             if not waiting or waiting[0][0] > reach + 1e-9:
                 break
@@ -159,18 +178,13 @@ class CallbackNavigator(Navigator[None]):
                 if other not in seen:
                     seen.add(other)
                     beside = Anchor(other, callbacks.position_of(other))
-                    heapq.heappush(waiting, (_gap(beside, point), len(seen), beside))
+                    heapq.heappush(waiting, (gap(beside, point), len(seen), beside))
             if count % NODES_IN_A_STEP == 0:
                 yield None
         return None
 
     def _spot_of(self, place: Place) -> Spot:
-        point: Spot = (
-            self._callbacks.position_of(place.node) if isinstance(place, NodePlace) else place
-        )
+        if isinstance(place, NodePlace):
+            return place.point or self._callbacks.position_of(place.node)
+        point: Spot = place
         return point
-
-
-def _gap(anchor: Anchor, point: Spot) -> float:
-    x, y, z = point
-    return math.dist(anchor.position, (x, anchor.position[1] if y is None else y, z))

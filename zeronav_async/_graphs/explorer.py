@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError
@@ -17,7 +19,8 @@ SHARDS = 251
 CHUNK_BITS = 10
 
 
-class Callbacks(NamedTuple):
+@attrs.frozen(eq=False)
+class Callbacks:
     neighbors: Callable[[Any], Iterable[tuple[Any, float]]]
     position: Callable[[Any], Any]
     nearest: Callable[[Vec3], Any] | None

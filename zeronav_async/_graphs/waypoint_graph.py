@@ -13,6 +13,7 @@ from .._geometry.points import Points, Spots, Vec3, spot
 from .._scheduling.blocking import run_inline
 from .._search.navigator import Setting
 from .._search.query import Place
+from .explorer import hashable
 from .places import NodeGraph, NodePlace, looks_like_a_point
 from .waypoint_navigator import Layout, WaypointNavigator
 
@@ -108,7 +109,7 @@ class WaypointGraph(NodeGraph):
         if looks_like_a_point(value):
             return spot(value, name)
         if self._indices is not None:
-            if value not in self._indices:
+            if hashable(value, f"{name}, as a node,") not in self._indices:
                 raise UnknownNameError(
                     f"{name} is {_checks.shown(value)}, which is not a node of the graph"
                 )
@@ -123,7 +124,7 @@ class WaypointGraph(NodeGraph):
 
     def _position_of(self, place: Place) -> Vec3:
         if isinstance(place, NodePlace):
-            return self._layout.position(place.node)
+            return place.point or self._layout.position(place.node)
         x, y, z = place
         if y is None:
             node = run_inline(self._layout.node_at(place))

@@ -20,7 +20,7 @@ from .._world.tariff import Tariff
 from .network import NearestNode, Network
 from .network_search import NetworkSearch
 from .parts import parts_of
-from .places import NodePlace
+from .places import NodePlace, nearest_in_sight
 
 LEAST_REACH = 0.5
 RANDOM_TRIES = 64
@@ -51,7 +51,7 @@ class Layout:
         self._first_edges = np.searchsorted(edges[order, 0], np.arange(len(positions) + 1)).astype(
             np.int64
         )
-        self._targets = edges[order, 1].astype(np.uint32)
+        self._targets: NDArray[np.uint32] = edges[order, 1].astype(np.uint32)
         shuffled = list(range(len(positions)))
         random.Random(0).shuffle(shuffled)
         self.network = Network(positions, self._first_edges, self._targets, costs[order], shuffled)
@@ -59,8 +59,8 @@ class Layout:
     def position(self, node: int) -> Vec3:
         return Vec3(*self.positions[node].tolist())
 
-    def has_edge(self, a: int, b: int) -> bool:
-        return b in self._targets[self._first_edges[a] : self._first_edges[a + 1]]
+    def neighbours(self, node: int) -> NDArray[np.uint32]:
+        return self._targets[self._first_edges[node] : self._first_edges[node + 1]]
 
     def node_at(self, place: Place) -> Steps[int | None]:
         if isinstance(place, NodePlace):
@@ -84,7 +84,7 @@ class WaypointNavigator(Navigator[None]):
 
     def search(self, query: Query, rules: Rules[None]) -> Steps[Finding]:
         layout, options = self._layout, query.options
-        start = yield from self._settle(query.start, rules, options.snap)
+        start = yield from self._settle_start(query.start, rules, options.snap)
         goal = yield from self._settle(query.goal, rules, options.snap)
         if isinstance(start, Footless):
             return Finding(start.at_start)
@@ -130,7 +130,7 @@ class WaypointNavigator(Navigator[None]):
         if (
             first is None
             or second is None
-            or not (first == second or layout.has_edge(first, second))
+            or not (first == second or second in layout.neighbours(first))
         ):
             return False
         return not rules.forbids_way(layout.position(first), layout.position(second))
@@ -146,6 +146,20 @@ class WaypointNavigator(Navigator[None]):
                     return point
         return None
 
+    def _settle_start(
+        self, place: Place, rules: Rules[None], snap: float | None
+    ) -> Steps[int | Footless]:
+        layout = self._layout
+        node = (yield from layout.node_at(place)) if rules.forbids else None
+        if node is None or not rules.forbids_reaching(layout.position(node), self._spot_of(place)):
+            return (yield from self._settle(place, rules, snap))
+        point = self._spot_of(place)
+        others = (Anchor(int(other), layout.position(other)) for other in layout.neighbours(node))
+        anchor = yield from nearest_in_sight(point, others, rules)
+        if anchor is None and snap is not None:
+            anchor = yield from self.nearest(point, snap, rules)
+        return Footless.BLOCKED if anchor is None else int(anchor.node)
+
     def _settle(
         self, place: Place, rules: Rules[None], snap: float | None
     ) -> Steps[int | Footless]:
@@ -160,7 +174,9 @@ class WaypointNavigator(Navigator[None]):
         return trouble if node is None else node
 
     def _spot_of(self, place: Place) -> Spot:
-        point: Spot = self._layout.position(place.node) if isinstance(place, NodePlace) else place
+        if isinstance(place, NodePlace):
+            return place.point or self._layout.position(place.node)
+        point: Spot = place
         return point
 
     def _anchor_at(self, node: int | None) -> Anchor | None:

@@ -48,9 +48,6 @@ class Cells:
         twin.unusual_costs = self.unusual_costs
         return twin
 
-    def is_open_at(self, cell: tuple) -> bool:
-        return is_open(self, cell_of(self, cell))
-
     def code_of(self, cell: tuple) -> int:
         return packed(cython.address(self.layout), cell_of(self, cell))
 

@@ -8,6 +8,7 @@ from .._scheduling.job import Steps
 from .._search.navigator import Navigator, Setting
 from .._search.query import Anchor, Finding, Query
 from .._search.scratch import STEP_WORK
+from .._world.links import Link
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .edit import Edit
@@ -74,6 +75,14 @@ class GridNavigator(Navigator[View]):
             if point == last and ruler.is_done:
                 return None
             yield None
+
+    def margin(self, profile: AgentProfile) -> float:
+        # The radius counts from the centre of each cell that the way touches.
+        return profile.radius + self._ground.cell_size / 2 if profile.radius else 0.0
+
+    def link_changed(self, link: Link) -> None:
+        super().link_changed(link)
+        self._island_links = IslandLinks()
 
     def ground_edited(self, edit: Edit, material: str | None) -> None:
         labels = self.world.labels

@@ -6,7 +6,7 @@ import attrs
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError, StateError, logger
-from .._geometry.points import Vec3
+from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Job, JobStatus
 from .._scheduling.signals import Signal
 from .._search.checking import BlockCause, Cut
@@ -43,7 +43,6 @@ class Path:
         "_finder",
         "_goal",
         "_graph",
-        "_is_blocked",
         "_navigator",
         "_next_goal",
         "_options",
@@ -51,7 +50,6 @@ class Path:
         "_place",
         "_request",
         "_result",
-        "_searched_in",
         "_signals",
         "_status",
         "_watch",
@@ -67,8 +65,6 @@ class Path:
         self._result: PathResult | None = None
         self._request: Request | None = None
         self._watch: Watch | None = None
-        self._is_blocked = False
-        self._searched_in = 0
         self._place: Place | None = None
         self._goal: Place | None = None  # None again once its search is cancelled or has failed.
         self._next_goal: Place | None = None
@@ -91,12 +87,12 @@ class Path:
     @property
     def is_blocked(self) -> bool:
         """Whether the way ahead on `result` is cut."""
-        return self._is_blocked
+        return self._watch is not None and self._watch.is_blocked
 
     @property
     def stale(self) -> bool:
         """Whether something has opened since the search, so that there may be a better way."""
-        return self._result is not None and self._navigator.opened_in > self._searched_in
+        return self._watch is not None and self._navigator.opened_in > self._watch.searched_in
 
     @property
     def position(self) -> Vec3 | None:
@@ -105,7 +101,11 @@ class Path:
 
     @position.setter
     def position(self, point: Any) -> None:
-        self._move_to(self._graph._place(point, "position"))
+        place = self._graph._place(point, "position")
+        spot = self._spot_of(place)  # A graph's callback may refuse it.
+        self._place = place
+        if self._watch is not None:
+            self._watcher.walker_moved(self._watch, self._watch.progress_at(spot))
 
     @property
     def next_waypoint(self) -> Waypoint | None:
@@ -182,9 +182,9 @@ class Path:
         if watch is None or watch.line is None or not 0 <= index < len(watch.finding.points):
             count = 0 if watch is None else len(watch.finding.points)
             raise ArgumentIndexError(f"index is {index}, but the path has {count} waypoints")
-        place_at = watch.finding.place_at
-        self._place = watch.line.point(index, 0) if place_at is None else place_at(index)
-        self._set_progress(watch, (index, 0.0))
+        point, place_at = watch.line.point(index, 0), watch.finding.place_at
+        self._place = point if place_at is None else self._graph._beside(place_at(index), point)
+        self._watcher.walker_moved(watch, (index, 0.0))
 
     def cancel(self) -> None:
         """Stop the search in flight, if there is one. The last result stays, and is watched."""
@@ -231,15 +231,13 @@ class Path:
             self._update_status()
         if next_goal is not None and job.status is not JobStatus.CANCELLED:
             self._search(self._place, next_goal, is_own=True)
-        elif self._is_blocked or (self._outcome is not PathStatus.SUCCESS and self.stale):
+        elif self.is_blocked or (self._outcome is not PathStatus.SUCCESS and self.stale):
             self._repath()
 
     def _publish(self, result: PathResult, answer: Answer, start: Place) -> None:
         self._stop_watching()
         self._result, self._outcome = result, answer.finding.status
-        self._searched_in = answer.searched_in
-        self._is_blocked = answer.cut is not None
-        watch = self._watch = Watch(answer.finding, self._options, answer.answers)
+        watch = self._watch = Watch(answer, self._options)
         is_hopeful = self._options.auto_repath and self._outcome is not PathStatus.SUCCESS
         self._watcher.add(watch, self, is_hopeful=is_hopeful)
         if watch.line is not None and answer.checked_in != self._navigator.version:
@@ -255,7 +253,7 @@ class Path:
         if self._options.auto_repath and self._request is None and self._goal is not None:
             self._search(self._place, self._goal, is_own=True)
 
-    # Watching
+    # The walker
 
     def _move_to(self, place: Place) -> None:
         if place is not self._place:
@@ -264,41 +262,40 @@ class Path:
 
     def _follow_walker(self) -> None:
         watch = self._watch
-        if watch is not None and watch.line is not None:
-            spot = self._place if type(self._place) is tuple else self.position
-            self._set_progress(watch, watch.progress_at(spot))  # type: ignore[arg-type]
-
-    def _set_progress(self, watch: Watch, progress: tuple[int, float]) -> None:
-        before, watch.progress = watch.progress, progress
-        # Going on along a clear way cannot block it.
-        if watch.path is not None and (
-            progress < before or (self._is_blocked and progress > before)
-        ):
-            self._watcher.check_soon(watch)
-
-    def _checked(self, cut: Cut | None) -> None:
-        if self._is_blocked == (cut is not None):
+        if watch is None or watch.line is None:
             return
-        self._is_blocked = cut is not None
-        if (
-            self._result is not None
-            and self._watch is not None
-            and self._result.status is PathStatus.BLOCKED
-        ):
-            self._result = attrs.evolve(self._result, status=self._watch.finding.status)
-        self._update_status()
-        if cut is None:
-            self._emit("unblocked", self)
+        try:
+            spot = self._spot_of(self._place)
+        except Exception as error:  # A graph's callback, in the middle of a change.
+            self._check_failed(error)
         else:
-            self._announce(cut)
-            self._repath()
+            self._watcher.walker_moved(watch, watch.progress_at(spot))
+
+    def _spot_of(self, place: Place) -> Spot:
+        x, y, z = place if type(place) is tuple else self._graph._position_of(place)
+        return (x, y, z)  # Kernels take no subclass of tuple.
+
+    # What the watcher reports
+
+    def _way_cut(self, cut: Cut) -> None:
+        self._update_status()
+        self._announce(cut)
+        self._repath()
+
+    def _way_cleared(self, status: PathStatus) -> None:
+        if self._result is not None and self._result.status is PathStatus.BLOCKED:
+            self._result = attrs.evolve(self._result, status=status)
+        self._update_status()
+        self._emit("unblocked", self)
 
     def _check_failed(self, error: Exception) -> None:
         logger.error(
             "a path failed, since a condition or callback raised %r", error, exc_info=error
         )
         self._stop_watching()
-        self._is_blocked, self._outcome = False, PathStatus.FAILED
+        if self._watch is not None:
+            self._watch.is_blocked = False
+        self._outcome = PathStatus.FAILED
         if self._request is None:
             self._goal = None
         self._update_status()
@@ -315,7 +312,7 @@ class Path:
     def _update_status(self) -> None:
         if self._request is not None:
             status = PathStatus.COMPUTING
-        elif self._is_blocked and self._outcome is not PathStatus.FAILED:
+        elif self.is_blocked and self._outcome is not PathStatus.FAILED:
             status = PathStatus.BLOCKED
         else:
             status = self._outcome

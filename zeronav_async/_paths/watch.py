@@ -1,4 +1,4 @@
-"""A published path, and how far along it the walker is."""
+"""A published path, how far along it the walker is, and whether the rest is cut."""
 
 import weakref
 from collections.abc import Iterator
@@ -8,11 +8,9 @@ from .._geometry.boxes import EVERYWHERE, Bounds
 from .._geometry.points import Spot
 from .._search.options import Options
 from .._search.polylines import Polyline
-from .._search.query import Finding
-from .._search.rules import Answers
-from .._world.links import reaches_of
 
 if TYPE_CHECKING:
+    from .finder import Answer
     from .path import Path
 
 MAX_BOXES = 16
@@ -22,12 +20,25 @@ MOST_POINTS_MEASURED = 65_536
 
 
 class Watch:
-    __slots__ = ("answers", "finding", "key", "leaves", "line", "options", "path", "progress")
+    __slots__ = (
+        "answers",
+        "finding",
+        "is_blocked",
+        "key",
+        "leaves",
+        "line",
+        "options",
+        "path",
+        "progress",
+        "searched_in",
+    )
 
-    def __init__(self, finding: Finding, options: Options, answers: Answers | None) -> None:
-        self.finding = finding
+    def __init__(self, answer: "Answer", options: Options) -> None:
+        self.finding = finding = answer.finding
         self.options = options
-        self.answers = answers
+        self.answers = answer.answers
+        self.searched_in = answer.searched_in
+        self.is_blocked = answer.cut is not None
         self.line = Polyline(finding.points) if len(finding.points) else None
         self.progress = (0, 0.0)
         """The last point reached, and the share of the way from it to the next."""
@@ -50,7 +61,7 @@ class Watch:
                     nearest = behind
         return nearest[1:]
 
-    def boxes(self) -> Iterator[Bounds]:
+    def boxes(self, margin: float) -> Iterator[Bounds]:
         """No edit outside these can cut the way or clear it."""
         line, finding = self.line, self.finding
         if line is None:
@@ -58,10 +69,13 @@ class Watch:
         if len(finding.points) > MOST_POINTS_MEASURED or len(finding.crossings) > MAX_BOXES:
             yield EVERYWHERE
             return
-        margin = self.options.profile.radius or 0
         stride = max(LEAST_POINTS_IN_A_BOX, -(-len(finding.points) // MAX_BOXES))
         for first, last in finding.walks():
             for start in range(first, max(last, first + 1), stride):
                 yield line.bounds(start, min(start + stride, last), margin)
         for crossing in finding.crossings.values():
-            yield from reaches_of(crossing.attachment.values)
+            yield from crossing.attachment.link._reaches
+
+    def has_edited_links(self) -> bool:
+        taken = (crossing.attachment for crossing in self.finding.crossings.values())
+        return any(attachment.link._values is not attachment.values for attachment in taken)

@@ -12,7 +12,7 @@ from .._geometry.boxes import EVERYWHERE, Bounds
 from .._scheduling.job import Job, Priority, Steps
 from .._scheduling.rotation import UPKEEP
 from .._scheduling.scheduler import Scheduler
-from .._search.checking import Check
+from .._search.checking import Check, Cut
 from .._search.navigator import Navigator
 from .._search.rules import Answers
 from .watch import Watch
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 MAX_KEPT_PLACES = 4096
 BOXES_IN_A_STEP = 256
 TIDIED_IN_A_CALL = 2
+MAX_LOOKS = 3
+"""A walker who moves in every frame must not put off the verdict for ever."""
 
 
 class Watcher:
@@ -57,6 +59,14 @@ class Watcher:
     def remove(self, watch: Watch) -> None:
         watch.path = None
         self._bring_in_step(watch)
+
+    def walker_moved(self, watch: Watch, progress: tuple[int, float]) -> None:
+        before, watch.progress = watch.progress, progress
+        # Going on along a clear way cannot block it.
+        if watch.path is not None and (
+            progress < before or (watch.is_blocked and progress > before)
+        ):
+            self.check_soon(watch)
 
     def check_soon(self, watch: Watch) -> None:
         self._unchecked[watch] = None
@@ -114,23 +124,38 @@ class Watcher:
             yield None
 
     def _check(self, watch: Watch) -> Steps[None]:
-        if _path_of(watch) is None:
+        if watch.path is None:
             return
-        progress = watch.progress
-        watch.answers = watch.answers or Answers(watch.options.profile)
-        check = Check(self._navigator, watch.finding, watch.options, watch.answers)
+        if watch.leaves and watch.has_edited_links():
+            self._place_in_tree(watch)  # An end may have moved and still reach the same node.
         try:
-            cut = yield from check.first_cut(*progress)
+            cut = yield from self._cut_ahead(watch)
         except Exception as error:  # A user's condition or callback. It harms no other path.
             if (path := _path_of(watch)) is not None:
                 path._check_failed(error)
             return
-        if (path := _path_of(watch)) is None:
+        if (path := _path_of(watch)) is None or watch.is_blocked == (cut is not None):
             return
-        if cut is not None and cut.point <= watch.progress[0]:
-            self.check_soon(watch)  # The walker got past it during the check.
+        watch.is_blocked = cut is not None
+        if cut is None:
+            path._way_cleared(watch.finding.status)
         else:
-            path._checked(cut)
+            path._way_cut(cut)
+
+    def _cut_ahead(self, watch: Watch) -> Steps[Cut | None]:
+        """Looks again if the walker may have got past the cut meanwhile."""
+        watch.answers = watch.answers or Answers(watch.options.profile)
+        for _ in range(MAX_LOOKS):
+            progress = watch.progress
+            check = Check(self._navigator, watch.finding, watch.options, watch.answers)
+            cut = yield from check.first_cut(*progress)
+            if cut is None or watch.progress == progress or cut.point > watch.progress[0] + 1:
+                return cut
+            yield None
+            if watch.path is None:
+                return None
+        self.check_soon(watch)
+        return cut
 
     def _repath_hopeful(self) -> Steps[None]:
         for _ in range(len(self._hopeful)):
@@ -157,13 +182,21 @@ class Watcher:
             elif watch.key < 0:
                 watch.key = self._free_keys.pop() if self._free_keys else next(self._keys)
                 self._indexed[watch.key] = watch
-                watch.leaves = [self._tree.add(bounds, watch.key) for bounds in watch.boxes()]
+                self._place_in_tree(watch)
+
+    def _place_in_tree(self, watch: Watch) -> None:
+        self._take_from_tree(watch)
+        boxes = watch.boxes(self._navigator.margin(watch.options.profile))
+        watch.leaves = [self._tree.add(bounds, watch.key) for bounds in boxes]
+
+    def _take_from_tree(self, watch: Watch) -> None:
+        while watch.leaves:
+            self._tree.remove(watch.leaves.pop())
 
     def _drop(self, watch: Watch) -> None:
         self._hopeful.pop(watch, None)
         self._unchecked.pop(watch, None)
-        while watch.leaves:
-            self._tree.remove(watch.leaves.pop())
+        self._take_from_tree(watch)
         if self._indexed.pop(watch.key, None) is not None:
             self._free_keys.append(watch.key)
         watch.key = -1

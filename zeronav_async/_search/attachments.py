@@ -21,7 +21,8 @@ class Attachments:
     def __init__(self, world: World, scope: int) -> None:
         self._world = world
         self._scope = scope
-        self.outdated: dict[Link, None] = dict.fromkeys(world.links.leaves)
+        self.outdated: dict[Link, object] = dict.fromkeys(world.links.leaves)
+        """Each change gives a link a new value here, by which a refresh under way notices it."""
         self.current: dict[Link, Attachment] = {}
         self.conditional: dict[Link, Attachment] = {}
         self._listed: list[Attachment] | None = None
@@ -34,34 +35,30 @@ class Attachments:
 
     def link_changed(self, link: Link) -> None:
         if link.enabled:
-            self.outdated[link] = None
+            self.outdated[link] = object()
         else:
             self.outdated.pop(link, None)
             self._store(link, None)
 
     def graph_changed(self, bounds: Bounds) -> None:
-        self.outdated.update(dict.fromkeys(self._world.links.near(bounds)))
+        self.outdated.update(dict.fromkeys(self._world.links.near(bounds), object()))
 
     def refresh(self, find_anchor: AnchorFinder) -> Steps[None]:
         # Only those that are outdated now: a link that moves every frame must not keep this going.
         for count, link in enumerate(list(self.outdated), 1):
             if link in self.outdated:
-                yield from self.refresh_one(link, find_anchor)
+                yield from self._refresh_one(link, find_anchor)
             if count % LINKS_IN_A_STEP == 0:
                 yield None
 
-    def refresh_one(self, link: Link, find_anchor: AnchorFinder) -> Steps[None]:
-        values = link._values
-        del self.outdated[link]
-        is_settled = False
-        try:
-            attachment = yield from self.attach(link, values, find_anchor)
-            is_settled = link._values is values
-            if is_settled:
-                self._store(link, attachment)
-        finally:
-            if not is_settled:  # It has changed meanwhile, or this search has ended.
-                self.link_changed(link)
+    def _refresh_one(self, link: Link, find_anchor: AnchorFinder) -> Steps[None]:
+        # It stays outdated until it is stored, so that no other search takes the old one as good.
+        change = self.outdated[link]
+        attachment = yield from self.attach(link, link._values, find_anchor)
+        if link in self.outdated:
+            self._store(link, attachment)
+            if self.outdated[link] is change:
+                del self.outdated[link]
 
     def attach(
         self, link: Link, values: Values, find_anchor: AnchorFinder

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from .._checks import shown
 from .._errors import ArgumentTypeError
-from .._geometry.points import Spots, Vec3, spot
+from .._geometry.points import Spot, Spots, Vec3, spot
 from .._world.profile import AgentProfile
 from .query import Place
 
@@ -28,6 +28,10 @@ class Graph(abc.ABC):
 
     def _places(self, values: Any, name: str) -> Places:
         return Spots(values, name)
+
+    def _beside(self, place: Place, point: Spot) -> Place:
+        """A walker at `point` on a path, where `place` is the last node up to there."""
+        return place
 
     def _check_profile(self, profile: AgentProfile) -> None:  # noqa: B027 - most graphs take any
         """Raise if this graph cannot serve the profile."""

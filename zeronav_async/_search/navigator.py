@@ -42,7 +42,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         """The last version in which some way may have appeared or become cheaper."""
         self.observer: Callable[[Sequence[Bounds], bool], None] | None = None
         self._kept_hops: dict[object, tuple[dict[str, float], Hops]] = {}
-        self.world.listeners.add(self)
+        self.world.listeners[self] = None
 
     # What each kind of graph supplies
 
@@ -78,6 +78,10 @@ class Navigator(abc.ABC, Generic[Ground]):
         """
         yield from ()
         return None
+
+    def margin(self, profile: AgentProfile) -> float:
+        """How far from a path an edit of the graph itself can cut it."""
+        return 0.0
 
     # What they share
 
@@ -138,8 +142,12 @@ class Navigator(abc.ABC, Generic[Ground]):
     def world_changed(self, change: Change) -> None:
         if 0 in change.scopes or self.scope in change.scopes:
             if change.link is not None:
-                self.attachments.link_changed(change.link)
+                self.link_changed(change.link)
             self.changed(change.places, change.opens)
+
+    def link_changed(self, link: Link) -> None:
+        self.attachments.link_changed(link)
+        self._kept_hops.clear()  # They hold the link as it was, and with it the graphs it named.
 
     def changed(self, places: Sequence[Bounds], opens: bool) -> None:
         self.version += 1

@@ -40,8 +40,16 @@ class Rules(Generic[Ground]):
 
     def forbids_standing(self, node: Vec3, point: Spot) -> bool:
         """At a node, or at the point that it stands for."""
-        own = (point[0], node.y if point[1] is None else point[1], point[2])
+        own = _level_with(node, point)
         return self.forbids and (self.forbids_way(node, node) or self.forbids_way(own, own))
+
+    def forbids_reaching(self, node: Vec3, point: Spot) -> bool:
+        """Anywhere on the straight way from a point to a node."""
+        return self.forbids and self.forbids_way(_level_with(node, point), node)
+
+
+def _level_with(node: Vec3, point: Spot) -> tuple[float, float, float]:
+    return (point[0], node.y if point[1] is None else point[1], point[2])
 
 
 class Answers:

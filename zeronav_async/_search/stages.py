@@ -1,5 +1,6 @@
 """The stages that searches over nodes have in common."""
 
+import math
 from collections.abc import Iterator
 
 from .._scheduling.job import Steps
@@ -50,7 +51,9 @@ def run(
         return known
     if search.hit_limit:
         return PathReason.SEARCH_LIMIT
-    return known or (PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE)
+    # An infinite estimate passes over a node too, but says that there is no way from it.
+    was_too_costly = search.was_too_costly and query.options.max_cost < math.inf
+    return known or (PathReason.TOO_COSTLY if was_too_costly else PathReason.UNREACHABLE)
 
 
 def trace(search: BestFirst, trail: Trail, reason: PathReason | None) -> Steps[Finding]:

@@ -44,7 +44,10 @@ class Link(Handle):
     or `graphs`.
     """
 
-    __slots__ = ()
+    __slots__ = ("_reaches",)
+
+    _reaches: list[Bounds]
+    """Round its ends as they were when it was last enabled, which is where paths watch it."""
 
     start = End()
     end = End()
@@ -70,12 +73,17 @@ class Link(Handle):
     def _apply(self, before: Values | None) -> None:
         now = self._values
         states = [values for values in (before, now) if values and values["enabled"]]
-        self._world.links.place(self, reaches_of(now) if self.enabled else [])
+        places = [] if before is None else self._reaches
+        if self.enabled:
+            self._reaches = [bounds_round(end, now["radius"]) for end in ends_of(now)]
+            if before is not None and places != self._reaches:
+                places = places + self._reaches
+        self._world.links.place(self, self._reaches if self.enabled else [])
         if states:
             self._world.announce(
                 Change(
                     {scope for values in states for scope in scopes_of(values)},
-                    [] if before is None else [b for values in states for b in reaches_of(values)],
+                    places,
                     opens=self.enabled and not _only_tightened(before, now),
                     link=self,
                 )
@@ -86,10 +94,6 @@ def ends_of(values: Values) -> tuple[Spot, Spot]:
     """In the world's coordinates."""
     start, end, pose = values["start"], values["end"], values["pose"]
     return (start, end) if pose is None else (pose.carried(start), pose.carried(end))
-
-
-def reaches_of(values: Values) -> list[Bounds]:
-    return [bounds_round(end, values["radius"]) for end in ends_of(values)]
 
 
 def _only_tightened(before: Values | None, now: Values) -> bool:

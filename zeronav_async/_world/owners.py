@@ -67,6 +67,12 @@ class Followers:
             looks -= LOOKS_FOR_A_MOVE if self._follow(next(iter(self._handles))) else 1
         return bool(self._due and self._handles)
 
+    def follow_all(self) -> None:
+        """At once, for a blocking call."""
+        for handle in list(self._handles):
+            if handle in self._handles:
+                self._follow(handle)
+
     def _follow(self, handle: "Handle") -> bool:
         self._handles.move_to_end(handle)
         try:

@@ -142,6 +142,6 @@ class Blocker(Volume):
 
     def _opens(self, old: Values | None, new: Values | None, is_first: bool) -> bool:
         if old is None:
-            return self.mode is BlockerMode.AVOID and self._world.avoid_cost < 1
+            return self.mode is BlockerMode.AVOID  # The ground that it replaces may be dearer.
         only_tightened = new is not None and new == {**old, "mode": BlockerMode.BLOCK}
         return not only_tightened

@@ -45,8 +45,9 @@ class World:
         self.census = Census()
         self.links = LinkIndex()
         self.handles: dict[int, Handle] = {}
-        self.listeners: weakref.WeakSet[Listener] = weakref.WeakSet()
-        self._followers = Followers(scheduler)
+        # In order, unlike a set, so that a run can be repeated.
+        self.listeners: weakref.WeakKeyDictionary[Listener, None] = weakref.WeakKeyDictionary()
+        self.followers = Followers(scheduler)
         self._serials = itertools.count(1)
         self._tariffs: dict[Hashable, Tariff] = {}
 
@@ -61,12 +62,12 @@ class World:
         serial = next(self._serials)
         self.handles[serial] = handle
         if handle.owner is not None:
-            self._followers.add(handle)
+            self.followers.add(handle)
         return serial
 
     def dismiss(self, handle: Handle) -> None:
         del self.handles[handle._serial]
-        self._followers.discard(handle)
+        self.followers.discard(handle)
 
     def checked_graphs(self, graphs: Any) -> tuple[object, ...] | None:
         if graphs is None:

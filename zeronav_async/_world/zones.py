@@ -5,6 +5,7 @@ lives. So a search reads the world as it was when it began, and no edit copies a
 """
 
 import cython
+from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
@@ -83,6 +84,9 @@ class ZoneIndex:
 def shape_of(box):
     shape = cython.declare(Shape)
     bounds = grown(Bounds(point_of(box.min), point_of(box.max)), TOLERANCE)
+    # An owner can carry a box to infinity, and one NaN would hide its neighbours in the tree.
+    bounds.low.x, bounds.high.x = within_reach(bounds.low.x), within_reach(bounds.high.x)
+    bounds.low.z, bounds.high.z = within_reach(bounds.low.z), within_reach(bounds.high.z)
     shape.is_turned = box.yaw != 0
     shape.cos, shape.sin = cos_sin(box.yaw)
     shape.center_x = bounds.low.x / 2 + bounds.high.x / 2
@@ -96,6 +100,11 @@ def shape_of(box):
         bounds.low.z, bounds.high.z = shape.center_z - reach_z, shape.center_z + reach_z
     shape.bounds = bounds
     return shape
+
+
+@cython.cfunc
+def within_reach(coordinate: cython.double) -> cython.double:
+    return min(max(coordinate, -DBL_MAX), DBL_MAX)
 
 
 @cython.cfunc

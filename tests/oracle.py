@@ -59,3 +59,10 @@ def assert_legal_walk(walkable, points):
     assert (np.abs(np.diff(cells, axis=0)).max(axis=1, initial=0) == 1).all()
     for x, y, z in itertools.product((cells[:-1], cells[1:]), repeat=3):
         assert walkable[y[:, 1], z[:, 2], x[:, 0]].all()
+
+
+def eroded(is_open, radius):
+    """True where a centre is `radius` from every closed cell's box."""
+    cells = np.argwhere(np.ones_like(is_open))
+    gaps = np.maximum(np.abs(cells[:, None] - np.argwhere(~is_open)) - 0.5, 0)
+    return (np.linalg.norm(gaps, axis=2) >= radius).all(axis=1).reshape(is_open.shape)

@@ -32,12 +32,6 @@ def nearest_within(positions, point, radius):
     return node if node is not None and gaps[node] <= radius else None
 
 
-def eroded(is_open, radius):
-    cells = np.argwhere(np.ones_like(is_open))
-    gaps = np.maximum(np.abs(cells[:, None] - np.argwhere(~is_open)) - 0.5, 0)
-    return (np.linalg.norm(gaps, axis=2) >= radius).all(axis=1).reshape(is_open.shape)
-
-
 def grid_case(rng, conflict, layers=1):
     shape = (layers, *rng.integers(3, 22 if layers == 1 else 8, 2))
     walkable = random_walls(rng, shape[1:])[None] if layers == 1 else random_walls(rng, shape)
@@ -53,7 +47,7 @@ def grid_case(rng, conflict, layers=1):
         grid.set_material(materials == number, label)
         costs[materials == number] *= world.costs.get(label, 1)
     radius = rng.choice([0, 0, 0, 0.5, 0.6, 1.2])
-    fits = walkable & eroded(walkable, radius) & (costs < math.inf)
+    fits = walkable & oracle.eroded(walkable, radius) & (costs < math.inf)
     open_cells = {(x, y, z): (x, y, z) for x, y, z in cells if walkable[y, z, x]}
 
     def node_at(point):

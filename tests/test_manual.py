@@ -1,0 +1,38 @@
+"""The Python examples of each page run, one after another, as a reader would run them."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    if EXAMPLE.search(page.read_text("utf-8"))
+]
+
+
+def program_of(text):
+    """Prose becomes blank lines, so that an error gives the page's own line number."""
+    program = ""
+    for example in EXAMPLE.finditer(text):
+        program += "\n" * (text.count("\n", 0, example.start(1)) - program.count("\n"))
+        program += example[1]
+    return program
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(ROOT / "jobs", tmp_path / "jobs")
+    script = tmp_path / f"{page.stem}-examples.py"
+    script.write_text(program_of(page.read_text("utf-8")), "utf-8")
+    run = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert run.returncode == 0, run.stderr
+    assert "Traceback" not in run.stderr  # Errors in handlers and jobs are only logged.

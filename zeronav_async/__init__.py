@@ -11,6 +11,8 @@ from ._errors import (
     JobCancelledError,
     JobTimeoutError,
     NavError,
+    NotReady,
+    PrebuildError,
     QueueFullError,
 )
 from ._geometry.boxes import Box
@@ -32,6 +34,15 @@ _LAZY = {
     "CallbackGraph": "._graphs.callback_graph",
     "GridGraph": "._grid.graph",
     "WaypointGraph": "._graphs.waypoint_graph",
+    "NavMeshConfig": "._navmesh.config",
+    "NavMesh": "._navmesh.graph",
+    "PrebuildVolume": "._navmesh.prebuild",
+    "PrebuildStatus": "._navmesh.prebuild",
+    "RetryPolicy": "._navmesh.retrying",
+    "Geometry": "._navmesh.scenery",
+    "Obstacle": "._navmesh.scenery",
+    "SectorState": "._navmesh.sectors",
+    "SectorChange": "._navmesh.sectors",
     "formats": ".formats",
 }
 
@@ -40,6 +51,12 @@ if TYPE_CHECKING:
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
     from ._grid.graph import GridGraph
+    from ._navmesh.config import NavMeshConfig
+    from ._navmesh.graph import NavMesh
+    from ._navmesh.prebuild import PrebuildStatus, PrebuildVolume
+    from ._navmesh.retrying import RetryPolicy
+    from ._navmesh.scenery import Geometry, Obstacle
+    from ._navmesh.sectors import SectorChange, SectorState
 else:
 
     def __getattr__(name):
@@ -64,6 +81,7 @@ __all__ = [
     "Connection",
     "FormatError",
     "FrameReport",
+    "Geometry",
     "Graph",
     "GridGraph",
     "Job",
@@ -75,13 +93,23 @@ __all__ = [
     "Modifier",
     "ModifierConflict",
     "NavError",
+    "NavMesh",
+    "NavMeshConfig",
+    "NotReady",
+    "Obstacle",
     "Path",
     "PathReason",
     "PathResult",
     "PathStatus",
+    "PrebuildError",
+    "PrebuildStatus",
+    "PrebuildVolume",
     "Priority",
     "QueueFullError",
+    "RetryPolicy",
     "Runtime",
+    "SectorChange",
+    "SectorState",
     "Signal",
     "Statistics",
     "Vec3",

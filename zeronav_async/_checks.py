@@ -47,6 +47,13 @@ def number(value: object, name: str) -> float:
     return result
 
 
+def finite(value: object, name: str) -> float:
+    result = number(value, name)
+    if math.isinf(result):
+        raise ArgumentError(f"{name} must be finite")
+    return result
+
+
 def non_negative(value: object, name: str, *, infinite: bool = False) -> float:
     result = number(value, name)
     if result < 0:

@@ -44,6 +44,18 @@ class JobTimeoutError(NavError, TimeoutError):
     """The job did not end in the time that it was given."""
 
 
+class NotReady(NavError, RuntimeError):  # noqa: N818 - it is a state, not a fault
+    """Sectors are not built yet. A navmesh's source raises it to be asked again later."""
+
+
+class SectorUnavailableError(NavError, RuntimeError):
+    """A sector kept failing. The cause is its last error."""
+
+
+class PrebuildError(NavError, RuntimeError):
+    """A prebuild volume has run out of attempts. The cause is its last error."""
+
+
 class FormatError(NavError, ValueError):
     """A file is broken or ambiguous. `line` counts from 1, and is None for the file as a whole."""
 

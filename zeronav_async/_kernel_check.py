@@ -8,7 +8,7 @@ def require_kernels(package: Path) -> None:
     # Left alone, Python would import a kernel's source and fail somewhere inside Cython.
     missing = [
         stub.relative_to(package).with_suffix("").as_posix()
-        for stub in sorted(package.glob("*/*.pyi"))
+        for stub in sorted(package.rglob("*.pyi"))
         if not any(stub.with_suffix(suffix).exists() for suffix in EXTENSION_SUFFIXES)
     ]
     if missing:

@@ -36,6 +36,14 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     import numpy as np
+    from numpy.typing import ArrayLike
+
+    from ._navmesh.config import NavMeshConfig
+    from ._navmesh.graph import NavMesh
+    from ._navmesh.meshes import Meshes
+    from ._navmesh.prebuild import PrebuildVolume
+    from ._navmesh.retrying import RetryPolicy
+    from ._navmesh.scenery import Geometry, Obstacle
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -339,6 +347,88 @@ class Runtime:
             condition=condition,
             radius=radius,
         )
+
+    # Navmeshes
+
+    def add_geometry(
+        self,
+        vertices: "ArrayLike",
+        triangles: "ArrayLike",
+        *,
+        material: str | None = None,
+        layer: str = "default",
+        graphs: Iterable[Graph] | None = None,
+        owner: Any = None,
+    ) -> "Geometry":
+        """Triangles to bake navmeshes from. One that is anticlockwise from above faces up."""
+        return self._meshes.add_geometry(
+            graphs, owner, vertices, triangles, material=material, layer=layer
+        )
+
+    def add_navmesh(
+        self,
+        config: "NavMeshConfig | None" = None,
+        *,
+        source: Callable[[Box], Any] | None = None,
+        max_sectors: int | None = None,
+    ) -> "NavMesh":
+        """A graph whose sectors are baked when they are asked for.
+
+        `source(box)` streams more triangles: it returns `(vertices, triangles)`, a list of
+        `(vertices, triangles, material)`, or None, or raises `NotReady`. Under `running()` it may
+        be async. Past `max_sectors`, the least recently used sectors that nothing pins are dropped.
+        """
+        return self._meshes.add_baked(config, source, max_sectors)
+
+    def add_navmesh_from_polygons(
+        self, vertices: "ArrayLike", polygons: Iterable[Iterable[int]]
+    ) -> "NavMesh":
+        """A navmesh made elsewhere, of convex polygons that share vertices. It blocks."""
+        return self._meshes.add_given(vertices, polygons)
+
+    def add_obstacle(
+        self,
+        box: Box,
+        *,
+        move_threshold: float = 0.5,
+        cooldown: float = 0.5,
+        graphs: Iterable[Graph] | None = None,
+        owner: Any = None,
+    ) -> "Obstacle":
+        """A solid box that carves baked navmeshes, with their agent's radius round it."""
+        return self._meshes.add_obstacle(
+            graphs, owner, box=box, move_threshold=move_threshold, cooldown=cooldown
+        )
+
+    def add_prebuild(
+        self,
+        center: Point,
+        half_extents: Point,
+        *,
+        navmesh: "NavMesh | str | None" = None,
+        refresh: float | None = 5.0,
+        retry: "RetryPolicy | None" = None,
+        priority: Priority | str = "low",
+        group: Hashable = None,
+        owner: Any = None,
+    ) -> "PrebuildVolume":
+        """Bake and keep the sectors under a box: of one navmesh, or of all, later ones too."""
+        return self._meshes.add_volume(
+            navmesh,
+            group_key(group),
+            owner,
+            retry,
+            center=center,
+            half_extents=half_extents,
+            refresh=refresh,
+            priority=priority,
+        )
+
+    @functools.cached_property
+    def _meshes(self) -> "Meshes":
+        from ._navmesh.meshes import Meshes  # noqa: PLC0415 - programs on grids never load it
+
+        return Meshes(self._scheduler, self._world)
 
     def _options(
         self, graph: Graph, profile: object, given: Any, *, is_live: bool = False

@@ -23,7 +23,7 @@ class NetworkSearch(BestFirst):
         if can_end_there:
             self.goal_code = goal
         if self.hops is not None:
-            find_shortcuts(cython.address(self.shortcuts), self.hops, self.goal, rate, 1)
+            find_shortcuts(cython.address(self.shortcuts), self.hops, self.goal, rate, 1, False)
         self.start_at(start, (network.positions.shape[0] >> PAGE_BITS) + 1)
 
     def expand(self, code, node):

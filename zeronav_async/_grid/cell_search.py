@@ -37,7 +37,7 @@ class CellSearch(BestFirst):
         if self.hops is not None and not self.is_backwards:
             detour = DIAGONAL_DETOUR if layout.diagonals else STRAIGHT_DETOUR
             target = center_of(layout, self.goal)
-            find_shortcuts(cython.address(self.shortcuts), self.hops, target, rate, detour)
+            find_shortcuts(cython.address(self.shortcuts), self.hops, target, rate, detour, False)
         pages = cython.cast(cython.size_t, layout.pages.x) * layout.pages.y * layout.pages.z
         self.start_at(packed(layout, cell_of(self.cells, start)), pages)
 

@@ -57,12 +57,14 @@ class Finder:
         return checked_graph(graph, name)
 
     def is_attached(self, link: Link, graph: object) -> bool:
-        return run_inline(self.binding(checked_graph(graph)).navigator.is_attached(link))
+        return run_inline(
+            self.binding(checked_graph(graph)).navigator.is_attached(link), self.scheduler
+        )
 
     def solve(self, navigator: Navigator[Any], query: Query) -> Steps[Answer]:
         """Search, and search again if the edits made meanwhile have cut the way."""
         options = query.options
-        for _ in range(MAX_TRIES):
+        for attempt in range(1, MAX_TRIES + 1):
             rules = yield from navigator.full_rules(options)
             finding = yield from navigator.search(query, rules)
             if options.spacing is not None and len(finding.points):
@@ -76,6 +78,8 @@ class Finder:
                 answer.cut = yield from check.first_cut(0, 0.0)
             if answer.cut is None or query.timed_out:
                 break
+            if attempt < MAX_TRIES:
+                finding.release()
             yield None
         return answer
 

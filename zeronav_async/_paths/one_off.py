@@ -20,16 +20,24 @@ def find_path(
     steps = finder.solve(finder.binding(graph).navigator, query)
     if options.timeout != math.inf:
         steps = _against_the_clock(steps, query)
-    return finder.result(run_inline(steps), query, finder.scheduler.frames.frame)
+    answer = run_inline(steps, finder.scheduler)
+    answer.finding.release()
+    return finder.result(answer, query, finder.scheduler.frames.frame)
 
 
 def _against_the_clock(steps: Steps[Answer], query: Query) -> Steps[Answer]:
     """No tick moves the runtime's time during a blocking call, so this goes by real time."""
     deadline = time.perf_counter() + query.options.timeout
     try:
+        request = next(steps)
         while True:
-            yield next(steps)
-            query.timed_out = time.perf_counter() >= deadline
+            try:
+                value = yield request
+            except Exception as error:
+                request = steps.throw(error)
+            else:
+                query.timed_out = time.perf_counter() >= deadline
+                request = steps.send(value)
     except StopIteration as stop:
         answer: Answer = stop.value
         return answer
@@ -75,6 +83,7 @@ class Batch:
                 answer = Answer(Finding(PathReason.TIMED_OUT))
             else:
                 answer = yield from finder.solve(navigator, query)
+                answer.finding.release()
             results.append(finder.result(answer, query, self._asked_in_frame))
         return results
 

@@ -76,7 +76,12 @@ class PointQueries:
         return run_inline(self._navigator.full_rules(self._options, with_links=False))
 
     def _search(self, query: Query) -> Finding:
-        return run_inline(self._finder.solve(self._navigator, query)).finding
+        query.may_build = False
+        finding = run_inline(
+            self._finder.solve(self._navigator, query), self._finder.scheduler
+        ).finding
+        finding.release()
+        return finding
 
 
 def _end_of(finding: Finding) -> Vec3 | None:

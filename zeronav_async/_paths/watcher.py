@@ -169,6 +169,8 @@ class Watcher:
     def _path_collected(self, watch: Watch, _: object) -> None:
         watch.path = None
         self._out_of_step.append(watch)
+        if watch.finding.lease is not None and not self._scheduler.closed:
+            self._scheduler.call_soon_threadsafe(watch.finding.release)
 
     def _bring_in_step(self, watch: Watch) -> None:
         self._out_of_step.appendleft(watch)
@@ -194,6 +196,7 @@ class Watcher:
             self._tree.remove(watch.leaves.pop())
 
     def _drop(self, watch: Watch) -> None:
+        watch.finding.release()
         self._hopeful.pop(watch, None)
         self._unchecked.pop(watch, None)
         self._take_from_tree(watch)

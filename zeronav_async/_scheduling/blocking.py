@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._errors import JobTimeoutError, StateError
-from .job import Job, Steps
+from .job import Job, JobStatus, Steps
 from .scheduler import Scheduler
 
 T = TypeVar("T")
@@ -61,15 +61,40 @@ def _tick_until(
     return True
 
 
-def run_inline(steps: Steps[T]) -> T:
-    """Run the library's own steps at once, outside any frame. They must wait for no job."""
-    request: Any = None
+def run_inline(steps: Steps[T], scheduler: Scheduler | None = None) -> T:
+    """Run the library's own steps at once, outside any frame, and the jobs that they wait for."""
     try:
-        while not isinstance(request, Job):
-            request = next(steps)
+        request = next(steps)
+        while True:
+            if not isinstance(request, Job):
+                request = next(steps)
+                continue
+            assert scheduler is not None
+            _finish(scheduler, request)
+            if request.status is JobStatus.SUCCEEDED:
+                request = steps.send(request.result())
+            else:
+                request = steps.throw(request._error_for_waiter())
     except StopIteration as stop:
         result: T = stop.value
         return result
     finally:
         steps.close()
-    raise StateError(f"a blocking call cannot wait for the job {request.name!r}")
+
+
+def _finish(scheduler: Scheduler, job: Job[Any]) -> None:
+    while not job.done:
+        target = job
+        while target._wait is not None and not target._wait.blocker.done:
+            target = target._wait.blocker
+        if target._timer is not None and target._group is None:
+            scheduler.succeed(
+                target, None
+            )  # No time passes in a blocking call, so it cannot sleep.
+        elif target._group is None or scheduler.is_stepping(target):
+            raise StateError(
+                f"a blocking call cannot wait for the job {target.name!r}; await the path instead"
+            )
+        else:
+            scheduler.queue.resume(target)
+            scheduler.step(target)

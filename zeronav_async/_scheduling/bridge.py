@@ -3,8 +3,8 @@
 import contextlib
 import math
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 import anyio.lowlevel
@@ -12,10 +12,15 @@ import anyio.lowlevel
 from .._errors import StateError, logger
 from .event_loop import Alarm, loop_clock
 from .host import Host
+from .job import Job
 from .signals import Connection
 
 if TYPE_CHECKING:
+    import anyio.abc
+
     from .scheduler import Scheduler
+
+T = TypeVar("T")
 
 
 class Bridge:
@@ -27,7 +32,19 @@ class Bridge:
         self._leader: Alarm | None = None
         self._parked: Alarm | None = None
         self._ticker: Alarm | None = None
+        self._tasks: anyio.abc.TaskGroup | None = None
         self._warned = False
+
+    @property
+    def is_running(self) -> bool:
+        return self._tasks is not None
+
+    def spawn(self, awaitable: Awaitable[T], name: str) -> Job[T]:
+        """Inside `running()`: a job that ends as the awaitable does. Cancelling it cancels that."""
+        assert self._tasks is not None
+        job: Job[T] = self._scheduler.promise(name)
+        self._tasks.start_soon(self._await_for, job, awaitable)
+        return job
 
     def unpark(self) -> None:
         """There is work. Safe from any thread."""
@@ -79,7 +96,11 @@ class Bridge:
             self._scheduler.clock.follow(loop_clock())
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._tick_at_rate, self._ticker, period, fixed_dt)
-                yield
+                self._tasks = tasks
+                try:
+                    yield
+                finally:
+                    self._tasks = None
                 tasks.cancel_scope.cancel()
         except BaseExceptionGroup as errors:
             if len(errors.exceptions) > 1:
@@ -108,6 +129,16 @@ class Bridge:
             if not needs_frames and scheduler.seconds_to_work():
                 await self._park(alarm)
                 frame_time = anyio.current_time()
+
+    async def _await_for(self, job: Job[T], awaitable: Awaitable[T]) -> None:
+        try:
+            with anyio.CancelScope() as scope:
+                job.finished._connect(lambda _: scope.cancel())
+                self._scheduler.succeed(job, await awaitable)
+        except Exception as error:
+            self._scheduler.fail(job, error)
+        finally:
+            job.cancel()
 
     async def _park(self, alarm: Alarm) -> None:
         """Sleep until there is something to tick for."""

@@ -21,7 +21,7 @@ from .queue import JobQueue
 from .settings import Settings
 from .signals import Connection, Outbox, call_all
 from .statistics import Recorder
-from .timers import Timers
+from .timers import Timer, Timers
 from .waits import Wait, cycle_through
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Scheduler:
         self._closing = False
         self._arrivals = itertools.count()
         self._sleepers: dict[Job[Any], None] = {}
-        self._stepping: Job[Any] | None = None
+        self._stepping: list[Job[Any]] = []  # Several only where a step makes a blocking call.
         self._failures: weakref.WeakSet[Failure] = weakref.WeakSet()
 
     @property
@@ -106,10 +106,20 @@ class Scheduler:
             self.set_deadline(job, timeout, functools.partial(self._time_out, job, timeout))
         return job
 
-    def sleep(self, seconds: float) -> Job[None]:
+    def promise(self, name: str) -> Job[Any]:
+        """A job with no steps, which something else ends. It does not count against `idle`."""
         self.require_open()
-        job: Job[None] = self._new_job("sleep", Priority.LOW)
+        job = self._new_job(name, Priority.LOW)
         self._sleepers[job] = None
+        return job
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
+        timer = self.timers.add(seconds, callback)
+        self.bridge.unpark()
+        return timer
+
+    def sleep(self, seconds: float) -> Job[None]:
+        job: Job[None] = self.promise("sleep")
         self.set_deadline(job, seconds, functools.partial(self.succeed, job, None))
         self.bridge.unpark()
         return job
@@ -132,7 +142,7 @@ class Scheduler:
         self.bridge.unpark()
 
     def step(self, job: Job[Any]) -> None:
-        self._stepping = job
+        self._stepping.append(job)
         try:
             self._advance(job)
         except BaseException as error:
@@ -142,9 +152,12 @@ class Scheduler:
                 self._mark_seen(job)
                 raise
         finally:
-            self._stepping = None
+            self._stepping.pop()
             if job._done:
                 self._close_steps(job)
+
+    def is_stepping(self, job: Job[Any]) -> bool:
+        return job in self._stepping
 
     def succeed(self, job: Job[T], value: T) -> None:
         if not job._done:
@@ -176,7 +189,7 @@ class Scheduler:
             self._stop_waiting(job)
         self.recorder.job_ended(job, time.perf_counter())
         try:
-            if job is not self._stepping:
+            if job not in self._stepping:
                 self._close_steps(job)
         finally:
             self._announce_end(job)  # Even after Ctrl-C in a `finally` block, or waiters hang.

@@ -24,6 +24,7 @@ class BlockCause(StrEnum):
     MODIFIER = "modifier"
     CELL = "cell"
     LINK = "link"
+    SECTOR = "sector"
 
 
 class Cut(NamedTuple):
@@ -65,7 +66,7 @@ class Check:
             self._finding, origin, first, last, self._rules
         )
         cut = yield from self._check_zones(origin, first, last if point is None else point - 1)
-        return cut or (None if point is None else Cut(point, BlockCause.CELL, None))
+        return cut or (None if point is None else self._cut_by_graph(point))
 
     def _check_zones(self, origin: Sequence[float], first: int, last: int) -> Steps[Cut | None]:
         pricer = self._rules.pricer
@@ -88,7 +89,7 @@ class Check:
                 self._finding, end, index, index, self._rules
             )
             if obstructed is not None:
-                return Cut(far, BlockCause.CELL, None)
+                return self._cut_by_graph(far)
         now = None
         if link.enabled:
             now = yield from navigator.attachments.attach(link, link._values, navigator.anchor)
@@ -106,6 +107,10 @@ class Check:
                 if cut := self._cut_by(serial, far):
                     return cut
         return None
+
+    def _cut_by_graph(self, point: int) -> Cut:
+        ends = self._line.point(point - 1, 0), self._line.point(point, 0)
+        return Cut(point, BlockCause(self._navigator.cut_by), self._navigator.culprit(*ends))
 
     def _cut_by(self, serial: int, point: int) -> Cut | None:
         """None if the zone turns out not to count, and then the pricer leaves it out from now on.

@@ -69,6 +69,12 @@ class Hops:
         hop = hop_at(self, index)
         return hop.codes[0], hop.codes[1], hop.cost
 
+    def node(self, index: cython.int, side: cython.bint):
+        """The node that a hop leaves from, or on side 1 arrives at."""
+        self.hop(index)
+        hop = hop_at(self, index)
+        return self.attachments[hop.attachment].nodes[side != hop.is_reversed]
+
     def add(self, attachment, is_reversed, cost):
         hop = cython.declare(Hop)
         for side in range(2):

@@ -8,6 +8,7 @@ from .._geometry.boxes import Bounds
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Steps
 from .._world.change import Change
+from .._world.handle import Handle
 from .._world.links import Link
 from .._world.pricer import Pricer
 from .._world.profile import AgentProfile
@@ -33,6 +34,10 @@ class Setting(NamedTuple):
 class Navigator(abc.ABC, Generic[Ground]):
     knows_its_nodes = True
     """Whether `random_point` can answer."""
+    node_code: Callable[[Any], int] | None = None
+    """Numbers the nodes that links reach, where they are not numbers already."""
+    cut_by = "cell"
+    """The `BlockCause` when the graph itself stops a path."""
 
     def __init__(self, setting: Setting) -> None:
         self.world, self.pool, self.scope = setting
@@ -83,6 +88,10 @@ class Navigator(abc.ABC, Generic[Ground]):
         """How far from a path an edit of the graph itself can cut it."""
         return 0.0
 
+    def culprit(self, a: Sequence[float], b: Sequence[float]) -> Handle | None:
+        """The handle to blame, if there is one, where the graph itself stops a path."""
+        return None
+
     # What they share
 
     def rules_now(self, options: Options) -> Rules[Ground]:
@@ -118,7 +127,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         return rules
 
     def hops(self, rules: Rules[Ground]) -> Steps[Hops | None]:
-        """For a graph whose nodes are their own codes. Searches with the same rules share them."""
+        """Searches with the same rules share them."""
         if not rules.attachments:
             return None
         key = (rules.profile._costs_key, rules.refused_links)
@@ -128,7 +137,9 @@ class Navigator(abc.ABC, Generic[Ground]):
             or hops.attachments is not rules.attachments
             or multipliers != rules.tariff.multipliers
         ):
-            hops = Hops(rules.attachments, rules.tariff.multipliers, rules.refused_links, None)
+            hops = Hops(
+                rules.attachments, rules.tariff.multipliers, rules.refused_links, self.node_code
+            )
             if len(self._kept_hops) >= MAX_KEPT_HOPS:
                 del self._kept_hops[next(iter(self._kept_hops))]
             self._kept_hops[key] = (rules.tariff.multipliers, hops)

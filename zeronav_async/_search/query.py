@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from enum import Enum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import attrs
 
@@ -28,6 +28,12 @@ class Query:
     """Set from outside. The search then ends at its next step, with what it has."""
     any_end_seed: int | None = None
     """Set to ignore the goal, and end anywhere that can be reached."""
+    may_build: bool = True
+    """If not, a part of the graph that is not built yet raises `NotReady`."""
+
+
+class Lease(Protocol):
+    def release(self) -> None: ...
 
 
 class Footless(Enum):
@@ -60,6 +66,12 @@ class Finding:
     """The links taken, in order, by the index of their far point."""
     place_at: Callable[[int], Place] | None = None
     """For a graph on which a waypoint's position does not tell its node."""
+    lease: Lease | None = None
+    """Keeps the ground under the path in memory."""
+
+    def release(self) -> None:
+        if self.lease is not None:
+            self.lease.release()
 
     @property
     def status(self) -> PathStatus:

@@ -1,13 +1,51 @@
 """The pool from which a runtime's searches borrow their scratch."""
 
+from typing import Protocol, TypeVar
+
 from .._scheduling.job import Steps
 from .frontier import Frontier
 
 STEP_WORK = 7000
 """What a kernel is asked to do in one step. A unit of work is roughly 10 ns."""
 
+CALL_WORK = 200
+"""What it costs in Python to set a kernel going."""
+
 KEPT_BYTES = 64 << 20
 BLOCKS_FREED_IN_A_STEP = 8
+
+
+class Resumable(Protocol):
+    def step(self, work: int) -> int:
+        """Returns the work left over once it is done, else -1."""
+
+
+Kernel = TypeVar("Kernel", bound=Resumable)
+
+
+class Allowance:
+    """One step's work, shared by kernels that run one after another."""
+
+    __slots__ = ("left",)
+
+    def __init__(self) -> None:
+        self.left = STEP_WORK
+
+    def is_spent_by(self, work: int) -> bool:
+        """If so, the caller must yield."""
+        self.left -= work
+        if self.left > 0:
+            return False
+        self.left = STEP_WORK
+        return True
+
+    def run(self, kernel: Kernel) -> Steps[Kernel]:
+        while (left := kernel.step(self.left)) < 0:
+            self.left = STEP_WORK
+            yield None
+        if self.is_spent_by(self.left - left + CALL_WORK):
+            yield None
+        return kernel
 
 
 class Loan:

@@ -24,10 +24,17 @@ cdef struct Shortcuts:
     double floor_rate
 
 
+cdef inline Point end_of_hop(const Hop* hop, int side, bint is_flat) noexcept nogil:
+    return Point(hop.nodes[side].x, 0 if is_flat else hop.nodes[side].y, hop.nodes[side].z)
+
+
 cdef inline void find_shortcuts(
-    Shortcuts* shortcuts, Hops hops, Point goal, double rate, double detour
+    Shortcuts* shortcuts, Hops hops, Point goal, double rate, double detour, bint is_flat
 ) noexcept nogil:
-    """`detour` is the most by which the walk's own bound exceeds the straight line's."""
+    """`detour` is the most by which the walk's own bound exceeds the straight line's.
+
+    Where cost is measured from above, `is_flat` leaves heights out, and the goal's must be 0.
+    """
     cdef Hop* first_hops[MAX_ENTRANCES]
     cdef Hop* hop
     cdef Entrance entrance
@@ -40,8 +47,8 @@ cdef inline void find_shortcuts(
             continue
         if hop.cost < shortcuts.floor_rate * hop.span:
             shortcuts.floor_rate = hop.cost / hop.span
-        entrance.bounds = Bounds(hop.nodes[0], hop.nodes[0])
-        entrance.onward = hop.cost + rate * distance(hop.nodes[1], goal)
+        entrance.bounds = Bounds(end_of_hop(hop, 0, is_flat), end_of_hop(hop, 0, is_flat))
+        entrance.onward = hop.cost + rate * distance(end_of_hop(hop, 1, is_flat), goal)
         if count < MAX_ENTRANCES:
             first_hops[count], shortcuts.entrances[count] = hop, entrance
         if count:
@@ -57,7 +64,8 @@ cdef inline void find_shortcuts(
         for index in range(count):
             hop = first_hops[index]
             shortcuts.entrances[index].onward = min(
-                shortcuts.entrances[index].onward, hop.cost + by_entrance(shortcuts, hop.nodes[1])
+                shortcuts.entrances[index].onward,
+                hop.cost + by_entrance(shortcuts, end_of_hop(hop, 1, is_flat)),
             )
 
 

@@ -52,7 +52,11 @@ cdef class Pricer:
     cdef Effects found
     cdef vector[double] cuts
     cdef Py_ssize_t work_done
+    cdef bint has_body
+    cdef double radius, height, slack
+    cdef unordered_map[int64_t, Shape] swollen
 
+    cdef const Shape* shape_for(self, const Shape* shape, int64_t key, bint is_solid) except NULL nogil
     cdef int gather(self, Bounds bounds, Effects& effects) except -1 nogil
     cdef int64_t forbidder(self, Point a, Point b) except -2 nogil
     cdef double integrate(self, Point a, Point b, double ground_rate) except -1 nogil

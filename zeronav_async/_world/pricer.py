@@ -1,13 +1,15 @@
 """What the zones of one moment cost one profile. Every graph's kernels ask here."""
 
 import cython
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.zeronav_async._geometry.shapes import (
+    Point,
     between,
     bounds_round,
     distance,
+    grown,
     overlaps,
     point_of,
     span_inside,
@@ -67,6 +69,20 @@ class Pricer:
         """Leave out a zone, such as a blocker whose condition does not accept the profile."""
         self.ignored.insert(serial)
 
+    def give_body(self, radius: cython.double, height: cython.double, slack: cython.double):
+        """For a navmesh. Blockers keep a body off, and all zones allow for the floor's `slack`."""
+        self.has_body, self.radius, self.height, self.slack = True, radius, height, slack
+
+    def is_inside_forbidden(self, point) -> bool:
+        """In the box itself, not just too near it for the body."""
+        had_body, self.has_body = self.has_body, False
+        at = point_of(point)
+        serial = self.forbidder(
+            Point(at.x, at.y - self.slack, at.z), Point(at.x, at.y + self.slack, at.z)
+        )
+        self.has_body = had_body
+        return serial >= 0
+
     def forbidder_between(self, a, b):
         """The serial of the first zone that forbids a segment, or None."""
         serial = self.forbidder(point_of(a), point_of(b))
@@ -76,19 +92,38 @@ class Pricer:
         """Fill `effects` with those whose zones may touch `bounds`."""
         effects.clear()
         self.slots.clear()
-        self.index.tree.collect(bounds, self.slots)
+        reach = max(1.5 * self.radius, self.height) if self.has_body else 0
+        self.index.tree.collect(grown(bounds, reach), self.slots)
         self.work_done += QUERY_WORK + 2 * self.slots.size() + self.excluded.size() // 4
         for index in range(self.slots.size()):
             zone = zone_at(self.index, self.slots[index])
             if applies(self, zone):
-                effects.push_back(effect_of(self.prices, zone))
+                effect = effect_of(self.prices, zone)
+                effect.shape = self.shape_for(effect.shape, zone.serial, zone.label < 0)
+                if overlaps(cython.address(effect.shape.bounds), cython.address(bounds)):
+                    effects.push_back(effect)
         for index in range(0 if self.ignored.count(EXCLUDED) else self.excluded.size()):
-            shape = cython.address(self.excluded[index])
+            shape = self.shape_for(cython.address(self.excluded[index]), -1 - index, True)
             if overlaps(cython.address(shape.bounds), cython.address(bounds)):
                 effects.push_back(Effect(shape, FORBIDS, INFINITY, EXCLUDED))
         # Rounding must not depend on the shape of the tree.
         sort(effects.begin(), effects.end(), is_earlier)
         return 0
+
+    def shape_for(self, shape, key, is_solid):
+        if not self.has_body:
+            return shape
+        if not self.swollen.count(key):
+            wide = cython.address(self.swollen[key])
+            wide[0] = shape[0]
+            radius = self.radius if is_solid else 0
+            wide.half_x, wide.half_z = shape.half_x + radius, shape.half_z + radius
+            wide.bounds = grown(shape.bounds, radius * (fabs(shape.cos) + fabs(shape.sin)))
+            wide.bounds.low.y = shape.bounds.low.y - (
+                max(self.height - 2 * self.slack, self.slack) if is_solid else self.slack
+            )
+            wide.bounds.high.y = shape.bounds.high.y + self.slack
+        return cython.address(self.swollen[key])
 
     def forbidder(self, a, b):
         """As `forbidder_between`, with -1 for none."""

@@ -27,6 +27,7 @@ class Tariff:
         self.prices = Prices(numbered, world.conflict.value, world.avoid_cost, scope)
         self.avoid_cost = world.avoid_cost if self._count(AVOID_LABEL) else None
         self.forbids = math.inf in zones or self._count(BLOCK_LABEL) > 0
+        self.scales = bool(zones.keys() - {math.inf}) or self.avoid_cost is not None
         self.has_zones = bool(zones) or self.forbids or self.avoid_cost is not None
         depth = census.deepest_overlap if world.conflict is ModifierConflict.MULTIPLY else 1
         self.lowest_multiplier = _lowest_product(zones, depth)

@@ -1,0 +1,31 @@
+"""The frame of a kernel that is a series of loops, and can stop between any two of their turns."""
+
+import cython
+
+
+@cython.cclass
+class Loops:
+    def __cinit__(self):
+        self.phase = -1
+
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once the last loop has ended, else -1."""
+        while self.count >= 0:
+            if work <= 0:
+                return -1
+            if self.index < self.count:
+                self.index += 1
+                work -= self.visit(self.index - 1)
+            else:
+                self.phase += 1
+                self.index = 0
+                self.count = self.begin_phase()
+        return max(work, 0)
+
+    def begin_phase(self):
+        """Set up the loop `phase` and return its number of turns, or -1 if there is none."""
+        return -1
+
+    def visit(self, index):
+        """Do one turn, and return the work done. Lower `self.index` to have the turn again."""
+        return 1

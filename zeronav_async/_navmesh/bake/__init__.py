@@ -1,0 +1,1 @@
+"""The stages that turn the triangles of one sector into convex polygons."""

@@ -1,0 +1,164 @@
+"""Stage 2: find where the agent can stand and step, and keep what is its radius from any edge."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point, in_own_axes
+from cython.cimports.zeronav_async._navmesh.bake.floor import Tread, column_beside, linked
+from cython.cimports.zeronav_async._navmesh.bake.solid import Solid
+from cython.cimports.zeronav_async._navmesh.mesh import NONE
+from cython.cimports.zeronav_async._world.zones import shape_of
+
+SLACK = cython.declare(cython.double, 1e-4)  # Metres, so that a step of exactly `max_step` counts.
+
+
+@cython.final
+@cython.cclass
+class Floor(Loops):
+    def __init__(self, solid: Solid, obstacles):
+        self.solid, self.frame = solid, solid.frame
+        for box in obstacles:
+            self.obstacles.push_back(shape_of(box))
+        self.treads.reserve(solid.spans.size())
+        self.first_treads.reserve(solid.lowest_spans.size() + 1)
+        self.first_treads.push_back(0)
+
+    def begin_phase(self):
+        if self.phase == 0:
+            return self.solid.lowest_spans.size()
+        return cython.cast(cython.Py_ssize_t, self.treads.size()) if self.phase <= 4 else -1
+
+    def visit(self, index):
+        if self.phase == 0:
+            return self.find_treads(index)
+        if self.phase == 1:
+            return self.link(index)
+        if self.phase == 2:
+            return self.untwist(index)
+        return self.measure_room(index) if self.phase == 3 else self.erode(index)
+
+    def find_treads(self, column):
+        step = self.frame.max_step + SLACK
+        tread = cython.declare(Tread)
+        tread.links[0] = tread.links[1] = tread.links[2] = tread.links[3] = NONE
+        tread.column, tread.room, tread.is_kept, tread.material = column, 0, False, 0
+        walkable_top = -INFINITY
+        work = 1
+        index = self.solid.lowest_spans[column]
+        while index != NONE:
+            span = self.solid.spans[index]
+            if span.walkable_top > walkable_top:
+                walkable_top, tread.material = span.walkable_top, span.material
+            index = span.above
+            tread.y, tread.ceiling = (
+                span.top,
+                INFINITY if index == NONE else self.solid.spans[index].bottom,
+            )
+            # Something steep but low, such as a kerb, can be stepped on from the ground under it.
+            if (
+                tread.y - walkable_top <= step
+                and tread.ceiling - tread.y >= self.frame.agent_height - SLACK
+                and not self.is_ledge(column, tread.y, tread.ceiling)
+                and not self.is_obstructed(column, tread.y)
+            ):
+                self.treads.push_back(tread)
+            work += 3 + self.obstacles.size() // 4
+        self.first_treads.push_back(self.treads.size())
+        return work
+
+    def is_ledge(self, column, y, ceiling):
+        """Beside a drop, which the triangles may cover only in part, or on a flight too steep."""
+        step = self.frame.max_step + SLACK
+        lowest = highest = y
+        for direction in range(4):
+            beside = column_beside(cython.address(self.frame), column, direction)
+            ground, above = -INFINITY, NONE if beside < 0 else self.solid.lowest_spans[beside]
+            while beside >= 0 and ground <= y + step:
+                roof = INFINITY if above == NONE else self.solid.spans[above].bottom
+                if min(ceiling, roof) - max(y, ground) >= self.frame.agent_height - SLACK:
+                    if ground < y - step:
+                        return True
+                    lowest, highest = min(lowest, ground), max(highest, ground)
+                if above == NONE:
+                    break
+                ground, above = self.solid.spans[above].top, self.solid.spans[above].above
+        return highest - lowest > max(step, 2 * self.frame.cell_size * self.frame.max_rise + SLACK)
+
+    def is_obstructed(self, column, y):
+        if self.obstacles.empty():
+            return False
+        size, side = self.frame.cell_size, self.frame.side
+        center = Point(
+            (self.frame.x + column % side + 0.5) * size,
+            y,
+            (self.frame.z + column // side + 0.5) * size,
+        )
+        half = size / 2
+        for index in range(self.obstacles.size()):
+            shape = cython.address(self.obstacles[index])
+            low, high = shape.bounds.low, shape.bounds.high
+            if (
+                low.x - half < center.x <= high.x + half - min(SLACK, (high.x - low.x) / 2)
+                and low.z - half < center.z <= high.z + half - min(SLACK, (high.z - low.z) / 2)
+                and low.y < y + self.frame.agent_height
+                and y + SLACK < high.y
+            ):
+                own = in_own_axes(shape, center)
+                reach = half * (fabs(shape.cos) + fabs(shape.sin))
+                if fabs(own.x) <= shape.half_x + reach and fabs(own.z) <= shape.half_z + reach:
+                    return True
+        return False
+
+    def link(self, tread):
+        ours = cython.address(self.treads[tread])
+        for direction in range(1, 4, 2):
+            beside = column_beside(cython.address(self.frame), ours.column, direction)
+            if beside < 0:
+                continue
+            for other in range(self.first_treads[beside], self.first_treads[beside + 1]):
+                theirs = cython.address(self.treads[other])
+                headroom = min(ours.ceiling, theirs.ceiling) - max(ours.y, theirs.y)
+                if (
+                    fabs(theirs.y - ours.y) <= self.frame.max_step + SLACK
+                    and headroom >= self.frame.agent_height - SLACK
+                    and theirs.links[direction - 1] == NONE
+                ):
+                    ours.links[direction], theirs.links[direction - 1] = other, tread
+                    break
+        return 2
+
+    def untwist(self, tread):
+        """Four steps round one corner must not lead to another floor."""
+        by_x, by_z = (
+            linked(self, linked(self, tread, 1), 3),
+            linked(self, linked(self, tread, 3), 1),
+        )
+        if by_x != by_z and by_x != NONE and by_z != NONE:
+            self.treads[self.treads[tread].links[1]].links[0] = NONE
+            self.treads[tread].links[1] = NONE
+        return 1
+
+    def measure_room(self, tread):
+        behind = ahead = tread
+        room = 0
+        while room < self.frame.radius:
+            behind, ahead = linked(self, behind, 0), linked(self, ahead, 1)
+            if behind == NONE or ahead == NONE:
+                break
+            room += 1
+        self.treads[tread].room = room
+        return 1 + room // 4
+
+    def erode(self, tread):
+        """Keep a tread if its whole cell is the radius from every cell that is not floor."""
+        radius = self.frame.radius
+        for direction in range(2, 4):
+            other = tread
+            for rows in range(radius + 1):
+                gap = max(rows - 1, 0)
+                room = 0 if other == NONE else self.treads[other].room
+                if room * room + gap * gap < radius * radius:
+                    return 1 + rows // 4
+                other = linked(self, other, direction)
+        self.treads[tread].is_kept = True
+        return 1 + radius // 2

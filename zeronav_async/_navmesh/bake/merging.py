@@ -1,0 +1,98 @@
+"""Stage 5: merge triangles into convex polygons, across the longest edges first."""
+
+import cython
+from cython.cimports.libc.math import fabs
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
+from cython.cimports.zeronav_async._geometry.flat import ahead, flat_distance, turn
+from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._navmesh.mesh import (
+    NONE,
+    Mesh,
+    edge_before,
+    end_of,
+    height_on,
+    next_round,
+    start_of,
+)
+
+
+@cython.final
+@cython.cclass
+class Merging(Loops):
+    def __init__(self, mesh: Mesh, flatness: cython.double):
+        self.mesh, self.flatness = mesh, flatness
+
+    def __dealloc__(self):
+        drop_blocks(self.heap, self.heap.size())
+
+    def begin_phase(self):
+        if self.phase == 0:
+            return self.mesh.faces.size()
+        return cython.cast(cython.Py_ssize_t, self.heap_size) if self.phase == 1 else -1
+
+    def visit(self, index):
+        if self.phase == 0:
+            return 1 if self.mesh.faces[index].edge == NONE else self.queue_edges(index)
+        edge: cython.int = heap_pop(self.heap, cython.address(self.heap_size)).key
+        twin = self.mesh.edges[edge].twin
+        if self.stays_convex(edge) and self.stays_convex(twin):
+            if self.mesh.area_of(self.mesh.edges[edge].face) < self.mesh.area_of(
+                self.mesh.edges[twin].face
+            ):
+                edge, twin = twin, edge
+            if self.lies_in_plane(self.mesh.edges[edge].face, self.mesh.edges[twin].face):
+                self.dissolve(edge)
+        return 20
+
+    def queue_edges(self, face):
+        self.mesh.fit_plane(face)
+        edges = self.mesh.edges.data()
+        for edge in range(3 * face, 3 * face + 3):
+            twin = edges[edge].twin
+            if (
+                twin > edge
+                and self.mesh.faces[edges[twin].face].material == self.mesh.faces[face].material
+            ):
+                length = flat_distance(start_of(self.mesh, edge), end_of(self.mesh, edge))
+                heap_push(
+                    self.heap,
+                    cython.address(self.heap_size),
+                    Entry(rank_of(1 / length, 0), edge, 0),
+                )
+        return 15
+
+    def stays_convex(self, edge):
+        """At the vertex that the edge leaves."""
+        before, corner = (
+            start_of(self.mesh, edge_before(self.mesh, edge)),
+            start_of(self.mesh, edge),
+        )
+        after = end_of(self.mesh, self.mesh.edges[self.mesh.edges[edge].twin].next)
+        bend = turn(before, corner, after)
+        return bend > 0 or (bend == 0 and ahead(corner, before, after) < 0)
+
+    def lies_in_plane(self, face, other):
+        first = edge = self.mesh.faces[other].edge
+        while edge != NONE:
+            corner = start_of(self.mesh, edge)
+            if (
+                fabs(height_on(cython.address(self.mesh.faces[face]), corner) - corner.y)
+                > self.flatness
+            ):
+                return False
+            edge = next_round(self.mesh.edges.data(), edge, first)
+        return True
+
+    def dissolve(self, edge):
+        """The edge's own face takes in the one beyond it."""
+        edges = self.mesh.edges.data()
+        twin, face = edges[edge].twin, edges[edge].face
+        self.mesh.faces[edges[twin].face].edge = NONE
+        self.mesh.faces[face].edge = edges[edge].next
+        edges[edge_before(self.mesh, edge)].next = other = edges[twin].next
+        while edges[other].next != twin:
+            edges[other].face = face
+            other = edges[other].next
+        edges[other].face, edges[other].next = face, edges[edge].next
+        return 0

@@ -1,0 +1,216 @@
+"""Stage 3: cover the floor exactly with flat rectangles, and those with triangles.
+
+Rectangles grow along the links between treads, so floors above floors need no further care.
+"""
+
+import cython
+from cython.cimports.libc.math import fabs
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point, between
+from cython.cimports.zeronav_async._navmesh.bake.floor import Floor, linked
+from cython.cimports.zeronav_async._navmesh.bake.patches import Cell, Patch
+from cython.cimports.zeronav_async._navmesh.mesh import NONE, SEAM, WALL, Mesh
+
+# Round a rectangle with its inside on the left: the way ahead, the way out, and the corner of a
+# cell at which that leg starts.
+AHEAD = cython.declare(cython.int[4], [1, 3, 0, 2])
+OUTWARDS = cython.declare(cython.int[4], [2, 1, 3, 0])
+FIRST_CORNER = cython.declare(cython.int[4], [0, 1, 3, 2])
+
+
+@cython.final
+@cython.cclass
+class Patches(Loops):
+    """`mesh` has X and Z in cells, counted from the world's origin."""
+
+    def __init__(self, floor: Floor):
+        self.floor, self.mesh = floor, Mesh()
+        self.cells.reserve(floor.treads.size())
+
+    def begin_phase(self):
+        if self.phase <= 1:
+            return self.floor.treads.size()
+        if self.phase == 2:
+            return self.patches.size()
+        return cython.cast(cython.Py_ssize_t, self.mesh.edges.size()) if self.phase == 3 else -1
+
+    def visit(self, index):
+        if self.phase == 0:
+            return self.add_cell(index)
+        if self.phase == 1:
+            return self.grow_patch(index)
+        return self.triangulate(self.patches[index]) if self.phase == 2 else self.find_twin(index)
+
+    def add_cell(self, tread):
+        frame, own = cython.address(self.floor.frame), cython.address(self.floor.treads[tread])
+        x, z = own.column % frame.side, own.column // frame.side
+        cell = cython.declare(Cell)
+        cell.is_inside = (
+            own.is_kept and min(x, z) >= frame.border and max(x, z) < frame.side - frame.border
+        )
+        cell.is_taken = not cell.is_inside
+        for corner in range(4):
+            # A tread is as high as its cell's highest point, so on a slope the least is the truth.
+            cell.heights[corner], cell.vertices[corner] = own.y, NONE
+            for axis in range(2 * cell.is_inside):
+                other = tread
+                for leg in range(2):
+                    other = linked(self.floor, other, direction_at(corner, axis ^ leg))
+                    if other != NONE:
+                        cell.heights[corner] = min(cell.heights[corner], self.floor.treads[other].y)
+        self.cells.push_back(cell)
+        return 4
+
+    def grow_patch(self, tread):
+        """One row at a turn."""
+        if not self.is_growing:
+            if self.cells[tread].is_taken:
+                return 1
+            width, last = 1, tread
+            while self.fits(linked(self.floor, last, 1), tread, width, 0):
+                width, last = width + 1, linked(self.floor, last, 1)
+                self.cells[last].is_taken = True
+            self.cells[tread].is_taken = True
+            self.patches.push_back(Patch(tread, width, 1))
+            self.last_row = tread
+        patch = cython.address(self.patches.back())
+        self.is_growing = self.add_row(patch)
+        self.index -= self.is_growing
+        if not self.is_growing:
+            corner = tread
+            for leg in range(4):
+                self.make_vertex(corner, FIRST_CORNER[leg])
+                for _ in range((patch.depth if leg % 2 else patch.width) - 1):
+                    corner = linked(self.floor, corner, AHEAD[leg])
+        return 2 * patch.width + (0 if self.is_growing else 20 + patch.depth)
+
+    def fits(self, tread, first, x, z):
+        """Whether a tread may join the patch that starts at `first`, `(x, z)` cells from there."""
+        if tread == NONE or self.cells[tread].is_taken:
+            return False
+        if self.floor.treads[tread].material != self.floor.treads[first].material:
+            return False
+        base: cython.p_double = self.cells[first].heights
+        for corner in range(4):
+            plane = (
+                base[0]
+                + (base[1] - base[0]) * (x + corner % 2)
+                + (base[2] - base[0]) * (z + corner // 2)
+            )
+            if fabs(self.cells[tread].heights[corner] - plane) > self.floor.frame.height_error / 4:
+                return False
+        return True
+
+    def add_row(self, patch):
+        above = self.last_row
+        first = tread = linked(self.floor, above, 3)
+        for x in range(patch.width):
+            if tread != linked(self.floor, above, 3) or not self.fits(
+                tread, patch.first, x, patch.depth
+            ):
+                return False
+            above, tread = linked(self.floor, above, 1), linked(self.floor, tread, 1)
+        self.last_row = tread = first
+        for _ in range(patch.width):
+            self.cells[tread].is_taken = True
+            tread = linked(self.floor, tread, 1)
+        patch.depth += 1
+        return True
+
+    def make_vertex(self, tread, corner):
+        """It is shared by all the cells that can be reached round that corner."""
+        if self.cells[tread].vertices[corner] != NONE:
+            return 0
+        frame, column = cython.address(self.floor.frame), self.floor.treads[tread].column
+        x, z = (
+            frame.x + column % frame.side + corner % 2,
+            frame.z + column // frame.side + corner // 2,
+        )
+        vertex = self.mesh.add_vertex(Point(x, self.cells[tread].heights[corner], z))
+        self.cells[tread].vertices[corner] = vertex
+        for axis in range(2):
+            other, its_corner = tread, corner
+            for leg in range(3):
+                other = linked(self.floor, other, direction_at(its_corner, axis ^ (leg & 1)))
+                if other == NONE or not self.cells[other].is_inside:
+                    break
+                its_corner ^= 1 << (axis ^ (leg & 1))
+                self.cells[other].vertices[its_corner] = vertex
+        return 0
+
+    def triangulate(self, patch):
+        outline = self.trace_outline(patch)
+        material = self.floor.treads[patch.first].material
+        corners = self.outline.data()
+        if outline == 4:
+            first = self.add_triangle(corners[0], corners[1], corners[2], material)
+            self.add_triangle(corners[2], corners[3], corners[0], material)
+            for side in range(4):
+                self.mesh.edges[first + side + side // 2].twin = self.outline_twins[side]
+        else:
+            middle = self.mesh.add_vertex(self.middle)
+            for side in range(outline):
+                edge = self.add_triangle(
+                    corners[side], corners[(side + 1) % outline], middle, material
+                )
+                self.mesh.edges[edge].twin = self.outline_twins[side]
+        return patch.width + patch.depth + 8 * outline
+
+    def trace_outline(self, patch):
+        """List its vertices, and what lies beyond the edge from each. Returns how many."""
+        self.outline.clear()
+        self.outline_twins.clear()
+        tread = patch.first
+        for leg in range(4):
+            for along in range(patch.depth if leg % 2 else patch.width):
+                if along:
+                    tread = linked(self.floor, tread, AHEAD[leg])
+                beyond = linked(self.floor, tread, OUTWARDS[leg])
+                is_seam: cython.bint = (
+                    beyond != NONE
+                    and self.floor.treads[beyond].is_kept
+                    and not self.cells[beyond].is_inside
+                )
+                twin: cython.int = SEAM - OUTWARDS[leg] if is_seam else WALL
+                if along and twin != self.outline_twins.back():
+                    self.make_vertex(tread, FIRST_CORNER[leg])
+                vertex = self.cells[tread].vertices[FIRST_CORNER[leg]]
+                if vertex != NONE:
+                    self.outline.push_back(vertex)
+                    self.outline_twins.push_back(twin)
+            if leg == 1:
+                far = self.mesh.vertices[self.cells[tread].vertices[3]].at
+                self.middle = between(self.mesh.vertices[self.outline[0]].at, far, 0.5)
+        return self.outline.size()
+
+    def add_triangle(self, a, b, c, material):
+        """Returns its first edge."""
+        corners = cython.declare(cython.int[3], [a, b, c])
+        first = 3 * self.mesh.add_face(corners, 3, material)
+        self.first_leaving.resize(self.mesh.vertices.size(), NONE)
+        for corner in range(3):
+            self.next_leaving.push_back(self.first_leaving[corners[corner]])
+            self.first_leaving[corners[corner]] = first + corner
+        return first
+
+    def find_twin(self, edge):
+        """Each pair is looked for from its older vertex, which is never the middle of a fan."""
+        edges = self.mesh.edges.data()
+        start, end = edges[edge].origin, edges[edges[edge].next].origin
+        if edges[edge].twin != WALL or start < end:
+            return 1
+        other = self.first_leaving[end]
+        while other != NONE and edges[edges[other].next].origin != start:
+            other = self.next_leaving[other]
+        if other != NONE:
+            edges[edge].twin, edges[other].twin = other, edge
+        return 3
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def direction_at(corner: cython.int, axis: cython.int) -> cython.int:
+    """The way along an axis to the next cell that has this corner."""
+    return 2 * axis + (corner >> axis & 1)

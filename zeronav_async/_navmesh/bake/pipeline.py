@@ -1,0 +1,45 @@
+"""A sector's bake, from triangles to polygons."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._geometry.boxes import Box
+from ..._scheduling.job import Steps
+from ..._search.scratch import Allowance
+from ..config import Key, Lattice
+from ..finishing import Finishing
+from ..mesh import Mesh
+from ..soup import Soup
+from .floor import Floor
+from .merging import Merging
+from .patches import Patches
+from .solid import Solid
+from .thinning import Thinning
+
+
+class Baked(NamedTuple):
+    mesh: Mesh
+    materials: tuple[str | None, ...] = (None,)
+    """By the number that faces hold."""
+
+
+def bake_sector(
+    lattice: Lattice, key: Key, soups: Sequence[Soup], obstacles: Sequence[Box]
+) -> Steps[Baked]:
+    if not soups:
+        return Baked(Mesh())
+    allowance = Allowance()
+    materials = (None, *sorted({soup.material for soup in soups if soup.material is not None}))
+    solid = Solid(lattice.frame(key))
+    for soup in soups:
+        solid.begin(
+            soup.vertices, soup.triangles, soup.chunk_bounds, materials.index(soup.material)
+        )
+        yield from allowance.run(solid)
+    if solid.is_empty:
+        return Baked(Mesh())
+    floor = yield from allowance.run(Floor(solid, obstacles))
+    mesh = (yield from allowance.run(Patches(floor))).mesh
+    yield from allowance.run(Thinning(mesh, lattice.cell_size, lattice.height_error))
+    yield from allowance.run(Merging(mesh, lattice.height_error / 3))
+    return Baked((yield from allowance.run(Finishing(mesh, lattice.cell_size))).mesh, materials)

@@ -1,0 +1,130 @@
+"""Holding sectors in memory, and waiting until they are there."""
+
+import contextlib
+import functools
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
+
+from .._errors import JobCancelledError, SectorUnavailableError, StateError
+from .._scheduling.job import Job, Priority, Steps
+from .config import Area, Key
+from .retrying import ON_DEMAND, Retries
+from .sectors import Sector, SectorStore
+
+SECTORS_IN_FLIGHT = 64
+UNPINNED_IN_A_STEP = 32
+
+
+class Claim:
+    """The sectors that one search, path or build has pinned."""
+
+    __slots__ = ("_group", "_priority", "_store", "sectors")
+
+    def __init__(self, store: SectorStore, priority: Priority, group: Hashable) -> None:
+        self._store = store
+        self._priority = priority
+        self._group = group
+        self.sectors: dict[Key, Sector] = {}
+
+    def hold(self, key: Key) -> Sector:
+        return self.sectors.get(key) or self.sectors.setdefault(key, self._store.pin(key))
+
+    def request(self, key: Key, *, is_urgent: bool = False) -> None:
+        """Without waiting. An urgent bake goes before the job that asks, as if that did wait."""
+        sector = self.hold(key)
+        if sector.baked is None or sector.is_stale:
+            self._store.request(sector, Priority.HIGH if is_urgent else self._priority, self._group)
+
+    def obtain(self, key: Key, *, is_fresh: bool = False) -> Steps[Sector]:
+        """With `is_fresh`, it must also show every edit made so far."""
+        store, sector = self._store, self.hold(key)
+        retries = Retries(ON_DEMAND)
+        # A bake that is under way may have started before the edit. The next one cannot have.
+        bakes_due = 0 if not is_fresh else (sector.job is not None) + sector.is_stale
+        while sector.baked is None or (bakes_due and (sector.job is not None or sector.is_stale)):
+            job = store.request(sector, self._priority, self._group)
+            try:
+                yield job
+                bakes_due = max(bakes_due - 1, 0)
+            except JobCancelledError:
+                continue  # With the group of whoever asked first.
+            except Exception as error:
+                delay = retries.delay_after(error)
+                if delay is None:
+                    raise SectorUnavailableError(
+                        f"the sector {key} failed {retries.failures} times, last with {error!r}"
+                    ) from error
+                yield store.scheduler.sleep(delay)
+        return sector
+
+    def drop(self, key: Key) -> None:
+        self._store.unpin(self.sectors.pop(key))
+
+    def keep_only(self, keys: set[Key]) -> Steps[None]:
+        for count, key in enumerate([key for key in self.sectors if key not in keys], 1):
+            self.drop(key)
+            if count % UNPINNED_IN_A_STEP == 0:
+                yield None
+
+    def release(self) -> None:
+        while self.sectors:
+            self._store.unpin(self.sectors.popitem()[1])
+
+    def __del__(self) -> None:
+        # The collector may run in the middle of anything, so the release waits for a tick.
+        if self.sectors:
+            with contextlib.suppress(StateError):
+                sectors = list(self.sectors.values())
+                self._store.scheduler.call_soon_threadsafe(
+                    functools.partial(_unpin, self._store, sectors)
+                )
+
+
+def _unpin(store: SectorStore, sectors: list[Sector]) -> None:
+    for sector in sectors:
+        store.unpin(sector)
+
+
+class Build:
+    """The task of `NavMesh.build`. Its result is the number of sectors."""
+
+    def __init__(
+        self, store: SectorStore, areas: list[Area], priority: Priority, group: Hashable
+    ) -> None:
+        self._claim = Claim(store, priority, group)
+        self._keys = _distinct(areas)
+        self._most = sum(area.size for area in areas)
+        self._window = min(SECTORS_IN_FLIGHT, store.max_sectors or SECTORS_IN_FLIGHT)
+        self._in_flight: deque[Key] = deque()
+        self.progress = 0.0
+
+    def fill(self, most: int = SECTORS_IN_FLIGHT) -> None:
+        """Several are asked for at once, so that an async source can fetch them side by side."""
+        for _ in range(min(most, self._window - len(self._in_flight))):
+            if (key := next(self._keys, None)) is not None:
+                self._in_flight.append(key)
+                self._claim.request(key)
+
+    def steps(self) -> Steps[int]:
+        count = 0
+        while self._in_flight:
+            key = self._in_flight.popleft()
+            yield from self._claim.obtain(key, is_fresh=True)
+            self._claim.drop(key)
+            self.fill(1)
+            count += 1
+            self.progress = count / self._most
+            yield None
+        return count
+
+    def ended(self, job: Job[int]) -> None:
+        self._claim.release()
+
+
+def _distinct(areas: Iterable[Area]) -> Iterator[Key]:
+    seen: set[Key] = set()
+    for area in dict.fromkeys(areas):
+        for key in area.sectors():
+            if key not in seen:
+                seen.add(key)
+                yield key

@@ -1,0 +1,182 @@
+"""The settings of a navmesh, and the lattice of sectors and cells that follows from them."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import attrs
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._geometry.boxes import Bounds, Box
+from .._geometry.points import listed
+
+Key: TypeAlias = tuple[int, int]
+"""A sector, counted along X and Z from the one that starts at the origin."""
+
+MAX_COORDINATE = 1e7
+MAX_SECTOR_CELLS = 512
+MAX_RADIUS_CELLS = 64
+MAX_SECTORS_IN_A_BOX = 1 << 18
+
+
+def _layers(value: Iterable[str] | None) -> frozenset[str] | None:
+    if value is None:
+        return None
+    names = [value] if isinstance(value, str) else listed(value, "layers")
+    return frozenset(_checks.text(name, "each of layers") for name in names)
+
+
+@attrs.frozen
+class NavMeshConfig:
+    """The agent that a navmesh is for, in metres and degrees, and how finely it is baked.
+
+    `cell_size` is adjusted so that whole cells fill a sector. Surfaces less than `cell_height`
+    apart count as one. `layers` names the layers of geometry to use; by default all are.
+    """
+
+    name: str = "default"
+    agent_radius: float = 0.4
+    agent_height: float = 1.8
+    max_step: float = 0.5
+    max_slope: float = 45
+    cell_size: float = 0.2
+    cell_height: float = 0.1
+    sector_size: float = 16
+    layers: frozenset[str] | None = attrs.field(default=None, converter=_layers)
+
+    def __attrs_post_init__(self) -> None:
+        _checks.text(self.name, "name")
+        for name in ("agent_radius", "max_step", "max_slope"):
+            _checks.non_negative(getattr(self, name), name)
+        for name in ("agent_height", "cell_size", "cell_height", "sector_size"):
+            if not 1e-3 <= _checks.positive(getattr(self, name), name) <= 1e5:
+                raise ArgumentError(
+                    f"{name} must be from 0.001 to 100,000, not {getattr(self, name):g}"
+                )
+        if self.max_slope >= 90:
+            raise ArgumentError(f"max_slope must be under 90 degrees, not {self.max_slope:g}")
+        if max(self.max_step, self.cell_height) >= self.agent_height:
+            raise ArgumentError("max_step and cell_height must be less than agent_height")
+        cells = self.sector_size / self.cell_size
+        if not 4 <= round(cells) <= MAX_SECTOR_CELLS:
+            raise ArgumentError(
+                f"sector_size must be 4 to {MAX_SECTOR_CELLS} times cell_size, not {cells:g} times"
+            )
+        if self.agent_radius > MAX_RADIUS_CELLS * self.cell_size:
+            raise ArgumentError(f"agent_radius may be at most {MAX_RADIUS_CELLS} times cell_size")
+
+
+class Area(NamedTuple):
+    """A rectangle of sectors."""
+
+    xs: range
+    zs: range
+
+    @property
+    def size(self) -> int:
+        return len(self.xs) * len(self.zs)
+
+    def holds(self, key: Key) -> bool:
+        return key[0] in self.xs and key[1] in self.zs
+
+    def sectors(self) -> Iterator[Key]:
+        return ((x, z) for z in self.zs for x in self.xs)
+
+    def halves(self) -> tuple["Area", "Area"]:
+        xs, zs = self
+        if len(xs) >= len(zs):
+            return Area(xs[: len(xs) // 2], zs), Area(xs[len(xs) // 2 :], zs)
+        return Area(xs, zs[: len(zs) // 2]), Area(xs, zs[len(zs) // 2 :])
+
+    def within(self, other: "Area") -> "Area":
+        return Area(
+            *(
+                range(max(a.start, b.start), min(a.stop, b.stop))
+                for a, b in zip(self, other, strict=True)
+            )
+        )
+
+    def without(self, other: "Area") -> Iterator[Key]:
+        """At a cost that follows the number of keys given."""
+        before = range(self.xs.start, min(self.xs.stop, other.xs.start))
+        after = range(max(self.xs.start, other.xs.stop), self.xs.stop)
+        for z in self.zs:
+            for xs in (before, after) if z in other.zs else (self.xs,):
+                yield from ((x, z) for x in xs)
+
+
+NOWHERE = Area(range(0), range(0))
+
+
+class Lattice:
+    def __init__(self, config: NavMeshConfig) -> None:
+        self.config = config
+        self.sector_size = float(config.sector_size)
+        self.cells = round(config.sector_size / config.cell_size)
+        self.cell_size = self.sector_size / self.cells
+        self.radius = math.ceil(config.agent_radius / self.cell_size - 0.05)
+        # Enough to know of the first cell beyond a seam whether it is eroded, and of each cell that
+        # erodes it whether it is a ledge.
+        self.border = self.radius + 2
+        self.height_error = max(
+            1e-3, min(0.3 * config.max_step, 2 * config.cell_height, config.agent_height / 6)
+        )
+        """How far the mesh may lie from the floor."""
+        self.seam_tolerance = config.agent_height / 2
+        """Heights that differ by less are on the same floor."""
+
+    def frame(self, key: Key) -> dict[str, float]:
+        config = self.config
+        return {
+            "x": key[0] * self.cells - self.border,
+            "z": key[1] * self.cells - self.border,
+            "side": self.cells + 2 * self.border,
+            "border": self.border,
+            "radius": self.radius,
+            "cell_size": self.cell_size,
+            "cell_height": config.cell_height,
+            "agent_height": config.agent_height,
+            "max_step": config.max_step,
+            "max_rise": math.tan(math.radians(config.max_slope)),
+            "height_error": self.height_error,
+        }
+
+    def key_at(self, x: float, z: float) -> Key:
+        return (math.floor(self._in_sectors(x)), math.floor(self._in_sectors(z)))
+
+    def box(self, key: Key, *, with_border: bool = False) -> Box:
+        size, margin = self.sector_size, self.border * self.cell_size * with_border
+        x, z = key[0] * size, key[1] * size
+        return Box((x - margin, z - margin), (x + size + margin, z + size + margin))
+
+    def distance_to(self, area: Area, x: float, z: float) -> float:
+        size = self.sector_size
+        return math.hypot(
+            max(area.xs.start * size - x, x - area.xs.stop * size, 0),
+            max(area.zs.start * size - z, z - area.zs.stop * size, 0),
+        )
+
+    def area(self, bounds: Bounds, margin: float = 0.0) -> Area:
+        """Bounds that end on a sector's border do not reach into the next."""
+        spans = []
+        for axis in (0, 2):
+            first = math.floor(self._in_sectors(bounds[0][axis] - margin) + 1e-9)
+            stop = math.ceil(self._in_sectors(bounds[1][axis] + margin) - 1e-9)
+            spans.append(range(first, max(stop, first + 1)))
+        return Area(*spans)
+
+    def checked_area(self, bounds: Bounds, name: str) -> Area:
+        return self.check_size(self.area(bounds), name)
+
+    def check_size(self, area: Area, name: str) -> Area:
+        if area.size > MAX_SECTORS_IN_A_BOX:
+            raise ArgumentError(
+                f"{name} covers {area.size:,} sectors, but may cover {MAX_SECTORS_IN_A_BOX:,}; "
+                "make it smaller, or sector_size larger"
+            )
+        return area
+
+    def _in_sectors(self, coordinate: float) -> float:
+        limit = min(2 * MAX_COORDINATE / self.sector_size, 2.0**30)
+        return min(max(coordinate / self.sector_size, -limit), limit)

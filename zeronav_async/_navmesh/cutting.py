@@ -1,0 +1,103 @@
+"""Cuts zones into a copy of a sector's polygons, exactly, so that each face has one cost."""
+
+import cython
+from cython.cimports.libc.math import hypot
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Shape, between, overlaps
+from cython.cimports.zeronav_async._navmesh.mesh import (
+    EPSILON,
+    NONE,
+    Mesh,
+    ZoneList,
+    next_round,
+    start_of,
+)
+from cython.cimports.zeronav_async._navmesh.splitting import Line, beyond, split_face
+
+
+@cython.final
+@cython.cclass
+class Cutting(Loops):
+    """One loop over the faces for each zone. `mesh` is rough, and has to be finished."""
+
+    def __init__(self, mesh: Mesh, shapes: bytes):
+        self.mesh, self.shape_bytes = mesh.copy(), shapes
+        self.shapes = cython.cast(cython.pointer[Shape], cython.cast(cython.p_char, shapes))
+        self.shape_count = len(shapes) // cython.sizeof(Shape)
+
+    def begin_phase(self):
+        self.lists_with_zone.clear()
+        return (
+            cython.cast(cython.Py_ssize_t, self.mesh.faces.size())
+            if self.phase < self.shape_count
+            else -1
+        )
+
+    def visit(self, index):
+        if not overlaps(
+            cython.address(self.mesh.faces[index].bounds),
+            cython.address(self.shapes[self.phase].bounds),
+        ):
+            return 1
+        lines = cython.declare(Line[6])
+        count = self.outline(index, lines)
+        if not self.reaches(index, lines, count):
+            return 20
+        for side in range(count):
+            outer = split_face(self.mesh, index, lines[side])
+            if outer == index:
+                return 100
+            if outer != NONE:
+                self.mesh.fit_plane(outer)
+                self.mesh.fit_plane(index)
+        rest = self.mesh.faces[index].zones
+        if not self.lists_with_zone.count(rest):
+            self.lists_with_zone[rest] = self.mesh.zone_lists.size()
+            self.mesh.zone_lists.push_back(ZoneList(self.phase, rest))
+        self.mesh.faces[index].zones = self.lists_with_zone[rest]
+        return 100
+
+    def outline(self, face, lines):
+        """The zone's four sides, and the lines along which a sloping face leaves its heights."""
+        shape, polygon = self.shapes + self.phase, cython.address(self.mesh.faces[face])
+        along = shape.center_x * shape.cos - shape.center_z * shape.sin
+        across = shape.center_x * shape.sin + shape.center_z * shape.cos
+        lines[0] = Line(shape.cos, -shape.sin, along + shape.half_x)
+        lines[1] = Line(-shape.cos, shape.sin, shape.half_x - along)
+        lines[2] = Line(shape.sin, shape.cos, across + shape.half_z)
+        lines[3] = Line(-shape.sin, -shape.cos, shape.half_z - across)
+        count = 4
+        slope = hypot(polygon.slope_x, polygon.slope_z)
+        if slope > 1e-6:
+            up_x, up_z = polygon.slope_x / slope, polygon.slope_z / slope
+            level = polygon.pivot.x * up_x + polygon.pivot.z * up_z
+            if polygon.bounds.high.y > shape.bounds.high.y:
+                lines[count] = Line(
+                    up_x, up_z, level + (shape.bounds.high.y - polygon.pivot.y) / slope
+                )
+                count += 1
+            if polygon.bounds.low.y < shape.bounds.low.y:
+                lines[count] = Line(
+                    -up_x, -up_z, (polygon.pivot.y - shape.bounds.low.y) / slope - level
+                )
+                count += 1
+        return count
+
+    def reaches(self, face, lines, count):
+        """Whether any of a face is inside all the lines. If not, none of them need cut it."""
+        self.clipped.clear()
+        first = edge = self.mesh.faces[face].edge
+        while edge != NONE:
+            self.clipped.push_back(start_of(self.mesh, edge))
+            edge = next_round(self.mesh.edges.data(), edge, first)
+        for side in range(count):
+            self.spare.clear()
+            for corner in range(self.clipped.size()):
+                a, b = self.clipped[corner], self.clipped[(corner + 1) % self.clipped.size()]
+                here, there = beyond(lines[side], a) + EPSILON, beyond(lines[side], b) + EPSILON
+                if here < 0:
+                    self.spare.push_back(a)
+                if (here < 0) != (there < 0):
+                    self.spare.push_back(between(a, b, here / (here - there)))
+            self.clipped.swap(self.spare)
+        return not self.clipped.empty()

@@ -1,0 +1,19 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._navmesh.mesh cimport Mesh
+
+
+cdef class Finishing(Loops):
+    cdef Mesh rough
+    cdef double scale
+    cdef vector[int] new_vertices
+    cdef vector[int] new_edges
+    cdef vector[int] corners
+    cdef readonly Mesh mesh
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int copy_face(self, int face) except -1 nogil
+    cdef int join_edge(self, int edge) except -1 nogil
+    cdef int decide_bend(self, int vertex) noexcept nogil

@@ -1,0 +1,118 @@
+"""Makes rough polygons ready for searching: packs them, and finds planes, portals and corners."""
+
+import cython
+from cython.cimports.zeronav_async._geometry.flat import ahead, flat_distance, turn
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point, merged
+from cython.cimports.zeronav_async._navmesh.mesh import (
+    ALWAYS,
+    IF_UNEVEN,
+    NEVER,
+    NONE,
+    ROUND_WALL,
+    SEAM,
+    WALL,
+    Mesh,
+    Portal,
+    along_side,
+    next_round,
+)
+
+
+@cython.final
+@cython.cclass
+class Finishing(Loops):
+    def __init__(self, rough: Mesh, scale: cython.double):
+        """X and Z are multiplied by `scale`."""
+        self.rough, self.scale, self.mesh = rough, scale, Mesh()
+        self.new_vertices.assign(rough.vertices.size(), NONE)
+        self.new_edges.assign(rough.edges.size(), NONE)
+        self.mesh.zone_lists.assign(rough.zone_lists.begin(), rough.zone_lists.end())
+
+    def begin_phase(self):
+        if self.phase == 0:
+            return self.rough.faces.size()
+        if self.phase == 1:
+            return self.mesh.edges.size()
+        return cython.cast(cython.Py_ssize_t, self.mesh.vertices.size()) if self.phase == 2 else -1
+
+    def visit(self, index):
+        if self.phase == 0:
+            return 1 if self.rough.faces[index].edge == NONE else 5 * self.copy_face(index)
+        return self.join_edge(index) if self.phase == 1 else self.decide_bend(index)
+
+    def copy_face(self, face):
+        old = cython.address(self.rough.faces[face])
+        first_new: cython.int = self.mesh.edges.size()
+        self.corners.clear()
+        edge = old.edge
+        while edge != NONE:
+            vertex = self.rough.edges[edge].origin
+            if self.new_vertices[vertex] == NONE:
+                at = self.rough.vertices[vertex].at
+                self.new_vertices[vertex] = self.mesh.add_vertex(
+                    Point(at.x * self.scale, at.y, at.z * self.scale)
+                )
+            self.new_edges[edge] = first_new + self.corners.size()
+            self.corners.push_back(self.new_vertices[vertex])
+            edge = next_round(self.rough.edges.data(), edge, old.edge)
+        index = self.mesh.add_face(self.corners.data(), self.corners.size(), old.material)
+        edge = old.edge
+        while edge != NONE:
+            self.mesh.edges[self.new_edges[edge]].twin = self.rough.edges[edge].twin
+            edge = next_round(self.rough.edges.data(), edge, old.edge)
+        new = cython.address(self.mesh.faces[index])
+        new.zones, new.slope_x, new.slope_z = (
+            old.zones,
+            old.slope_x / self.scale,
+            old.slope_z / self.scale,
+        )
+        self.mesh.area += self.mesh.area_of(index)
+        count = self.mesh.fit_plane(index)
+        self.mesh.extent = merged(self.mesh.extent, new.bounds) if index else new.bounds
+        return count
+
+    def join_edge(self, edge):
+        half = cython.address(self.mesh.edges[edge])
+        end_index = self.mesh.edges[half.next].origin
+        start, end = (
+            cython.address(self.mesh.vertices[half.origin]),
+            cython.address(self.mesh.vertices[end_index]),
+        )
+        if half.twin == WALL:
+            start.wall_after, end.wall_before = end_index, half.origin
+        elif half.twin <= SEAM:
+            side: cython.int = SEAM - half.twin
+            a, b = along_side(side, start.at), along_side(side, end.at)
+            self.mesh.portals[side].push_back(Portal(min(a, b), max(a, b), edge))
+            # At a sector's corner, other ground may lie in a sector that this one does not border.
+            if start.seam != NONE and start.seam != side:
+                start.bend = IF_UNEVEN
+            if end.seam != NONE and end.seam != side:
+                end.bend = IF_UNEVEN
+            start.seam = end.seam = side
+        else:
+            half.twin = self.new_edges[half.twin]
+            ours = cython.address(self.mesh.faces[half.face])
+            theirs = cython.address(self.mesh.faces[self.mesh.edges[half.twin].face])
+            if ours.material != theirs.material or ours.zones != theirs.zones:
+                start.bend = end.bend = IF_UNEVEN
+        return 2
+
+    def decide_bend(self, vertex):
+        corner = cython.address(self.mesh.vertices[vertex])
+        if corner.wall_before == NONE and corner.wall_after == NONE:
+            return 1
+        if corner.wall_before == NONE or corner.wall_after == NONE or corner.seam != NONE:
+            corner.bend = ALWAYS  # The rest of the wall is in the next sector.
+            return 1
+        before, after = (
+            self.mesh.vertices[corner.wall_before].at,
+            self.mesh.vertices[corner.wall_after].at,
+        )
+        bulge = turn(before, corner.at, after) / max(flat_distance(before, after), 1e-9)
+        if bulge < -1e-10:
+            corner.bend = ROUND_WALL if corner.bend == NEVER else ALWAYS
+        elif bulge < 1e-10 and ahead(corner.at, before, after) > 0:
+            corner.bend = ALWAYS  # The end of a wall that has no thickness.
+        return 2

@@ -1,0 +1,153 @@
+"""The public face of a navmesh."""
+
+from collections.abc import Callable, Hashable
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._geometry.boxes import EVERYWHERE, Bounds, Box
+from .._geometry.points import Point, Points, Spot, Vec3, spot
+from .._scheduling.job import Job, Priority
+from .._scheduling.scheduler import group_key
+from .._scheduling.signals import Signal
+from .._search.graph import Graph
+from .._search.navigator import Setting
+from .._world.profile import AgentProfile
+from .._world.world import World
+from .claims import Build
+from .config import NavMeshConfig
+from .navigator import MeshNavigator
+from .scenery import Piece, bounds_of
+from .sectors import SectorChange, SectorState, SectorStore
+
+
+@attrs.frozen
+class NavMeshStatistics:
+    """`sectors_baked` and `sectors_evicted` count from the start. The rest is as things are now."""
+
+    sectors_resident: int
+    sectors_baked: int
+    sectors_evicted: int
+    sectors_pending: int
+    sectors_failed: int
+    sectors_pinned: int
+    polygons: int
+    area: float
+
+
+class NavMesh(Graph):
+    """Convex polygons in square sectors. Made by `Runtime.add_navmesh`, for that runtime."""
+
+    _store: SectorStore
+
+    def __init__(self, world: World, on_remove: Callable[["NavMesh"], None]) -> None:
+        self._world = world
+        self._on_remove = on_remove
+
+    @property
+    def config(self) -> NavMeshConfig:
+        return self._store.lattice.config
+
+    @property
+    def sector_changed(self) -> Signal[SectorChange]:
+        """Fires each time a sector enters another state."""
+        return self._store.changed
+
+    def build(
+        self, box: Box | None = None, *, priority: Priority | str = "normal", group: Hashable = None
+    ) -> Job[int]:
+        """A job for the sectors under the box, or under all added geometry. It gives their number.
+
+        Only those that are missing or out of date are baked.
+        """
+        store = self._store
+        store.require_alive()
+        priority, group = _checks.choice(priority, Priority, "priority"), group_key(group)
+        areas = [] if store.supply is None else store.supply.areas_in()
+        if box is not None:
+            area = store.lattice.checked_area(bounds_of(_checks.instance(box, Box, "box")), "box")
+            areas = [] if store.supply is None else [area]
+        for area in areas:
+            store.lattice.check_size(area, "a geometry")
+        build = Build(store, areas, priority, group)
+        job = store.scheduler.submit_task(build, "navmesh build", priority, group)
+        build.fill()
+        return job
+
+    def invalidate(self, box: Box | None = None) -> None:
+        """Bake the sectors under the box again, or all of them, asking the source anew."""
+        self._store.require_alive()
+        bounds: Bounds = EVERYWHERE if box is None else bounds_of(_checks.instance(box, Box, "box"))
+        if self._store.supply is not None:
+            self._store.invalidate(bounds, True)
+
+    def sector_state(self, point: Point) -> SectorState:
+        x, _, z = spot(point, "point")
+        sector = self._store.sectors.get(self._store.lattice.key_at(x, z))
+        return SectorState.ABSENT if sector is None else sector.state
+
+    def triangles(self) -> tuple[Points, NDArray[np.int32]]:
+        """The surface of the sectors that are there, anticlockwise from above. It blocks."""
+        sectors = [sector for _, sector in sorted(self._store.sectors.items())]
+        parts = [sector.baked.mesh.triangles() for sector in sectors if sector.baked]
+        corners = np.concatenate([np.empty((0, 3, 3)), *parts]).reshape(-1, 3)
+        vertices, indices = np.unique(corners + 0.0, axis=0, return_inverse=True)
+        return vertices, indices.reshape(-1, 3).astype(np.int32)
+
+    def statistics(self) -> NavMeshStatistics:
+        store = self._store
+        sectors = store.sectors.values()
+        meshes = [sector.baked.mesh for sector in sectors if sector.baked]
+        return NavMeshStatistics(
+            sectors_resident=store.resident,
+            sectors_baked=store.baked,
+            sectors_evicted=store.evicted,
+            sectors_pending=sum(sector.job is not None for sector in sectors),
+            sectors_failed=sum(sector.state is SectorState.FAILED for sector in sectors),
+            sectors_pinned=sum(sector.pins > 0 for sector in sectors),
+            polygons=sum(mesh.polygons for mesh in meshes),
+            area=sum(mesh.area for mesh in meshes),
+        )
+
+    def remove(self) -> None:
+        """Free its sectors and stop baking them. Paths on it are blocked, and searches fail."""
+        if not self._store.is_removed:
+            self._store.remove()
+            self._store.on_change(EVERYWHERE, False)
+            self._on_remove(self)
+
+    def __repr__(self) -> str:
+        return f"<NavMesh {self.config.name!r} with {self._store.resident} sectors>"
+
+    def _scenery_changed(self, piece: Piece, may_open: bool) -> None:
+        if self._store.supply is not None and self._store.supply.uses(piece):
+            self._store.invalidate(piece.bounds, may_open)
+
+    def _check_profile(self, profile: AgentProfile) -> None:
+        self._store.require_alive()
+        radius = self.config.agent_radius
+        if self._store.supply is not None and (profile.radius or 0) > radius + 1e-9:
+            raise ArgumentError(
+                f"profile.radius is {profile.radius:g}, but the navmesh {self.config.name!r} is "
+                f"for an agent_radius of {radius:g}; add a navmesh for the wider agent"
+            )
+
+    def _position_of(self, place: Spot) -> Vec3:
+        x, y, z = place
+        if y is None:
+            sector = self._store.sectors.get(self._store.lattice.key_at(x, z))
+            found = sector and sector.baked and sector.baked.mesh.nearest(place, 0.5, 0, True, None)
+            y = found[2][1] if found else 0.0
+        return Vec3(x, y, z)
+
+    def _identity_of(self, place: Spot) -> Hashable:
+        size = self._store.lattice.cell_size
+        return tuple(None if part is None else round(part / size, 0) for part in place)
+
+    def _navigator(self, setting: Setting) -> MeshNavigator:
+        if setting.world is not self._world:
+            raise ArgumentError("graph is a navmesh of another runtime; add one to this runtime")
+        return MeshNavigator(setting, self._store)

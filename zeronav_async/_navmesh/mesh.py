@@ -1,0 +1,161 @@
+"""One sector's convex polygons, as half-edges. Once it is finished, it never changes."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    between,
+    merged,
+    nearest_in,
+    squared_distance,
+)
+from cython.cimports.zeronav_async._navmesh.mesh import (
+    NEVER,
+    NONE,
+    WALL,
+    Edge,
+    Face,
+    Vertex,
+    end_of,
+    height_on,
+    next_round,
+    start_of,
+)
+
+
+@cython.final
+@cython.cclass
+class Mesh:
+    @property
+    def polygons(self) -> int:
+        return self.faces.size()
+
+    def nearest(
+        self, spot, sideways: cython.double, upright: cython.double, is_snap: cython.bint, rates
+    ):
+        """`(score, face, point)` for the best point within both reaches, or None.
+
+        The score is the distance, but a snap would rather move up or down than sideways. For a
+        point without a height the highest floor wins. Faces of infinite `rates` are left out.
+        """
+        face_rates: cython.const[cython.double][::1] = rates
+        is_flat: cython.bint = spot[1] is None
+        target = Point(spot[0], spot[1] or 0, spot[2])
+        best, best_face, least = target, NONE, INFINITY
+        for face in range(cython.cast(cython.int, self.faces.size())):
+            gap = flat_distance(nearest_in(cython.address(self.faces[face].bounds), target), target)
+            if gap > min(sideways, least + 1e-9) or (
+                rates is not None and face_rates[face] == INFINITY
+            ):
+                continue
+            point = self.nearest_on(face, target)
+            gap, rise = flat_distance(point, target), 0 if is_flat else fabs(point.y - target.y)
+            score = 4 * gap + rise if is_snap and not is_flat else sqrt(gap * gap + rise * rise)
+            is_higher: cython.bint = is_flat and score < least + 1e-9 and point.y > best.y
+            if gap <= sideways and rise <= upright and (score < least - 1e-9 or is_higher):
+                best, best_face, least = point, face, score
+        return None if best_face == NONE else (least, best_face, (best.x, best.y, best.z))
+
+    def is_same_as(self, other_mesh) -> bool:
+        other = cython.cast(Mesh, other_mesh, typecheck=True)
+        if (self.vertices.size(), self.edges.size()) != (other.vertices.size(), other.edges.size()):
+            return False
+        for edge in range(self.edges.size()):
+            ours, theirs = self.edges[edge], other.edges[edge]
+            if (
+                ours.twin != theirs.twin
+                or ours.next != theirs.next
+                or self.faces[ours.face].material != other.faces[theirs.face].material
+                or squared_distance(start_of(self, edge), start_of(other, edge)) > 0
+            ):
+                return False
+        return True
+
+    def triangles(self):
+        """An `(N, 3, 3)` array of corners, anticlockwise from above."""
+        corners = np.empty((self.edges.size(), 3, 3))
+        if self.edges.empty():
+            return corners
+        slots: cython.double[:, :, ::1] = corners
+        points = cython.cast(cython.pointer[Point], cython.address(slots[0, 0, 0]))
+        count = 0
+        for face in range(self.faces.size()):
+            first = self.faces[face].edge
+            edge = self.edges[first].next
+            while self.edges[edge].next != first:
+                a, b, c = start_of(self, first), start_of(self, edge), end_of(self, edge)
+                if turn(a, b, c) > 1e-10:
+                    points[3 * count], points[3 * count + 1], points[3 * count + 2] = a, c, b
+                    count += 1
+                edge = self.edges[edge].next
+        return corners[:count]
+
+    def add_vertex(self, at):
+        self.vertices.push_back(Vertex(at, NEVER, NONE, NONE, NONE))
+        return self.vertices.size() - 1
+
+    def add_face(self, corners, count, material):
+        """Its edges are the last `count`, in order, and start out as walls."""
+        index: cython.int = self.faces.size()
+        first: cython.int = self.edges.size()
+        for corner in range(count):
+            self.edges.push_back(Edge(corners[corner], first + (corner + 1) % count, WALL, index))
+        at = self.vertices[corners[0]].at
+        self.faces.push_back(Face(first, material, NONE, Bounds(at, at), at, 0, 0))
+        return index
+
+    def fit_plane(self, face):
+        """Set a face's bounds and plane from its corners. Returns how many it has."""
+        polygon = cython.address(self.faces[face])
+        first = edge = polygon.edge
+        base = start_of(self, first)
+        polygon.bounds = Bounds(base, base)
+        normal, total, count = Point(0, 0, 0), Point(0, 0, 0), 0
+        while edge != NONE:
+            a, b = start_of(self, edge), end_of(self, edge)
+            polygon.bounds = merged(polygon.bounds, Bounds(a, a))
+            normal.x += (a.y - base.y) * (b.z - base.z) - (a.z - base.z) * (b.y - base.y)
+            normal.z += (a.x - base.x) * (b.y - base.y) - (a.y - base.y) * (b.x - base.x)
+            normal.y -= turn(base, a, b)
+            total = Point(total.x + a.x - base.x, total.y + a.y - base.y, total.z + a.z - base.z)
+            count += 1
+            edge = next_round(self.edges.data(), edge, first)
+        polygon.pivot = Point(
+            base.x + total.x / count, base.y + total.y / count, base.z + total.z / count
+        )
+        if normal.y < -1e-9:  # A sliver keeps the slope of the face that it was cut from.
+            polygon.slope_x, polygon.slope_z = -normal.x / normal.y, -normal.z / normal.y
+        return count
+
+    def area_of(self, face):
+        first = edge = self.faces[face].edge
+        area = 0.0
+        while edge != NONE:
+            area += turn(start_of(self, first), start_of(self, edge), end_of(self, edge)) / 2
+            edge = next_round(self.edges.data(), edge, first)
+        return area
+
+    def nearest_on(self, face, point):
+        """The point of a face that is nearest as seen from above."""
+        first = edge = self.faces[face].edge
+        best, least = point, INFINITY
+        while edge != NONE:
+            a, b = start_of(self, edge), end_of(self, edge)
+            if turn(a, b, point) < 0:
+                on_edge = between(a, b, share_along(a, b, point))
+                if flat_distance(on_edge, point) < least:
+                    best, least = on_edge, flat_distance(on_edge, point)
+            edge = next_round(self.edges.data(), edge, first)
+        best.y = height_on(cython.address(self.faces[face]), best)
+        return best
+
+    def copy(self):
+        """Of the polygons alone. It has to be finished again."""
+        twin: Mesh = Mesh()
+        twin.vertices.assign(self.vertices.begin(), self.vertices.end())
+        twin.edges.assign(self.edges.begin(), self.edges.end())
+        twin.faces.assign(self.faces.begin(), self.faces.end())
+        return twin

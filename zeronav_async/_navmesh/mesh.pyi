@@ -1,0 +1,18 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._geometry.points import Spot
+
+@final
+class Mesh:
+    @property
+    def polygons(self) -> int: ...
+    @property
+    def area(self) -> float: ...
+    def nearest(
+        self, spot: Spot, sideways: float, upright: float, is_snap: bool, rates: memoryview | None
+    ) -> tuple[float, int, tuple[float, float, float]] | None: ...
+    def is_same_as(self, other_mesh: Mesh) -> bool: ...
+    def triangles(self) -> NDArray[np.float64]: ...

@@ -1,0 +1,167 @@
+"""All the navmeshes and prebuild volumes of one runtime."""
+
+import inspect
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._errors import ArgumentError, UnknownNameError
+from .._geometry.points import listed
+from .._scheduling.scheduler import Scheduler
+from .._world.world import World
+from . import importing
+from .bake.pipeline import Baked
+from .config import Area, Lattice, NavMeshConfig
+from .finishing import Finishing
+from .graph import NavMesh
+from .prebuild import PrebuildVolume
+from .retrying import RetryPolicy
+from .scenery import Geometry, Obstacle, Scenery
+from .sectors import SectorStore
+from .soup import checked_vertices
+from .supply import Source, Supply
+
+POLYGONS_IN_A_SECTOR = 64
+"""For a mesh that was made elsewhere, whose sectors only keep each query's work local."""
+
+
+class Meshes:
+    def __init__(self, scheduler: Scheduler, world: World) -> None:
+        self._scheduler = scheduler
+        self._world = world
+        self.scenery = Scenery(scheduler, world)
+        self._baked: list[NavMesh] = []
+        self._volumes_for_all: list[PrebuildVolume] = []
+
+    def add_geometry(self, *arguments: Any, **fields: Any) -> Geometry:
+        return Geometry(self.scenery, *arguments, **fields)
+
+    def add_obstacle(self, *arguments: Any, **fields: Any) -> Obstacle:
+        return Obstacle(self.scenery, *arguments, **fields)
+
+    def add_baked(self, config: object, source: Source | None, max_sectors: object) -> NavMesh:
+        self._scheduler.require_open()
+        lattice = Lattice(
+            NavMeshConfig() if config is None else _checks.instance(config, NavMeshConfig, "config")
+        )
+        limit = (
+            None if max_sectors is None else _checks.integer(max_sectors, "max_sectors", least=1)
+        )
+        if source is not None:
+            _checks.function(source, "source")
+            if inspect.iscoroutinefunction(source) and self._scheduler.settings.budget_steps:
+                raise ArgumentError(
+                    "source cannot be async with budget_steps, since runs must repeat"
+                )
+        mesh = NavMesh(self._world, self._forget)
+        mesh._store = SectorStore(
+            self._scheduler, lattice, Supply(lattice, self.scenery, source, id(mesh)), limit
+        )
+        volumes = [volume for volume in self._volumes_for_all if not volume._removed]
+        for volume in volumes:
+            lattice.checked_area(volume._bounds(), "a prebuild volume")
+        self._volumes_for_all = volumes
+        self._baked.append(mesh)
+        self.scenery.listeners[mesh._scenery_changed] = None
+        for volume in volumes:
+            volume._stores.append(mesh._store)
+            volume._apply(None)
+        return mesh
+
+    def add_given(self, vertices: object, polygons: object) -> NavMesh:
+        self._scheduler.require_open()
+        points, welded = np.unique(
+            checked_vertices(vertices, "vertices") + 0.0, axis=0, return_inverse=True
+        )
+        corners = [
+            _checked_polygon(polygon, index, welded.ravel())
+            for index, polygon in enumerate(listed(polygons, "polygons"))
+        ]
+        if not corners:
+            raise ArgumentError("polygons must hold at least one polygon")
+        width = float(np.ptp(points[:, ::2], axis=0).max())
+        size = 2.0 ** round(
+            np.log2(np.clip(width / max(1, len(corners) / POLYGONS_IN_A_SECTOR) ** 0.5, 4, 65536))
+        )
+        try:
+            parts = importing.sectors_of(importing.joined(points, corners), size)
+        except importing.PolygonError as error:
+            raise ArgumentError(f"polygons[{error.args[0]}] {error.args[1]}") from None
+        lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
+        lattice.seam_tolerance = 0.1  # Its seams are exact.
+        mesh = NavMesh(self._world, self._forget)
+        store = mesh._store = SectorStore(self._scheduler, lattice, None, None)
+        for key, rough in parts.items():
+            finishing = Finishing(rough, 1)
+            finishing.step(1 << 60)
+            store.install(store.pin(key), Baked(finishing.mesh))
+            store.unpin(store.sectors[key])
+        if parts:
+            xs, zs = zip(*parts, strict=True)
+            store.given_area = Area(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
+        return mesh
+
+    def add_volume(
+        self, navmesh: object, group: Hashable, owner: object, retry: object, **fields: Any
+    ) -> PrebuildVolume:
+        stores = [mesh._store for mesh in self._chosen(navmesh)]
+        volume = PrebuildVolume(
+            self._scheduler,
+            self._world,
+            stores,
+            group,
+            owner,
+            retry=RetryPolicy() if retry is None else retry,
+            **fields,
+        )
+        if navmesh is None:
+            self._volumes_for_all = [
+                *(other for other in self._volumes_for_all if not other._removed),
+                volume,
+            ]
+        return volume
+
+    def _chosen(self, navmesh: object) -> list[NavMesh]:
+        if navmesh is None:
+            return self._baked
+        if isinstance(navmesh, str):
+            named = [mesh for mesh in self._baked if mesh.config.name == navmesh]
+            if not named:
+                names = ", ".join(repr(mesh.config.name) for mesh in self._baked) or "none"
+                raise UnknownNameError(
+                    f"navmesh is {_checks.shown(navmesh)}, but this runtime has {names}"
+                )
+            return named
+        mesh = _checks.instance(navmesh, NavMesh, "navmesh")
+        if mesh not in self._baked:
+            raise ArgumentError("navmesh must be one that this runtime bakes, and not removed")
+        return [mesh]
+
+    def _forget(self, mesh: NavMesh) -> None:
+        if mesh in self._baked:
+            self._baked.remove(mesh)
+            del self.scenery.listeners[mesh._scenery_changed]
+            for handle in list(self._world.handles.values()):
+                if isinstance(handle, PrebuildVolume) and mesh._store in handle._stores:
+                    handle._stores.remove(mesh._store)
+                    handle._apply(None)
+
+
+def _checked_polygon(polygon: object, index: int, welded: Any) -> list[int]:
+    name = f"polygons[{index}]"
+    corners = [
+        _checks.integer(corner, f"each corner of {name}", least=0)
+        for corner in listed(polygon, name)
+    ]
+    if len(corners) < 3 or max(corners) >= len(welded):
+        raise ArgumentError(
+            f"{name} must name 3 or more of {len(welded)} vertices, not {_checks.shown(corners)}"
+        )
+    corners = welded[corners].tolist()
+    return [
+        corner
+        for corner, after in zip(corners, corners[1:] + corners[:1], strict=True)
+        if corner != after
+    ]

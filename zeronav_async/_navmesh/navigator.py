@@ -1,0 +1,204 @@
+"""A navmesh in its runtime."""
+
+import bisect
+import itertools
+import math
+import random
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from .._errors import NotReady, SectorUnavailableError
+from .._geometry.boxes import Bounds, Box
+from .._geometry.points import Spot, Vec3
+from .._scheduling.blocking import run_inline
+from .._scheduling.job import Steps
+from .._search.hops import Hops
+from .._search.navigator import Navigator, Setting
+from .._search.options import DEFAULT_OPTIONS, Options
+from .._search.query import Anchor, Finding, Footless, Query
+from .._search.rules import Rules
+from .._world.handle import Handle, scopes_of
+from .._world.links import Link, ends_of
+from .._world.profile import AgentProfile
+from .._world.tariff import Tariff
+from .config import Key
+from .mesh import Mesh
+from .search.following import first_obstructed, walk
+from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
+from .search.searching import MeshSearch, settle
+from .sectors import SectorStore
+
+RANDOM_TRIES = 1000
+
+
+class MeshNavigator(Navigator[Costs]):
+    cut_by = "sector"
+
+    def __init__(self, setting: Setting, store: SectorStore) -> None:
+        super().__init__(setting)
+        self._store = store
+        self.node_code = lambda node: 0  # Hops are found by sector here.
+        self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
+        self._kept_areas: tuple[int, list[Mesh], list[float]] | None = None
+        store.on_change = self._sector_changed
+
+    def pin(self, tariff: Tariff, profile: AgentProfile) -> Costs:
+        """Sectors are pinned one by one, as a query meets them."""
+        supply = self._store.supply
+        rates = [
+            rate for label, rate in tariff.multipliers.items() if supply and supply.may_have(label)
+        ]
+        varies = tariff.scales or any(rate not in (1, math.inf) for rate in rates)
+        return Costs(tariff.lowest_rate(min([1.0, *rates])), varies, math.inf in rates)
+
+    def rules_now(self, options: Options) -> Rules[Costs]:
+        rules = super().rules_now(options)
+        lattice = self._store.lattice
+        if rules.pricer is not None:
+            rules.pricer.give_body(
+                self._radius(options.profile), lattice.config.agent_height, lattice.height_error
+            )
+        rules.ground = rules.ground._replace(may_forbid=rules.ground.may_forbid or rules.forbids)
+        return rules
+
+    def margin(self, profile: AgentProfile) -> float:
+        return max(1.5 * self._radius(profile), self._store.lattice.config.agent_height)
+
+    def search(self, query: Query, rules: Rules[Costs]) -> Steps[Finding]:
+        self._store.require_alive()
+        reader = Reader(
+            self._store, rules, query.options, Absence.WAIT if query.may_build else Absence.RAISE
+        )
+        hops = reader.hops = yield from self.hops(rules)
+        if hops is not None:
+            kept = self._kept_ends
+            if kept is None or kept[0] is not hops:
+                kept = self._kept_ends = (hops, (yield from sectors_of_ends(self._store, hops)))
+            reader.ends_by_sector = kept[1]
+        return (yield from MeshSearch(self._store, reader, query, rules, self.pool).steps())
+
+    def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
+        """Ends are put on the mesh by the search that meets them, so that no link causes a bake.
+
+        Only one without a height cannot wait for that, since the link's length depends on it.
+        """
+        x, y, z = end
+        if y is None:
+            y = yield from self._height_near(end, radius)
+        return None if y is None else Anchor((x, y, z, radius), (x, y, z))
+
+    def is_attached(self, link: Link) -> Steps[bool]:
+        if not {0, self.scope} & set(scopes_of(link._values)):
+            return False
+        for end in ends_of(link._values):
+            if (yield from self._height_near(end, link.radius)) is None:
+                return False
+        return True
+
+    def nearest(
+        self, point: Spot, max_distance: float, rules: Rules[Costs]
+    ) -> Steps[Anchor | None]:
+        with self._reader(rules, Absence.RAISE) as reader:
+            place = yield from reader.place(point, Reach(max_distance, max_distance))
+        return None if place is None else Anchor(None, place[2])
+
+    def can_walk_straight(self, a: Spot, b: Spot, rules: Rules[Costs]) -> Steps[bool]:
+        with self._reader(rules, Absence.RAISE) as reader:
+            start = yield from settle(reader, rules, a, None)
+            goal = yield from settle(reader, rules, b, None)
+            if isinstance(start, Footless) or isinstance(goal, Footless):
+                return False
+            has_arrived, end = yield from walk(reader, start, goal[2])
+        return has_arrived and abs(end[2][1] - goal[2][1]) <= self._store.lattice.seam_tolerance
+
+    def random_point(self, seed: int, rules: Rules[Costs]) -> Vec3 | None:
+        meshes, areas = self._meshes_by_area()
+        chance = random.Random(seed)
+        with self._reader(rules, Absence.SKIP) as reader:
+            for _ in range(RANDOM_TRIES if meshes else 0):
+                point = _point_on(meshes[bisect.bisect(areas, chance.random() * areas[-1])], chance)
+                place = run_inline(
+                    reader.place(point, Reach(1e-6, self._store.lattice.seam_tolerance, True))
+                )
+                if place is not None:
+                    return Vec3(*place[2])
+        return None
+
+    def first_obstructed(
+        self, finding: Finding, origin: Sequence[float], first: int, last: int, rules: Rules[Costs]
+    ) -> Steps[int | None]:
+        x, y, z = origin
+        # Zones are checked apart, and exactly.
+        with self._reader(attrs.evolve(rules, pricer=None), Absence.SKIP) as reader:
+            return (
+                yield from first_obstructed(
+                    reader, self._store.lattice, finding.points, (x, y, z), first, last
+                )
+            )
+
+    def culprit(self, a: Sequence[float], b: Sequence[float]) -> Handle | None:
+        """An obstacle near a segment that the mesh no longer has."""
+        supply, margin = self._store.supply, self.margin(DEFAULT_OPTIONS.profile)
+        low, high = np.minimum(a, b) - margin, np.maximum(a, b) + margin
+        pieces = supply.pieces_in((tuple(low), tuple(high))) if supply else []
+        obstacles = [
+            (piece.shape.center, piece.handle) for piece in pieces if isinstance(piece.shape, Box)
+        ]
+        return min(
+            obstacles,
+            key=lambda pair: math.dist(a, pair[0]) + math.dist(pair[0], b),
+            default=(0, None),
+        )[1]
+
+    def _radius(self, profile: AgentProfile) -> float:
+        return max(self._store.lattice.config.agent_radius, profile.radius or 0)
+
+    def _reader(self, rules: Rules[Costs], absence: Absence) -> Reader:
+        return Reader(self._store, rules, DEFAULT_OPTIONS, absence)
+
+    def _height_near(self, end: Spot, radius: float) -> Steps[float | None]:
+        with self._reader(self.rules_now(DEFAULT_OPTIONS), Absence.WAIT) as reader:
+            try:
+                found = yield from reader.ground(end, Reach(radius, radius))
+            except SectorUnavailableError:
+                return None
+        return None if found is None else found.point[1]
+
+    def _meshes_by_area(self) -> tuple[list[Mesh], list[float]]:
+        store = self._store
+        if self._kept_areas is None or self._kept_areas[0] != store.version:
+            for area in store.supply.areas_in() if store.supply else ():
+                for key in itertools.filterfalse(store.is_resident, area.sectors()):
+                    raise SectorNotReadyError(key)
+            baked = [sector.baked for _, sector in sorted(store.sectors.items()) if sector.baked]
+            if not baked and store.supply and store.supply.source:
+                raise NotReady(
+                    "no sector has been built; use `mesh.build(box)` or a prebuild volume"
+                )
+            meshes = [mesh for mesh, _ in baked if mesh.polygons]
+            self._kept_areas = (
+                store.version,
+                meshes,
+                list(itertools.accumulate(mesh.area for mesh in meshes)),
+            )
+        return self._kept_areas[1:]
+
+    def _sector_changed(self, place: Bounds | None, opens: bool) -> None:
+        self._kept_areas = None
+        if place is not None:
+            self.attachments.graph_changed(place)
+        self.changed([] if place is None else [place], opens)
+
+
+def _point_on(mesh: Mesh, chance: random.Random) -> Spot:
+    corners = mesh.triangles()
+    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    areas = np.cumsum(u[:, 2] * v[:, 0] - u[:, 0] * v[:, 2])
+    index = areas.searchsorted(chance.random() * areas[-1])
+    along, across = chance.random(), chance.random()
+    if along + across > 1:
+        along, across = 1 - along, 1 - across
+    x, y, z = (corners[index, 0] + along * u[index] + across * v[index]).tolist()
+    return (x, y, z)

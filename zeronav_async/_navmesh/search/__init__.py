@@ -1,0 +1,1 @@
+"""Paths and point queries across sectors."""

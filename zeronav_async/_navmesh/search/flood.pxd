@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from libcpp.deque cimport deque
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.heap cimport Entry
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
+
+cdef enum Kind:
+    FACE
+    EDGE
+    HOP
+
+
+@cython.final
+cdef class Flood:
+    cdef Patchwork patchwork
+    cdef Blocks heap
+    cdef size_t heap_size
+    cdef deque[vector[char]] seen
+    cdef Entry pending
+    cdef bint is_pending
+    cdef int side
+    cdef Point target
+    cdef bint is_target_flat
+    cdef Place goal
+    cdef Place best
+    cdef double least
+    cdef uint64_t chance
+    cdef double area
+    cdef Py_ssize_t work
+    cdef readonly bint found
+
+    cdef int push(self, Kind kind, int tile, int index, Point at) except -1
+    cdef bint take(self, Entry entry) except -1
+    cdef int enter(self, int tile, int face) except -1
+    cdef int consider(self, int tile, int face) except -1

@@ -1,0 +1,140 @@
+"""Goes through the faces that can be reached, those nearest a target first, whatever they cost."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
+from cython.cimports.zeronav_async._geometry.chance import random_share
+from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
+from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
+from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance
+from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, height_on, next_round
+from cython.cimports.zeronav_async._navmesh.search.flood import EDGE, FACE, HOP
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    Patchwork,
+    Place,
+    edge_end,
+    edge_start,
+    may_lead_on,
+)
+
+
+@cython.final
+@cython.cclass
+class Flood:
+    """`end` follows the point nearest the target, or with a seed any point, evenly by area."""
+
+    def __init__(self, patchwork: Patchwork, start: tuple, target, seed: uint64_t):
+        self.patchwork, self.chance, self.least = patchwork, seed, INFINITY
+        self.is_target_flat = target[1] is None
+        self.target = Point(target[0], target[1] or 0, target[2])
+        self.best = patchwork.place_of(start)
+        self.goal.tile = NONE
+        self.enter(self.best.tile, self.best.face)
+
+    def __dealloc__(self):
+        drop_blocks(self.heap, self.heap.size())
+
+    def go_back_to(self, place: tuple):
+        """Take links against their direction, and stop at that place."""
+        self.side, self.goal = 1, self.patchwork.place_of(place)
+
+    @property
+    def end(self) -> tuple:
+        return self.best.tile, self.best.face, (self.best.at.x, self.best.at.y, self.best.at.z)
+
+    @property
+    def work_left(self) -> int:
+        return self.work
+
+    def step(self, work: cython.Py_ssize_t) -> str:
+        """Returns "over", "paused", or "waiting" for what the patchwork says is missing."""
+        self.work = work
+        while not self.found and (self.is_pending or self.heap_size):
+            if self.work <= 0:
+                return "paused"
+            if not self.is_pending:
+                self.pending = heap_pop(self.heap, cython.address(self.heap_size))
+            self.is_pending = not self.take(self.pending)
+            if self.is_pending:
+                return "waiting"
+        return "over"
+
+    def push(self, kind, tile, index, at):
+        entry = Entry(rank_of(flat_distance(at, self.target), 0), tile, index << 2 | kind)
+        return heap_push(self.heap, cython.address(self.heap_size), entry)
+
+    def take(self, entry):
+        """Returns False if something is missing."""
+        tile: cython.int = entry.key
+        index: cython.int = entry.extra >> 2
+        place = cython.declare(Place)
+        self.work -= 10
+        if entry.extra & 3 == HOP:
+            if not self.patchwork.find_hop_end(index, 1 - self.side, cython.address(place)):
+                return False
+            if place.tile != NONE:
+                self.enter(place.tile, place.face)
+        elif entry.extra & 3 == EDGE:
+            if not self.patchwork.look_beyond(tile, index):
+                return False
+            for number in range(self.patchwork.portions.size()):
+                portion = self.patchwork.portions[number]
+                self.enter(
+                    portion.tile, self.patchwork.tiles[portion.tile].edges[portion.edge].face
+                )
+        else:
+            self.consider(tile, index)
+        return True
+
+    def enter(self, tile, face):
+        ground = self.patchwork.tiles[tile]
+        self.seen.resize(self.patchwork.tiles.size())
+        self.seen[tile].resize(ground.rates.size())
+        if not self.seen[tile][face]:
+            self.seen[tile][face] = True
+            self.push(FACE, tile, face, ground.faces[face].pivot)
+        return 0
+
+    def consider(self, tile, face):
+        self.found |= tile == self.goal.tile and face == self.goal.face
+        ground = self.patchwork.tiles[tile]
+        first = edge = ground.faces[face].edge
+        while edge != NONE:
+            a, b = edge_start(ground, edge), edge_end(ground, edge)
+            if ground.edges[edge].twin >= 0 and may_lead_on(ground, edge):
+                self.enter(tile, ground.edges[ground.edges[edge].twin].face)
+            elif may_lead_on(ground, edge):
+                self.push(EDGE, tile, edge, between(a, b, share_along(a, b, self.target)))
+            if self.chance:
+                draw_from(self, tile, face, edge_start(ground, first), a, b)
+            self.work -= 5
+            edge = next_round(ground.edges, edge, first)
+        for index in range(ground.doors.size()):
+            door = ground.doors[index]
+            if door.face == face and door.side == self.side:
+                self.push(HOP, tile, door.hop, door.at)
+        if not self.chance and not self.side:
+            point = cython.cast(Mesh, self.patchwork.meshes[tile]).nearest_on(face, self.target)
+            gap = (
+                flat_distance(point, self.target)
+                if self.is_target_flat
+                else distance(point, self.target)
+            )
+            if gap < self.least:
+                self.best, self.least = Place(tile, face, point), gap
+        return 0
+
+
+@cython.cfunc
+def draw_from(
+    flood: Flood, tile: cython.int, face: cython.int, a: Point, b: Point, c: Point
+) -> cython.int:
+    """Give a triangle its chance to hold the end."""
+    chance, area = cython.address(flood.chance), turn(a, b, c)
+    flood.area += area
+    if random_share(chance) * flood.area < area:
+        point = between(a, between(b, c, random_share(chance)), sqrt(random_share(chance)))
+        point.y = height_on(flood.patchwork.tiles[tile].faces + face, point)
+        flood.best = Place(tile, face, point)
+    return 0

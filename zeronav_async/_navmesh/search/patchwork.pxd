@@ -1,0 +1,79 @@
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.deque cimport deque
+from libcpp.unordered_map cimport unordered_map
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.mesh cimport Edge, Face, Mesh, Portal, Vertex
+from zeronav_async._world.pricer cimport Effects, Pricer
+
+cdef struct Place:
+    int tile
+    int face
+    Point at
+
+cdef struct Door:  # An end of a hop that lies in a tile.
+    int hop
+    int side  # 0 where it leaves, 1 where it arrives.
+    int face
+    Point at
+
+cdef struct Portion:  # The part of an edge beyond which one other edge lies.
+    int tile
+    int edge
+    double first  # Shares of the edge that is left.
+    double last
+
+cdef struct Tile:  # A sector as one query sees it.
+    int64_t x
+    int64_t z
+    Vertex* vertices
+    Edge* edges
+    Face* faces
+    vector[Portal]* portals
+    int vertex_count
+    int edge_count
+    int beside[4]
+    vector[double] rates  # What a metre costs on each face. Infinite where it is forbidden.
+    vector[Door] doors
+
+
+@cython.final
+cdef class Patchwork:
+    cdef deque[Tile] tile_store
+    cdef vector[Tile*] tiles
+    cdef list meshes
+    cdef unordered_map[uint64_t, int] indices
+    cdef unordered_map[int, Place] hop_ends
+    cdef Pricer pricer
+    cdef Effects effects
+    cdef double seam_tolerance
+    cdef vector[Portion] portions
+    cdef int64_t[2] missing_sector
+    cdef int missing_end
+    cdef readonly bint is_uneven
+
+    cdef bint look_beyond(self, int tile, int edge) except -1 nogil
+    cdef bint find_hop_end(self, int hop, int side, Place* place) except -1 nogil
+    cdef Place place_of(self, tuple given) except *
+    cdef int gather(self, Mesh mesh) except -1
+    cdef double rate_of(self, Mesh mesh, int face, double ground_rate) except -1
+
+
+cdef inline Point edge_start(const Tile* tile, int edge) noexcept nogil:
+    return tile.vertices[tile.edges[edge].origin].at
+
+
+cdef inline Point edge_end(const Tile* tile, int edge) noexcept nogil:
+    return edge_start(tile, tile.edges[edge].next)
+
+
+cdef inline double rate_beside(Tile* tile, int edge) noexcept nogil:
+    return tile.rates[tile.edges[edge].face]
+
+
+cdef inline bint may_lead_on(Tile* tile, int edge) noexcept nogil:
+    cdef int twin = tile.edges[edge].twin
+    return twin < -1 or (twin >= 0 and rate_beside(tile, twin) < INFINITY)

@@ -1,0 +1,217 @@
+"""The sectors that one query has met, priced for its profile.
+
+Sectors are never joined in advance. What lies beyond a seam is looked up when the seam is crossed,
+so the order in which they were built, swapped or evicted cannot matter. A kernel that needs a
+sector or a link's end which is not here yet notes it in `missing`, and stops until it is added.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
+from cython.cimports.libcpp.vector import vector
+from cython.cimports.zeronav_async._geometry.shapes import Point, Shape, between, grown, point_of
+from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, Mesh, along_side
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    Door,
+    Place,
+    Portion,
+    Tile,
+    edge_end,
+    edge_start,
+    rate_beside,
+)
+from cython.cimports.zeronav_async._world.pricer import (
+    AVOIDS,
+    FORBIDS,
+    Effect,
+    Pricer,
+    add_effect,
+    no_effects,
+)
+
+# A path hugs dear and forbidden zones. This keeps it just outside them, since boxes are closed.
+CLEARANCE = cython.declare(cython.double, 2e-6)
+
+
+@cython.final
+@cython.cclass
+class Patchwork:
+    def __init__(self, pricer: Pricer | None, seam_tolerance: cython.double, is_uneven):
+        self.pricer, self.seam_tolerance, self.is_uneven = pricer, seam_tolerance, is_uneven
+        self.meshes = []
+        self.missing_end = NONE
+
+    @property
+    def missing(self):
+        """A sector's key, or else twice a hop's index plus its side."""
+        if self.missing_end != NONE:
+            return self.missing_end
+        return self.missing_sector[0], self.missing_sector[1]
+
+    def shapes_over(self, mesh: Mesh) -> bytes:
+        """The zones that must be cut into a sector, in the form that `Cutting` takes."""
+        shapes = cython.declare(vector[Shape])
+        self.gather(mesh)
+        shapes.resize(self.effects.size())  # Zeroed, padding and all, since the bytes are a key.
+        for index in range(self.effects.size()):
+            effect, shape = cython.address(self.effects[index]), cython.address(shapes[index])
+            margin = (
+                0
+                if effect.kind != AVOIDS and effect.kind != FORBIDS and effect.multiplier < 1
+                else CLEARANCE
+            )
+            shape.bounds = grown(effect.shape.bounds, margin)
+            if effect.kind == FORBIDS:  # A path's heights stray a little from the mesh's.
+                shape.bounds.low.y -= self.pricer.slack
+                shape.bounds.high.y += self.pricer.slack
+            shape.center_x, shape.center_z = effect.shape.center_x, effect.shape.center_z
+            shape.half_x, shape.half_z = (
+                effect.shape.half_x + margin - 2e-9,
+                effect.shape.half_z + margin - 2e-9,
+            )
+            shape.cos, shape.sin = effect.shape.cos, effect.shape.sin
+        return (
+            cython.cast(cython.p_char, shapes.data())[: shapes.size() * cython.sizeof(Shape)]
+            if shapes.size()
+            else b""
+        )
+
+    def add(self, key: tuple, whole: Mesh, mesh: Mesh, material_rates: list) -> int:
+        """`mesh` is `whole` with `shapes_over(whole)` cut in. Returns the tile's index."""
+        index: cython.int = self.tiles.size()
+        self.meshes.append(mesh)
+        self.tile_store.resize(index + 1)
+        tile = cython.address(self.tile_store.back())
+        tile.x, tile.z = key
+        tile.vertices, tile.edges, tile.faces = (
+            mesh.vertices.data(),
+            mesh.edges.data(),
+            mesh.faces.data(),
+        )
+        tile.portals = mesh.portals
+        tile.vertex_count, tile.edge_count = mesh.vertices.size(), mesh.edges.size()
+        tile.beside[0] = tile.beside[1] = tile.beside[2] = tile.beside[3] = NONE
+        self.gather(whole)
+        ground_rates: vector[cython.double] = material_rates
+        tile.rates.resize(mesh.faces.size())
+        for face in range(mesh.faces.size()):
+            tile.rates[face] = self.rate_of(mesh, face, ground_rates.at(mesh.faces[face].material))
+        self.tiles.push_back(tile)
+        self.indices[key_of(tile.x, tile.z)] = index
+        return index
+
+    def nearest(self, tile: cython.int, spot, sideways, upright, is_snap):
+        """As `Mesh.nearest`, among the faces that are not forbidden."""
+        ground: cython.pointer[Tile] = self.tiles.at(tile)
+        rates = cython.address(ground.rates)
+        if rates.empty():
+            return None
+        copy = cython.cast(cython.p_char, rates.data())[
+            : rates.size() * cython.sizeof(cython.double)
+        ]
+        return self.meshes[tile].nearest(
+            spot, sideways, upright, is_snap, memoryview(copy).cast("d")
+        )
+
+    def add_door(self, end: cython.int, place: tuple):
+        """Where a hop's end is, as `missing` numbers them. Each is added with its tile."""
+        found = self.place_of(place)
+        self.tiles[found.tile].doors.push_back(Door(end // 2, end % 2, found.face, found.at))
+        self.hop_ends[end] = found
+
+    def settle_end(self, end: cython.int):
+        """Its tile has been added, so if it has no door by now it is of no use."""
+        if not self.hop_ends.count(end):
+            self.hop_ends[end] = Place(NONE, NONE, Point(0, 0, 0))
+
+    def place_of(self, given):
+        place = Place(given[0], given[1], point_of(given[2]))
+        ground: cython.pointer[Tile] = self.tiles.at(place.tile)
+        ground.rates.at(place.face)  # Both raise IndexError.
+        return place
+
+    def gather(self, mesh):
+        self.effects.clear()
+        if self.pricer is not None and not mesh.faces.empty():
+            self.pricer.gather(grown(mesh.extent, self.pricer.slack), self.effects)
+        return 0
+
+    def rate_of(self, mesh, face, ground_rate):
+        total = no_effects()
+        entry = mesh.faces[face].zones
+        while entry != NONE:
+            effect: cython.pointer[Effect] = cython.address(
+                self.effects.at(mesh.zone_lists[entry].zone)
+            )
+            if effect.kind == FORBIDS:
+                return INFINITY
+            add_effect(cython.address(total), effect, self.pricer.prices.conflict)
+            entry = mesh.zone_lists[entry].rest
+        if ground_rate == INFINITY:
+            return INFINITY
+        rate = total.multiplier * (self.pricer.prices.avoid_cost if total.avoided else ground_rate)
+        return rate if rate < INFINITY else INFINITY
+
+    def find_hop_end(self, hop, side, place):
+        """Returns False if it is missing. Its tile is NONE if it cannot be used."""
+        if not self.hop_ends.count(2 * hop + side):
+            self.missing_end = 2 * hop + side
+            return False
+        place[0] = self.hop_ends[2 * hop + side]
+        return True
+
+    def look_beyond(self, tile, edge):
+        """Fill `portions` with what can be walked onto. Returns False if a sector is missing."""
+        self.portions.clear()
+        ours = self.tiles[tile]
+        twin = ours.edges[edge].twin
+        if twin > SEAM:
+            if twin >= 0 and rate_beside(ours, twin) < INFINITY:
+                self.portions.push_back(Portion(tile, twin, 0, 1))
+            return True
+        side: cython.int = SEAM - twin
+        if ours.beside[side] == NONE:
+            x: int64_t = ours.x + (side == 1) - (side == 0)
+            z: int64_t = ours.z + (side == 3) - (side == 2)
+            if not self.indices.count(key_of(x, z)):
+                self.missing_sector[0], self.missing_sector[1], self.missing_end = x, z, NONE
+                return False
+            ours.beside[side] = self.indices[key_of(x, z)]
+        theirs = self.tiles[ours.beside[side]]
+        a, b = edge_start(ours, edge), edge_end(ours, edge)
+        start, end = along_side(side, a), along_side(side, b)
+        for index in range(theirs.portals[side ^ 1].size()):
+            portal = theirs.portals[side ^ 1][index]
+            low, high = max(portal.low, min(start, end)), min(portal.high, max(start, end))
+            if high - low <= EPSILON or rate_beside(theirs, portal.edge) == INFINITY:
+                continue
+            first, last = (low - start) / (end - start), (high - start) / (end - start)
+            middle = between(a, b, (first + last) / 2)
+            if (
+                fabs(height_along(theirs, portal.edge, side, middle) - middle.y)
+                <= self.seam_tolerance
+            ):
+                self.portions.push_back(
+                    Portion(ours.beside[side], portal.edge, min(first, last), max(first, last))
+                )
+        return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def key_of(x: int64_t, z: int64_t) -> uint64_t:
+    return cython.cast(uint64_t, x) << 32 | cython.cast(uint32_t, z)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def height_along(
+    tile: cython.pointer[Tile], edge: cython.int, side: cython.int, point: Point
+) -> cython.double:
+    a, b = edge_start(tile, edge), edge_end(tile, edge)
+    share = (along_side(side, point) - along_side(side, a)) / (
+        along_side(side, b) - along_side(side, a)
+    )
+    return a.y + (b.y - a.y) * share

@@ -1,0 +1,245 @@
+"""Brings sectors and links' ends to one query's patchwork as it comes to need them."""
+
+import heapq
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from ..._errors import NotReady
+from ..._geometry.boxes import bounds_round
+from ..._geometry.points import Spot
+from ..._scheduling.job import Steps
+from ..._search.hops import Hops
+from ..._search.options import Options
+from ..._search.rules import Rules
+from ..._search.scratch import Allowance
+from ..bake.pipeline import Baked
+from ..claims import Claim
+from ..config import Key
+from ..cutting import Cutting
+from ..finishing import Finishing
+from ..mesh import Mesh
+from ..sectors import SectorStore
+from .patchwork import Patchwork
+
+Point: TypeAlias = tuple[float, float, float]
+Place: TypeAlias = tuple[int, int, Point]
+"""A tile, a face of it, and a point on that."""
+
+KEPT_CUTS = 4
+STREAMED_REACH = 8
+"""How many sectors away a streamed mesh is looked through for a nearest point."""
+
+SECTOR_WORK = 800
+LOOK_WORK = 400
+
+
+class Absence(Enum):
+    """What to do about a sector that has not been baked."""
+
+    WAIT = auto()
+    RAISE = auto()
+    SKIP = auto()
+
+
+class SectorNotReadyError(NotReady):
+    def __init__(self, key: Key) -> None:
+        super().__init__(
+            f"the sector {key} has not been built; use `mesh.build()` or a prebuild volume"
+        )
+        self.key = key
+
+
+class Reach(NamedTuple):
+    sideways: float
+    upright: float
+    is_snap: bool = False
+
+
+class Found(NamedTuple):
+    score: float
+    key: Key
+    face: int
+    point: Point
+
+
+class Whole(NamedTuple):
+    """A sector as one query first saw it."""
+
+    baked: Baked
+    cuts: dict[bytes, Mesh]
+
+
+class Costs(NamedTuple):
+    """What a mesh's materials and the zones may do to one profile."""
+
+    lowest_rate: float
+    may_vary: bool
+    may_forbid: bool
+
+
+class Reader:
+    def __init__(
+        self, store: SectorStore, rules: Rules[Costs], options: Options, absence: Absence
+    ) -> None:
+        self._store = store
+        self._rules = rules
+        self.absence = absence
+        self.claim = Claim(store, options.priority, options.group)
+        self.allowance = Allowance()
+        is_uneven = rules.ground.may_vary or rules.ground.may_forbid
+        self.patchwork = Patchwork(rules.pricer, store.lattice.seam_tolerance, is_uneven)
+        self.tiles: dict[Key, int] = {}
+        self.hops: Hops | None = None
+        self.ends_by_sector: dict[Key, list[int]] = {}
+        self._wholes: dict[Key, Whole] = {}
+        self._ends: dict[int, Found | None] = {}
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.claim.release()
+
+    def supply_missing(self) -> Steps[None]:
+        missing = self.patchwork.missing
+        if not isinstance(missing, int):
+            yield from self.tile(missing)
+            return
+        end = yield from self._end(missing)
+        if end is not None:
+            yield from self.tile(end.key)
+        self.patchwork.settle_end(missing)
+
+    def tile(self, key: Key) -> Steps[int]:
+        if key in self.tiles:
+            return self.tiles[key]
+        sector = yield from self._whole(key)
+        whole, materials = sector.baked
+        ends = []
+        for number in self.ends_by_sector.get(key, ()):
+            end = yield from self._end(number)
+            if end is not None and end.key == key:
+                ends.append((number, end.point))
+        shapes = self.patchwork.shapes_over(whole)
+        mesh = (yield from self._cut(sector, whole, shapes)) if shapes else whole
+        rates = [self._rules.tariff.multiplier(material) for material in materials]
+        tile = self.tiles[key] = self.patchwork.add(key, whole, mesh, rates)
+        for number, point in ends:
+            allowed = self.patchwork.nearest(
+                tile, point, 1e-6, self._store.lattice.seam_tolerance, True
+            )
+            if allowed is not None:
+                self.patchwork.add_door(number, (tile, allowed[1], allowed[2]))
+            if self.allowance.is_spent_by(LOOK_WORK):
+                yield None
+        if self.allowance.is_spent_by(SECTOR_WORK + mesh.polygons):
+            yield None
+        return tile
+
+    def place(self, point: Spot, reach: Reach) -> Steps[Place | None]:
+        """The best point that is not forbidden."""
+        found = yield from self._locate(point, reach, is_priced=True)
+        return None if found is None else (self.tiles[found.key], found.face, found.point)
+
+    def ground(self, point: Spot, reach: Reach) -> Steps[Found | None]:
+        """The best point, whatever zones lie there."""
+        return self._locate(point, reach, is_priced=False)
+
+    def _locate(self, point: Spot, reach: Reach, *, is_priced: bool) -> Steps[Found | None]:
+        best = None
+        weight = 4 if reach.is_snap and point[1] is not None else 1
+        for distance, key in self._keys_near(point, reach.sideways):
+            if best is not None and best.score <= weight * distance + 1e-9:
+                break
+            if is_priced:
+                nearest = self.patchwork.nearest((yield from self.tile(key)), point, *reach)
+            else:
+                nearest = (yield from self._whole(key)).baked.mesh.nearest(point, *reach, None)
+            if nearest is not None and (best is None or nearest[0] < best.score):
+                best = Found(nearest[0], key, nearest[1], nearest[2])
+                if best.score <= 1e-9:
+                    break
+            if self.allowance.is_spent_by(LOOK_WORK):
+                yield None
+        return (
+            best if best is None or reach.is_snap or best.score <= reach.sideways + 1e-9 else None
+        )
+
+    def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key]]:
+        """The sectors within reach that may have ground, nearest first."""
+        store, lattice = self._store, self._store.lattice
+        x, _, z = point
+        own = lattice.key_at(x, z)
+        seen = set()
+        if store.is_resident(own):
+            seen.add(own)
+            yield 0.0, own
+        areas = enumerate(store.areas_near(x, z, reach, STREAMED_REACH))
+        waiting = sorted((lattice.distance_to(area, x, z), index, area) for index, area in areas)
+        count = len(waiting)
+        while waiting and waiting[0][0] <= reach + 1e-9:
+            distance, _, area = heapq.heappop(waiting)
+            if area.size > 1:
+                for half in area.halves():
+                    count += 1
+                    heapq.heappush(waiting, (lattice.distance_to(half, x, z), count, half))
+            elif (key := (area.xs.start, area.zs.start)) not in seen:
+                seen.add(key)
+                yield distance, key
+
+    def _whole(self, key: Key) -> Steps[Whole]:
+        if key in self._wholes:
+            return self._wholes[key]
+        store = self._store
+        if store.is_resident(key):
+            sector = store.sectors[key] if store.max_sectors is None else self.claim.hold(key)
+        elif store.supply is None or self.absence is Absence.SKIP:
+            return Whole(Baked(Mesh()), {})
+        elif self.absence is Absence.RAISE:
+            raise SectorNotReadyError(key)
+        else:
+            sector = yield from self.claim.obtain(key)
+        assert sector.baked is not None
+        whole = self._wholes[key] = Whole(sector.baked, sector.cuts)
+        return whole
+
+    def _cut(self, sector: Whole, whole: Mesh, shapes: bytes) -> Steps[Mesh]:
+        mesh = sector.cuts.pop(shapes, None)
+        if mesh is None:
+            rough = (yield from self.allowance.run(Cutting(whole, shapes))).mesh
+            mesh = (yield from self.allowance.run(Finishing(rough, 1))).mesh
+        if len(sector.cuts) >= KEPT_CUTS:
+            del sector.cuts[next(iter(sector.cuts))]
+        sector.cuts[shapes] = mesh
+        return mesh
+
+    def _end(self, number: int) -> Steps[Found | None]:
+        if number not in self._ends:
+            assert self.hops is not None
+            x, y, z, radius = self.hops.node(number // 2, number % 2)
+            is_forbidden = (
+                self._rules.pricer is not None and self._rules.pricer.is_inside_forbidden((x, y, z))
+            )
+            end = (
+                None if is_forbidden else (yield from self.ground((x, y, z), Reach(radius, radius)))
+            )
+            self._ends[number] = end
+            if self.allowance.is_spent_by(LOOK_WORK):
+                yield None
+        return self._ends[number]
+
+
+def sectors_of_ends(store: SectorStore, hops: Hops) -> Steps[dict[Key, list[int]]]:
+    """Each end is listed under every sector in which it might attach."""
+    ends: dict[Key, list[int]] = {}
+    allowance = Allowance()
+    for number in range(2 * hops.count):
+        x, y, z, radius = hops.node(number // 2, number % 2)
+        radius = min(radius, STREAMED_REACH * store.lattice.sector_size) + 1e-6
+        area = store.lattice.area(bounds_round((x, y, z), radius))
+        for key in area.sectors():
+            ends.setdefault(key, []).append(number)
+        if allowance.is_spent_by(LOOK_WORK + 20 * area.size):
+            yield None
+    return ends

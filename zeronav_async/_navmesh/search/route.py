@@ -1,0 +1,228 @@
+"""Turns a search's roots into waypoints: straightens what was sampled, and follows the floor."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.string import memcpy
+from cython.cimports.libcpp.algorithm import reverse
+from cython.cimports.zeronav_async._geometry.flat import distance_to_segment, flat_distance
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance
+from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE
+from cython.cimports.zeronav_async._navmesh.search.patchwork import edge_end, edge_start
+from cython.cimports.zeronav_async._navmesh.search.route import Stop
+from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, PAUSED, Walker
+from cython.cimports.zeronav_async._navmesh.search.windows import WindowSearch, root_at
+from cython.cimports.zeronav_async._search.hops import hop_at
+
+MAX_ROUNDS = cython.declare(cython.int, 24)
+LINE_WORK = cython.declare(cython.int, 2000)  # A longer line is not tried as a shortcut.
+
+
+@cython.final
+@cython.cclass
+class Route(Loops):
+    def __init__(self, search: WindowSearch, height_error: cython.double):
+        if search.end == NONE:
+            raise RuntimeError("the search has found nothing to trace")
+        self.search, self.walker, self.height_error = search, Walker(search.patchwork), height_error
+        self.root, self.draping_phase = search.end, NONE
+
+    @property
+    def points(self):
+        points = np.empty((self.draped.size(), 3))
+        slots: cython.double[:, ::1] = points
+        memcpy(cython.address(slots[0, 0]), self.draped.data(), points.nbytes)
+        return points
+
+    @property
+    def tiles(self) -> set:
+        return self.tiles_crossed
+
+    @property
+    def hops(self) -> list:
+        """Each link's far point, its attachment and whether it is reversed, in order."""
+        hops = []
+        for index in range(self.far_hops.size()):
+            hop = hop_at(self.search.hops, self.far_hops[index])
+            hops.append(
+                (
+                    self.far_points[index],
+                    self.search.hops.attachments[hop.attachment],
+                    hop.is_reversed,
+                )
+            )
+        return hops
+
+    def begin_phase(self):
+        if self.phase == 0:
+            return 1
+        if self.phase == 1:
+            reverse(self.stops.begin(), self.stops.end())
+            self.gain = INFINITY if self.search.spacing else 0
+        if self.draping_phase != NONE:
+            return -1
+        if (
+            self.gain <= 1e-6 * root_at(self.search, self.search.end).cost
+            or self.phase > MAX_ROUNDS
+        ):
+            self.draping_phase = self.phase
+        self.gain = 0
+        return self.stops.size()
+
+    def visit(self, index):
+        self.work_done = 3
+        if self.phase == 0:
+            self.collect()
+        elif self.phase == self.draping_phase:
+            self.drape(index)
+        elif self.skip(index, 1) or self.skip(index, 2):
+            self.index, self.count = index, self.stops.size()
+        else:
+            self.slide(index)
+        return self.work_done
+
+    def collect(self):
+        root = root_at(self.search, self.root)
+        stop = Stop(root.place, root.edge, root.hop, 0)
+        self.root = root.parent
+        if self.root != NONE:
+            stop.cost = root.cost - root_at(self.search, self.root).cost
+            self.index -= 1
+        self.stops.push_back(stop)
+        return 0
+
+    def line_cost(self, start, end):
+        """Infinite unless the line can be walked, and ends on the right floor."""
+        self.walker.aim(start, end)
+        self.walker.work = LINE_WORK
+        outcome = self.walker.advance()
+        self.work_done += LINE_WORK - self.walker.work
+        is_there: cython.bint = (
+            fabs(self.walker.place.at.y - end.y) < self.search.patchwork.seam_tolerance
+        )
+        return self.walker.cost if outcome == ARRIVED and is_there else INFINITY
+
+    def skip(self, index, count):
+        """Leave out `count` stops from this one on, if that is no dearer."""
+        if index == 0 or index + count >= cython.cast(cython.Py_ssize_t, self.stops.size()):
+            return False
+        cost = 0.0
+        for other in range(index, index + count + 1):
+            if self.stops[other].hop != NONE:
+                return False
+            cost += self.stops[other].cost
+        direct = self.line_cost(self.stops[index - 1].place, self.stops[index + count].place.at)
+        if direct > cost * (1 + 1e-12):
+            return False
+        self.gain += cost - direct
+        self.stops[index + count].cost = direct
+        self.stops.erase(self.stops.begin() + index, self.stops.begin() + index + count)
+        return True
+
+    def slide(self, index):
+        """Move a sample along its border to where the way bends as light would."""
+        if self.stops[index].edge == NONE or index + 1 == cython.cast(
+            cython.Py_ssize_t, self.stops.size()
+        ):
+            return 0
+        before, stop, after = (
+            self.stops.data() + index - 1,
+            self.stops.data() + index,
+            self.stops.data() + index + 1,
+        )
+        tile = self.search.patchwork.tiles[stop.place.tile]
+        a, b = edge_start(tile, stop.edge), edge_end(tile, stop.edge)
+        rate_in = stop.cost / max(flat_distance(before.place.at, stop.place.at), 1e-12)
+        rate_out = after.cost / max(flat_distance(stop.place.at, after.place.at), 1e-12)
+        place = stop.place
+        place.at = best_crossing(a, b, before.place.at, rate_in, after.place.at, rate_out)
+        self.work_done += 40
+        for _ in range(3):
+            cost_in, cost_out = (
+                self.line_cost(before.place, place.at),
+                self.line_cost(place, after.place.at),
+            )
+            if cost_in + cost_out < stop.cost + after.cost:
+                self.gain += stop.cost + after.cost - cost_in - cost_out
+                stop.place, stop.cost, after.cost = place, cost_in, cost_out
+                break
+            place.at = between(stop.place.at, place.at, 0.5)
+        return 0
+
+    def drape(self, index):
+        stop = self.stops[index]
+        if index and stop.hop == NONE:
+            if not self.is_walking:
+                self.walker.aim(self.stops[index - 1].place, stop.place.at)
+            self.walker.crossings.clear()
+            self.walker.work = LINE_WORK
+            self.is_walking = self.walker.advance() == PAUSED
+            self.work_done += LINE_WORK - self.walker.work
+            for crossing in range(self.walker.crossings.size()):
+                self.pass_over(self.walker.crossings[crossing].at)
+                self.tiles_crossed.insert(self.walker.crossings[crossing].tile)
+            if self.is_walking:
+                self.index -= 1
+                return 0
+            if stop.place.tile == NONE:  # It is where the cost ran out, and only roughly known.
+                stop.place = self.walker.place
+        self.tiles_crossed.insert(stop.place.tile)
+        self.cost += stop.cost
+        if stop.hop != NONE:
+            self.far_points.push_back(self.draped.size())
+            self.far_hops.push_back(stop.hop)
+        if index == 0 or stop.hop != NONE:
+            return self.keep(stop.place.at)
+        is_last: cython.bint = index + 1 == cython.cast(cython.Py_ssize_t, self.stops.size())
+        is_bend: cython.bint = (
+            is_last
+            or self.stops[index + 1].hop != NONE
+            or distance_to_segment(
+                self.draped.back(), self.stops[index + 1].place.at, stop.place.at
+            )
+            > EPSILON / 10
+        )
+        if is_bend and flat_distance(self.draped.back(), stop.place.at) > EPSILON:
+            self.keep(stop.place.at)
+        return 0
+
+    def pass_over(self, point):
+        """Keep the point before this one if a straight line to this would stray from the floor."""
+        for _ in range(2):
+            run = flat_distance(self.draped.back(), point)
+            if run < 1e-3:
+                return 0
+            rise = point.y - self.draped.back().y
+            if self.least_slope <= rise / run <= self.most_slope:
+                self.least_slope = max(self.least_slope, (rise - self.height_error) / run)
+                self.most_slope = min(self.most_slope, (rise + self.height_error) / run)
+                break
+            self.keep(self.last)
+        self.last = point
+        return 0
+
+    def keep(self, point):
+        if not self.draped.empty():
+            self.length += distance(self.draped.back(), point)
+        self.draped.push_back(point)
+        self.least_slope, self.most_slope = -INFINITY, INFINITY
+        return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def best_crossing(
+    a: Point, b: Point, start: Point, rate_in: cython.double, end: Point, rate_out: cython.double
+) -> Point:
+    low, high = 0.0, 1.0
+    for _ in range(24):
+        middle = (low + high) / 2
+        left, right = between(a, b, middle - 1e-8), between(a, b, middle + 1e-8)
+        rise = rate_in * (flat_distance(start, right) - flat_distance(start, left))
+        if rise + rate_out * (flat_distance(end, right) - flat_distance(end, left)) > 0:
+            high = middle
+        else:
+            low = middle
+    return between(a, b, 0 if low == 0 else high)

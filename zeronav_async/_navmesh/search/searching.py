@@ -1,0 +1,195 @@
+"""The stages of one search on a navmesh."""
+
+import math
+
+from ..._errors import SectorUnavailableError, logger
+from ..._geometry.points import Spot
+from ..._scheduling.job import Steps
+from ..._search.query import Finding, Footless, Query
+from ..._search.results import Crossing, PathReason
+from ..._search.rules import Rules
+from ..._search.scratch import STEP_WORK, ScratchPool
+from ..sectors import SectorStore
+from .flood import Flood
+from .reader import Absence, Costs, Place, Reach, Reader, SectorNotReadyError
+from .route import Route
+from .windows import WindowSearch
+
+SNAP = Reach(0.5, 1.5, is_snap=True)
+ANYWHERE = Reach(math.inf, math.inf)
+
+MAX_STREAMED_SECTORS = 4096
+"""A streamed world may be endless, so one search meets at most this many of its sectors."""
+
+MAX_STREAMED_FLOOD = 256
+FLOOD_EVERY = 4
+SECTORS_FOR_ONE_OF_THE_FLOOD = 8
+
+
+def settle(
+    reader: Reader, rules: Rules[Costs], point: Spot, snap: float | None
+) -> Steps[Place | Footless]:
+    ground = None
+    if rules.ground.may_forbid:
+        ground = yield from reader.ground(point, SNAP)
+    # A point that is only within a blocker's margin is moved out of it, like one beside a wall.
+    is_inside = (
+        ground is not None
+        and rules.pricer is not None
+        and rules.pricer.is_inside_forbidden(ground.point)
+    )
+    place = None if is_inside else (yield from reader.place(point, SNAP))
+    if (
+        place is not None
+        and ground is not None
+        and abs(place[2][1] - ground.point[1]) > SNAP.upright
+    ):
+        place = None  # Another floor is no stand-in for a forbidden one.
+    if place is None and snap is not None:
+        place = yield from reader.place(point, Reach(snap, snap))
+    return place or (Footless.OFF_GRAPH if ground is None else Footless.BLOCKED)
+
+
+class MeshSearch:
+    def __init__(
+        self,
+        store: SectorStore,
+        reader: Reader,
+        query: Query,
+        rules: Rules[Costs],
+        pool: ScratchPool,
+    ) -> None:
+        self._store = store
+        self._reader = reader
+        self._query = query
+        self._rules = rules
+        self._pool = pool
+        self._is_streamed = store.supply is not None and store.supply.source is not None
+        self._flood_requests = 0
+
+    def steps(self) -> Steps[Finding]:
+        claim = self._reader.claim
+        finding = None
+        try:
+            finding = yield from self._find()
+        except SectorUnavailableError as error:
+            logger.warning("a search ended because %s", error)
+            finding = Finding(PathReason.SECTOR_UNAVAILABLE)
+        finally:
+            if finding is None or finding.lease is None:
+                claim.release()
+        return finding
+
+    def _find(self) -> Steps[Finding]:
+        reader, query, options = self._reader, self._query, self._query.options
+        start = yield from settle(reader, self._rules, query.start, options.snap)
+        if isinstance(start, Footless):
+            return Finding(start.at_start)
+        if query.any_end_seed is not None:
+            end = yield from self._flood_forwards(start, query.any_end_seed | 1)
+            return (yield from self._seek(end, end))
+        goal = yield from settle(reader, self._rules, query.goal, options.snap)
+        reason = None
+        if isinstance(goal, Footless):
+            reason = goal.at_goal
+            if not options.partial:
+                return Finding(reason)
+            goal = (yield from reader.place(query.goal, ANYWHERE)) or start
+        finding = yield from self._seek(start, goal)
+        if finding.reason is PathReason.UNREACHABLE and options.partial:
+            reason = reason or finding.reason
+            finding = yield from self._seek(start, (yield from self._flood_forwards(start, 0)))
+        if finding.reason in (None, PathReason.TOO_COSTLY):
+            finding.reason = reason or finding.reason
+        return finding
+
+    def _seek(self, start: Place, goal: Place) -> Steps[Finding]:
+        reader, options, costs = self._reader, self._query.options, self._rules.ground
+        spacing = min(max(math.dist(start[2], goal[2]) / 32, 0.05), 1.0) if costs.may_vary else 0
+        with self._pool.loan() as frontier:
+            search = WindowSearch(
+                reader.patchwork, frontier, reader.hops, costs.lowest_rate, spacing
+            )
+            search.begin(start, goal, options.max_cost, options.max_expanded or -1, options.partial)
+            reason = yield from self._run(search, start, goal)
+        if reason is not None:
+            if not options.partial or reason is PathReason.UNREACHABLE:
+                return Finding(reason)
+            search.end_at_nearest()
+        route = yield from reader.allowance.run(Route(search, self._store.lattice.height_error / 2))
+        crossings = {far: Crossing(link, backwards) for far, link, backwards in route.hops}
+        finding = Finding(reason, route.cost, route.length, route.points, crossings)
+        if self._store.max_sectors is not None:
+            keys = list(reader.tiles)
+            yield from reader.claim.keep_only({keys[tile] for tile in route.tiles})
+            finding.lease = reader.claim
+        return finding
+
+    def _run(self, search: WindowSearch, start: Place, goal: Place) -> Steps[PathReason | None]:
+        """A flood from the goal runs beside the search, and ends it if it finds itself shut in."""
+        reader, query = self._reader, self._query
+        expanded_before = query.expanded
+        flood: Flood | None = None
+        turns = 0
+        while (outcome := search.step(reader.allowance.left)) != "over":
+            query.progress, query.expanded = search.progress, expanded_before + search.expanded
+            if reader.allowance.is_spent_by(reader.allowance.left - search.work_left):
+                yield None
+            elif outcome == "waiting" and not self._is_streamed:
+                yield from reader.supply_missing()
+                continue
+            if query.timed_out:
+                return PathReason.TIMED_OUT
+            if outcome == "waiting":
+                if self._is_streamed and len(reader.tiles) >= MAX_STREAMED_SECTORS:
+                    return PathReason.SEARCH_LIMIT
+                yield from reader.supply_missing()
+            if flood is None:
+                flood = Flood(reader.patchwork, goal, start[2], 0)
+                flood.go_back_to(start)
+            if (
+                turns % FLOOD_EVERY == 0
+                and not flood.found
+                and (yield from self._is_shut_in(flood))
+            ):
+                return PathReason.UNREACHABLE
+            turns += 1
+        query.expanded = expanded_before + search.expanded
+        if search.found:
+            return None
+        if search.hit_limit:
+            return PathReason.SEARCH_LIMIT
+        return PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE
+
+    def _is_shut_in(self, flood: Flood) -> Steps[bool]:
+        """One step of the flood. It never waits for a bake, which the search may not need."""
+        reader = self._reader
+        outcome = flood.step(STEP_WORK // 2)
+        if reader.allowance.is_spent_by(STEP_WORK // 2 - flood.work_left):
+            yield None
+        if outcome == "waiting":
+            absence, reader.absence = reader.absence, Absence.RAISE
+            try:
+                yield from reader.supply_missing()
+            except SectorNotReadyError as missing:
+                is_due = len(reader.tiles) > SECTORS_FOR_ONE_OF_THE_FLOOD * (
+                    self._flood_requests + 1
+                )
+                if is_due and absence is Absence.WAIT:
+                    self._flood_requests += 1
+                    reader.claim.request(missing.key, is_urgent=True)
+            finally:
+                reader.absence = absence
+        return outcome == "over" and not flood.found
+
+    def _flood_forwards(self, start: Place, seed: int) -> Steps[Place]:
+        reader = self._reader
+        flood = Flood(reader.patchwork, start, self._query.goal, seed)
+        most_tiles = len(reader.tiles) + MAX_STREAMED_FLOOD if self._is_streamed else math.inf
+        while (outcome := flood.step(STEP_WORK)) != "over" and not self._query.timed_out:
+            yield None
+            if outcome == "waiting":
+                if len(reader.tiles) >= most_tiles:
+                    break
+                yield from reader.supply_missing()
+        return flood.end

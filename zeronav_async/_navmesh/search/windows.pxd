@@ -1,0 +1,105 @@
+cimport cython
+from libcpp.deque cimport deque
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.shapes cimport Point, Span
+from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
+from zeronav_async._navmesh.search.sight cimport Wedge
+from zeronav_async._search.frontier cimport Frontier
+from zeronav_async._search.hops cimport Hops
+from zeronav_async._search.shortcuts cimport Shortcuts
+
+cdef enum:
+    MAX_PIECES = 48  # Into which samples divide one edge.
+
+cdef enum Kind:
+    ROOT  # Look out from a root.
+    WINDOW  # Look on through a part of an edge.
+    PIVOT  # The root lies on an edge: look out into the face beyond as well.
+    LINK
+    GOAL
+
+cdef struct Root:  # A point at which a way bends.
+    Place place
+    double cost
+    double* best_cost  # Of all ways to that point so far, or NULL.
+    int parent
+    int vertex  # If it is a wall's corner, round which only taut ways need be tried.
+    int edge  # If it is a sample on that edge of its face.
+    int hop  # If it was reached by one.
+    int visits  # The list of faces that it has looked out into.
+
+cdef struct Visit:
+    int tile
+    int face
+    int rest
+
+cdef struct Node:
+    Kind kind
+    int root  # For a free slot, the next one.
+    int tile
+    int edge  # Or a hop.
+    Span span
+
+cdef struct Marks:  # The best costs so far in one tile.
+    vector[double] vertices
+    vector[double] doors
+    vector[double*] samples  # By the edge entered.
+
+
+@cython.final
+cdef class WindowSearch:
+    cdef Patchwork patchwork
+    cdef Frontier frontier
+    cdef Hops hops
+    cdef Shortcuts shortcuts
+    cdef Blocks roots, nodes, visits, sample_costs
+    cdef int root_count, node_count, visit_count, free_node, pending
+    cdef size_t sample_count
+    cdef deque[Marks] marks
+    cdef vector[Portion] portions
+    cdef Place goal
+    cdef double goal_cost
+    cdef double lowest_rate
+    cdef double spacing  # Of samples, or 0 where all ground costs the same.
+    cdef double max_cost
+    cdef Py_ssize_t max_expanded
+    cdef bint keeps_nearest
+    cdef Root nearest
+    cdef double least_gap
+    cdef double whole_gap
+    cdef Py_ssize_t work
+    cdef readonly Py_ssize_t expanded
+    cdef readonly int end
+    cdef readonly bint found, was_too_costly, hit_limit
+
+    cdef int advance(self) except -1 nogil
+    cdef bint take(self, Node node) except -1 nogil
+    cdef int push(self, Node node, double estimate, double remaining) except -1 nogil
+    cdef int add_root(self, Root root) except -1 nogil
+    cdef int offer(self, Root root, Kind kind) except -1 nogil
+    cdef double bound_from(self, Point point) noexcept nogil
+    cdef Marks* marks_of(self, int tile) except NULL nogil
+    cdef int look_out(self, int root, int tile, int face) except -1 nogil
+    cdef int look_into(self, int root, int tile, int face, Wedge wedge) except -1 nogil
+    cdef int see_vertex(self, int root, int tile, int edge) except -1 nogil
+    cdef int see_edge(self, int root, int tile, int edge, Wedge* wedge) except -1 nogil
+    cdef int see_doors(self, int root, int tile, int face, Wedge* wedge) except -1 nogil
+    cdef int note_nearest(self, int root, int tile, int face, Point point) noexcept nogil
+    cdef int cross(self, Node node, Portion portion) except -1 nogil
+    cdef double* samples_on(self, int tile, int edge, int* pieces) except NULL nogil
+    cdef int refract(self, int root, Portion portion, Span span) except -1 nogil
+    cdef bint trim(self, int root, Portion portion, Span* span) except -1 nogil
+
+
+cdef inline Root* root_at(WindowSearch search, int index) noexcept nogil:
+    return <Root*>item_at(search.roots, index, sizeof(Root))
+
+
+cdef inline Node* node_at(WindowSearch search, int index) noexcept nogil:
+    return <Node*>item_at(search.nodes, index, sizeof(Node))
+
+
+cdef inline Visit* visit_at(WindowSearch search, int index) noexcept nogil:
+    return <Visit*>item_at(search.visits, index, sizeof(Visit))

@@ -1,0 +1,490 @@
+"""Any-angle search over convex faces, after Polyanya (Cui, Harabor and Grastien, 2017).
+
+A node is a window: the part of an edge that a root can see. Windows are projected from face to
+face, and each corner that one sees becomes a root in turn. On even ground that is exact.
+
+Where ground differs in cost, sight stops at the border, and points sampled along it become roots.
+Samples on all other edges then serve only to drop the windows that better ones have made useless.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, ceil, floor
+from cython.cimports.zeronav_async._geometry.blocks import BLOCK_BYTES, drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.flat import (
+    distance_to_segment,
+    flat_distance,
+    share_along,
+    turn,
+)
+from cython.cimports.zeronav_async._geometry.heap import Entry, heap_push, rank_of
+from cython.cimports.zeronav_async._geometry.shapes import Point, Span, between, distance
+from cython.cimports.zeronav_async._navmesh.mesh import (
+    ALWAYS,
+    EPSILON,
+    IF_UNEVEN,
+    NEVER,
+    NONE,
+    height_on,
+    next_round,
+)
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    Patchwork,
+    Place,
+    edge_end,
+    edge_start,
+    may_lead_on,
+    rate_beside,
+)
+from cython.cimports.zeronav_async._navmesh.search.sight import (
+    Wedge,
+    all_round,
+    heading,
+    left_of,
+    sees,
+    shortest_through,
+    span_seen,
+)
+from cython.cimports.zeronav_async._navmesh.search.windows import (
+    GOAL,
+    LINK,
+    MAX_PIECES,
+    PIVOT,
+    ROOT,
+    WINDOW,
+    Node,
+    Root,
+    Visit,
+    node_at,
+    root_at,
+    visit_at,
+)
+from cython.cimports.zeronav_async._search.frontier import Frontier, pop
+from cython.cimports.zeronav_async._search.hops import Hops, hop_at
+from cython.cimports.zeronav_async._search.shortcuts import by_entrance, find_shortcuts
+
+OUTCOMES = ("paused", "over", "waiting")
+BETTER = cython.declare(cython.double, 1 - 1e-12)
+
+
+@cython.final
+@cython.cclass
+class WindowSearch:
+    def __init__(
+        self, patchwork: Patchwork, frontier: Frontier, hops: Hops | None, lowest_rate, spacing
+    ):
+        self.patchwork, self.frontier, self.hops = patchwork, frontier, hops
+        self.lowest_rate, self.spacing = lowest_rate, spacing
+        self.free_node = self.pending = self.end = NONE
+        self.goal_cost = self.least_gap = INFINITY
+
+    def __dealloc__(self):
+        drop_blocks(self.roots, self.roots.size())
+        drop_blocks(self.nodes, self.nodes.size())
+        drop_blocks(self.visits, self.visits.size())
+        drop_blocks(self.sample_costs, self.sample_costs.size())
+
+    def begin(
+        self, start: tuple, goal: tuple, max_cost: cython.double, max_expanded, keeps_nearest
+    ):
+        self.goal = self.patchwork.place_of(goal)
+        self.max_cost, self.max_expanded = max_cost * (1 + 1e-12), max_expanded
+        self.keeps_nearest = keeps_nearest
+        self.frontier.begin(0)
+        if self.hops is not None:
+            target = Point(self.goal.at.x, 0, self.goal.at.z)
+            find_shortcuts(
+                cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
+            )
+        self.nearest = Root(
+            self.patchwork.place_of(start), 0, cython.NULL, NONE, NONE, NONE, NONE, NONE
+        )
+        self.whole_gap = self.least_gap = distance(self.nearest.place.at, self.goal.at)
+        self.offer(self.nearest, ROOT)
+
+    @property
+    def progress(self) -> float:
+        return 1 - self.least_gap / self.whole_gap if self.whole_gap else 0.0
+
+    @property
+    def work_left(self) -> int:
+        return self.work
+
+    def step(self, work: cython.Py_ssize_t) -> str:
+        """Returns one of OUTCOMES. It waits for what the patchwork says is missing."""
+        self.work = work
+        return OUTCOMES[self.advance()]
+
+    def end_at_nearest(self):
+        """For a search that has stopped short of its goal."""
+        self.end = self.add_root(self.nearest)
+
+    def advance(self):
+        while not self.found and (self.pending != NONE or self.frontier.heap_size):
+            if self.work <= 0:
+                return 0
+            if self.pending == NONE:
+                self.pending = pop(self.frontier).key
+            node = node_at(self, self.pending)[0]
+            if self.expanded == self.max_expanded and node.kind != GOAL:
+                self.hit_limit = True
+                break
+            if not self.take(node):
+                return 2
+            node_at(self, self.pending).root = self.free_node
+            self.free_node, self.pending = self.pending, NONE
+        return 1
+
+    def take(self, node):
+        """Returns False if something is missing."""
+        root = root_at(self, node.root)
+        self.work -= 8
+        if root.best_cost != cython.NULL and root.best_cost[0] < root.cost:
+            return True
+        if node.kind == GOAL:
+            self.found, self.end = True, node.root
+        elif node.kind == ROOT:
+            self.note_nearest(node.root, root.place.tile, root.place.face, root.place.at)
+            self.look_out(node.root, root.place.tile, root.place.face)
+        elif node.kind == LINK:
+            far = Root(
+                root.place,
+                root.cost + hop_at(self.hops, node.edge).cost,
+                cython.NULL,
+                node.root,
+                NONE,
+                NONE,
+                node.edge,
+                NONE,
+            )
+            if not self.patchwork.find_hop_end(node.edge, 1, cython.address(far.place)):
+                return False
+            if far.place.tile != NONE:
+                self.offer(far, ROOT)
+        elif self.patchwork.look_beyond(node.tile, node.edge):
+            for index in range(self.patchwork.portions.size()):
+                self.cross(node, self.patchwork.portions[index])
+        else:
+            return False
+        self.expanded += 1
+        return True
+
+    def push(self, node, estimate, remaining):
+        if not estimate - (remaining if self.keeps_nearest else 0) <= self.max_cost:
+            self.was_too_costly = True
+            return 0
+        if estimate >= self.goal_cost and node.kind != GOAL:
+            return 0
+        index = self.free_node
+        if index == NONE:
+            item_made_at(self.nodes, self.node_count, cython.sizeof(Node))
+            index, self.node_count = self.node_count, self.node_count + 1
+        else:
+            self.free_node = node_at(self, index).root
+        node_at(self, index)[0] = node
+        self.work -= 4
+        entry = Entry(rank_of(estimate, remaining), index, 0)
+        return heap_push(self.frontier.heap, cython.address(self.frontier.heap_size), entry)
+
+    def add_root(self, root):
+        item_made_at(self.roots, self.root_count, cython.sizeof(Root))
+        root_at(self, self.root_count)[0] = root
+        self.root_count += 1
+        return self.root_count - 1
+
+    def offer(self, root, kind):
+        """Queue a root, unless its point has been reached as cheaply."""
+        if root.best_cost != cython.NULL:
+            if not root.cost < root.best_cost[0] * BETTER:
+                return 0
+            root.best_cost[0] = root.cost
+        remaining = 0 if kind == GOAL else self.bound_from(root.place.at)
+        return self.push(
+            Node(kind, self.add_root(root), NONE, NONE, Span(0, 0)),
+            root.cost + remaining,
+            remaining,
+        )
+
+    def bound_from(self, point):
+        point.y = 0
+        return min(
+            self.lowest_rate * flat_distance(point, self.goal.at),
+            by_entrance(cython.address(self.shortcuts), point),
+        )
+
+    def marks_of(self, tile):
+        if self.marks.size() <= cython.cast(cython.size_t, tile):
+            self.marks.resize(tile + 1)
+        marks, ground = cython.address(self.marks[tile]), self.patchwork.tiles[tile]
+        if marks.vertices.empty():
+            marks.vertices.assign(ground.vertex_count, INFINITY)
+            marks.doors.assign(ground.doors.size(), INFINITY)
+            marks.samples.resize(ground.edge_count if self.spacing else 0)
+            self.work -= 20 + ground.edge_count // 16
+        return marks
+
+    def look_out(self, root, tile, face):
+        """Into a face that the root lies in or on, once."""
+        source = root_at(self, root)
+        visit = source.visits
+        while visit != NONE:
+            if visit_at(self, visit).tile == tile and visit_at(self, visit).face == face:
+                return 0
+            visit = visit_at(self, visit).rest
+        item_made_at(self.visits, self.visit_count, cython.sizeof(Visit))
+        visit_at(self, self.visit_count)[0] = Visit(tile, face, source.visits)
+        source.visits, self.visit_count = self.visit_count, self.visit_count + 1
+        wedge = all_round(source.place.at)
+        if source.vertex != NONE and not shadow_of(self, source, cython.address(wedge)):
+            return 0
+        return self.look_into(root, tile, face, wedge)
+
+    def look_into(self, root, tile, face, wedge):
+        ground, source = self.patchwork.tiles[tile], root_at(self, root)
+        if (
+            tile == self.goal.tile
+            and face == self.goal.face
+            and sees(cython.address(wedge), self.goal.at)
+        ):
+            self.note_nearest(root, tile, face, self.goal.at)
+            self.offer(reached_from(self, root, self.goal, cython.address(self.goal_cost)), GOAL)
+        first = edge = ground.faces[face].edge
+        while edge != NONE:
+            corner = ground.vertices + ground.edges[edge].origin
+            may_bend: cython.bint = corner.bend != NEVER and (
+                corner.bend != IF_UNEVEN or self.patchwork.is_uneven
+            )
+            if (
+                may_bend
+                and sees(cython.address(wedge), corner.at)
+                and flat_distance(source.place.at, corner.at) > EPSILON
+            ):
+                self.see_vertex(root, tile, edge)
+            self.see_edge(root, tile, edge, cython.address(wedge))
+            self.work -= 3
+            edge = next_round(ground.edges, edge, first)
+        return self.see_doors(root, tile, face, cython.address(wedge))
+
+    def see_vertex(self, root, tile, edge):
+        ground = self.patchwork.tiles[tile]
+        vertex = ground.edges[edge].origin
+        place = Place(tile, ground.edges[edge].face, ground.vertices[vertex].at)
+        corner = reached_from(
+            self, root, place, cython.address(self.marks_of(tile).vertices[vertex])
+        )
+        if ground.vertices[vertex].bend != ALWAYS and ground.vertices[vertex].bend != IF_UNEVEN:
+            corner.vertex = vertex
+        return self.offer(corner, ROOT)
+
+    def see_edge(self, root, tile, edge, wedge):
+        ground, source = self.patchwork.tiles[tile], root_at(self, root)
+        leads_on = may_lead_on(ground, edge)
+        if not leads_on and not self.keeps_nearest:
+            return 0
+        a, b, at = edge_start(ground, edge), edge_end(ground, edge), source.place.at
+        depth = turn(a, b, at)
+        if depth < -1e-3:
+            return 0
+        length = flat_distance(a, b)
+        if depth <= EPSILON * length:
+            if leads_on and distance_to_segment(a, b, at) <= 2 * EPSILON:
+                share, remaining = share_along(a, b, at), self.bound_from(at)
+                self.push(
+                    Node(PIVOT, root, tile, edge, Span(share, share)),
+                    source.cost + remaining,
+                    remaining,
+                )
+            return 0
+        span = span_seen(wedge, a, b)
+        if (span.leave - span.enter) * length <= 1e-9:
+            return 0
+        right, left = between(a, b, span.enter), between(a, b, span.leave)
+        self.note_nearest(
+            root,
+            tile,
+            ground.edges[edge].face,
+            between(right, left, share_along(right, left, self.goal.at)),
+        )
+        if not leads_on:
+            return 0
+        near = distance_to_segment(right, left, at)
+        remaining = self.lowest_rate * (
+            shortest_through(at, right, left, self.goal.at, a, b) - near
+        )
+        if self.shortcuts.count:
+            middle = between(right, left, 0.5)
+            middle.y = 0
+            by_link = by_entrance(
+                cython.address(self.shortcuts), middle
+            ) - self.lowest_rate * flat_distance(middle, left)
+            remaining = min(remaining, by_link)
+        remaining = max(remaining, 0)
+        estimate = source.cost + rate_beside(ground, edge) * near + remaining
+        return self.push(Node(WINDOW, root, tile, edge, span), estimate, remaining)
+
+    def see_doors(self, root, tile, face, wedge):
+        ground = self.patchwork.tiles[tile]
+        self.work -= ground.doors.size() // 8
+        for index in range(ground.doors.size()):
+            door = ground.doors[index]
+            if door.face != face or door.side or not sees(wedge, door.at):
+                continue
+            best_cost = cython.address(self.marks_of(tile).doors[index])
+            near = reached_from(self, root, Place(tile, face, door.at), best_cost)
+            if near.cost < best_cost[0] * BETTER:
+                best_cost[0] = near.cost
+                hop = hop_at(self.hops, door.hop)
+                remaining = self.bound_from(hop.nodes[1])
+                self.push(
+                    Node(LINK, self.add_root(near), tile, door.hop, Span(0, 0)),
+                    near.cost + hop.cost + remaining,
+                    remaining,
+                )
+        return 0
+
+    def note_nearest(self, root, tile, face, point):
+        source, ground = root_at(self, root), self.patchwork.tiles[tile]
+        point.y = height_on(ground.faces + face, point)
+        place = Place(tile, face, point)
+        cost = ground.rates[face] * flat_distance(source.place.at, point)
+        if source.cost + cost > self.max_cost:  # As far as can be paid for, on some face or other.
+            place = Place(
+                NONE,
+                NONE,
+                between(source.place.at, point, (self.max_cost / (1 + 1e-11) - source.cost) / cost),
+            )
+        gap = distance(place.at, self.goal.at)
+        if gap < self.least_gap:
+            self.least_gap, self.nearest = gap, reached_from(self, root, place, cython.NULL)
+        return 0
+
+    def cross(self, node, portion):
+        ours, theirs = self.patchwork.tiles[node.tile], self.patchwork.tiles[portion.tile]
+        a, b = edge_start(ours, node.edge), edge_end(ours, node.edge)
+        span = Span(max(node.span.enter, portion.first), min(node.span.leave, portion.last))
+        width = (span.leave - span.enter) * flat_distance(a, b)
+        if width <= (-2 * EPSILON if node.kind == PIVOT else 1e-9):
+            return 0
+        is_border: cython.bint = rate_beside(ours, node.edge) != rate_beside(theirs, portion.edge)
+        if node.kind == PIVOT and not is_border:
+            return self.look_out(node.root, portion.tile, theirs.edges[portion.edge].face)
+        if node.kind == PIVOT:
+            span = Span(portion.first, portion.last)  # A root on a border can walk along it.
+        right, left = between(a, b, span.enter), between(a, b, span.leave)
+        if self.spacing:
+            # From here on, shares are of the edge entered, which runs the other way.
+            a, b = edge_start(theirs, portion.edge), edge_end(theirs, portion.edge)
+            span = Span(share_along(a, b, left), share_along(a, b, right))
+            if is_border:
+                return self.refract(node.root, portion, span)
+            if not self.trim(node.root, portion, cython.address(span)):
+                return 0
+            right, left = between(a, b, span.leave), between(a, b, span.enter)
+        at = root_at(self, node.root).place.at
+        wedge = Wedge(at, heading(at, right), heading(at, left))
+        return self.look_into(node.root, portion.tile, theirs.edges[portion.edge].face, wedge)
+
+    def samples_on(self, tile, edge, pieces):
+        """The best costs at the ends of the pieces of an edge."""
+        ground, marks = self.patchwork.tiles[tile], self.marks_of(tile)
+        length = flat_distance(edge_start(ground, edge), edge_end(ground, edge))
+        pieces[0] = cython.cast(cython.int, min(max(ceil(length / self.spacing), 2), MAX_PIECES))
+        if marks.samples[edge] == cython.NULL:
+            per_block: cython.size_t = BLOCK_BYTES // cython.sizeof(cython.double)
+            if self.sample_count % per_block + pieces[0] >= per_block:
+                self.sample_count += per_block - self.sample_count % per_block
+            made = item_made_at(self.sample_costs, self.sample_count, cython.sizeof(cython.double))
+            marks.samples[edge] = cython.cast(cython.p_double, made)
+            self.sample_count += pieces[0] + 1
+            for index in range(pieces[0] + 1):
+                marks.samples[edge][index] = INFINITY
+        return marks.samples[edge]
+
+    def refract(self, root, portion, span):
+        pieces: cython.int = 0
+        costs = self.samples_on(portion.tile, portion.edge, cython.address(pieces))
+        ground = self.patchwork.tiles[portion.tile]
+        a, b = edge_start(ground, portion.edge), edge_end(ground, portion.edge)
+        slack = EPSILON / flat_distance(a, b)
+        first: cython.int = cython.cast(cython.int, max(ceil((span.enter - slack) * pieces), 0))
+        last: cython.int = cython.cast(
+            cython.int, min(floor((span.leave + slack) * pieces), pieces)
+        )
+        for index in range(first, last + 1):
+            point = between(a, b, cython.cast(cython.double, index) / pieces)
+            sample = reached_from(
+                self,
+                root,
+                Place(portion.tile, ground.edges[portion.edge].face, point),
+                costs + index,
+            )
+            sample.edge = portion.edge
+            self.offer(sample, ROOT)
+            self.work -= 2
+        return 0
+
+    def trim(self, root, portion, span):
+        """Drop the ends of a window that are cheaper by way of a sample beside them."""
+        pieces: cython.int = 0
+        costs = self.samples_on(portion.tile, portion.edge, cython.address(pieces))
+        ground, source = self.patchwork.tiles[portion.tile], root_at(self, root)
+        a, b = edge_start(ground, portion.edge), edge_end(ground, portion.edge)
+        rate = rate_beside(ground, portion.edge)
+        piece_cost = rate * flat_distance(a, b) / pieces
+        low, end = span.enter * pieces, span.leave * pieces
+        at_low = source.cost + rate * flat_distance(source.place.at, between(a, b, span.enter))
+        span[0] = Span(1, 0)
+        index: cython.int = min(cython.cast(cython.int, low), pieces - 1)
+        before = costs[index]
+        while low < end:
+            high = min(end, index + 1)
+            at_high = source.cost + rate * flat_distance(
+                source.place.at, between(a, b, high / pieces)
+            )
+            after = costs[index + 1]
+            if (
+                before + (high - index) * piece_cost >= at_high * BETTER
+                and after + (index + 1 - low) * piece_cost >= at_low * BETTER
+            ):
+                span[0] = Span(min(span.enter, low / pieces), high / pieces)
+            costs[index] = min(costs[index], at_low + (low - index) * piece_cost)
+            costs[index + 1] = min(after, at_high + (index + 1 - high) * piece_cost)
+            low, at_low, before, index = high, at_high, after, index + 1
+            self.work -= 1
+        return span.enter < span.leave
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def reached_from(
+    search: WindowSearch, root: cython.int, place: Place, best_cost: cython.p_double
+) -> Root:
+    source = root_at(search, root)
+    rate = search.patchwork.tiles[source.place.tile].rates[source.place.face]
+    cost = source.cost + rate * flat_distance(source.place.at, place.at)
+    return Root(place, cost, best_cost, root, NONE, NONE, NONE, NONE)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def shadow_of(
+    search: WindowSearch, corner: cython.pointer[Root], wedge: cython.pointer[Wedge]
+) -> cython.bint:
+    """What a wall's corner hides from the root before it. Returns False if that is nothing."""
+    vertices = search.patchwork.tiles[corner.place.tile].vertices
+    at = corner.place.at
+    before, after = (
+        vertices[vertices[corner.vertex].wall_before].at,
+        vertices[vertices[corner.vertex].wall_after].at,
+    )
+    onward = heading(root_at(search, corner.parent).place.at, at)
+    to_before, to_after = left_of(at, onward, before), left_of(at, onward, after)
+    if min(to_before, to_after) >= -10 * EPSILON:
+        wedge.right, wedge.left = onward, heading(at, before)
+    elif max(to_before, to_after) <= 10 * EPSILON:
+        wedge.right, wedge.left = heading(at, after), onward
+    else:
+        return False
+    return True

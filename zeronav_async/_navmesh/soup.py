@@ -1,0 +1,121 @@
+"""Triangles, checked and laid out for the bake."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentIndexError, ArgumentTypeError
+from .._geometry.boxes import Bounds
+from .._geometry.points import Points
+from .bake.solid import TRIANGLES_IN_A_CHUNK
+from .config import MAX_COORDINATE
+
+MAX_TRIANGLES = 1 << 26
+NO_CHUNKS: NDArray[np.float64] = np.empty((0, 4))
+
+
+class Soup(NamedTuple):
+    vertices: Points
+    triangles: NDArray[np.int32]
+    material: str | None
+    chunk_bounds: NDArray[np.float64] = NO_CHUNKS
+
+    @property
+    def bounds(self) -> Bounds:
+        """Of a chunked soup, at every height."""
+        x, z = self.chunk_bounds[:, :2].min(axis=0).tolist()
+        far_x, far_z = self.chunk_bounds[:, 2:].max(axis=0).tolist()
+        return ((x, -np.inf, z), (far_x, np.inf, far_z))
+
+    def chunked(self) -> "Soup":
+        """With near triangles side by side, so that a bake can pass over most of a large level."""
+        triangles = self.triangles
+        corners = self.vertices[:, ::2][triangles]
+        if len(triangles) > 4 * TRIANGLES_IN_A_CHUNK:
+            order = _in_strips(corners[:, 0])
+            triangles, corners = triangles[order], corners[order]
+        firsts = np.arange(0, 3 * len(triangles), 3 * TRIANGLES_IN_A_CHUNK)
+        corners = corners.reshape(-1, 2)
+        bounds = np.hstack(
+            [np.minimum.reduceat(corners, firsts), np.maximum.reduceat(corners, firsts)]
+        )
+        return Soup(self.vertices, triangles, self.material, np.ascontiguousarray(bounds))
+
+
+def _in_strips(points: NDArray[np.float64]) -> NDArray[np.intp]:
+    strips = max(1, round((len(points) / TRIANGLES_IN_A_CHUNK) ** 0.5))
+    low, width = points[:, 0].min(), np.ptp(points[:, 0]) or 1.0
+    return np.lexsort((points[:, 1], ((points[:, 0] - low) / width * strips).astype(np.intp)))
+
+
+def checked_vertices(value: object, name: str) -> Points:
+    given = _checks.numeric_array(value, name)
+    if given.size and given.shape[1:] != (3,):
+        raise ArgumentError(f"{name} must have the shape (N, 3), not {given.shape}")
+    vertices = given.astype(np.float64, order="C").reshape(-1, 3)
+    if len(vertices) and not (
+        vertices.min() >= -MAX_COORDINATE and vertices.max() <= MAX_COORDINATE
+    ):
+        row = int((~(np.abs(vertices) <= MAX_COORDINATE)).any(axis=1).argmax())
+        raise ArgumentError(
+            f"{name}[{row}] is {vertices[row].tolist()}, but each coordinate must be a number "
+            f"within ±{MAX_COORDINATE:g}"
+        )
+    vertices.flags.writeable = False
+    return vertices
+
+
+def checked_triangles(value: object, name: str) -> NDArray[np.int32]:
+    given = _checks.numeric_array(value, name)
+    if given.size and (given.dtype.kind not in "iu" or given.shape[1:] != (3,)):
+        raise ArgumentError(
+            f"{name} must be whole numbers of the shape (M, 3), "
+            f"not {given.dtype} of the shape {given.shape}"
+        )
+    if given.size > 3 * MAX_TRIANGLES:
+        raise ArgumentError(f"{name} may hold {MAX_TRIANGLES:,} triangles; add them in parts")
+    if given.size and not 0 <= given.min() <= given.max() < 2**31:
+        raise ArgumentIndexError(f"{name} must hold indices of vertices, counted from 0")
+    triangles = given.astype(np.int32, order="C").reshape(-1, 3)
+    triangles.flags.writeable = False
+    return triangles
+
+
+def check_indices(vertices: Points, triangles: NDArray[np.int32]) -> None:
+    if len(triangles) and triangles.max() >= len(vertices):
+        raise ArgumentIndexError(
+            f"triangles names the vertex {triangles.max()}, but vertices holds only {len(vertices)}"
+        )
+
+
+def streamed_soup(piece: Any) -> Soup:
+    """One `(vertices, triangles)` or `(vertices, triangles, material)` from a source."""
+    if not isinstance(piece, tuple | list) or len(piece) not in (2, 3):
+        raise ArgumentTypeError(
+            "source must return (vertices, triangles), a list of (vertices, triangles, material), "
+            f"or None, not {_checks.shown(piece)}"
+        )
+    vertices = checked_vertices(piece[0], "the source's vertices")
+    triangles = checked_triangles(piece[1], "the source's triangles")
+    check_indices(vertices, triangles)
+    material = piece[2] if len(piece) == 3 else None
+    return Soup(
+        vertices, triangles, _checks.optional(_checks.text)(material, "the source's material")
+    )
+
+
+def streamed_pieces(answer: Any) -> list[Any]:
+    if answer is None:
+        return []
+    is_list_of_pieces = isinstance(answer, list | tuple) and all(map(_is_piece, answer))
+    return list(answer) if is_list_of_pieces else [answer]
+
+
+def _is_piece(value: Any) -> bool:
+    """A piece starts with rows of numbers, where its vertices alone start with one row."""
+    if not isinstance(value, list | tuple) or len(value) not in (2, 3):
+        return False
+    first = value[0]
+    return hasattr(first, "__len__") and (len(first) == 0 or hasattr(first[0], "__len__"))

@@ -1,0 +1,69 @@
+"""Where one navmesh gets its triangles from: the runtime's scenery, and the user's source."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .._errors import StateError
+from .._geometry.boxes import EVERYWHERE, Bounds, Box
+from .._scheduling.job import Steps
+from .bake.pipeline import Baked, bake_sector
+from .config import Area, Key, Lattice
+from .scenery import Piece, Scenery
+from .soup import Soup, streamed_pieces, streamed_soup
+
+Source: TypeAlias = Callable[[Box], Any]
+
+
+class Supply:
+    def __init__(
+        self, lattice: Lattice, scenery: Scenery, source: Source | None, scope: int
+    ) -> None:
+        self._lattice = lattice
+        self._scenery = scenery
+        self._scope = scope
+        self.source = source
+
+    def uses(self, piece: Piece) -> bool:
+        return piece.applies(self._scope, self._lattice.config.layers)
+
+    def pieces_in(self, bounds: Bounds) -> list[Piece]:
+        return [piece for piece in self._scenery.pieces_in(bounds) if self.uses(piece)]
+
+    def areas_in(self, bounds: Bounds = EVERYWHERE) -> list[Area]:
+        """Of the added geometry that reaches into the bounds."""
+        pieces = self.pieces_in(bounds)
+        return [
+            self._lattice.area(piece.bounds) for piece in pieces if isinstance(piece.shape, Soup)
+        ]
+
+    def may_have(self, material: str) -> bool:
+        return self.source is not None or material in self._scenery.materials
+
+    def bake(self, key: Key) -> Steps[Baked]:
+        box = self._lattice.box(key, with_border=True)
+        shapes = [piece.shape for piece in self.pieces_in((box.min, box.max))]
+        soups = [shape for shape in shapes if isinstance(shape, Soup)]
+        if self.source is not None:
+            for piece in streamed_pieces((yield from self._ask(self.source, box))):
+                yield None
+                soups.append(streamed_soup(piece))
+        obstacles = [shape for shape in shapes if isinstance(shape, Box)]
+        return (yield from bake_sector(self._lattice, key, soups, obstacles))
+
+    def _ask(self, source: Source, box: Box) -> Steps[Any]:
+        answer = source(box)
+        if not inspect.isawaitable(answer):
+            return answer
+        scheduler = self._scenery.scheduler
+        if scheduler.settings.budget_steps is not None or not scheduler.bridge.is_running:
+            if inspect.iscoroutine(answer):
+                answer.close()
+            raise StateError(
+                "an async source needs `async with nav.running()`, and no budget_steps"
+            )
+        job = scheduler.bridge.spawn(answer, "source")
+        try:
+            return (yield job)
+        finally:
+            job.cancel()

@@ -116,9 +116,9 @@ class Lattice:
         self.cells = round(config.sector_size / config.cell_size)
         self.cell_size = self.sector_size / self.cells
         self.radius = math.ceil(config.agent_radius / self.cell_size - 0.05)
-        # Enough to know of the first cell beyond a seam whether it is eroded, and of each cell that
-        # erodes it whether it is a ledge.
-        self.border = self.radius + 2
+        # Enough to know of two cells beyond a seam whether they are eroded, and of each cell that
+        # erodes them whether it is a ledge.
+        self.border = self.radius + 3
         self.height_error = max(
             1e-3, min(0.3 * config.max_step, 2 * config.cell_height, config.agent_height / 6)
         )

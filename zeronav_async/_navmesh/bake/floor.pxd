@@ -11,6 +11,7 @@ cdef struct Tread:  # The top of a span, with room to stand on it.
     int material
     int column
     int room  # How many treads lie between it and the nearer break along X.
+    bint is_clear  # Of every edge, by the radius.
     bint is_kept
 
 
@@ -30,15 +31,20 @@ cdef class Floor(Loops):
     cdef int untwist(self, int tread) noexcept nogil
     cdef int measure_room(self, int tread) noexcept nogil
     cdef int erode(self, int tread) noexcept nogil
+    cdef int widen_pinch(self, int tread) noexcept nogil
 
 
 cdef inline int column_beside(const Frame* frame, int column, int direction) noexcept nogil:
     """-1 beyond the border."""
     cdef int sign = 2 * (direction & 1) - 1
-    cdef int along = (column % frame.side if direction < 2 else column // frame.side) + sign
-    if along < 0 or along >= frame.side:
-        return -1
-    return column + sign * (1 if direction < 2 else frame.side)
+    if direction < 2:
+        return column + sign if 0 <= column % frame.side + sign < frame.side else -1
+    column += sign * frame.side
+    return column if 0 <= column < frame.side * frame.side else -1
+
+
+cdef inline bint is_clear(Floor floor, int tread) noexcept nogil:
+    return tread >= 0 and floor.treads[tread].is_clear
 
 
 cdef inline int linked(Floor floor, int tread, int direction) noexcept nogil:

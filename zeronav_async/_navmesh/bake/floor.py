@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, in_own_axes
-from cython.cimports.zeronav_async._navmesh.bake.floor import Tread, column_beside, linked
+from cython.cimports.zeronav_async._navmesh.bake.floor import Tread, column_beside, is_clear, linked
 from cython.cimports.zeronav_async._navmesh.bake.solid import Solid
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
 from cython.cimports.zeronav_async._world.zones import shape_of
@@ -26,7 +26,7 @@ class Floor(Loops):
     def begin_phase(self):
         if self.phase == 0:
             return self.solid.lowest_spans.size()
-        return cython.cast(cython.Py_ssize_t, self.treads.size()) if self.phase <= 4 else -1
+        return cython.cast(cython.Py_ssize_t, self.treads.size()) if self.phase <= 5 else -1
 
     def visit(self, index):
         if self.phase == 0:
@@ -35,13 +35,15 @@ class Floor(Loops):
             return self.link(index)
         if self.phase == 2:
             return self.untwist(index)
-        return self.measure_room(index) if self.phase == 3 else self.erode(index)
+        if self.phase == 3:
+            return self.measure_room(index)
+        return self.erode(index) if self.phase == 4 else self.widen_pinch(index)
 
     def find_treads(self, column):
         step = self.frame.max_step + SLACK
         tread = cython.declare(Tread)
         tread.links[0] = tread.links[1] = tread.links[2] = tread.links[3] = NONE
-        tread.column, tread.room, tread.is_kept, tread.material = column, 0, False, 0
+        tread.column, tread.room, tread.is_clear, tread.material = column, 0, False, 0
         walkable_top = -INFINITY
         work = 1
         index = self.solid.lowest_spans[column]
@@ -160,5 +162,15 @@ class Floor(Loops):
                 if room * room + gap * gap < radius * radius:
                     return 1 + rows // 4
                 other = linked(self, other, direction)
-        self.treads[tread].is_kept = True
+        self.treads[tread].is_clear = True
         return 1 + radius // 2
+
+    def widen_pinch(self, tread):
+        """Two clear cells that touch only at a corner leave room to pass, so join them."""
+        own = cython.address(self.treads[tread])
+        own.is_kept = own.is_clear
+        for corner in range(0 if own.is_clear else 4):
+            along_x, along_z = own.links[corner % 2], own.links[2 + corner // 2]
+            if is_clear(self, along_x) and is_clear(self, along_z):
+                own.is_kept |= not is_clear(self, linked(self, along_x, 2 + corner // 2))
+        return 1

@@ -30,6 +30,7 @@ cdef class Hole:
 
     cdef bint open_round(self, int edge) noexcept nogil
     cdef bint find_parts(self) noexcept nogil
+    cdef bint is_flat(self) noexcept nogil
     cdef bint fill(self, const int* hidden) noexcept nogil
     cdef bint fill_part(self, int first, int stop, const int* hidden) noexcept nogil
     cdef bint clip_ears(self, Side* sides, int count, int material) noexcept nogil

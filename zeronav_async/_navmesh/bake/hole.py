@@ -31,6 +31,8 @@ class Hole:
             if edges[first].twin < 0:
                 break
             first = edges[edges[first].twin].next
+            if first == edge:
+                break
         self.spoke_count = 0
         edge = first
         while self.spoke_count < MAX_SPOKES:
@@ -51,7 +53,7 @@ class Hole:
         spoke: cython.int
         for spoke in range(self.is_open, count):
             ours: cython.int = edges[self.spokes[spoke]].face
-            before: cython.int = edges[self.spokes[(spoke + count - 1) % count]].face
+            before: cython.int = edges[self.spokes[(spoke if spoke else count) - 1]].face
             if self.mesh.faces[ours].material != self.mesh.faces[before].material:
                 breaks[break_count] = spoke
                 break_count += 1
@@ -60,11 +62,21 @@ class Hole:
         self.second_part = breaks[1] - breaks[0] if break_count else 0
         shift = breaks[0] if break_count else 0
         for spoke in range(count):
-            breaks[spoke] = self.spokes[(spoke + shift) % count]
+            breaks[spoke] = self.spokes[spoke + shift - count * (spoke + shift >= count)]
         for spoke in range(count):
             self.spokes[spoke] = breaks[spoke]
             self.rim[spoke] = edges[edges[breaks[spoke]].next].origin
         self.rim[count] = edges[edges[edges[breaks[count - 1]].next].next].origin
+        return True
+
+    def is_flat(self):
+        vertices = self.mesh.vertices.data()
+        a, b, c = self.center, vertices[self.rim[0]].at, vertices[self.rim[1]].at
+        for spoke in range(2, self.spoke_count + 1):
+            point = vertices[self.rim[spoke]].at
+            plane = turn(b, c, point) * a.y + turn(c, a, point) * b.y + turn(a, b, point) * c.y
+            if fabs(plane - turn(a, b, c) * point.y) > 1e-3 * turn(a, b, c):
+                return False
         return True
 
     def fill(self, hidden):

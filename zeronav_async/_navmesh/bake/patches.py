@@ -51,13 +51,19 @@ class Patches(Loops):
         cell.is_taken = not cell.is_inside
         for corner in range(4):
             # A tread is as high as its cell's highest point, so on a slope the least is the truth.
-            cell.heights[corner], cell.vertices[corner] = own.y, NONE
-            for axis in range(2 * cell.is_inside):
-                other = tread
-                for leg in range(2):
-                    other = linked(self.floor, other, direction_at(corner, axis ^ leg))
-                    if other != NONE:
-                        cell.heights[corner] = min(cell.heights[corner], self.floor.treads[other].y)
+            height = own.y
+            if cell.is_inside:
+                way_x, way_z = direction_at(corner, 0), direction_at(corner, 1)
+                by_x, by_z = own.links[way_x], own.links[way_z]
+                across = max(linked(self.floor, by_x, way_z), linked(self.floor, by_z, way_x))
+                treads = self.floor.treads.data()
+                height = min(
+                    height,
+                    treads[tread if by_x == NONE else by_x].y,
+                    treads[tread if by_z == NONE else by_z].y,
+                    treads[tread if across == NONE else across].y,
+                )
+            cell.heights[corner], cell.vertices[corner] = height, NONE
         self.cells.push_back(cell)
         return 4
 
@@ -97,7 +103,10 @@ class Patches(Loops):
                 + (base[1] - base[0]) * (x + corner % 2)
                 + (base[2] - base[0]) * (z + corner // 2)
             )
-            if fabs(self.cells[tread].heights[corner] - plane) > self.floor.frame.height_error / 4:
+            if (
+                fabs(self.cells[tread].heights[corner] - plane)
+                > self.floor.frame.height_error * 0.75
+            ):
                 return False
         return True
 

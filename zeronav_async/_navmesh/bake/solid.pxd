@@ -28,6 +28,12 @@ cdef struct Span:  # A solid stretch of a column.
     int above
 
 
+cdef inline int64_t whole_below(double value) noexcept nogil:
+    """`floor`, which is a library call on baseline x86-64."""
+    cdef int64_t whole = <int64_t>value
+    return whole - (value < whole)
+
+
 cdef class Solid(Loops):
     cdef Frame frame
     cdef vector[Span] spans
@@ -47,5 +53,6 @@ cdef class Solid(Loops):
     cdef bint misses_chunk(self, Py_ssize_t chunk) noexcept nogil
     cdef Py_ssize_t draw_triangle(self, Point* corners) except -1 nogil
     cdef int draw_row(self, Point* corners, int64_t row, Point normal, bint is_walkable) except -1 nogil
+    cdef int measure_columns(self, Point* piece, int count, int64_t first, int64_t last) noexcept nogil
     cdef int trace_edge(self, Point a, Point b, int64_t first, int64_t last) noexcept nogil
     cdef int add_span(self, int column, Span span) except -1 nogil

@@ -5,11 +5,11 @@ that asks. That is what makes two sectors agree along their seam.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, ceil, floor
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._navmesh.bake.solid import CHUNK_TRIANGLES, Span
+from cython.cimports.zeronav_async._navmesh.bake.solid import CHUNK_TRIANGLES, Span, whole_below
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
 
 TRIANGLES_IN_A_CHUNK = CHUNK_TRIANGLES
@@ -57,7 +57,7 @@ class Solid(Loops):
             corners[corner] = Point(x, self.vertices[vertex, 1], z)
         work = self.draw_triangle(corners)
         self.index -= self.is_within_triangle
-        return 2 + work
+        return 4 + work
 
     def misses_chunk(self, chunk):
         if chunk >= self.chunk_bounds.shape[0]:
@@ -75,6 +75,8 @@ class Solid(Loops):
         a, b, c = corners[0], corners[1], corners[2]
         x, z, side, size = self.frame.x, self.frame.z, self.frame.side, self.frame.cell_size
         if max(a.x, b.x, c.x) < x - 1 or min(a.x, b.x, c.x) > x + side + 1:
+            return 0
+        if max(a.z, b.z, c.z) < z - 1 or min(a.z, b.z, c.z) > z + side + 1:
             return 0
         u = Point((b.x - a.x) * size, b.y - a.y, (b.z - a.z) * size)
         v = Point((c.x - a.x) * size, c.y - a.y, (c.z - a.z) * size)
@@ -107,13 +109,14 @@ class Solid(Loops):
         cells_under(least, most, normal.x, columns)
         x = self.frame.x
         first, last = max(columns[0], x), min(columns[1], x + self.frame.side - 1)
-        for column in range(first - x, last + 1 - x):
-            self.bottoms[column], self.tops[column] = INFINITY, -INFINITY
-        # A flat piece is lowest and highest on its outline, so its inside need not be looked at.
-        for corner in range(count):
-            self.trace_edge(
-                piece[corner], piece[corner + 1 if corner + 1 < count else 0], first, last
-            )
+        if columns[0] == columns[1] or (normal.x == 0 and normal.z == 0):
+            bottom = top = piece[0].y  # Every column is alike.
+            for corner in range(1, count):
+                bottom, top = min(bottom, piece[corner].y), max(top, piece[corner].y)
+            for column in range(first - x, last + 1 - x):
+                self.bottoms[column], self.tops[column] = bottom, top
+        elif first <= last:
+            self.measure_columns(piece, count, first, last)
         for column in range(first - x, last + 1 - x):
             top = self.tops[column]
             if top > -INFINITY:
@@ -125,15 +128,25 @@ class Solid(Loops):
                     NONE,
                 )
                 self.add_span((row - self.frame.z) * self.frame.side + column, span)
-        return 6 + 2 * max(last + 1 - first, 0)
+        return 10 + 2 * max(last + 1 - first, 0)
+
+    def measure_columns(self, piece, count, first, last):
+        """A flat piece is lowest and highest on its outline, so its inside is not looked at."""
+        for column in range(first - self.frame.x, last + 1 - self.frame.x):
+            self.bottoms[column], self.tops[column] = INFINITY, -INFINITY
+        for corner in range(count):
+            self.trace_edge(
+                piece[corner], piece[corner + 1 if corner + 1 < count else 0], first, last
+            )
+        return 0
 
     def trace_edge(self, a, b, first, last):
         if a.x > b.x:
             a, b = b, a
         is_upright: cython.bint = b.x - a.x < 1e-9
         rise = 0 if is_upright else (b.y - a.y) / (b.x - a.x)
-        first = max(first, cython.cast(int64_t, floor(a.x - 2 * GRAZE)))
-        last = min(last, cython.cast(int64_t, floor(b.x + 2 * GRAZE)))
+        first = max(first, whole_below(a.x - 2 * GRAZE))
+        last = min(last, whole_below(b.x + 2 * GRAZE))
         for column in range(first, last + 1):
             near = a.y + rise * (min(max(a.x, column), b.x) - a.x)
             far = b.y if is_upright else a.y + rise * (max(min(b.x, column + 1), a.x) - a.x)
@@ -155,7 +168,7 @@ class Solid(Loops):
                 self.spans[current].above, self.free_span = self.free_span, current
             current = other.above
         span.above = current
-        index = self.free_span
+        index: cython.int = self.free_span
         if index == NONE:
             index = self.spans.size()
             self.spans.push_back(span)
@@ -191,8 +204,8 @@ def cells_under(
     low: cython.double, high: cython.double, facing: cython.double, cells: cython.pointer[int64_t]
 ) -> cython.void:
     """The first and last cell. A wall that stands on a border fills the cell behind it."""
-    cells[0] = cython.cast(int64_t, floor(low + GRAZE))
-    cells[1] = cython.cast(int64_t, ceil(high - GRAZE)) - 1
+    cells[0] = whole_below(low + GRAZE)
+    cells[1] = -whole_below(GRAZE - high) - 1
     if cells[1] < cells[0]:
         cells[0] = cells[1] = cells[1] if facing > 0 else cells[0]
 

@@ -49,7 +49,9 @@ class Thinning(Loops):
         if record.edge == NONE or not is_due:
             return 1
         self.work_done = 8
-        if self.hole.open_round(record.edge) and self.keeps_border(index):
+        if not self.hole.open_round(record.edge) or (self.level == 0 and not self.hole.is_flat()):
+            return self.work_done
+        if self.keeps_border(index):
             self.work_done += 2 * self.hole.spoke_count * self.hole.spoke_count
             if self.hole.fill(self.hidden.data()) and self.keeps_heights(index):
                 self.remove(index)
@@ -82,10 +84,7 @@ class Thinning(Loops):
         self.coverings.clear()
         if not self.hole.triangle_count:
             return True
-        if (
-            not self.covers(vertex)
-            or self.hole.deepest_crossing() > self.height_error * LEVELS[self.level]
-        ):
+        if not self.covers(vertex) or self.hole.deepest_crossing() > self.height_error:
             return False
         for spoke in range(self.hole.spoke_count):
             other = self.covered[self.hole.spokes[spoke] // 3]
@@ -100,7 +99,7 @@ class Thinning(Loops):
         triangle = self.hole.triangle_under(point, cython.address(height))
         self.work_done += 1 + self.hole.triangle_count // 2
         self.coverings.push_back(Covering(vertex, triangle))
-        return fabs(height - point.y) <= self.height_error * LEVELS[self.level]
+        return fabs(height - point.y) <= self.height_error
 
     def remove(self, vertex):
         edges = self.mesh.edges.data()

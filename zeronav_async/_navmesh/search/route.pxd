@@ -9,7 +9,8 @@ from zeronav_async._navmesh.search.windows cimport WindowSearch
 
 cdef struct Stop:
     Place place
-    int edge  # Along which it may slide, or NONE.
+    bint may_slide
+    Point border[2]  # Two points on the line along which it may.
     int hop
     double cost  # From the stop before.
 

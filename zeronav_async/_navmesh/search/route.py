@@ -84,7 +84,25 @@ class Route(Loops):
 
     def collect(self):
         root = root_at(self.search, self.root)
-        stop = Stop(root.place, root.edge, root.hop, 0)
+        stop = cython.declare(Stop)
+        stop.place, stop.hop, stop.cost, stop.may_slide = root.place, root.hop, 0, root.edge != NONE
+        stop.border[0] = stop.border[1] = root.place.at
+        if stop.may_slide:
+            tile = self.search.patchwork.tiles[root.place.tile]
+            a, b = edge_start(tile, root.edge), edge_end(tile, root.edge)
+            # The border may go on past the ends of this edge. Walking will tell.
+            along = Point(
+                stop.place.at.x + b.x - a.x,
+                stop.place.at.y + b.y - a.y,
+                stop.place.at.z + b.z - a.z,
+            )
+            reach = 2 * max(self.search.spacing / flat_distance(a, b), 0.5)
+            stop.border[0], stop.border[1] = (
+                between(stop.place.at, along, -reach),
+                between(stop.place.at, along, reach),
+            )
+        if not self.stops.empty():
+            share_border(cython.address(stop), cython.address(self.stops.back()))
         self.root = root.parent
         if self.root != NONE:
             stop.cost = root.cost - root_at(self.search, self.root).cost
@@ -122,8 +140,11 @@ class Route(Loops):
 
     def slide(self, index):
         """Move a sample along its border to where the way bends as light would."""
-        if self.stops[index].edge == NONE or index + 1 == cython.cast(
-            cython.Py_ssize_t, self.stops.size()
+        if (
+            index == 0
+            or self.stops[index].hop != NONE
+            or not self.stops[index].may_slide
+            or index + 1 == cython.cast(cython.Py_ssize_t, self.stops.size())
         ):
             return 0
         before, stop, after = (
@@ -131,23 +152,21 @@ class Route(Loops):
             self.stops.data() + index,
             self.stops.data() + index + 1,
         )
-        tile = self.search.patchwork.tiles[stop.place.tile]
-        a, b = edge_start(tile, stop.edge), edge_end(tile, stop.edge)
         rate_in = stop.cost / max(flat_distance(before.place.at, stop.place.at), 1e-12)
         rate_out = after.cost / max(flat_distance(stop.place.at, after.place.at), 1e-12)
-        place = stop.place
-        place.at = best_crossing(a, b, before.place.at, rate_in, after.place.at, rate_out)
+        point = best_crossing(
+            stop.border[0], stop.border[1], before.place.at, rate_in, after.place.at, rate_out
+        )
         self.work_done += 40
         for _ in range(3):
-            cost_in, cost_out = (
-                self.line_cost(before.place, place.at),
-                self.line_cost(place, after.place.at),
-            )
+            cost_in = self.line_cost(before.place, point)
+            place = self.walker.place
+            cost_out = self.line_cost(place, after.place.at) if cost_in < INFINITY else 0
             if cost_in + cost_out < stop.cost + after.cost:
                 self.gain += stop.cost + after.cost - cost_in - cost_out
                 stop.place, stop.cost, after.cost = place, cost_in, cost_out
                 break
-            place.at = between(stop.place.at, place.at, 0.5)
+            point = between(stop.place.at, point, 0.5)
         return 0
 
     def drape(self, index):
@@ -225,4 +244,19 @@ def best_crossing(
             high = middle
         else:
             low = middle
-    return between(a, b, 0 if low == 0 else high)
+    return between(a, b, high)
+
+
+@cython.cfunc
+@cython.nogil
+def share_border(first: cython.pointer[Stop], second: cython.pointer[Stop]) -> cython.int:
+    """Of two stops at one point either may be left out, so both must be able to slide."""
+    is_one_point: cython.bint = flat_distance(first.place.at, second.place.at) <= EPSILON
+    if is_one_point and second.hop == NONE and first.may_slide != second.may_slide:
+        source, target = first if first.may_slide else second, second if first.may_slide else first
+        target.may_slide, target.border[0], target.border[1] = (
+            True,
+            source.border[0],
+            source.border[1],
+        )
+    return 0

@@ -1,0 +1,106 @@
+"""Where costs differ, paths are within 2 % of a fine reference, and cost what they say."""
+
+import itertools
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
+
+import zeronav_async as zn
+from tests.navmesh import yards
+
+PITCH = 0.1
+MOVES = [(x, z) for x in range(5) for z in range(-4, 5) if np.gcd(x, z) == 1 and (x, z) > (0, 0)]
+"""With their opposites, 48 headings: a straight line on this grid is at most 0.8 % too long."""
+
+
+def cost_of(points, zones):
+    """By exact overlay."""
+    total = 0.0
+    for a, b in itertools.pairwise(points):
+        line = shapely.LineString([a, b])
+        crossings = shapely.get_coordinates([line.intersection(area.boundary) for area, _ in zones])
+        shares = np.unique([0, line.length, *line.project(shapely.points(crossings))])
+        for start, end in itertools.pairwise(shares):
+            middle = line.interpolate((start + end) / 2)
+            total += (end - start) * np.prod(
+                [rate for area, rate in zones if area.distance(middle) < 1e-7]
+            )
+    return total
+
+
+def fine_grid_costs(surface, zones, points):
+    """Dijkstra on a grid of 0.1 m, with each step priced and checked for walls at eight places.
+
+    Those places can miss a zone's corner, so each path found is then priced exactly.
+    """
+    x, z, far_x, far_z = surface.bounds
+    xs, zs = np.meshgrid(
+        np.arange(x, far_x, PITCH / 4), np.arange(z, far_z, PITCH / 4), indexing="ij"
+    )
+    shapely.prepare(surface)
+    rates = np.where(shapely.contains_xy(surface, xs, zs), 1.0, np.inf)
+    for area, rate in zones:
+        rates[shapely.contains_xy(area, xs, zs)] *= rate
+    shape = np.array(rates[::4, ::4].shape)
+    cells = np.argwhere(np.isfinite(rates[::4, ::4]))
+    sources, targets, costs = [], [], []
+    for move in MOVES:
+        starts = cells[((cells + move >= 0) & (cells + move < shape)).all(axis=1)]
+        offsets = (np.linspace(1 / 16, 15 / 16, 8)[:, None] * move * 4).round().astype(int)
+        mean = np.mean([rates[tuple((4 * starts + offset).T)] for offset in offsets], axis=0)
+        starts = starts[np.isfinite(mean)]
+        sources.append(starts @ (shape[1], 1))
+        targets.append((starts + move) @ (shape[1], 1))
+        costs.append(mean[np.isfinite(mean)] * PITCH * np.hypot(*move))
+    edges = np.concatenate(costs), (np.concatenate(sources), np.concatenate(targets))
+    chosen = ((points - (x, z)) / PITCH).round().astype(int)
+    nodes = chosen @ (shape[1], 1)
+    matrix = csr_matrix(edges, shape=(shape.prod(),) * 2)
+    _, parents = dijkstra(matrix, directed=False, indices=nodes, return_predecessors=True)
+    truth = {}
+    for a, b in itertools.combinations(range(len(nodes)), 2):
+        way = [nodes[b]]
+        while parents[a, way[-1]] >= 0:
+            way.append(parents[a, way[-1]])
+        if len(way) > 1:
+            line = shapely.LineString(np.column_stack(np.divmod(way, shape[1])) * PITCH + (x, z))
+            truth[a, b] = cost_of(shapely.get_coordinates(line.simplify(1e-9)), zones)
+    return chosen * PITCH + (x, z), truth
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 2**32))
+def test_paths_are_within_two_percent_of_a_fine_grid(seed):
+    rng = np.random.default_rng(seed)
+    nav, mesh = yards.baked(yards.random_yard(rng, side=16, walls=4), sector_size=6)
+    surface, zones = yards.surface_of(mesh), []
+    for index, center in enumerate(yards.points_on(surface, rng, 5)):
+        box = zn.Box.around(center, rng.uniform(1, 9, 2), rng.choice([0, rng.uniform(0, 90)]))
+        zones.append((yards.footprint(box), rng.choice([0.3, 0.7, 1.3, 2, 5])))
+        nav.register_material_cost(str(index), zones[-1][1])
+        nav.add_modifier(box, str(index))
+    points, truth = fine_grid_costs(surface, zones, yards.points_on(surface.buffer(-0.15), rng, 9))
+    roomy = surface.buffer(1e-5)
+    for pair, cost in truth.items():
+        ends = np.insert(points[rng.permutation(pair)], 1, 0, axis=1)
+        result = nav.find_path(mesh, *ends)
+        assert result.cost <= 1.02 * cost, ends
+        assert result.cost == pytest.approx(cost_of(result.points[:, ::2], zones), rel=1e-4)
+        assert roomy.covers(shapely.LineString(result.points[:, ::2]))
+
+
+@pytest.mark.parametrize("rate", [0.5, 1.5, 4])
+def test_a_path_bends_at_a_border_as_light_does(rate):
+    nav, mesh = yards.baked(yards.floor(0, 0, 30, 30))
+    nav.register_material_cost("other", rate)
+    nav.add_modifier(zn.Box((13, -5), (40, 40)), "other")
+    crossings = np.linspace(3, 26, 200_001)
+    best = (np.hypot(11, crossings - 3) + rate * np.hypot(14, 26 - crossings)).min()
+    result = nav.find_path(mesh, (2, 3), (27, 26))
+    assert result.cost == pytest.approx(best, rel=1e-5)
+    assert len(result.points) == 3

@@ -1,0 +1,39 @@
+"""Triangles to files, by suffix."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._geometry.points import Points
+from ._files import reader_for
+from ._meshes import UpAxis
+from ._trimesh import imported_trimesh
+
+EXPORT_OPTIONS: dict[str, dict[str, Any]] = {
+    ".obj": {"header": None},
+    ".gltf": {"embed_buffers": True},
+    ".glb": {},
+    ".ply": {},
+    ".stl": {},
+}
+
+
+class MeshWriter:
+    """Made before the work whose result it saves, so that a wrong suffix wastes none."""
+
+    def __init__(self, file: Path, up: UpAxis) -> None:
+        self._options = reader_for(file, EXPORT_OPTIONS, "a mesh")
+        self._trimesh = imported_trimesh()
+        self._file = file
+        self._up = up
+
+    def write(self, vertices: Points, triangles: NDArray[np.int32]) -> None:
+        if self._up is UpAxis.Z:
+            vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
+        mesh = self._trimesh.Trimesh(vertices, triangles, process=False)
+        content = mesh.export(file_type=self._file.suffix[1:].lower(), **self._options)
+        if isinstance(content, dict):
+            (content,) = content.values()
+        self._file.write_bytes(content.encode() if isinstance(content, str) else content)

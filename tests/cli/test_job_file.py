@@ -55,7 +55,7 @@ def test_a_job_reads_the_same_however_it_was_saved(run_job, way):
         ("budget_ms = 2", "budget_ms = 2\nbudget_steps = 1", "not both"),
         ("budget_ms = 2", "hz = 0", "line 3: runtime.hz"),
         ("[graphs.room]", "[graphs]", "as in [graphs.town]"),
-        ("[graphs.room]", '[graphs.room]\nkind = "mesh"', "use one of grid"),
+        ("[graphs.room]", '[graphs.room]\nkind = "hexes"', "use one of grid"),
         ("[graphs.room]", '[graphs.room]\nfile = "room.map"', "'file' or 'rows', not both"),
         ("[graphs.room]", "[graphs.room]\nconnectivity = 5", "connectivity must be 4 or 8"),
         ("[graphs.room]", "[graphs.room]\ncut_corners = 1", "must be true or false"),

@@ -6,7 +6,17 @@ from typing import Any
 
 from .._checks import shown
 from .._geometry.boxes import Box
-from ._events import Cut, Edited, Event, PathEvent, Updated, obstacle_text, subject_text
+from .._navmesh.retrying import RetryPolicy
+from ._events import (
+    Cut,
+    Edited,
+    Event,
+    PathEvent,
+    Updated,
+    VolumeChanged,
+    obstacle_text,
+    subject_text,
+)
 from ._job_file.plan import Edit
 from ._job_file.schema.handles import Condition
 from ._terminal import figure, point_text, say, show_table, status_text
@@ -26,6 +36,8 @@ def _rows(events: list[Event]) -> Iterator[tuple[str, str, str]]:
         time = f"{event.time:.3f}"
         if isinstance(event, Edited):
             yield time, subject_text(event.edit.subject), _edit_text(event.edit)
+        elif isinstance(event, VolumeChanged):
+            yield time, f"prebuild {shown(event.name)}", event.status
         elif event.request.batch is None:
             yield time, event.request.name, _summary(event) + _details(event)
         else:
@@ -67,7 +79,7 @@ def _change_text(key: str, value: Any) -> str:
     match value:
         case None:
             return f"no {key}" if key != "graphs" else "all graphs"
-        case Box() | Condition():
+        case Box() | Condition() | RetryPolicy():
             return f"a new {key}"
         case bool():
             text = str(value).lower()

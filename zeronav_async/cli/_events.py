@@ -5,6 +5,7 @@ from typing import TypeAlias
 import attrs
 
 from .._checks import shown
+from .._navmesh.prebuild import PrebuildStatus
 from .._search.results import PathReason, PathStatus
 from ._job_file.plan import Edit, Request, Subject
 
@@ -41,7 +42,14 @@ class Cut(PathEvent):
     source: str
 
 
-Event: TypeAlias = Edited | PathEvent
+@attrs.frozen
+class VolumeChanged:
+    time: float
+    name: str
+    status: PrebuildStatus
+
+
+Event: TypeAlias = Edited | PathEvent | VolumeChanged
 
 
 def subject_text(subject: Subject) -> str:
@@ -50,4 +58,5 @@ def subject_text(subject: Subject) -> str:
 
 
 def obstacle_text(cut: Cut) -> str:
-    return f"{'a cell of' if cut.cause == 'cell' else f'the {cut.cause}'} {shown(cut.source)}"
+    parts = {"cell": "a cell of", "sector": "a change to"}
+    return f"{parts.get(cut.cause, f'the {cut.cause}')} {shown(cut.source)}"

@@ -28,7 +28,7 @@ class Spread:
 
     @classmethod
     def of(cls, times: "array[float]") -> "Spread":
-        ranked = np.percentile(times, (50, 95, 99, 100), method="inverted_cdf")
+        ranked = np.percentile(times or [0.0], (50, 95, 99, 100), method="inverted_cdf")
         p50, p95, p99, longest = ranked.tolist()
         return cls(p50, p95, p99, longest, sum(times))
 

@@ -7,6 +7,7 @@ import typer
 
 from .._errors import NavError
 from . import _terminal
+from ._bake_command import bake
 from ._options import ExitCode
 from ._path_command import path
 from ._run_command import run
@@ -17,6 +18,7 @@ HELP = """Find paths without ever spending more than a frame's budget.
 Examples:
   zeronav path town.map --from 2,2 --to 250,250
   zeronav run burst.toml
+  zeronav bake yard.obj --out walkable.glb
 
 Exit codes: 0 for success, 1 for no path or a failed expectation, 2 for bad input.
 """
@@ -29,6 +31,7 @@ app = typer.Typer(
 )
 app.command()(path)
 app.command()(run)
+app.command()(bake)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,15 +8,19 @@ import numpy as np
 import typer
 
 from .. import _checks
+from .._errors import ArgumentError
 from .._geometry.points import Points
 from .._grid.graph import GridGraph
 from .._runtime import Runtime
 from .._search.results import PathResult
 from .._world.profile import AgentProfile
-from ..formats._grids import read_cells
+from ..formats import _grids, _meshes
+from ..formats._files import reader_for
+from . import _mesh_options as mesh_options
 from ._frames import DEFAULT_HZ, FrameTimes, run_frames
 from ._grid_world import GridWorld
 from ._json_output import print_json, result_figures, waypoint_list
+from ._mesh_world import MeshWorld
 from ._options import (
     DEFAULT_BUDGET_MS,
     AsJson,
@@ -28,10 +32,11 @@ from ._options import (
     parsed_point,
 )
 from ._terminal import counted, figure, point_text, say, warn
-from ._worlds import explain
+from ._worlds import World, explain, graph_in
 
 MAX_TURNS_SHOWN = 12
 STRAIGHT_TOLERANCE = 1e-6
+IS_MESH = dict.fromkeys(_grids.READERS, False) | dict.fromkeys(_meshes.READERS, True)
 
 _limit = functools.partial(_checks.non_negative, infinite=True)
 _count = functools.partial(_checks.integer, least=1)
@@ -64,9 +69,11 @@ MaxExpanded = Annotated[
 
 
 def path(
-    file: Annotated[Path, typer.Argument(metavar="WORLD", help="A Moving AI .map or .3dmap.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="WORLD", help="A .map or .3dmap, or a mesh as for bake.")
+    ],
     start_text: Annotated[
-        str, typer.Option("--from", metavar="X,Z", help="The start: column,row or X,Y,Z.")
+        str, typer.Option("--from", metavar="X,Z", help="The start: X,Z or X,Y,Z.")
     ],
     goal_text: Annotated[str, typer.Option("--to", metavar="X,Z", help="The goal, likewise.")],
     smooth: Smooth = False,
@@ -77,11 +84,21 @@ def path(
     exclude: Exclude = None,
     max_cost: MaxCost = None,
     max_expanded: MaxExpanded = None,
+    up: mesh_options.Up = None,
+    agent_radius: mesh_options.AgentRadius = None,
+    agent_height: mesh_options.AgentHeight = None,
+    max_step: mesh_options.MaxStep = None,
+    max_slope: mesh_options.MaxSlope = None,
+    cell_size: mesh_options.CellSize = None,
+    cell_height: mesh_options.CellHeight = None,
+    sector_size: mesh_options.SectorSize = None,
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
 ) -> ExitCode:
-    """Find the cheapest path between two points of a map.
+    """Find the cheapest path between two points of a map or a mesh.
+
+    The options from --up to --sector-size are for a mesh.
 
     \b
     Examples:
@@ -89,13 +106,28 @@ def path(
       zeronav path town.map --from 2,2 --to 250,250 --json
       zeronav path town.map --from 2,2 --to 250,250 --smooth --radius 1
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
+      zeronav path yard.obj --from 2,2 --to 21,2,3 --agent-radius 0.3
     """
     start, goal = parsed_point(start_text, "--from"), parsed_point(goal_text, "--to")
     excluded = [parsed_box(text, "--exclude") for text in exclude or ()]
-    world = _load_world(file)
+    settings = {
+        "agent_radius": agent_radius,
+        "agent_height": agent_height,
+        "max_step": max_step,
+        "max_slope": max_slope,
+        "cell_size": cell_size,
+        "cell_height": cell_height,
+        "sector_size": sector_size,
+    }
     with Runtime(budget_ms) as nav:
+        world: World
+        if reader_for(file, IS_MESH, "a world"):
+            world = _mesh_world(settings, radius)
+            mesh_options.add_level(nav, file, up)
+        else:
+            world = _grid_world(file, {"up": up, **settings})
         job = nav.create_path(
-            world.graph,
+            graph_in(nav, world),
             AgentProfile(radius),
             smooth=smooth,
             partial=partial,
@@ -119,15 +151,27 @@ def path(
     return ExitCode.FAILURE
 
 
-def _load_world(file: Path) -> GridWorld:
-    cells = read_cells(file)
+def _mesh_world(settings: dict[str, float | None], radius: float | None) -> MeshWorld:
+    if settings["agent_radius"] is None:
+        settings = settings | {"agent_radius": radius}
+    elif radius is not None:
+        raise ArgumentError("on a mesh --radius is the same as --agent-radius; give only one")
+    return MeshWorld(mesh_options.config_from(**settings))
+
+
+def _grid_world(file: Path, mesh_settings: dict[str, object]) -> GridWorld:
+    for name, value in mesh_settings.items():
+        if value is not None:
+            raise ArgumentError(f"{mesh_options.option_name(name)} is for a mesh, not for a grid")
+    cells = _grids.read_cells(file)
     graph = GridGraph(cells.walkable)
     return GridWorld(graph, cells.walls, graph.walkable)
 
 
-def _report(result: PathResult, world: GridWorld, times: FrameTimes, budget_ms: float) -> None:
+def _report(result: PathResult, world: World, times: FrameTimes, budget_ms: float) -> None:
     turns = _turns(result.points)
-    stops = [point_text(turn) for turn in (turns[:, ::2] if len(world.size) == 2 else turns)]
+    is_flat = isinstance(world, GridWorld) and len(world.size) == 2
+    stops = [point_text(turn) for turn in (turns[:, ::2] if is_flat else turns.round(3) + 0.0)]
     if len(stops) > MAX_TURNS_SHOWN:
         kept = MAX_TURNS_SHOWN // 2
         stops[kept:-kept] = ["..."]

@@ -47,4 +47,4 @@ def run(
         print_json(run_as_json(finished))
     else:
         print_report(file, finished)
-    return ExitCode.FAILURE if finished.failed else ExitCode.SUCCESS
+    return ExitCode.SUCCESS if finished.passed else ExitCode.FAILURE

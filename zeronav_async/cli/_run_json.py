@@ -2,7 +2,7 @@
 
 import attrs
 
-from ._events import Cut, Edited, Event, Updated
+from ._events import Cut, Edited, Event, Updated, VolumeChanged
 from ._json_output import Object, finite_or_null, result_figures, waypoint_list
 from ._running import FinishedRun, Outcome
 from ._worlds import World, point_of
@@ -12,7 +12,7 @@ def run_as_json(run: FinishedRun) -> Object:
     settings, worlds = run.plan.runtime, run.plan.worlds
     is_timed = settings.budget_steps is None
     return {
-        "passed": not run.failed,
+        "passed": run.passed,
         "budget_ms": finite_or_null(settings.time_budget_ms) if is_timed else None,
         "budget_steps": settings.budget_steps,
         "seconds": run.seconds,
@@ -20,6 +20,8 @@ def run_as_json(run: FinishedRun) -> Object:
         "requests": [_outcome_as_json(each, worlds[each.request.graph]) for each in run.outcomes],
         "events": [_event_as_json(event) for event in run.events],
         "unattached_links": run.unattached_links,
+        "navmeshes": {name: attrs.asdict(figures) for name, figures in run.navmeshes.items()},
+        "prebuilds": [attrs.asdict(volume) for volume in run.volumes],
     }
 
 
@@ -44,6 +46,8 @@ def _event_as_json(event: Event) -> Object:
     if isinstance(event, Edited):
         edit = event.edit
         return {"time": event.time, "event": "edit", "edit": edit.number, **edit.subject._asdict()}
+    if isinstance(event, VolumeChanged):
+        return {"time": event.time, "event": "prebuild", "name": event.name, "status": event.status}
     fields: Object = {"time": event.time, "event": event.kind, "request": event.request.name}
     if isinstance(event, Updated):
         fields |= {"status": event.status, "reason": event.reason}

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
-import attrs
-
 from .._checks import shown
 from ._event_report import print_events
+from ._frame_report import print_frame_times
 from ._job_file.schema.job import RuntimeTable
+from ._mesh_world import surface_text
 from ._running import FinishedRun, Outcome
 from ._terminal import counted, say, show_table, status_text
+from ._volumes import VolumeOutcome
 
 MAX_FAILURES_SHOWN = 20
 
@@ -20,6 +21,8 @@ def print_report(file: Path, run: FinishedRun) -> None:
     say(f"{file}: {counted(len(run.outcomes), 'request')}, {budget} a frame", "bold")
     for name, world in run.plan.worlds.items():
         say(f"{name}: {world.describe()}")
+        if figures := run.navmeshes.get(name):
+            say(f"  {surface_text(figures)}, after {counted(figures.sectors_baked, 'bake')}")
     for link in run.unattached_links:
         say(
             f"The link {shown(link)} is unused: no graph is within its radius of both ends",
@@ -28,6 +31,7 @@ def print_report(file: Path, run: FinishedRun) -> None:
     if run.plan.edits or any(request.entry.at for request in run.plan.requests):
         say()
         print_events(run.events)
+    headings: tuple[str, ...]
     batches: defaultdict[str | None, list[Outcome]] = defaultdict(list)
     for outcome in run.outcomes:
         batches[outcome.request.batch].append(outcome)
@@ -39,8 +43,12 @@ def print_report(file: Path, run: FinishedRun) -> None:
         say()
         headings = ("Batch", "Results", "Mean length", "Mean cost", "Most frames")
         show_table(headings, map(_batch_row, batches.values()), text_columns=2)
+    if run.volumes:
+        say()
+        headings = ("Prebuild volume", "Status", "First ready, s", "Attempts")
+        show_table(headings, map(_volume_row, run.volumes), text_columns=2)
     say()
-    _print_frame_times(run)
+    print_frame_times(run.frames, f"in {run.seconds:,.2f} s at {run.plan.runtime.hz:g} Hz")
     say()
     _print_verdict(run)
 
@@ -77,26 +85,20 @@ def _figures(outcomes: list[Outcome]) -> list[str]:
     return [f"{length:.2f}", f"{cost:.2f}", most_frames]
 
 
-def _print_frame_times(run: FinishedRun) -> None:
-    frames, hz = run.frames, run.plan.runtime.hz
-    rows = [
-        [clock, *(f"{ms:,.2f}" for ms in attrs.astuple(spread))]
-        for clock, spread in (("CPU", frames.cpu_ms), ("elapsed", frames.elapsed_ms))
-    ]
-    show_table(("Frame time, ms", "Median", "95%", "99%", "Worst", "Total"), rows, text_columns=1)
-    say(f"{counted(frames.count, 'frame')} with work, in {run.seconds:,.2f} s at {hz:g} Hz")
-    if frames.overruns:
-        say(
-            f"{counted(frames.overruns, 'overrun')} in elapsed time, "
-            "which includes the system's pauses"
-        )
+def _volume_row(volume: VolumeOutcome) -> list[str]:
+    ready_at = "-" if volume.ready_at is None else f"{volume.ready_at:.3f}"
+    return [volume.name, volume.status or "removed", ready_at, f"{volume.attempts:,}"]
 
 
 def _print_verdict(run: FinishedRun) -> None:
-    failed, total = run.failed, counted(len(run.outcomes), "request")
-    for outcome in failed[:MAX_FAILURES_SHOWN]:
-        for failure in outcome.failures:
-            say(f"{outcome.request.name}: {failure}", "red")
+    failed = [(outcome.request.name, outcome.failures) for outcome in run.outcomes]
+    failed += [(volume.name, volume.failures) for volume in run.volumes]
+    failed = [(name, failures) for name, failures in failed if failures]
+    counts = {"request": len(run.outcomes), "prebuild volume": len(run.volumes)}
+    total = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    for name, failures in failed[:MAX_FAILURES_SHOWN]:
+        for failure in failures:
+            say(f"{name}: {failure}", "red")
     if len(failed) > MAX_FAILURES_SHOWN:
         say(f"... and {len(failed) - MAX_FAILURES_SHOWN:,} more, which --json lists", "red")
     if failed:

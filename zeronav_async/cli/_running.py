@@ -1,25 +1,31 @@
 """Runs a job file's plan along its timeline, and judges how each request ends."""
 
 import math
+import sys
 from collections import deque
 from pathlib import Path
 from typing import Any
 
 import attrs
 
+from .._navmesh.graph import NavMeshStatistics
+from .._navmesh.prebuild import PrebuildStatus
 from .._runtime import Runtime
 from .._scheduling.job import Job, JobStatus
 from .._search.results import NO_POINTS
 from ._ending import Ending
-from ._events import Edited, Event, PathEvent, Updated
+from ._events import Edited, Event, PathEvent, Updated, VolumeChanged
 from ._frames import FrameTimes, run_frames
 from ._job_file.expectations import unmet_expectations
-from ._job_file.plan import Edit, Plan, Request
+from ._job_file.plan import Edit, Plan, Request, Subject
 from ._scene import Scene
+from ._volumes import VolumeOutcome, VolumeWatch
 from ._walker import Walker
 
 FRAME_TOLERANCE = 1e-6
 """In frames. At 100 Hz, 0.07 s is frame 7, though the product of the two is a little more."""
+
+LOOKS_IN_A_COOLDOWN = 1024
 
 
 @attrs.frozen
@@ -39,10 +45,15 @@ class FinishedRun:
     unattached_links: list[str]
     frames: FrameTimes
     seconds: float
+    navmeshes: dict[str, NavMeshStatistics]
+    volumes: list[VolumeOutcome]
 
     @property
-    def failed(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.failures]
+    def passed(self) -> bool:
+        return not (
+            any(outcome.failures for outcome in self.outcomes)
+            or any(volume.failures for volume in self.volumes)
+        )
 
 
 def run_plan(plan: Plan, trace: Path | None) -> FinishedRun:
@@ -50,7 +61,7 @@ def run_plan(plan: Plan, trace: Path | None) -> FinishedRun:
     with Runtime(
         settings.time_budget_ms,
         budget_steps=settings.budget_steps,
-        max_jobs=len(plan.requests) + len(plan.worlds),  # Each graph has a job for its checks.
+        max_jobs=sys.maxsize,  # The limits of a job file bound the queue already.
         avoid_cost=settings.avoid_cost,
     ) as nav:
         run = _Run(nav, plan)
@@ -75,6 +86,13 @@ class _Run:
         self._failed_jobs: list[Job[Any]] = []
         self._events: list[Event] = []
         self._outcomes: dict[Request, Outcome] = {}
+        self._cooled_at = 0
+        volumes = self.scene.volumes()
+        self._volumes = list(volumes.values())
+        self._watches = {
+            name: VolumeWatch(name, volume, self._volume_changed)
+            for name, volume in volumes.items()
+        }
         nav.diagnostics.job_ended.connect(self._job_ended)
 
     @property
@@ -91,14 +109,20 @@ class _Run:
 
     def prepare_next_frame(self) -> None:
         """Do what is due. While the runtime is idle, leap to what is due next."""
-        while self._timeline:
-            due = math.ceil(_time_of(self._timeline[0]) * self.plan.runtime.hz - FRAME_TOLERANCE)
-            if due > self._frame:
-                if not self.nav.idle:
-                    break
-                self.nav.tick((due - self._frame) / self.plan.runtime.hz)
-                self._frame = due
-            self._carry_out(self._timeline.popleft())
+        while True:
+            due = self._frame_at(_time_of(self._timeline[0])) if self._timeline else None
+            if due is not None and due <= self._frame:
+                self._carry_out(self._timeline.popleft())
+            elif not self.nav.idle:
+                break
+            elif self._frame < self._cooled_at:
+                # A carve that is only waiting for its time does not count as work.
+                stride = max(1, (self._cooled_at - self._frame) // LOOKS_IN_A_COOLDOWN)
+                self._leap_to(min(self._frame + stride, due or self._cooled_at))
+            elif due is not None:
+                self._leap_to(due)
+            else:
+                break
         if not self.nav.idle:
             self._frame += 1
 
@@ -110,14 +134,34 @@ class _Run:
             self._judge(self._settled.pop())
         self.prepare_next_frame()
         done, total = len(self._answered), len(self.plan.requests)
-        return done / (total + len(self._timeline)), f"{done:,} of {total:,} paths"
+        baked = sum(volume.progress for volume in self._volumes)
+        share = (done + baked) / (total + len(self._volumes) + len(self._timeline))
+        return share, f"{done:,} of {total:,} paths"
 
     def finish(self, frames: FrameTimes) -> FinishedRun:
         for request in list(self._walkers):
             self._judge(request)
         outcomes = [self._outcomes[request] for request in self.plan.requests]
+        volumes = [
+            watch.finish(self.plan.handles[Subject("prebuild", name)]["expect"])
+            for name, watch in self._watches.items()
+        ]
+        navmeshes = self.scene.navmesh_statistics()  # First, since looking for links may bake.
         unattached = self.scene.unattached_links()
-        return FinishedRun(self.plan, outcomes, self._events, unattached, frames, self.time)
+        return FinishedRun(
+            self.plan, outcomes, self._events, unattached, frames, self.time, navmeshes, volumes
+        )
+
+    def _frame_at(self, seconds: float) -> int:
+        return math.ceil(seconds * self.plan.runtime.hz - FRAME_TOLERANCE)
+
+    def _leap_to(self, frame: int) -> None:
+        frames, self._frame = frame - self._frame, frame
+        self.nav.tick(frames / self.plan.runtime.hz)
+
+    def _volume_changed(self, name: str, status: PrebuildStatus) -> float:
+        self._events.append(VolumeChanged(self.time, name, status))
+        return self.time
 
     def _carry_out(self, timed: Request | Edit) -> None:
         if isinstance(timed, Request):
@@ -128,6 +172,8 @@ class _Run:
             self._walkers[self._singles[timed.subject.name]].move(timed.changes)
         else:
             self.scene.apply(timed)
+            if cooldown := self.scene.cooldown_of(timed.subject):
+                self._cooled_at = max(self._cooled_at, self._frame_at(self.time + cooldown) + 1)
 
     def _job_ended(self, job: Job[Any]) -> None:
         if job.status is JobStatus.FAILED:

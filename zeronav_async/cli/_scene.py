@@ -1,18 +1,26 @@
-"""A plan's costs, modifiers, blockers and links inside a runtime, and the edits to them."""
+"""A plan's graphs, costs and all that stands on them inside a runtime, and the edits to them."""
 
 from collections.abc import Callable
+from typing import Any
 
+from .._navmesh.graph import NavMesh, NavMeshStatistics
+from .._navmesh.prebuild import PrebuildVolume
+from .._navmesh.scenery import Obstacle
 from .._runtime import Runtime
 from .._world.handle import Handle
 from .._world.links import Link
 from ._grid_world import GridWorld
-from ._job_file.plan import Edit, Fields, Plan
+from ._job_file.plan import Edit, Fields, Plan, Subject
+from ._worlds import graph_in
+
+SET_AFTER_ADDING = ("enabled", "position", "yaw")
 
 
 class Scene:
     def __init__(self, nav: Runtime, plan: Plan) -> None:
         self._nav = nav
         self._worlds = plan.worlds
+        self.graphs = {name: graph_in(nav, world) for name, world in plan.worlds.items()}
         nav.modifier_conflict = plan.runtime.modifier_conflict
         for label, cost in plan.material_costs.items():
             nav.register_material_cost(label, cost)
@@ -20,7 +28,7 @@ class Scene:
             subject: self._added(subject.kind, fields) for subject, fields in plan.handles.items()
         }
         self._names: dict[object, str] = {
-            **{world.graph: name for name, world in plan.worlds.items()},
+            **{graph: name for name, graph in self.graphs.items()},
             **{handle: subject.name for subject, handle in self._handles.items()},
         }
 
@@ -38,13 +46,31 @@ class Scene:
         else:
             self._handles.pop(edit.subject).remove()
 
+    def volumes(self) -> dict[str, PrebuildVolume]:
+        return {
+            subject.name: handle
+            for subject, handle in self._handles.items()
+            if isinstance(handle, PrebuildVolume)
+        }
+
+    def cooldown_of(self, subject: Subject) -> float:
+        """For how long after an edit an obstacle may still be waiting to carve."""
+        handle = self._handles.get(subject)
+        return handle.cooldown if isinstance(handle, Obstacle) else 0.0
+
+    def navmesh_statistics(self) -> dict[str, NavMeshStatistics]:
+        return {
+            name: graph.statistics()
+            for name, graph in self.graphs.items()
+            if isinstance(graph, NavMesh)
+        }
+
     def unattached_links(self) -> list[str]:
         """Those that no graph can use, which is easy to miss in a level."""
         return [
             subject.name
             for subject, link in self._handles.items()
-            if isinstance(link, Link)
-            and not any(link.is_attached(world.graph) for world in self._worlds.values())
+            if isinstance(link, Link) and not any(map(link.is_attached, self.graphs.values()))
         ]
 
     def _added(self, kind: str, fields: Fields) -> Handle:
@@ -53,18 +79,25 @@ class Scene:
             "modifier": nav.add_modifier,
             "blocker": nav.add_blocker,
             "link": nav.add_link,
+            "geometry": nav.add_geometry,
+            "obstacle": nav.add_obstacle,
+            "prebuild": self._add_prebuild,
         }
         arguments = self._with_graphs(fields)
-        enabled = arguments.pop("enabled")
+        set_later = {key: arguments.pop(key) for key in SET_AFTER_ADDING if key in arguments}
         handle = adders[kind](**arguments)
-        handle.enabled = enabled
+        for key, value in set_later.items():
+            setattr(handle, key, value)
         return handle
+
+    def _add_prebuild(self, graph: str | None, expect: object, **arguments: Any) -> Handle:
+        return self._nav.add_prebuild(navmesh=graph, **arguments)
 
     def _with_graphs(self, fields: Fields) -> Fields:
         """A copy that holds graphs in place of their names."""
         if fields.get("graphs") is None:
             return dict(fields)
-        return fields | {"graphs": [self._worlds[name].graph for name in fields["graphs"]]}
+        return fields | {"graphs": [self.graphs[name] for name in fields["graphs"]]}
 
     def _edit_cells(self, edit: Edit) -> None:
         world = self._worlds[edit.subject.name]

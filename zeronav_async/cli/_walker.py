@@ -35,7 +35,8 @@ class Walker:
         self._obstacle: str | None = None
         entry = request.entry
         profile = None if entry.profile is None else run.plan.profiles[entry.profile]
-        path = self._path = run.nav.create_path(self._world.graph, profile, **entry.path_options)
+        graph = run.scene.graphs[request.graph]
+        path = self._path = run.nav.create_path(graph, profile, **entry.path_options)
         self._connections = [path.updated.connect(self._updated)]
         if run.plan.edits:
             self._connections.append(path.blocked.connect(self._blocked))

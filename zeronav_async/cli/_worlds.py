@@ -2,15 +2,22 @@
 
 from typing import TypeAlias
 
+from .._runtime import Runtime
+from .._search.graph import Graph
 from .._search.results import PathReason, PathResult
 from ._grid_world import GridWorld
+from ._mesh_world import MeshWorld
 from ._terminal import counted, spot_text
 from ._waypoint_world import WaypointWorld
 
-World: TypeAlias = GridWorld | WaypointWorld
+World: TypeAlias = GridWorld | WaypointWorld | MeshWorld
 
 Spot: TypeAlias = tuple[float, ...] | str
 """A point, or the name of a node."""
+
+
+def graph_in(nav: Runtime, world: World) -> Graph:
+    return world.added_to(nav) if isinstance(world, MeshWorld) else world.graph
 
 
 def place_of(spot: Spot, world: World) -> tuple[float, ...] | int:

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._navmesh.config import NavMeshConfig
 from ...formats import load_scenarios
+from ...formats._polygons import normals_of
 from .._grid_world import GridWorld
+from .._mesh_world import MeshWorld
 from .._waypoint_world import WaypointWorld
 from .._worlds import Spot, World
 from .mistakes import JobFileError
+from .plan import Fields
 from .schema.requests import RandomSource, ScenarioSource
+from .shapes import placed_corners
 
 CHUNK_CELLS = 4096
 
@@ -49,15 +55,44 @@ def scenario_problems(source: ScenarioSource, world: World, folder: Path) -> lis
     ]
 
 
-def random_problems(source: RandomSource, world: World) -> list[Problem]:
+def random_problems(source: RandomSource, world: World, geometry: list[Fields]) -> list[Problem]:
     """A seed must draw the same points in every release.
 
     `Random.random` is the one draw that Python promises never to change, and NumPy's generators
     promise none.
     """
     rng = random.Random(source.seed)
-    spots = _random_cells(world, rng) if isinstance(world, GridWorld) else _random_nodes(world, rng)
+    if isinstance(world, MeshWorld):
+        spots = _random_ground(world.config, geometry, rng)
+    elif isinstance(world, GridWorld):
+        spots = _random_cells(world, rng)
+    else:
+        spots = _random_nodes(world, rng)
     return [Problem(number, next(spots), next(spots)) for number in range(1, source.count + 1)]
+
+
+def _random_ground(
+    config: NavMeshConfig, geometry: list[Fields], rng: random.Random
+) -> Iterator[Spot]:
+    """From the triangles, evenly as seen from above. The baked mesh may differ between releases."""
+    used = (placed_corners(fields) for fields in geometry if _is_baked_into(fields, config))
+    corners = np.concatenate([np.empty((0, 3, 3)), *used])
+    normals = normals_of(corners)
+    least_rise = np.linalg.norm(normals, axis=1) * math.cos(math.radians(config.max_slope))
+    is_ground = (normals[:, 1] > 0) & (normals[:, 1] >= least_rise)
+    if not is_ground.any():
+        raise JobFileError("the navmesh's geometry has no ground to draw")
+    corners, area_so_far = corners[is_ground], np.cumsum(normals[is_ground, 1])
+    while True:
+        a, b, c = corners[np.searchsorted(area_so_far, rng.random() * area_so_far[-1])]
+        low, high = sorted((rng.random(), rng.random()))
+        yield tuple((a + (b - a) * low + (c - a) * (1 - high)).tolist())
+
+
+def _is_baked_into(geometry: Fields, config: NavMeshConfig) -> bool:
+    is_in_layers = config.layers is None or geometry["layer"] in config.layers
+    is_in_graphs = geometry["graphs"] is None or config.name in geometry["graphs"]
+    return bool(geometry["enabled"]) and is_in_layers and is_in_graphs
 
 
 def _random_nodes(world: WaypointWorld, rng: random.Random) -> Iterator[Spot]:

@@ -13,7 +13,7 @@ from .mistakes import JobFileError, suggestion, under
 from .names import graph_meant, require_known
 from .plan import Edit, Fields, Request, Subject
 from .schema.edits import SUBJECTS, EditEntry, GridCellRange
-from .schema.job import JobFile
+from .schema.job import HANDLE_KEYS, JobFile
 from .structuring import structured_fields
 from .waypoints import check_spot
 
@@ -42,8 +42,8 @@ class _Planner:
 
     def planned(self, number: int, entry: EditEntry) -> Edit:
         kind = entry.kind
-        if entry.remove and kind not in ("modifier", "blocker", "link"):
-            raise JobFileError("only a modifier, a blocker or a link can be removed", "remove")
+        if entry.remove and kind not in HANDLE_KEYS:
+            raise JobFileError("cells, materials and requests cannot be removed", "remove")
         changes = _changes(entry)
         if entry.cells is not None:
             with under("cells"):

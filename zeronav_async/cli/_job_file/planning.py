@@ -5,6 +5,7 @@ from pathlib import Path
 import attrs
 
 from ..._grid.arguments import MAX_CELLS
+from ..._navmesh.soup import MAX_TRIANGLES
 from ..._world.profile import AgentProfile
 from ..._world.world import MAX_HANDLES
 from .._worlds import World
@@ -12,11 +13,13 @@ from .edits import planned_edits
 from .grids import built_grid, grid_cells
 from .mistakes import JobFileError, under
 from .names import new_name
+from .navmeshes import built_navmesh, check_scenery
 from .plan import Fields, Plan, Subject
 from .references import check_references
 from .requests import check_entries, planned_requests
-from .schema.graphs import GraphTable, GridTable, WaypointTable
-from .schema.job import JobFile
+from .schema.graphs import GraphTable, GridTable, NavMeshTable, WaypointTable
+from .schema.job import HANDLE_KEYS, JobFile
+from .shapes import SHAPE_KEYS, shape_of
 from .waypoints import built_waypoints
 
 MAX_GRAPHS = 256
@@ -31,9 +34,12 @@ def planned(job: JobFile, folder: Path) -> Plan:
     with under("graphs"):  # After the quick checks, since loading may take seconds.
         worlds = _built_worlds(job.graphs, folder)
     profiles = {name: AgentProfile(**attrs.asdict(table)) for name, table in job.profiles.items()}
-    requests = planned_requests(job, worlds, profiles, folder)
+    geometry = [fields for subject, fields in handles.items() if subject.kind == "geometry"]
+    _load_shapes(job, geometry, folder)
+    requests = planned_requests(job, worlds, profiles, geometry, folder)
     edits = planned_edits(job, worlds, handles, requests)
     check_references(job, edits)
+    check_scenery(job, worlds, handles, edits)
     costs = {str(label): float(cost) for label, cost in job.material_costs.items()}
     return Plan(job.runtime, worlds, costs, profiles, handles, requests, edits)
 
@@ -42,15 +48,28 @@ def _named_handles(job: JobFile) -> dict[Subject, Fields]:
     handles: dict[Subject, Fields] = {}
     for kind, entries in job.handles.items():
         if len(handles) + len(entries) > MAX_HANDLES:
-            cause = f"a job may have {MAX_HANDLES:,} modifiers, blockers and links between them"
-            raise JobFileError(cause, f"{kind}s")
+            cause = f"a job may have {MAX_HANDLES:,} modifiers, blockers, links and the like in all"
+            raise JobFileError(cause, HANDLE_KEYS[kind])
         names: set[str] = set()
         for index, entry in enumerate(entries):
             fields = attrs.asdict(entry, recurse=False)
-            with under(f"{kind}s", index):
+            with under(HANDLE_KEYS[kind], index):
                 names.add(name := new_name(fields.pop("name"), kind, index, names))
             handles[Subject(kind, name)] = fields
     return handles
+
+
+def _load_shapes(job: JobFile, geometry: list[Fields], folder: Path) -> None:
+    """Puts triangles in place of the keys that describe them."""
+    triangle_count = 0
+    for index, (entry, fields) in enumerate(zip(job.geometry, geometry, strict=True)):
+        for key in SHAPE_KEYS:
+            del fields[key]
+        with under("geometry", index):
+            fields |= shape_of(entry, folder)
+            triangle_count += len(fields["triangles"])
+            if triangle_count > MAX_TRIANGLES:
+                raise JobFileError(f"a job's geometry may have {MAX_TRIANGLES:,} triangles")
 
 
 def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, World]:
@@ -62,6 +81,9 @@ def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, Worl
         with under(name):
             if isinstance(table, WaypointTable):
                 worlds[name] = built_waypoints(table)
+                continue
+            if isinstance(table, NavMeshTable):
+                worlds[name] = built_navmesh(name, table)
                 continue
             assert isinstance(table, GridTable)
             cells = grid_cells(table, folder)

@@ -17,7 +17,7 @@ from .names import require_known
 from .plan import Edit, Fields
 from .schema.graphs import GridTable
 from .schema.handles import Condition
-from .schema.job import JobFile
+from .schema.job import HANDLE_KEYS, JobFile
 from .values import trait_kind
 
 
@@ -53,7 +53,7 @@ def _tables(job: JobFile, edits: list[Edit]) -> Iterator[_Table]:
             yield _Table(key, "cells", {"material": cells.material}, name)
     for kind, entries in job.handles.items():
         for index, entry in enumerate(entries):
-            yield _Table((f"{kind}s", index), kind, attrs.asdict(entry, recurse=False))
+            yield _Table((HANDLE_KEYS[kind], index), kind, attrs.asdict(entry, recurse=False))
     for edit in edits:
         kind, name = edit.subject
         yield _Table(("edits", edit.number - 1, "set"), kind, edit.changes, name)
@@ -85,7 +85,7 @@ def _check_labels(tables: list[_Table], prices: list[tuple[str, Key]], job: JobF
     priced = dict.fromkeys([*job.material_costs, *(label for label, _ in prices)])
     known: dict[str, None] = dict.fromkeys(job.material_costs)
     for table in tables:
-        key = "material" if table.kind == "cells" else "label"
+        key = "material" if table.kind in ("cells", "geometry") else "label"
         if (label := table.fields.get(key)) is None:
             continue
         known[label] = None
@@ -102,7 +102,7 @@ def _check_labels(tables: list[_Table], prices: list[tuple[str, Key]], job: JobF
 def _check_material_counts(tables: list[_Table]) -> None:
     materials: defaultdict[str, set[str]] = defaultdict(set)
     for table in tables:
-        if (material := table.fields.get("material")) is not None:
+        if table.kind == "cells" and (material := table.fields.get("material")) is not None:
             materials[table.graph].add(material)
             if len(materials[table.graph]) > MAX_MATERIALS:
                 raise JobFileError(f"a grid may have {MAX_MATERIALS} materials", *table.key)

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ..._search.options import MAX_EXCLUDED
 from ..._world.profile import AgentProfile
+from .._mesh_world import MeshWorld
 from .._worlds import World
 from .batches import Problem, random_problems, scenario_problems
 from .mistakes import JobFileError, under
 from .names import graph_meant, new_name, require_known
-from .plan import Request
+from .plan import Fields, Request
 from .schema.job import JobFile
 from .schema.requests import BatchEntry, Entry
 from .waypoints import check_spot
@@ -19,8 +20,10 @@ MAX_REQUESTS = 100_000
 
 def check_entries(job: JobFile, links: Collection[str]) -> None:
     """All that can be checked before the graphs are loaded."""
-    if not job.requests and not job.batches:
-        raise JobFileError("there is nothing to run; add [[requests]] or [[batches]]")
+    if not (job.requests or job.batches or job.prebuilds):
+        raise JobFileError(
+            "there is nothing to run; add [[requests]], [[batches]] or [[prebuilds]]"
+        )
     links = dict.fromkeys(links)
     for key, entries in ("requests", job.requests), ("batches", job.batches):
         for index, entry in enumerate(entries):
@@ -34,7 +37,11 @@ def check_entries(job: JobFile, links: Collection[str]) -> None:
 
 
 def planned_requests(
-    job: JobFile, worlds: dict[str, World], profiles: dict[str, AgentProfile], folder: Path
+    job: JobFile,
+    worlds: dict[str, World],
+    profiles: dict[str, AgentProfile],
+    geometry: list[Fields],
+    folder: Path,
 ) -> list[Request]:
     requests: list[Request] = []
     names: set[str] = set()
@@ -49,7 +56,7 @@ def planned_requests(
         with under("batches", index):
             names.add(name := new_name(batch.name, "batch", index, names))
             graph = _graph_for(batch, worlds, profiles)
-            problems = _problems(batch, worlds[graph], folder)
+            problems = _problems(batch, worlds[graph], geometry, folder)
             _require_room_for(len(requests) + len(problems))
         requests += [
             Request(batch, f"{name} #{number}", graph, start, goal, name, length)
@@ -74,8 +81,18 @@ def _graph_for(entry: Entry, worlds: dict[str, World], profiles: dict[str, Agent
     graph = graph_meant(entry.graph, worlds)
     if entry.profile is not None:
         with under("profile"):
-            worlds[graph].graph._check_profile(profiles[entry.profile])
+            _check_profile(profiles[entry.profile], worlds[graph])
     return graph
+
+
+def _check_profile(profile: AgentProfile, world: World) -> None:
+    if not isinstance(world, MeshWorld):
+        world.graph._check_profile(profile)
+    elif (profile.radius or 0) > world.config.agent_radius:
+        raise JobFileError(
+            f"its radius is {profile.radius:g}, but the graph is {world.describe()}; "
+            "add a navmesh for the wider agent"
+        )
 
 
 def _require_room_for(count: int) -> None:
@@ -83,10 +100,12 @@ def _require_room_for(count: int) -> None:
         raise JobFileError(f"this makes {count:,} requests, and a job may have {MAX_REQUESTS:,}")
 
 
-def _problems(entry: BatchEntry, world: World, folder: Path) -> list[Problem]:
+def _problems(
+    entry: BatchEntry, world: World, geometry: list[Fields], folder: Path
+) -> list[Problem]:
     if entry.scenarios is not None:
         with under("scenarios"):
             return scenario_problems(entry.scenarios, world, folder)
     assert entry.random is not None
     with under("random"):
-        return random_problems(entry.random, world)
+        return random_problems(entry.random, world, geometry)

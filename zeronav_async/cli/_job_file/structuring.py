@@ -8,11 +8,15 @@ import cattrs
 
 from ..._checks import shown
 from ..._geometry.boxes import Box
+from ..._navmesh.retrying import RetryPolicy
 from . import values
 from .mistakes import JobFileError, suggestion, under
-from .schema.graphs import GRAPH_TABLES, Edge, GraphTable
+from .schema.graphs import GRAPH_TABLES, Edge, GraphTable, GridTable, NavMeshTable
 from .schema.handles import BoxTable
 from .schema.job import VERSION, JobFile
+from .schema.scenery import RetryTable
+
+NAVMESH_KEYS = attrs.fields_dict(NavMeshTable).keys() - attrs.fields_dict(GridTable).keys()
 
 
 def structured(document: dict[str, Any]) -> JobFile:
@@ -54,6 +58,8 @@ def _table(value: object, kind: Any) -> Any:
 def _graph(value: dict[str, Any], _: Any) -> object:
     if "nodes" in value and "kind" not in value:
         raise JobFileError('a graph with nodes needs kind = "waypoints"', "nodes")
+    if "kind" not in value and not NAVMESH_KEYS.isdisjoint(value):
+        raise JobFileError('a graph with these settings needs kind = "navmesh"')
     kind = _item("kind", value.get("kind", values.GraphKind.GRID), values.GraphKind)
     return _table(value, GRAPH_TABLES[kind])
 
@@ -103,6 +109,9 @@ def _strict_converter() -> cattrs.BaseConverter:
     converter.register_structure_hook(GraphTable, _graph)
     converter.register_structure_hook(Edge, _edge)
     converter.register_structure_hook(Box, lambda value, _: _table(value, BoxTable).box())
+    converter.register_structure_hook(
+        RetryPolicy, lambda value, _: _table(value, RetryTable).policy()
+    )
     for kind, read in values.READERS.items():
         converter.register_structure_hook(kind, _as_hook(read))
     return converter

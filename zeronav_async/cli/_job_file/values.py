@@ -7,10 +7,12 @@ from enum import StrEnum
 from typing import Any, NewType, TypeAlias, TypeVar
 
 from ..._checks import MAX_COST, shown
+from ..._navmesh.prebuild import PrebuildStatus
 from ..._scheduling.job import Priority
 from ..._search.results import PathReason, PathStatus
 from ..._world.links import LinkKind
 from ..._world.volumes import BlockerMode, ModifierConflict
+from ...formats._meshes import UpAxis
 from .mistakes import JobFileError, suggestion
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -27,6 +29,7 @@ Moment = NewType("Moment", float)
 RawTable = NewType("RawTable", dict[str, Any])
 """One whose keys depend on what stands beside it, and are checked later."""
 
+Angle = NewType("Angle", float)
 Count = NewType("Count", int)
 Distance = NewType("Distance", float)
 FiniteCost = NewType("FiniteCost", float)
@@ -50,6 +53,7 @@ RATES = (0.001, 1_000_000)
 class GraphKind(StrEnum):
     GRID = "grid"
     WAYPOINTS = "waypoints"
+    NAVMESH = "navmesh"
 
 
 def refusal(value: object, wanted: str) -> JobFileError:
@@ -91,6 +95,12 @@ def _number(value: object) -> float:
     if not isinstance(value, float) or math.isnan(value):
         raise refusal(value, "a number")
     return value
+
+
+def _finite(value: object) -> float:
+    if math.isinf(number := _number(value)):
+        raise refusal(value, "finite")
+    return number
 
 
 def _amount(value: object) -> float:
@@ -183,6 +193,7 @@ READERS: dict[Any, Callable[[object], object]] = {
     int: _whole_number,
     str: _text,
     Amount: _amount,
+    Angle: _finite,
     BlockerMode: lambda value: _choice(value, BlockerMode),
     Cost: _cost,
     Count: lambda value: _whole_number(value, least=1),
@@ -198,6 +209,7 @@ READERS: dict[Any, Callable[[object], object]] = {
     Place: _place,
     Point: _point,
     Positive: _positive,
+    PrebuildStatus: lambda value: _choice(value, PrebuildStatus),
     Priority: lambda value: _choice(value, Priority),
     Rate: _rate,
     RawTable: table,
@@ -205,4 +217,5 @@ READERS: dict[Any, Callable[[object], object]] = {
     Statuses: _statuses,
     Tally: lambda value: _whole_number(value, least=0),
     Trait: _trait,
+    UpAxis: lambda value: _choice(value, UpAxis),
 }

@@ -5,6 +5,7 @@ import math
 from ..._checks import shown
 from ..._geometry.points import vec3
 from ..._graphs.waypoint_graph import WaypointGraph
+from .._grid_world import GridWorld
 from .._waypoint_world import WaypointWorld
 from .._worlds import Spot, World
 from .mistakes import JobFileError, under
@@ -35,6 +36,7 @@ def check_spot(spot: Spot, world: World, *key: str) -> None:
     if not isinstance(spot, str):
         return
     if not isinstance(world, WaypointWorld):
-        cause = f"must be a point, [x, z] or [x, y, z], since a grid has no node {shown(spot)}"
+        kind = "grid" if isinstance(world, GridWorld) else "navmesh"
+        cause = f"must be a point, [x, z] or [x, y, z], since a {kind} has no node {shown(spot)}"
         raise JobFileError(cause, *key)
     require_known(spot, world.nodes, "node", *key)

@@ -6,6 +6,7 @@ from ..mistakes import JobFileError, require_one
 from ..values import Cost, Moment, Name, Names, Place, RawTable
 from .graphs import CellRange
 from .handles import BlockerEntry, LinkEntry, ModifierEntry
+from .scenery import GeometryFields, ObstacleEntry, PrebuildFields
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +39,9 @@ SUBJECTS: dict[str, type] = {
     "cells": CellFields,
     "material": MaterialFields,
     "request": WalkerFields,
+    "geometry": GeometryFields,
+    "obstacle": ObstacleEntry,
+    "prebuild": PrebuildFields,
 }
 
 
@@ -52,6 +56,9 @@ class EditEntry:
     cells: GridCellRange | None = None
     material: Name | None = None
     request: Name | None = None
+    geometry: Name | None = None
+    obstacle: Name | None = None
+    prebuild: Name | None = None
     set: RawTable | None = None
     unset: Names | None = None
     remove: bool = False

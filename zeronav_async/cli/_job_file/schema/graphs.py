@@ -3,7 +3,7 @@
 import attrs
 
 from ..mistakes import require_one
-from ..values import Cost, GraphKind, Name, Point
+from ..values import Cost, Count, Distance, GraphKind, Name, Names, Point, Positive
 
 
 @attrs.frozen(kw_only=True)
@@ -61,7 +61,21 @@ class WaypointTable(GraphTable):
     directed: bool = False
 
 
+@attrs.frozen(kw_only=True)
+class NavMeshTable(GraphTable):
+    agent_radius: Distance = attrs.field(default=Distance(0.4))
+    agent_height: Positive = attrs.field(default=Positive(1.8))
+    max_step: Distance = attrs.field(default=Distance(0.5))
+    max_slope: Distance = attrs.field(default=Distance(45.0))
+    cell_size: Positive = attrs.field(default=Positive(0.2))
+    cell_height: Positive = attrs.field(default=Positive(0.1))
+    sector_size: Positive = attrs.field(default=Positive(16.0))
+    layers: Names | None = None
+    max_sectors: Count | None = None
+
+
 GRAPH_TABLES: dict[GraphKind, type[GraphTable]] = {
     GraphKind.GRID: GridTable,
     GraphKind.WAYPOINTS: WaypointTable,
+    GraphKind.NAVMESH: NavMeshTable,
 }

@@ -9,8 +9,19 @@ from .edits import EditEntry
 from .graphs import GraphTable
 from .handles import BlockerEntry, HandleEntry, LinkEntry, ModifierEntry
 from .requests import BatchEntry, ProfileTable, RequestEntry
+from .scenery import GeometryEntry, ObstacleEntry, PrebuildEntry
 
 VERSION = 1
+
+HANDLE_KEYS = {
+    "modifier": "modifiers",
+    "blocker": "blockers",
+    "link": "links",
+    "geometry": "geometry",
+    "obstacle": "obstacles",
+    "prebuild": "prebuilds",
+}
+"""The key of each kind's list in the file."""
 
 
 @attrs.frozen(kw_only=True)
@@ -40,11 +51,14 @@ class JobFile:
     modifiers: list[ModifierEntry] = attrs.Factory(list)
     blockers: list[BlockerEntry] = attrs.Factory(list)
     links: list[LinkEntry] = attrs.Factory(list)
+    geometry: list[GeometryEntry] = attrs.Factory(list)
+    obstacles: list[ObstacleEntry] = attrs.Factory(list)
+    prebuilds: list[PrebuildEntry] = attrs.Factory(list)
     requests: list[RequestEntry] = attrs.Factory(list)
     batches: list[BatchEntry] = attrs.Factory(list)
     edits: list[EditEntry] = attrs.Factory(list)
 
     @property
-    def handles(self) -> dict[str, list[HandleEntry]]:
-        """By kind. A kind's key in the file is its plural."""
-        return {"modifier": [*self.modifiers], "blocker": [*self.blockers], "link": [*self.links]}
+    def handles(self) -> dict[str, list[HandleEntry | PrebuildEntry]]:
+        """By kind."""
+        return {kind: getattr(self, key) for kind, key in HANDLE_KEYS.items()}

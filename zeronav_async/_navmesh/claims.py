@@ -3,10 +3,12 @@
 import contextlib
 import functools
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 
-from .._errors import JobCancelledError, SectorUnavailableError, StateError
-from .._scheduling.job import Job, Priority, Steps
+from .._errors import SectorUnavailableError, StateError
+from .._scheduling.job import Job, JobStatus, Priority, Steps
+from .._search.query import Query
+from .bake.pipeline import Baked
 from .config import Area, Key
 from .retrying import ON_DEMAND, Retries
 from .sectors import Sector, SectorStore
@@ -15,25 +17,31 @@ SECTORS_IN_FLIGHT = 64
 UNPINNED_IN_A_STEP = 32
 
 
+class OutOfTimeError(Exception):
+    """A search's `timeout` has passed, and the sector that it needs is not there."""
+
+
 class Claim:
     """The sectors that one search, path or build has pinned."""
 
-    __slots__ = ("_group", "_priority", "_store", "sectors")
+    __slots__ = ("_group", "_priority", "_store", "query", "sectors")
 
     def __init__(self, store: SectorStore, priority: Priority, group: Hashable) -> None:
         self._store = store
         self._priority = priority
         self._group = group
         self.sectors: dict[Key, Sector] = {}
+        self.query: Query | None = None
 
     def hold(self, key: Key) -> Sector:
         return self.sectors.get(key) or self.sectors.setdefault(key, self._store.pin(key))
 
-    def request(self, key: Key, *, is_urgent: bool = False) -> None:
+    def request(self, key: Key, *, is_urgent: bool = False) -> Job[Baked] | None:
         """Without waiting. An urgent bake goes before the job that asks, as if that did wait."""
         sector = self.hold(key)
         if sector.baked is None or sector.is_stale:
             self._store.request(sector, Priority.HIGH if is_urgent else self._priority, self._group)
+        return sector.job
 
     def obtain(self, key: Key, *, is_fresh: bool = False) -> Steps[Sector]:
         """With `is_fresh`, it must also show every edit made so far."""
@@ -42,19 +50,26 @@ class Claim:
         # A bake that is under way may have started before the edit. The next one cannot have.
         bakes_due = 0 if not is_fresh else (sector.job is not None) + sector.is_stale
         while sector.baked is None or (bakes_due and (sector.job is not None or sector.is_stale)):
+            if self.query is not None and self.query.timed_out:
+                raise OutOfTimeError
             job = store.request(sector, self._priority, self._group)
             try:
                 yield job
                 bakes_due = max(bakes_due - 1, 0)
-            except JobCancelledError:
-                continue  # With the group of whoever asked first.
             except Exception as error:
+                if job.status is JobStatus.CANCELLED:
+                    continue  # With the group of whoever asked first.
                 delay = retries.delay_after(error)
                 if delay is None:
+                    store.note_missed(key)
                     raise SectorUnavailableError(
                         f"the sector {key} failed {retries.failures} times, last with {error!r}"
                     ) from error
-                yield store.scheduler.sleep(delay)
+                nap = store.scheduler.sleep(delay)
+                try:
+                    yield nap
+                finally:
+                    nap.cancel()
         return sector
 
     def drop(self, key: Key) -> None:
@@ -93,27 +108,26 @@ class Build:
     ) -> None:
         self._claim = Claim(store, priority, group)
         self._keys = _distinct(areas)
-        self._most = sum(area.size for area in areas)
         self._window = min(SECTORS_IN_FLIGHT, store.max_sectors or SECTORS_IN_FLIGHT)
-        self._in_flight: deque[Key] = deque()
+        self._in_flight: deque[tuple[Key, float]] = deque()
         self.progress = 0.0
 
     def fill(self, most: int = SECTORS_IN_FLIGHT) -> None:
         """Several are asked for at once, so that an async source can fetch them side by side."""
         for _ in range(min(most, self._window - len(self._in_flight))):
-            if (key := next(self._keys, None)) is not None:
-                self._in_flight.append(key)
-                self._claim.request(key)
+            if (entry := next(self._keys, None)) is not None:
+                self._in_flight.append(entry)
+                self._claim.request(entry[0])
 
     def steps(self) -> Steps[int]:
         count = 0
         while self._in_flight:
-            key = self._in_flight.popleft()
+            key, share = self._in_flight.popleft()
             yield from self._claim.obtain(key, is_fresh=True)
             self._claim.drop(key)
             self.fill(1)
             count += 1
-            self.progress = count / self._most
+            self.progress = share
             yield None
         return count
 
@@ -121,10 +135,11 @@ class Build:
         self._claim.release()
 
 
-def _distinct(areas: Iterable[Area]) -> Iterator[Key]:
+def _distinct(areas: list[Area]) -> Iterator[tuple[Key, float]]:
+    """Each key with the share of the areas that is done with it. They may overlap."""
     seen: set[Key] = set()
-    for area in dict.fromkeys(areas):
-        for key in area.sectors():
-            if key not in seen:
-                seen.add(key)
-                yield key
+    total = sum(area.size for area in areas)
+    for count, key in enumerate((key for area in areas for key in area.sectors()), 1):
+        if key not in seen:
+            seen.add(key)
+            yield key, count / total

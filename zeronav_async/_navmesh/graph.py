@@ -19,8 +19,9 @@ from .._world.profile import AgentProfile
 from .._world.world import World
 from .claims import Build
 from .config import NavMeshConfig
+from .footprints import bounds_of
 from .navigator import MeshNavigator
-from .scenery import Piece, bounds_of
+from .pieces import Piece
 from .sectors import SectorChange, SectorState, SectorStore
 
 
@@ -66,8 +67,9 @@ class NavMesh(Graph):
         store = self._store
         store.require_alive()
         priority, group = _checks.choice(priority, Priority, "priority"), group_key(group)
-        areas = [] if store.supply is None else store.supply.areas_in()
-        if box is not None:
+        if box is None:
+            areas = [] if store.supply is None else store.supply.areas_in()
+        else:
             area = store.lattice.checked_area(bounds_of(_checks.instance(box, Box, "box")), "box")
             areas = [] if store.supply is None else [area]
         for area in areas:

@@ -16,9 +16,10 @@ from .bake.pipeline import Baked
 from .config import Area, Lattice, NavMeshConfig
 from .finishing import Finishing
 from .graph import NavMesh
+from .pieces import Scenery
 from .prebuild import PrebuildVolume
 from .retrying import RetryPolicy
-from .scenery import Geometry, Obstacle, Scenery
+from .scenery import Geometry, Obstacle
 from .sectors import SectorStore
 from .soup import checked_vertices
 from .supply import Source, Supply
@@ -89,6 +90,8 @@ class Meshes:
             parts = importing.sectors_of(importing.joined(points, corners), size)
         except importing.PolygonError as error:
             raise ArgumentError(f"polygons[{error.args[0]}] {error.args[1]}") from None
+        if not parts:
+            raise ArgumentError("polygons have no area as seen from above; Y must be up")
         lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
         lattice.seam_tolerance = 0.1  # Its seams are exact.
         mesh = NavMesh(self._world, self._forget)
@@ -98,9 +101,8 @@ class Meshes:
             finishing.step(1 << 60)
             store.install(store.pin(key), Baked(finishing.mesh))
             store.unpin(store.sectors[key])
-        if parts:
-            xs, zs = zip(*parts, strict=True)
-            store.given_area = Area(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
+        xs, zs = zip(*parts, strict=True)
+        store.given_area = Area(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
         return mesh
 
     def add_volume(
@@ -146,7 +148,10 @@ class Meshes:
             for handle in list(self._world.handles.values()):
                 if isinstance(handle, PrebuildVolume) and mesh._store in handle._stores:
                     handle._stores.remove(mesh._store)
-                    handle._apply(None)
+                    if handle._stores or handle in self._volumes_for_all:
+                        handle._apply(None)
+                    else:
+                        handle.remove()  # It can never be ready, so nobody must wait for that.
 
 
 def _checked_polygon(polygon: object, index: int, welded: Any) -> list[int]:

@@ -24,6 +24,7 @@ from .._world.links import Link, ends_of
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .config import Key
+from .footprints import gap_to_segment
 from .mesh import Mesh
 from .search.following import first_obstructed, walk
 from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
@@ -139,18 +140,18 @@ class MeshNavigator(Navigator[Costs]):
             )
 
     def culprit(self, a: Sequence[float], b: Sequence[float]) -> Handle | None:
-        """An obstacle near a segment that the mesh no longer has."""
-        supply, margin = self._store.supply, self.margin(DEFAULT_OPTIONS.profile)
-        low, high = np.minimum(a, b) - margin, np.maximum(a, b) + margin
-        pieces = supply.pieces_in((tuple(low), tuple(high))) if supply else []
-        obstacles = [
-            (piece.shape.center, piece.handle) for piece in pieces if isinstance(piece.shape, Box)
-        ]
-        return min(
-            obstacles,
-            key=lambda pair: math.dist(a, pair[0]) + math.dist(pair[0], b),
-            default=(0, None),
-        )[1]
+        """The obstacle nearest a segment that the mesh no longer has, if any could carve it."""
+        supply, lattice = self._store.supply, self._store.lattice
+        reach = (lattice.radius + 1) * lattice.cell_size
+        low = np.minimum(a, b) - reach
+        high = np.maximum(a, b) + np.array([reach, lattice.config.agent_height, reach])
+        gaps = {
+            piece.handle: (gap_to_segment(piece.shape, a, b), math.dist(a, piece.shape.center))
+            for piece in (supply.pieces_in((tuple(low), tuple(high))) if supply else ())
+            if isinstance(piece.shape, Box)
+        }
+        nearest = min(gaps, key=gaps.__getitem__, default=None)
+        return nearest if nearest is not None and gaps[nearest][0] <= reach else None
 
     def _radius(self, profile: AgentProfile) -> float:
         return max(self._store.lattice.config.agent_radius, profile.radius or 0)
@@ -185,11 +186,10 @@ class MeshNavigator(Navigator[Costs]):
             )
         return self._kept_areas[1:]
 
-    def _sector_changed(self, place: Bounds | None, opens: bool) -> None:
+    def _sector_changed(self, place: Bounds, opens: bool) -> None:
         self._kept_areas = None
-        if place is not None:
-            self.attachments.graph_changed(place)
-        self.changed([] if place is None else [place], opens)
+        self.attachments.graph_changed(place)
+        self.changed([place], opens)
 
 
 def _point_on(mesh: Mesh, chance: random.Random) -> Spot:

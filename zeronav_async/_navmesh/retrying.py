@@ -5,6 +5,9 @@ import attrs
 from .. import _checks
 from .._errors import ArgumentError, NotReady
 
+SHORTEST_WAIT = 1e-3
+"""A timer that is due at once would fire again and again in the same frame."""
+
 
 @attrs.frozen
 class RetryPolicy:
@@ -53,4 +56,4 @@ class Retries:
         if self.failures == policy.max_attempts or self._errors == policy.max_errors:
             return None
         delay, self._delay = self._delay, min(self._delay * policy.factor, policy.max_delay)
-        return delay
+        return max(delay, SHORTEST_WAIT)

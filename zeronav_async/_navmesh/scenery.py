@@ -1,68 +1,20 @@
-"""The geometry and obstacles of one runtime, from which all its navmeshes are baked."""
+"""The handles on what navmeshes are baked from: geometry and obstacles."""
 
-import math
-from collections import Counter
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
-from .._geometry.box_tree import BoxTree
-from .._geometry.boxes import Bounds, Box, cos_sin
+from .._geometry.boxes import Box, cos_sin
 from .._geometry.points import Points, vec3
-from .._scheduling.scheduler import Scheduler
 from .._scheduling.timers import Timer
 from .._world.handle import Field, Handle, Values, scopes_of
 from .._world.owners import Pose
-from .._world.world import World
 from .config import MAX_COORDINATE
+from .footprints import bounds_of, furthest_move
+from .pieces import Piece, Scenery
 from .soup import Soup, check_indices, checked_triangles, checked_vertices
-
-
-class Piece(NamedTuple):
-    """A geometry or an obstacle as it stands in the world."""
-
-    handle: Handle
-    shape: Soup | Box
-    bounds: Bounds
-    scopes: tuple[int, ...]
-    layer: str | None = None
-
-    def applies(self, scope: int, layers: frozenset[str] | None) -> bool:
-        is_in_layers = layers is None or self.layer is None or self.layer in layers
-        return is_in_layers and (0 in self.scopes or scope in self.scopes)
-
-
-class Scenery:
-    def __init__(self, scheduler: Scheduler, world: World) -> None:
-        self.scheduler = scheduler
-        self.world = world
-        self.materials: Counter[str | None] = Counter()
-        self.listeners: dict[Callable[[Piece, bool], None], None] = {}
-        self._tree = BoxTree()
-        self._pieces: dict[int, tuple[Piece, int]] = {}
-
-    def pieces_in(self, bounds: Bounds) -> list[Piece]:
-        return [self._pieces[serial][0] for serial in sorted(self._tree.items_in(bounds))]
-
-    def put(self, handle: Handle, piece: Piece | None) -> None:
-        old, leaf = self._pieces.pop(handle._serial, (None, -1))
-        if old is not None:
-            self._tree.remove(leaf)
-        if piece is not None:
-            self._pieces[handle._serial] = (piece, self._tree.add(piece.bounds, handle._serial))
-        for changed, count in ((old, -1), (piece, 1)):
-            if changed is None:
-                continue
-            if isinstance(changed.shape, Soup):
-                self.materials[changed.shape.material] += count
-                if not self.materials[changed.shape.material]:
-                    del self.materials[changed.shape.material]
-            may_open = count < 0 or isinstance(changed.shape, Soup)
-            for listener in self.listeners:
-                listener(changed, may_open)
 
 
 class Triangles:
@@ -185,7 +137,7 @@ class Obstacle(Handle):
         self._timer = None
         if (
             self._carved is not None
-            and _furthest_move(self._carved, self.world_box) > self.move_threshold
+            and furthest_move(self._carved, self.world_box) > self.move_threshold
         ):
             self._carve()
             if self.cooldown and not self._scenery.scheduler.closed:
@@ -206,23 +158,3 @@ def _carried(vertices: Points, pose: Pose) -> Points:
     x, y, z = vertices.T
     moved: Points = np.column_stack([x * cos + z * sin, y, z * cos - x * sin]) + pose.position
     return moved.clip(-2 * MAX_COORDINATE, 2 * MAX_COORDINATE)
-
-
-def _footprint(box: Box) -> list[tuple[float, float]]:
-    cos, sin = cos_sin(box.yaw)
-    center = box.center
-    limit = 4 * MAX_COORDINATE
-    half_x, half_z = min(box.size.x / 2, limit), min(box.size.z / 2, limit)
-    corners = [(x, z) for x in (-half_x, half_x) for z in (-half_z, half_z)]
-    return [(center.x + x * cos + z * sin, center.z + z * cos - x * sin) for x, z in corners]
-
-
-def bounds_of(box: Box) -> Bounds:
-    xs, zs = zip(*_footprint(box), strict=True)
-    return ((min(xs), box.min.y, min(zs)), (max(xs), box.max.y, max(zs)))
-
-
-def _furthest_move(old: Box, new: Box) -> float:
-    heights = [(old.min.y, new.min.y), (old.max.y, new.max.y)]
-    rise = max(0 if a == b else abs(a - b) for a, b in heights)
-    return math.hypot(max(map(math.dist, _footprint(old), _footprint(new))), rise)

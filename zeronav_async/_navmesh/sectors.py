@@ -105,7 +105,7 @@ class SectorStore:
         self.max_sectors = max_sectors
         self.sectors: dict[Key, Sector] = {}
         self.changed: Signal[SectorChange] = Signal(scheduler)
-        self.on_change: Callable[[Bounds | None, bool], None] = lambda place, opens: None
+        self.on_change: Callable[[Bounds, bool], None] = lambda place, opens: None
         self.version = 0
         """Goes up whenever a sector comes, goes or is replaced, and with every edit."""
         self.resident = self.baked = self.evicted = 0
@@ -115,7 +115,12 @@ class SectorStore:
         """Those that keep an old mesh, since rebuilding failed too often."""
         self._evictable: OrderedDict[Key, None] = OrderedDict()
         self._failed: OrderedDict[Key, None] = OrderedDict()
+        self._missed: OrderedDict[Key, None] = OrderedDict()
         self._has_warned = False
+
+    @property
+    def can_bake(self) -> bool:
+        return not (self.scheduler.closed or self.is_removed)
 
     def require_alive(self) -> None:
         if self.is_removed:
@@ -152,6 +157,12 @@ class SectorStore:
             self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
         return sector.job
 
+    def note_missed(self, key: Key) -> None:
+        """Somebody has given up on it, so its coming will open a way."""
+        self._missed[key] = None
+        if len(self._missed) > MAX_FAILED_KEPT:
+            self._missed.popitem(last=False)
+
     def invalidate(self, bounds: Bounds, may_open: bool) -> None:
         area = self.lattice.area(bounds, self.lattice.border * self.lattice.cell_size)
         keys = (
@@ -172,7 +183,7 @@ class SectorStore:
         if may_open and (
             inside.size > self.resident or not all(map(self.is_resident, inside.sectors()))
         ):
-            self.on_change(None, True)
+            self.on_change(bounds, True)  # No rebuild will say so.
 
     def areas_near(self, x: float, z: float, reach: float, streamed_sectors: int) -> list[Area]:
         """Where there may be ground within reach, looking only so far through a streamed world."""
@@ -194,11 +205,7 @@ class SectorStore:
         return key in self.sectors and self.sectors[key].baked is not None
 
     def rebuild(self, sector: Sector) -> None:
-        if (
-            sector.is_stale
-            and sector.baked is not None
-            and not (self.scheduler.closed or self.is_removed)
-        ):
+        if sector.is_stale and sector.baked is not None and self.can_bake:
             self.request(sector, Priority.NORMAL, REBUILDS)
 
     def set_state(self, sector: Sector, state: SectorState) -> None:
@@ -215,11 +222,10 @@ class SectorStore:
             sector.baked, sector.cuts = baked, {}
             self.resident += old is None
             self.version += 1
-            if old is not None:
+            if old is not None or sector.key in self._missed:
+                self._missed.pop(sector.key, None)
                 box = self.lattice.box(sector.key)
-                self.on_change((box.min, box.max), sector.may_open)
-            elif sector.error is not None:
-                self.on_change(None, True)  # A search may have given up on it.
+                self.on_change((box.min, box.max), old is None or sector.may_open)
         sector.may_open &= sector.is_stale
         sector.error = sector.retries = None
 
@@ -248,6 +254,7 @@ class SectorStore:
             if sector.job is not None:
                 sector.job.cancel()
         self.sectors.clear()
+        self.given_up.clear()
         self._evictable.clear()
         self.resident = 0
         self.changed._end()

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from .._errors import StateError
+from .._errors import JobCancelledError, NotReady, StateError
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
-from .._scheduling.job import Steps
+from .._scheduling.job import JobStatus, Steps
 from .bake.pipeline import Baked, bake_sector
 from .config import Area, Key, Lattice
-from .scenery import Piece, Scenery
+from .pieces import Piece, Scenery
 from .soup import Soup, streamed_pieces, streamed_soup
 
 Source: TypeAlias = Callable[[Box], Any]
@@ -31,11 +31,9 @@ class Supply:
         return [piece for piece in self._scenery.pieces_in(bounds) if self.uses(piece)]
 
     def areas_in(self, bounds: Bounds = EVERYWHERE) -> list[Area]:
-        """Of the added geometry that reaches into the bounds."""
-        pieces = self.pieces_in(bounds)
-        return [
-            self._lattice.area(piece.bounds) for piece in pieces if isinstance(piece.shape, Soup)
-        ]
+        """Of the added geometry that reaches into the bounds, each once."""
+        soups = (piece for piece in self.pieces_in(bounds) if isinstance(piece.shape, Soup))
+        return list(dict.fromkeys(self._lattice.area(piece.bounds) for piece in soups))
 
     def may_have(self, material: str) -> bool:
         return self.source is not None or material in self._scenery.materials
@@ -65,5 +63,9 @@ class Supply:
         job = scheduler.bridge.spawn(answer, "source")
         try:
             return (yield job)
+        except JobCancelledError:
+            if job.status is JobStatus.CANCELLED:
+                raise NotReady("`running()` ended before the source had answered") from None
+            raise
         finally:
             job.cancel()

@@ -1,5 +1,6 @@
 """Searches that nobody watches afterwards: one at once, or many as a job."""
 
+import functools
 import math
 import time
 
@@ -34,6 +35,7 @@ def _against_the_clock(steps: Steps[Answer], query: Query) -> Steps[Answer]:
             try:
                 value = yield request
             except Exception as error:
+                query.timed_out = time.perf_counter() >= deadline
                 request = steps.throw(error)
             else:
                 query.timed_out = time.perf_counter() >= deadline
@@ -66,7 +68,7 @@ class Batch:
         options, scheduler = self._options, self._finder.scheduler
         job = scheduler.submit_task(self, "paths", options.priority, options.group)
         if options.timeout != math.inf:
-            scheduler.set_deadline(job, options.timeout, self._time_out)
+            scheduler.set_deadline(job, options.timeout, functools.partial(self._time_out, job))
         return job
 
     def steps(self) -> Steps[list[PathResult]]:
@@ -90,7 +92,8 @@ class Batch:
     def ended(self, job: Job[list[PathResult]]) -> None:
         """Nobody but the job's holder needs to know."""
 
-    def _time_out(self) -> None:
+    def _time_out(self, job: Job[list[PathResult]]) -> None:
         self._timed_out = True
         if self._query is not None:
             self._query.timed_out = True
+            self._finder.scheduler.interrupt(job)

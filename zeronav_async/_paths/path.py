@@ -25,7 +25,7 @@ SUPERSEDED = PathResult(PathStatus.CANCELLED, PathReason.SUPERSEDED)
 class Blocked:
     """`index` is the first waypoint that can no longer be reached.
 
-    `source` is the blocker, modifier or link in the way, or the grid whose cell is.
+    `source` is the blocker, modifier, link or obstacle in the way, or else the graph.
     """
 
     path: "Path"

@@ -49,6 +49,7 @@ class Request:
     def _time_out(self) -> None:
         if self.query.options.partial and self.job.status is JobStatus.RUNNING:
             self.query.timed_out = True  # It has something to show, and needs a step to trace it.
+            self._path._finder.scheduler.interrupt(self.job)
         else:
             version = self._path._navigator.version
             answer = Answer(Finding(PathReason.TIMED_OUT), version, version)

@@ -58,6 +58,7 @@ class Watcher:
 
     def remove(self, watch: Watch) -> None:
         watch.path = None
+        watch.finding.release()
         self._bring_in_step(watch)
 
     def walker_moved(self, watch: Watch, progress: tuple[int, float]) -> None:

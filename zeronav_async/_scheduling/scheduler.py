@@ -156,6 +156,12 @@ class Scheduler:
             if job._done:
                 self._close_steps(job)
 
+    def interrupt(self, job: Job[Any]) -> None:
+        """If the job waits for another, it goes on without that one's result."""
+        if job._wait is not None and not job._wait.blocker.done:
+            self._stop_waiting(job)
+            self.queue.resume(job)
+
     def is_stepping(self, job: Job[Any]) -> bool:
         return job in self._stepping
 

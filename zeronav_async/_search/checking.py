@@ -66,7 +66,9 @@ class Check:
             self._finding, origin, first, last, self._rules
         )
         cut = yield from self._check_zones(origin, first, last if point is None else point - 1)
-        return cut or (None if point is None else self._cut_by_graph(point))
+        if cut is not None or point is None:
+            return cut
+        return self._cut_by_graph(point, origin if point == first + 1 else None)
 
     def _check_zones(self, origin: Sequence[float], first: int, last: int) -> Steps[Cut | None]:
         pricer = self._rules.pricer
@@ -108,8 +110,9 @@ class Check:
                     return cut
         return None
 
-    def _cut_by_graph(self, point: int) -> Cut:
-        ends = self._line.point(point - 1, 0), self._line.point(point, 0)
+    def _cut_by_graph(self, point: int, walker: Sequence[float] | None = None) -> Cut:
+        """What lies behind a walker on that very segment is not to blame."""
+        ends = walker or self._line.point(point - 1, 0), self._line.point(point, 0)
         return Cut(point, BlockCause(self._navigator.cut_by), self._navigator.culprit(*ends))
 
     def _cut_by(self, serial: int, point: int) -> Cut | None:

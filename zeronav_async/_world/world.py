@@ -56,8 +56,8 @@ class World:
         self._scheduler.require_open()
         if len(self.handles) >= MAX_HANDLES:
             raise ArgumentError(
-                f"a runtime holds at most {MAX_HANDLES:,} modifiers, blockers and links; "
-                "remove some, or put static ones into the graph"
+                f"a runtime holds at most {MAX_HANDLES:,} modifiers, blockers, links, geometries, "
+                "obstacles and prebuild volumes; remove some, or put static ones into the graph"
             )
         serial = next(self._serials)
         self.handles[serial] = handle

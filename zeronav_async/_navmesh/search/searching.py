@@ -1,14 +1,17 @@
 """The stages of one search on a navmesh."""
 
+import contextlib
 import math
 
 from ..._errors import SectorUnavailableError, logger
 from ..._geometry.points import Spot
-from ..._scheduling.job import Steps
+from ..._scheduling.job import JobStatus, Steps
 from ..._search.query import Finding, Footless, Query
 from ..._search.results import Crossing, PathReason
 from ..._search.rules import Rules
 from ..._search.scratch import STEP_WORK, ScratchPool
+from ..claims import OutOfTimeError
+from ..config import Key
 from ..sectors import SectorStore
 from .flood import Flood
 from .reader import Absence, Costs, Place, Reach, Reader, SectorNotReadyError
@@ -21,8 +24,11 @@ ANYWHERE = Reach(math.inf, math.inf)
 MAX_STREAMED_SECTORS = 4096
 """A streamed world may be endless, so one search meets at most this many of its sectors."""
 
+STREAMED_MAX_EXPANDED = 5_000_000
+
 MAX_STREAMED_FLOOD = 256
 FLOOD_EVERY = 4
+SECTORS_WITHOUT_A_FLOOD = 8
 SECTORS_FOR_ONE_OF_THE_FLOOD = 8
 
 
@@ -69,16 +75,24 @@ class MeshSearch:
 
     def steps(self) -> Steps[Finding]:
         claim = self._reader.claim
-        finding = None
+        claim.query = self._query
         try:
-            finding = yield from self._find()
+            finding = yield from self._find_or_give_up()
+            if finding.lease is None:
+                yield from claim.keep_only(set())
+        except BaseException:
+            claim.release()
+            raise
+        return finding
+
+    def _find_or_give_up(self) -> Steps[Finding]:
+        try:
+            return (yield from self._find())
+        except OutOfTimeError:
+            return Finding(PathReason.TIMED_OUT)
         except SectorUnavailableError as error:
             logger.warning("a search ended because %s", error)
-            finding = Finding(PathReason.SECTOR_UNAVAILABLE)
-        finally:
-            if finding is None or finding.lease is None:
-                claim.release()
-        return finding
+            return Finding(PathReason.SECTOR_UNAVAILABLE)
 
     def _find(self) -> Steps[Finding]:
         reader, query, options = self._reader, self._query, self._query.options
@@ -110,8 +124,12 @@ class MeshSearch:
             search = WindowSearch(
                 reader.patchwork, frontier, reader.hops, costs.lowest_rate, spacing
             )
-            search.begin(start, goal, options.max_cost, options.max_expanded or -1, options.partial)
-            reason = yield from self._run(search, start, goal)
+            limit = options.max_expanded or (STREAMED_MAX_EXPANDED if self._is_streamed else -1)
+            search.begin(start, goal, options.max_cost, limit, options.partial)
+            try:
+                reason = yield from self._run(search, start, goal)
+            except OutOfTimeError:
+                reason = PathReason.TIMED_OUT
         if reason is not None:
             if not options.partial or reason is PathReason.UNREACHABLE:
                 return Finding(reason)
@@ -135,7 +153,7 @@ class MeshSearch:
             query.progress, query.expanded = search.progress, expanded_before + search.expanded
             if reader.allowance.is_spent_by(reader.allowance.left - search.work_left):
                 yield None
-            elif outcome == "waiting" and not self._is_streamed:
+            elif outcome == "waiting" and len(reader.tiles) < SECTORS_WITHOUT_A_FLOOD:
                 yield from reader.supply_missing()
                 continue
             if query.timed_out:
@@ -162,7 +180,7 @@ class MeshSearch:
         return PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE
 
     def _is_shut_in(self, flood: Flood) -> Steps[bool]:
-        """One step of the flood. It never waits for a bake, which the search may not need."""
+        """One step of the flood. A sector that only the flood needs cannot end the search."""
         reader = self._reader
         outcome = flood.step(STEP_WORK // 2)
         if reader.allowance.is_spent_by(STEP_WORK // 2 - flood.work_left):
@@ -177,10 +195,18 @@ class MeshSearch:
                 )
                 if is_due and absence is Absence.WAIT:
                     self._flood_requests += 1
-                    reader.claim.request(missing.key, is_urgent=True)
+                    yield from self._bake_for_flood(missing.key)
             finally:
                 reader.absence = absence
         return outcome == "over" and not flood.found
+
+    def _bake_for_flood(self, key: Key) -> Steps[None]:
+        job = self._reader.claim.request(key, is_urgent=True)
+        yield None
+        # A blocking call runs only the jobs that it waits for.
+        if job is not None and job.status is JobStatus.PENDING:
+            with contextlib.suppress(Exception):
+                yield job
 
     def _flood_forwards(self, start: Place, seed: int) -> Steps[Place]:
         reader = self._reader
@@ -191,5 +217,6 @@ class MeshSearch:
             if outcome == "waiting":
                 if len(reader.tiles) >= most_tiles:
                     break
-                yield from reader.supply_missing()
+                with contextlib.suppress(OutOfTimeError):
+                    yield from reader.supply_missing()
         return flood.end

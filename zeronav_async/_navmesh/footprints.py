@@ -1,0 +1,56 @@
+"""Boxes as seen from above."""
+
+import math
+from collections.abc import Sequence
+
+from .._geometry.boxes import Bounds, Box, turned
+from .config import MAX_COORDINATE
+
+FAR = 4 * MAX_COORDINATE
+"""Beyond every sector, yet near enough for sums to stay exact to a micrometre."""
+
+
+def bounds_of(box: Box) -> Bounds:
+    xs, zs = zip(*_corners(box), strict=True)
+    return ((min(xs), box.min.y, min(zs)), (max(xs), box.max.y, max(zs)))
+
+
+def furthest_move(old: Box, new: Box) -> float:
+    """Of any corner."""
+    heights = [(old.min.y, new.min.y), (old.max.y, new.max.y)]
+    rise = max(0 if a == b else abs(a - b) for a, b in heights)
+    return math.hypot(max(map(math.dist, _corners(old), _corners(new))), rise)
+
+
+def gap_to_segment(box: Box, a: Sequence[float], b: Sequence[float]) -> float:
+    if box.contains((a[0], a[2])):
+        return 0.0
+    start, end = complex(a[0], a[2]), complex(b[0], b[2])
+    corners = [complex(x, z) for x, z in _corners(box)]
+    return min(_gap(start, end, corners[index - 1], corners[index]) for index in range(4))
+
+
+def _corners(box: Box) -> list[tuple[float, float]]:
+    """In order round it."""
+    if not box.yaw:
+        x, z, far_x, far_z = (min(max(part, -FAR), FAR) for part in (*box.min.xz, *box.max.xz))
+        return [(x, z), (far_x, z), (far_x, far_z), (x, far_z)]
+    center, size = box.center, box.size
+    x, z = min(size.x / 2, FAR), min(size.z / 2, FAR)
+    offsets = (turned(*offset, box.yaw) for offset in [(-x, -z), (x, -z), (x, z), (-x, z)])
+    return [(center.x + x, center.z + z) for x, z in offsets]
+
+
+def _gap(a: complex, b: complex, c: complex, d: complex) -> float:
+    if _side(a, b, c) * _side(a, b, d) < 0 and _side(c, d, a) * _side(c, d, b) < 0:
+        return 0.0
+    return min(_away(a, b, c), _away(a, b, d), _away(c, d, a), _away(c, d, b))
+
+
+def _side(a: complex, b: complex, point: complex) -> float:
+    return ((point - a) * (b - a).conjugate()).imag
+
+
+def _away(a: complex, b: complex, point: complex) -> float:
+    share = 0.0 if a == b else min(max(((point - a) / (b - a)).real, 0), 1)
+    return abs(a + (b - a) * share - point)

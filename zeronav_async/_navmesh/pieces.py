@@ -1,0 +1,56 @@
+"""Where the geometry and obstacles of one runtime stand. All its navmeshes are baked from this."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._geometry.box_tree import BoxTree
+from .._geometry.boxes import Bounds, Box
+from .._scheduling.scheduler import Scheduler
+from .._world.handle import Handle
+from .._world.world import World
+from .soup import Soup
+
+
+class Piece(NamedTuple):
+    """A geometry or an obstacle as it stands in the world."""
+
+    handle: Handle
+    shape: Soup | Box
+    bounds: Bounds
+    scopes: tuple[int, ...]
+    layer: str | None = None
+
+    def applies(self, scope: int, layers: frozenset[str] | None) -> bool:
+        is_in_layers = layers is None or self.layer is None or self.layer in layers
+        return is_in_layers and (0 in self.scopes or scope in self.scopes)
+
+
+class Scenery:
+    def __init__(self, scheduler: Scheduler, world: World) -> None:
+        self.scheduler = scheduler
+        self.world = world
+        self.materials: Counter[str | None] = Counter()
+        self.listeners: dict[Callable[[Piece, bool], None], None] = {}
+        self._tree = BoxTree()
+        self._pieces: dict[int, tuple[Piece, int]] = {}
+
+    def pieces_in(self, bounds: Bounds) -> list[Piece]:
+        return [self._pieces[serial][0] for serial in sorted(self._tree.items_in(bounds))]
+
+    def put(self, handle: Handle, piece: Piece | None) -> None:
+        old, leaf = self._pieces.pop(handle._serial, (None, -1))
+        if old is not None:
+            self._tree.remove(leaf)
+        if piece is not None:
+            self._pieces[handle._serial] = (piece, self._tree.add(piece.bounds, handle._serial))
+        for changed, count in ((old, -1), (piece, 1)):
+            if changed is None:
+                continue
+            if isinstance(changed.shape, Soup):
+                self.materials[changed.shape.material] += count
+                if not self.materials[changed.shape.material]:
+                    del self.materials[changed.shape.material]
+            may_open = count < 0 or isinstance(changed.shape, Soup)
+            for listener in self.listeners:
+                listener(changed, may_open)

@@ -1,0 +1,176 @@
+from types import SimpleNamespace
+
+import attrs
+import numpy as np
+import pytest
+
+import zeronav_async as zn
+from tests.navmesh.grounds import SMALL, baked, pass_time, streamed, tick_until, yard
+from tests.worlds import finish, recorded, settle, walked
+
+ONE = (4, 0, 4), (1, 1, 1)
+NINE = (12, 0, 12), (11, 1, 11)
+
+
+def test_a_volume_bakes_from_the_middle_out_and_reports_progress(stepped):
+    mesh, source = streamed(stepped)
+    volume = stepped.add_prebuild(*NINE)
+    statuses, shares, ready = recorded(volume.status_changed), [], volume.wait_ready()
+    assert (volume.status, volume.progress, volume.attempts) == ("pending", 0, 0)
+    while not ready.done:
+        stepped.tick(0)
+        shares.append(volume.progress)
+    assert shares == sorted(shares)
+    assert set(shares) == {count / 9 for count in range(10)}
+    assert (statuses, volume.attempts, volume.last_error) == (["ready"], 1, None)
+    assert (source.calls[0][0], baked(mesh)) == ((1, 1), 9)
+    assert volume.wait_ready().done
+
+
+def test_a_late_sector_is_retried_with_back_off_while_the_others_go_on(nav):
+    mesh, source = streamed(nav, zn.NotReady, lambda key: key == (0, 0))
+    volume = nav.add_prebuild(*NINE, retry=zn.RetryPolicy(delay=0.25, max_delay=2))
+    statuses = recorded(volume.status_changed)
+    pass_time(nav, 20, dt=0.25)
+    waits = np.diff([time for key, time in source.calls if key == (0, 0)])
+    assert waits.tolist() == [0.25, 0.5, 1] + [2] * 9
+    assert (volume.status, volume.attempts, volume.progress) == ("retrying", 13, 8 / 9)
+    assert isinstance(volume.last_error, zn.NotReady)
+    assert nav.idle
+    source.error = None
+    finish(nav, volume.wait_ready())
+    assert (statuses, baked(mesh)) == (["retrying", "ready"], 9)
+
+
+@pytest.mark.parametrize(
+    ("error", "policy", "calls"),
+    [(OSError, {}, 8), (OSError, {"max_errors": 2}, 2), (zn.NotReady, {"max_attempts": 3}, 3)],
+)
+@pytest.mark.parametrize("cure", ["invalidate", "retry", "search"])
+def test_a_volume_fails_when_attempts_run_out_and_can_recover(nav, error, policy, calls, cure):
+    mesh, source = streamed(nav, error)
+    volume = nav.add_prebuild(*ONE, retry=zn.RetryPolicy(**policy))
+    with pytest.raises(zn.PrebuildError) as raised:
+        nav.run_until(volume.wait_ready(), dt=1)
+    assert isinstance(raised.value.__cause__, error)
+    pass_time(nav, 20, dt=1)
+    assert (volume.status, volume.attempts, len(source.calls)) == ("failed", calls, calls)
+    source.error = None
+    if cure == "invalidate":
+        mesh.invalidate()
+    elif cure == "retry":
+        volume.retry = zn.RetryPolicy(delay=1)
+    else:
+        nav.find_path(mesh, (3, 3), (5, 5))
+    finish(nav, volume.wait_ready())
+    assert volume.status == "ready"
+
+
+def test_the_cause_is_the_error_that_ended_the_volume(nav):
+    def source(box):
+        raise OSError if box.contains((4, 4)) else zn.NotReady
+
+    nav.add_navmesh(SMALL, source=source)
+    volume = nav.add_prebuild(*NINE, retry=zn.RetryPolicy(max_errors=1))
+    pass_time(nav, 1)
+    with pytest.raises(zn.PrebuildError) as raised:
+        volume.wait_ready().result()
+    assert isinstance(raised.value.__cause__, OSError)
+
+
+def test_refresh_bakes_only_what_is_stale(nav):
+    mesh, source = streamed(nav)
+    nav.add_prebuild(*ONE, refresh=10)
+    pass_time(nav, 21, dt=0.5)
+    assert len(source.calls) == 1
+    source.error = OSError
+    mesh.invalidate()
+    pass_time(nav, 7, dt=0.5)
+    assert mesh.sector_state((4, 4)) == "failed"
+    source.error = None
+    pass_time(nav, 4, dt=0.5)
+    assert (mesh.sector_state((4, 4)), baked(mesh)) == ("ready", 2)
+
+
+def test_waits_of_no_length_do_not_fill_a_frame():
+    with zn.Runtime(budget_steps=1000) as nav:
+        streamed(nav, zn.NotReady, lambda key: key != (0, 0))
+        nav.add_prebuild(*ONE, refresh=1e-300)
+        nav.add_prebuild((12, 4), (1, 1), retry=zn.RetryPolicy(delay=0))
+        assert max(nav.tick(0.1).steps for _ in range(5)) < 100
+
+
+def test_a_volume_is_pending_again_only_on_new_ground(nav):
+    mesh, _ = streamed(nav, max_sectors=9)
+    player = SimpleNamespace(position=(0, 0, 0))
+    volume = nav.add_prebuild(*NINE, owner=player)
+    settle(nav)
+    statuses = recorded(volume.status_changed)
+    player.position = (0.5, 30, 0)
+    settle(nav)
+    assert statuses == []
+    player.position = (8, 0, 0)
+    settle(nav)
+    assert (statuses, baked(mesh), mesh.sector_state((4, 4))) == (
+        ["pending", "ready"],
+        12,
+        "absent",
+    )
+    volume.center = (500, 0, 500)
+    assert (volume.status, volume.progress) == ("pending", 0)
+
+
+def test_a_volume_that_darts_about_is_ready_only_when_its_sectors_are(stepped):
+    mesh, _ = streamed(stepped, max_sectors=25)
+    volume = stepped.add_prebuild((20, 20), (19, 19))
+    for steps in range(10):
+        settle(stepped)
+        volume.center = (420, 20)
+        for _ in range(steps):
+            stepped.tick(0)
+        volume.center = (20, 20)
+        tick_until(stepped, lambda: volume.status == "ready")
+        assert mesh.statistics().sectors_pinned >= 25
+        assert {mesh.sector_state((x, z)) for x in (4, 36) for z in (4, 36)} == {"ready"}
+
+
+def test_a_failed_volume_that_moves_off_the_bad_sector_recovers(nav):
+    streamed(nav, OSError, lambda key: key == (0, 0))
+    volume = nav.add_prebuild(*NINE, retry=zn.RetryPolicy(max_errors=1))
+    settle(nav)
+    assert volume.status == "failed"
+    volume.half_extents = (1, 1, 1)
+    finish(nav, volume.wait_ready())
+    assert volume.status == "ready"
+
+
+def test_a_volume_serves_one_navmesh_or_all_and_later_ones_too(nav):
+    for_all = nav.add_prebuild(*ONE)
+    first = yard(nav)
+    second = nav.add_navmesh(attrs.evolve(SMALL, name="second"))
+    nav.add_prebuild((12, 4), (1, 1), navmesh="second")
+    nav.add_prebuild((20, 8), (1, 1), navmesh=second)
+    settle(nav)
+    assert (for_all.status, baked(first), baked(second)) == ("ready", 1, 4)
+
+
+def test_overlapping_volumes_and_searches_share_each_bake(nav):
+    mesh, source = streamed(nav)
+    volumes = [nav.add_prebuild(*NINE), nav.add_prebuild(*NINE, group="other")]
+    assert walked(nav, mesh, (2, 4), (22, 4)).result
+    settle(nav)
+    assert ([volume.status for volume in volumes], len(source.calls)) == (["ready"] * 2, 9)
+
+
+@pytest.mark.parametrize("removed", ["volume", "navmesh"])
+def test_removal_cancels_waiters_and_stops_the_retries(nav, removed):
+    mesh, source = streamed(nav, zn.NotReady)
+    volume = nav.add_prebuild(*NINE, navmesh=mesh)
+    waiter = volume.wait_ready()
+    settle(nav)
+    (volume if removed == "volume" else mesh).remove()
+    pass_time(nav, 1)
+    assert (waiter.status, len(source.calls)) == ("cancelled", 9)
+    assert mesh.statistics().sectors_pinned == 0
+    with pytest.raises(zn.NavError, match="removed"):
+        volume.wait_ready()

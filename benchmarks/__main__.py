@@ -6,7 +6,7 @@ import sys
 
 from .harness import NoDataError
 
-SUITES = ["grids", "frames", "live", "voxels", "overheads"]
+SUITES = ["grids", "frames", "live", "navmeshes", "voxels", "overheads"]
 
 
 def main() -> int:

@@ -114,6 +114,14 @@ class WindowSearch:
         self.work = work
         return OUTCOMES[self.advance()]
 
+    def shrink(self, blocks: cython.size_t) -> bool:
+        """Once it is traced, free some of its memory. Returns whether there may be more."""
+        self.found, self.end = True, NONE
+        blocks -= drop_blocks(self.roots, blocks)
+        blocks -= drop_blocks(self.nodes, blocks)
+        blocks -= drop_blocks(self.visits, blocks)
+        return drop_blocks(self.sample_costs, blocks) == blocks
+
     def end_at_nearest(self):
         """For a search that has stopped short of its goal."""
         self.end = self.add_root(self.nearest)
@@ -137,7 +145,7 @@ class WindowSearch:
     def take(self, node):
         """Returns False if something is missing."""
         root = root_at(self, node.root)
-        self.work -= 8
+        self.work -= 10 + min(self.root_count >> 13, 30)  # Large ones do not fit in the cache.
         if root.best_cost != cython.NULL and root.best_cost[0] < root.cost:
             return True
         if node.kind == GOAL:

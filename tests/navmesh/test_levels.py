@@ -1,0 +1,42 @@
+"""Real levels, against what Recast and Detour make of them."""
+
+import numpy as np
+import pytest
+
+import zeronav_async as zn
+from tests.navmesh import yards
+from zeronav_async import formats
+
+RECAST_AREAS = {"dungeon": 1581, "nav_test": 3993, "undulating": 8796}
+SETTINGS = {
+    "agent_radius": 0.6,
+    "agent_height": 2,
+    "max_step": 0.9,
+    "cell_size": 0.3,
+    "cell_height": 0.2,
+    "sector_size": 14.4,
+}
+
+
+def baked_level(data, name) -> tuple[zn.Runtime, zn.NavMesh]:
+    return yards.baked(formats.load_mesh(data / "meshes" / f"{name}.obj"), **SETTINGS)
+
+
+@pytest.mark.parametrize("name", RECAST_AREAS)
+def test_the_walkable_area_is_near_recasts(data, name):
+    _, mesh = baked_level(data, name)
+    corners = np.take(*mesh.triangles(), axis=0)
+    area = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 1].sum() / 2
+    assert 0.9 <= area / RECAST_AREAS[name] <= 1.12
+    assert mesh.statistics().area == pytest.approx(area)
+
+
+@pytest.mark.parametrize("name", ["dungeon", "nav_test"])
+def test_reachability_and_lengths_agree_with_detour(data, name):
+    nav, mesh = baked_level(data, name)
+    pairs = np.genfromtxt(data / "meshes" / f"{name}.pairs.csv", delimiter=",", skip_header=1)
+    results = nav.run_until(nav.compute_paths(mesh, pairs[:, :3], pairs[:, 3:6]))
+    is_found, is_reachable = np.array([bool(result) for result in results]), pairs[:, 6] == 1
+    assert (is_found == is_reachable).mean() >= 0.99
+    ratios = np.array([result.length for result in results]) / pairs[:, 7]
+    assert ratios[is_found & is_reachable].mean() <= 1.02

@@ -14,6 +14,7 @@ from ._errors import (
     NotReady,
     PrebuildError,
     QueueFullError,
+    SectorUnavailableError,
 )
 from ._geometry.boxes import Box
 from ._geometry.points import Vec3
@@ -36,6 +37,7 @@ _LAZY = {
     "WaypointGraph": "._graphs.waypoint_graph",
     "NavMeshConfig": "._navmesh.config",
     "NavMesh": "._navmesh.graph",
+    "NavMeshStatistics": "._navmesh.graph",
     "PrebuildVolume": "._navmesh.prebuild",
     "PrebuildStatus": "._navmesh.prebuild",
     "RetryPolicy": "._navmesh.retrying",
@@ -52,7 +54,7 @@ if TYPE_CHECKING:
     from ._graphs.waypoint_graph import WaypointGraph
     from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
-    from ._navmesh.graph import NavMesh
+    from ._navmesh.graph import NavMesh, NavMeshStatistics
     from ._navmesh.prebuild import PrebuildStatus, PrebuildVolume
     from ._navmesh.retrying import RetryPolicy
     from ._navmesh.scenery import Geometry, Obstacle
@@ -95,6 +97,7 @@ __all__ = [
     "NavError",
     "NavMesh",
     "NavMeshConfig",
+    "NavMeshStatistics",
     "NotReady",
     "Obstacle",
     "Path",
@@ -110,6 +113,7 @@ __all__ = [
     "Runtime",
     "SectorChange",
     "SectorState",
+    "SectorUnavailableError",
     "Signal",
     "Statistics",
     "Vec3",

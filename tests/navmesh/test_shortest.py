@@ -104,3 +104,18 @@ def test_slicing_never_changes_a_path():
     assert sliced[-1].frames > 12
     for result, start, goal in zip(sliced, points[:6], points[6:], strict=True):
         assert np.array_equal(result.points, nav.find_path(mesh, start, goal).points)
+
+
+@pytest.mark.parametrize("add", ["add_obstacle", "add_blocker"])
+def test_a_detour_over_open_sectors_looks_round_only_true_corners(add):
+    nav, mesh = yards.baked(yards.floor(-48, -80, 80, 80), cell_size=0.8)
+    getattr(nav, add)(zn.Box((10, -60), (11, 60)))
+    nav.run_until_idle()
+    result = nav.find_path(mesh, (2, 2), (30, 2))
+    assert len(result.points) == 4
+    assert result.expanded < 3 * mesh.statistics().polygons
+
+
+def test_a_polygon_that_crosses_itself_is_refused(nav):
+    with pytest.raises(zn.NavError, match=r"polygons\[0\] is not convex"):
+        nav.add_navmesh_from_polygons(yards.floor(0, 0, 4, 4)[0], [(0, 2, 1, 3)])

@@ -10,6 +10,7 @@ cdef class Finishing(Loops):
     cdef vector[int] new_vertices
     cdef vector[int] new_edges
     cdef vector[int] corners
+    cdef vector[double] angles
     cdef readonly Mesh mesh
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil

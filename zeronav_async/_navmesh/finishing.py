@@ -1,12 +1,14 @@
 """Makes rough polygons ready for searching: packs them, and finds planes, portals and corners."""
 
 import cython
-from cython.cimports.zeronav_async._geometry.flat import ahead, flat_distance, turn
+from cython.cimports.libc.math import M_PI, atan2
+from cython.cimports.zeronav_async._geometry.flat import ahead, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, merged
 from cython.cimports.zeronav_async._navmesh.mesh import (
-    ALWAYS,
+    ANY_WAY,
     IF_UNEVEN,
+    MAYBE,
     NEVER,
     NONE,
     ROUND_WALL,
@@ -15,6 +17,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     Mesh,
     Portal,
     along_side,
+    end_of,
     next_round,
 )
 
@@ -33,6 +36,7 @@ class Finishing(Loops):
         if self.phase == 0:
             return self.rough.faces.size()
         if self.phase == 1:
+            self.angles.assign(self.mesh.vertices.size(), 0)
             return self.mesh.edges.size()
         return cython.cast(cython.Py_ssize_t, self.mesh.vertices.size()) if self.phase == 2 else -1
 
@@ -79,6 +83,10 @@ class Finishing(Loops):
             cython.address(self.mesh.vertices[half.origin]),
             cython.address(self.mesh.vertices[end_index]),
         )
+        onward = end_of(self.mesh, half.next)
+        self.angles[end_index] += atan2(
+            abs(turn(end.at, onward, start.at)), ahead(end.at, onward, start.at)
+        )
         if half.twin == WALL:
             start.wall_after, end.wall_before = end_index, half.origin
         elif half.twin <= SEAM:
@@ -97,22 +105,16 @@ class Finishing(Loops):
             theirs = cython.address(self.mesh.faces[self.mesh.edges[half.twin].face])
             if ours.material != theirs.material or ours.zones != theirs.zones:
                 start.bend = end.bend = IF_UNEVEN
-        return 2
+        return 4
 
     def decide_bend(self, vertex):
         corner = cython.address(self.mesh.vertices[vertex])
         if corner.wall_before == NONE and corner.wall_after == NONE:
             return 1
-        if corner.wall_before == NONE or corner.wall_after == NONE or corner.seam != NONE:
-            corner.bend = ALWAYS  # The rest of the wall is in the next sector.
-            return 1
-        before, after = (
-            self.mesh.vertices[corner.wall_before].at,
-            self.mesh.vertices[corner.wall_after].at,
-        )
-        bulge = turn(before, corner.at, after) / max(flat_distance(before, after), 1e-9)
-        if bulge < -1e-10:
-            corner.bend = ROUND_WALL if corner.bend == NEVER else ALWAYS
-        elif bulge < 1e-10 and ahead(corner.at, before, after) > 0:
-            corner.bend = ALWAYS  # The end of a wall that has no thickness.
-        return 2
+        if self.angles[vertex] > 2 * M_PI - 1e-9:
+            corner.bend = ANY_WAY
+        elif corner.wall_before == NONE or corner.wall_after == NONE or corner.seam != NONE:
+            corner.bend = MAYBE
+        elif self.angles[vertex] > M_PI + 1e-10:
+            corner.bend = ROUND_WALL if corner.bend == NEVER else MAYBE
+        return 1

@@ -72,17 +72,18 @@ def sectors_of(mesh: Mesh, size: cython.double) -> dict:
 def add_polygon(mesh: Mesh, index, polygon: list) -> cython.int:
     corners: vector[cython.int] = polygon
     count: cython.int = corners.size()
-    area = 0.0
+    area = spread = 0.0
     for corner in range(count):
         if not 0 <= corners[corner] < cython.cast(cython.int, mesh.vertices.size()):
             raise PolygonError(index, "names a vertex that does not exist")
         if corner > 1:
-            area += turn(
+            part = turn(
                 mesh.vertices[corners[0]].at,
                 mesh.vertices[corners[corner - 1]].at,
                 mesh.vertices[corners[corner]].at,
             )
-    if abs(area) < 1e-12:
+            area, spread = area + part, spread + abs(part)
+    if spread < 1e-12:
         return 0
     if area < 0:
         corners = polygon[::-1]

@@ -20,7 +20,8 @@ cdef enum Bend:  # Whether a cheapest path may bend at a vertex.
     NEVER
     ROUND_WALL
     IF_UNEVEN
-    ALWAYS
+    MAYBE  # It takes the sectors or zones round it to tell.
+    ANY_WAY  # Its faces go a full turn round it or more, as at the end of a wall of no thickness.
 
 cdef struct Vertex:
     Point at

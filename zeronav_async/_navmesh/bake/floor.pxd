@@ -31,7 +31,7 @@ cdef class Floor(Loops):
     cdef int untwist(self, int tread) noexcept nogil
     cdef int measure_room(self, int tread) noexcept nogil
     cdef int erode(self, int tread) noexcept nogil
-    cdef int widen_pinch(self, int tread) noexcept nogil
+    cdef int part_pinch(self, int tread) noexcept nogil
 
 
 cdef inline int column_beside(const Frame* frame, int column, int direction) noexcept nogil:

@@ -37,7 +37,7 @@ class Floor(Loops):
             return self.untwist(index)
         if self.phase == 3:
             return self.measure_room(index)
-        return self.erode(index) if self.phase == 4 else self.widen_pinch(index)
+        return self.erode(index) if self.phase == 4 else self.part_pinch(index)
 
     def find_treads(self, column):
         step = self.frame.max_step + SLACK
@@ -165,12 +165,12 @@ class Floor(Loops):
         self.treads[tread].is_clear = True
         return 1 + radius // 2
 
-    def widen_pinch(self, tread):
-        """Two clear cells that touch only at a corner leave room to pass, so join them."""
+    def part_pinch(self, tread):
+        """Two cells that touch only at a corner would look joined, and are not. Drop them both."""
         own = cython.address(self.treads[tread])
         own.is_kept = own.is_clear
-        for corner in range(0 if own.is_clear else 4):
+        for corner in range(4 if own.is_clear else 0):
             along_x, along_z = own.links[corner % 2], own.links[2 + corner // 2]
-            if is_clear(self, along_x) and is_clear(self, along_z):
-                own.is_kept |= not is_clear(self, linked(self, along_x, 2 + corner // 2))
+            if not is_clear(self, along_x) and not is_clear(self, along_z):
+                own.is_kept &= not is_clear(self, linked(self, along_x, 2 + corner // 2))
         return 1

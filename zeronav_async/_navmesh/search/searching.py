@@ -9,7 +9,7 @@ from ..._scheduling.job import JobStatus, Steps
 from ..._search.query import Finding, Footless, Query
 from ..._search.results import Crossing, PathReason
 from ..._search.rules import Rules
-from ..._search.scratch import STEP_WORK, ScratchPool
+from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK, ScratchPool
 from ..claims import OutOfTimeError
 from ..config import Key
 from ..sectors import SectorStore
@@ -130,9 +130,16 @@ class MeshSearch:
                 reason = yield from self._run(search, start, goal)
             except OutOfTimeError:
                 reason = PathReason.TIMED_OUT
+        finding = Finding(reason)
+        if reason is None or (options.partial and reason is not PathReason.UNREACHABLE):
+            finding = yield from self._trace(search, reason)
+        while search.shrink(BLOCKS_FREED_IN_A_STEP):
+            yield None
+        return finding
+
+    def _trace(self, search: WindowSearch, reason: PathReason | None) -> Steps[Finding]:
+        reader = self._reader
         if reason is not None:
-            if not options.partial or reason is PathReason.UNREACHABLE:
-                return Finding(reason)
             search.end_at_nearest()
         route = yield from reader.allowance.run(Route(search, self._store.lattice.height_error / 2))
         crossings = {far: Crossing(link, backwards) for far, link, backwards in route.hops}

@@ -15,10 +15,6 @@ cdef inline Point heading(Point a, Point b) noexcept nogil:
     return Point((b.x - a.x) / length, 0, (b.z - a.z) / length)
 
 
-cdef inline Wedge all_round(Point apex) noexcept nogil:
-    return Wedge(apex, Point(0, 0, 0), Point(0, 0, 0))
-
-
 cdef inline double left_of(Point apex, Point ray, Point point) noexcept nogil:
     return ray.x * (point.z - apex.z) - ray.z * (point.x - apex.x)
 
@@ -28,6 +24,22 @@ cdef inline bint sees(const Wedge* wedge, Point point) noexcept nogil:
         left_of(wedge.apex, wedge.right, point) >= -EPSILON
         and left_of(wedge.apex, wedge.left, point) <= EPSILON
     )
+
+
+cdef inline bint cast_shadow(Wedge* wedge, Point viewer, Point before, Point after) noexcept nogil:
+    """Narrow a wedge at a wall's corner to what that hides. Returns False if it hides nothing."""
+    cdef Point at = wedge.apex, onward = heading(viewer, at)
+    cdef double to_before = left_of(at, onward, before), to_after = left_of(at, onward, after)
+    if turn(before, at, after) > -1e-10 * flat_distance(before, after):
+        # Flat or hollow, unless it is the end of a wall that has no thickness.
+        return turn(before, at, after) < 1e-10 and ahead(at, before, after) > 0
+    if min(to_before, to_after) >= -10 * EPSILON:
+        wedge.right, wedge.left = onward, heading(at, before)
+    elif max(to_before, to_after) <= 10 * EPSILON:
+        wedge.right, wedge.left = heading(at, after), onward
+    else:
+        return False
+    return True
 
 
 cdef inline void keep_positive(Span* span, double at_start, double at_end) noexcept nogil:

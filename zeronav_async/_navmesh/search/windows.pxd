@@ -4,6 +4,7 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.shapes cimport Point, Span
+from zeronav_async._navmesh.search.corners cimport Corner
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
 from zeronav_async._navmesh.search.sight cimport Wedge
 from zeronav_async._search.frontier cimport Frontier
@@ -25,10 +26,12 @@ cdef struct Root:  # A point at which a way bends.
     double cost
     double* best_cost  # Of all ways to that point so far, or NULL.
     int parent
-    int vertex  # If it is a wall's corner, round which only taut ways need be tried.
+    int vertex  # If it is one.
     int edge  # If it is a sample on that edge of its face.
     int hop  # If it was reached by one.
     int visits  # The list of faces that it has looked out into.
+    Point right  # The wedge that it looks into.
+    Point left
 
 cdef struct Visit:
     int tile
@@ -51,6 +54,7 @@ cdef struct Marks:  # The best costs so far in one tile.
 @cython.final
 cdef class WindowSearch:
     cdef Patchwork patchwork
+    cdef Corner corner
     cdef Frontier frontier
     cdef Hops hops
     cdef Shortcuts shortcuts
@@ -58,7 +62,6 @@ cdef class WindowSearch:
     cdef int root_count, node_count, visit_count, free_node, pending
     cdef size_t sample_count
     cdef deque[Marks] marks
-    cdef vector[Portion] portions
     cdef Place goal
     cdef double goal_cost
     cdef double lowest_rate
@@ -76,6 +79,7 @@ cdef class WindowSearch:
 
     cdef int advance(self) except -1 nogil
     cdef bint take(self, Node node) except -1 nogil
+    cdef bint start_from(self, int root) except -1 nogil
     cdef int push(self, Node node, double estimate, double remaining) except -1 nogil
     cdef int add_root(self, Root root) except -1 nogil
     cdef int offer(self, Root root, Kind kind) except -1 nogil
@@ -91,6 +95,10 @@ cdef class WindowSearch:
     cdef double* samples_on(self, int tile, int edge, int* pieces) except NULL nogil
     cdef int refract(self, int root, Portion portion, Span span) except -1 nogil
     cdef bint trim(self, int root, Portion portion, Span* span) except -1 nogil
+
+
+cdef inline Root make_root(Place place, double cost, int parent, int hop) noexcept nogil:
+    return Root(place, cost, NULL, parent, -1, -1, hop, -1, Point(0, 0, 0), Point(0, 0, 0))
 
 
 cdef inline Root* root_at(WindowSearch search, int index) noexcept nogil:

@@ -19,14 +19,16 @@ from cython.cimports.zeronav_async._geometry.flat import (
 from cython.cimports.zeronav_async._geometry.heap import Entry, heap_push, rank_of
 from cython.cimports.zeronav_async._geometry.shapes import Point, Span, between, distance
 from cython.cimports.zeronav_async._navmesh.mesh import (
-    ALWAYS,
+    ANY_WAY,
     EPSILON,
     IF_UNEVEN,
     NEVER,
     NONE,
+    ROUND_WALL,
     height_on,
     next_round,
 )
+from cython.cimports.zeronav_async._navmesh.search.corners import Corner
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Patchwork,
     Place,
@@ -37,9 +39,8 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
 )
 from cython.cimports.zeronav_async._navmesh.search.sight import (
     Wedge,
-    all_round,
+    cast_shadow,
     heading,
-    left_of,
     sees,
     shortest_through,
     span_seen,
@@ -54,6 +55,7 @@ from cython.cimports.zeronav_async._navmesh.search.windows import (
     Node,
     Root,
     Visit,
+    make_root,
     node_at,
     root_at,
     visit_at,
@@ -73,6 +75,7 @@ class WindowSearch:
         self, patchwork: Patchwork, frontier: Frontier, hops: Hops | None, lowest_rate, spacing
     ):
         self.patchwork, self.frontier, self.hops = patchwork, frontier, hops
+        self.corner = Corner(patchwork)
         self.lowest_rate, self.spacing = lowest_rate, spacing
         self.free_node = self.pending = self.end = NONE
         self.goal_cost = self.least_gap = INFINITY
@@ -95,9 +98,7 @@ class WindowSearch:
             find_shortcuts(
                 cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
             )
-        self.nearest = Root(
-            self.patchwork.place_of(start), 0, cython.NULL, NONE, NONE, NONE, NONE, NONE
-        )
+        self.nearest = make_root(self.patchwork.place_of(start), 0, NONE, NONE)
         self.whole_gap = self.least_gap = distance(self.nearest.place.at, self.goal.at)
         self.offer(self.nearest, ROOT)
 
@@ -151,19 +152,11 @@ class WindowSearch:
         if node.kind == GOAL:
             self.found, self.end = True, node.root
         elif node.kind == ROOT:
-            self.note_nearest(node.root, root.place.tile, root.place.face, root.place.at)
-            self.look_out(node.root, root.place.tile, root.place.face)
+            if not self.start_from(node.root):
+                return False
         elif node.kind == LINK:
-            far = Root(
-                root.place,
-                root.cost + hop_at(self.hops, node.edge).cost,
-                cython.NULL,
-                node.root,
-                NONE,
-                NONE,
-                node.edge,
-                NONE,
-            )
+            cost = root.cost + hop_at(self.hops, node.edge).cost
+            far = make_root(root.place, cost, node.root, node.edge)
             if not self.patchwork.find_hop_end(node.edge, 1, cython.address(far.place)):
                 return False
             if far.place.tile != NONE:
@@ -174,6 +167,34 @@ class WindowSearch:
         else:
             return False
         self.expanded += 1
+        return True
+
+    def start_from(self, root):
+        """Round a corner only taut ways need be tried. Returns False if a sector is missing."""
+        source = root_at(self, root)
+        place = source.place
+        wedge = Wedge(place.at, source.right, source.left)
+        is_useful: cython.bint = True
+        vertices = self.patchwork.tiles[place.tile].vertices
+        if source.vertex != NONE and vertices[source.vertex].bend != ANY_WAY:
+            viewer = root_at(self, source.parent).place.at
+            vertex = vertices + source.vertex
+            if vertex.bend == ROUND_WALL:
+                before, after = vertices[vertex.wall_before].at, vertices[vertex.wall_after].at
+                is_useful = cast_shadow(cython.address(wedge), viewer, before, after)
+            elif not self.corner.survey(place):
+                return False
+            else:
+                self.work -= 50
+                if self.corner.walls == 2 and not self.corner.has_border:
+                    before, after = self.corner.before, self.corner.after
+                    is_useful = cast_shadow(cython.address(wedge), viewer, before, after)
+                else:
+                    is_useful = self.corner.walls != 0 or self.corner.has_border
+        source.right, source.left = wedge.right, wedge.left
+        self.note_nearest(root, place.tile, place.face, place.at)
+        if is_useful:
+            self.look_out(root, place.tile, place.face)
         return True
 
     def push(self, node, estimate, remaining):
@@ -241,10 +262,7 @@ class WindowSearch:
         item_made_at(self.visits, self.visit_count, cython.sizeof(Visit))
         visit_at(self, self.visit_count)[0] = Visit(tile, face, source.visits)
         source.visits, self.visit_count = self.visit_count, self.visit_count + 1
-        wedge = all_round(source.place.at)
-        if source.vertex != NONE and not shadow_of(self, source, cython.address(wedge)):
-            return 0
-        return self.look_into(root, tile, face, wedge)
+        return self.look_into(root, tile, face, Wedge(source.place.at, source.right, source.left))
 
     def look_into(self, root, tile, face, wedge):
         ground, source = self.patchwork.tiles[tile], root_at(self, root)
@@ -279,8 +297,7 @@ class WindowSearch:
         corner = reached_from(
             self, root, place, cython.address(self.marks_of(tile).vertices[vertex])
         )
-        if ground.vertices[vertex].bend != ALWAYS and ground.vertices[vertex].bend != IF_UNEVEN:
-            corner.vertex = vertex
+        corner.vertex = vertex
         return self.offer(corner, ROOT)
 
     def see_edge(self, root, tile, edge, wedge):
@@ -471,28 +488,6 @@ def reached_from(
     source = root_at(search, root)
     rate = search.patchwork.tiles[source.place.tile].rates[source.place.face]
     cost = source.cost + rate * flat_distance(source.place.at, place.at)
-    return Root(place, cost, best_cost, root, NONE, NONE, NONE, NONE)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def shadow_of(
-    search: WindowSearch, corner: cython.pointer[Root], wedge: cython.pointer[Wedge]
-) -> cython.bint:
-    """What a wall's corner hides from the root before it. Returns False if that is nothing."""
-    vertices = search.patchwork.tiles[corner.place.tile].vertices
-    at = corner.place.at
-    before, after = (
-        vertices[vertices[corner.vertex].wall_before].at,
-        vertices[vertices[corner.vertex].wall_after].at,
-    )
-    onward = heading(root_at(search, corner.parent).place.at, at)
-    to_before, to_after = left_of(at, onward, before), left_of(at, onward, after)
-    if min(to_before, to_after) >= -10 * EPSILON:
-        wedge.right, wedge.left = onward, heading(at, before)
-    elif max(to_before, to_after) <= 10 * EPSILON:
-        wedge.right, wedge.left = heading(at, after), onward
-    else:
-        return False
-    return True
+    reached = make_root(place, cost, root, NONE)
+    reached.best_cost = best_cost
+    return reached

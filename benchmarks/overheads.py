@@ -16,7 +16,7 @@ from .harness import Row
 TIME_IMPORT = """
 import time, numpy
 started = time.perf_counter()
-from zeronav_async import GridGraph, Runtime
+{}
 print(time.perf_counter() - started)
 """
 
@@ -25,8 +25,8 @@ def microseconds(call: Callable[[], object]) -> float:
     return min(timeit.repeat(call, number=2000, repeat=7)) / 2000 * 1e6
 
 
-def import_ms() -> float:
-    command = [sys.executable, "-c", TIME_IMPORT]
+def import_ms(statement: str) -> float:
+    command = [sys.executable, "-c", TIME_IMPORT.format(statement)]
     return 1000 * statistics.median(float(subprocess.check_output(command)) for _ in range(9))
 
 
@@ -47,8 +47,9 @@ def short_path_us(side: int) -> float:
 
 
 def run() -> Iterator[Row]:
-    ms = import_ms()
-    yield Row("Import, after numpy", f"{ms:.0f} ms", "100 ms", ms < 100)
+    for statement in ("import zeronav_async", "from zeronav_async import GridGraph, Runtime"):
+        ms = import_ms(statement)
+        yield Row(f"`{statement}`, after numpy", f"{ms:.0f} ms", "100 ms", ms < 100)
     megabytes = queued_megabytes(10_000)
     yield Row(
         "10,000 queued requests and their paths", f"{megabytes:.1f} MB", "20 MB", megabytes < 20

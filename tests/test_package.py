@@ -19,7 +19,15 @@ def test_source_without_its_kernels_says_how_to_build_them(tmp_path):
     assert "pip install" in last_line
 
 
+def test_every_public_name_loads_as_itself():
+    for name in zn.__all__:
+        assert getattr(zn, name).__name__.rpartition(".")[2] == name
+    assert not hasattr(zn, "Scheduler")
+
+
 def test_importing_loads_no_event_loop_and_no_command_line():
-    loaded = run_python("import sys, zeronav_async; print(*sys.modules)").stdout.split()
+    loaded = run_python(
+        "import sys; from zeronav_async import *; print(*sys.modules)"
+    ).stdout.split()
     assert "zeronav_async._runtime" in loaded
     assert not {"trio", "asyncio", "rich", "typer", "cattrs"} & set(loaded)

@@ -1,55 +1,24 @@
 """Time-sliced, awaitable navigation for games, simulations and servers."""
 
-from . import _kernel_check as _kernel_check  # First, for its clear error.
-
-# isort: split
 import importlib
 from typing import TYPE_CHECKING
 
-from ._errors import (
-    FormatError,
-    JobCancelledError,
-    JobTimeoutError,
-    NavError,
-    NotReady,
-    PrebuildError,
-    QueueFullError,
-    SectorUnavailableError,
-)
-from ._geometry.boxes import Box
-from ._geometry.points import Vec3
-from ._paths.path import Blocked, Path
-from ._runtime import Runtime
-from ._scheduling.job import Job, JobStatus, Priority
-from ._scheduling.signals import Connection, Signal
-from ._scheduling.statistics import FrameReport, Statistics
-from ._search.checking import BlockCause
-from ._search.graph import Graph
-from ._search.results import PathReason, PathResult, PathStatus, Waypoint, WaypointAction
-from ._world.links import Link, LinkKind
-from ._world.profile import AgentProfile
-from ._world.volumes import Blocker, BlockerMode, Modifier, ModifierConflict
-
-# A program uses few kinds of graph, so each is loaded when it is first named.
-_LAZY = {
-    "CallbackGraph": "._graphs.callback_graph",
-    "GridGraph": "._grid.graph",
-    "WaypointGraph": "._graphs.waypoint_graph",
-    "NavMeshConfig": "._navmesh.config",
-    "NavMesh": "._navmesh.graph",
-    "NavMeshStatistics": "._navmesh.graph",
-    "PrebuildVolume": "._navmesh.prebuild",
-    "PrebuildStatus": "._navmesh.prebuild",
-    "RetryPolicy": "._navmesh.retrying",
-    "Geometry": "._navmesh.scenery",
-    "Obstacle": "._navmesh.scenery",
-    "SectorState": "._navmesh.sectors",
-    "SectorChange": "._navmesh.sectors",
-    "formats": ".formats",
-}
+from . import _kernel_check as _kernel_check
 
 if TYPE_CHECKING:
     from . import formats
+    from ._errors import (
+        FormatError,
+        JobCancelledError,
+        JobTimeoutError,
+        NavError,
+        NotReady,
+        PrebuildError,
+        QueueFullError,
+        SectorUnavailableError,
+    )
+    from ._geometry.boxes import Box
+    from ._geometry.points import Vec3
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
     from ._grid.graph import GridGraph
@@ -59,14 +28,53 @@ if TYPE_CHECKING:
     from ._navmesh.retrying import RetryPolicy
     from ._navmesh.scenery import Geometry, Obstacle
     from ._navmesh.sectors import SectorChange, SectorState
+    from ._paths.path import Blocked, Path
+    from ._runtime import Runtime
+    from ._scheduling.job import Job, JobStatus, Priority
+    from ._scheduling.signals import Connection, Signal
+    from ._scheduling.statistics import FrameReport, Statistics
+    from ._search.checking import BlockCause
+    from ._search.graph import Graph
+    from ._search.results import PathReason, PathResult, PathStatus, Waypoint, WaypointAction
+    from ._world.links import Link, LinkKind
+    from ._world.profile import AgentProfile
+    from ._world.volumes import Blocker, BlockerMode, Modifier, ModifierConflict
 else:
+    # A program uses few kinds of graph, so each name is loaded when it is first asked for.
+    _NAMES = {
+        "._geometry.boxes": "Box",
+        "._geometry.points": "Vec3",
+        "._graphs.callback_graph": "CallbackGraph",
+        "._graphs.waypoint_graph": "WaypointGraph",
+        "._grid.graph": "GridGraph",
+        "._navmesh.config": "NavMeshConfig",
+        "._navmesh.graph": "NavMesh NavMeshStatistics",
+        "._navmesh.prebuild": "PrebuildStatus PrebuildVolume",
+        "._navmesh.retrying": "RetryPolicy",
+        "._navmesh.scenery": "Geometry Obstacle",
+        "._navmesh.sectors": "SectorChange SectorState",
+        "._paths.path": "Blocked Path",
+        "._runtime": "Runtime",
+        "._scheduling.job": "Job JobStatus Priority",
+        "._scheduling.signals": "Connection Signal",
+        "._scheduling.statistics": "FrameReport Statistics",
+        "._search.checking": "BlockCause",
+        "._search.graph": "Graph",
+        "._search.results": "PathReason PathResult PathStatus Waypoint WaypointAction",
+        "._world.links": "Link LinkKind",
+        "._world.profile": "AgentProfile",
+        "._world.volumes": "Blocker BlockerMode Modifier ModifierConflict",
+        ".formats": "formats",
+        "._errors": "FormatError JobCancelledError JobTimeoutError NavError NotReady "
+        "PrebuildError QueueFullError SectorUnavailableError",
+    }
 
     def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = importlib.import_module(_LAZY[name], __name__)
-        globals()[name] = getattr(module, name, module)
-        return globals()[name]
+        for home, names in _NAMES.items():
+            if name in names.split():
+                module = importlib.import_module(home, __name__)
+                return globals().setdefault(name, getattr(module, name, module))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
         return __all__

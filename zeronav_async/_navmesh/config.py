@@ -120,7 +120,8 @@ class Lattice:
         # erodes them whether it is a ledge.
         self.border = self.radius + 3
         self.height_error = max(
-            1e-3, min(0.3 * config.max_step, 2 * config.cell_height, config.agent_height / 6)
+            config.cell_size / 20,
+            min(0.3 * config.max_step, 2 * config.cell_height, config.agent_height / 6),
         )
         """How far the mesh may lie from the floor."""
         self.seam_tolerance = config.agent_height / 2

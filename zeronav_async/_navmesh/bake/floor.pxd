@@ -7,6 +7,7 @@ from zeronav_async._navmesh.bake.solid cimport Frame, Solid
 cdef struct Tread:  # The top of a span, with room to stand on it.
     double y
     double ceiling
+    float max_step  # More than the agent's own on a ramp, where that is no step at all.
     int links[4]  # To the treads that one can step to, in the order -X, +X, -Z, +Z.
     int material
     int column
@@ -17,7 +18,7 @@ cdef struct Tread:  # The top of a span, with room to stand on it.
 
 cdef class Floor(Loops):
     cdef Frame frame
-    cdef Solid solid
+    cdef public Solid solid
     cdef vector[Shape] obstacles
     cdef vector[Tread] treads
     cdef vector[int] first_treads
@@ -25,7 +26,7 @@ cdef class Floor(Loops):
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef int find_treads(self, int column) except -1 nogil
-    cdef bint is_ledge(self, int column, double y, double ceiling) noexcept nogil
+    cdef bint is_ledge(self, Tread* tread) noexcept nogil
     cdef bint is_obstructed(self, int column, double y) noexcept nogil
     cdef int link(self, int tread) noexcept nogil
     cdef int untwist(self, int tread) noexcept nogil

@@ -56,11 +56,15 @@ class Floor(Loops):
                 span.top,
                 INFINITY if index == NONE else self.solid.spans[index].bottom,
             )
+            tread.max_step = max(self.frame.max_step, span.rise) + SLACK
+            corners: cython.p_float = span.corner_tops
+            lowest_corner = min(corners[0], corners[1], corners[2], corners[3])
+            is_whole: cython.bint = lowest_corner >= tread.y - tread.max_step
             # Something steep but low, such as a kerb, can be stepped on from the ground under it.
             if (
                 tread.y - walkable_top <= step
                 and tread.ceiling - tread.y >= self.frame.agent_height - SLACK
-                and not self.is_ledge(column, tread.y, tread.ceiling)
+                and (is_whole or not self.is_ledge(cython.address(tread)))
                 and not self.is_obstructed(column, tread.y)
             ):
                 self.treads.push_back(tread)
@@ -68,23 +72,20 @@ class Floor(Loops):
         self.first_treads.push_back(self.treads.size())
         return work
 
-    def is_ledge(self, column, y, ceiling):
-        """Beside a drop, which the triangles may cover only in part, or on a flight too steep."""
-        step = self.frame.max_step + SLACK
-        lowest = highest = y
+    def is_ledge(self, tread):
+        """Beside a drop. A cell there that the triangles cover only in part hangs over it."""
+        lowest_step = tread.y - tread.max_step
         for direction in range(4):
-            beside = column_beside(cython.address(self.frame), column, direction)
+            beside = column_beside(cython.address(self.frame), tread.column, direction)
             ground, above = -INFINITY, NONE if beside < 0 else self.solid.lowest_spans[beside]
-            while beside >= 0 and ground <= y + step:
+            while beside >= 0 and ground < lowest_step:
                 roof = INFINITY if above == NONE else self.solid.spans[above].bottom
-                if min(ceiling, roof) - max(y, ground) >= self.frame.agent_height - SLACK:
-                    if ground < y - step:
-                        return True
-                    lowest, highest = min(lowest, ground), max(highest, ground)
+                if min(tread.ceiling, roof) - tread.y >= self.frame.agent_height - SLACK:
+                    return True
                 if above == NONE:
                     break
                 ground, above = self.solid.spans[above].top, self.solid.spans[above].above
-        return highest - lowest > max(step, 2 * self.frame.cell_size * self.frame.max_rise + SLACK)
+        return False
 
     def is_obstructed(self, column, y):
         if self.obstacles.empty():
@@ -121,7 +122,7 @@ class Floor(Loops):
                 theirs = cython.address(self.treads[other])
                 headroom = min(ours.ceiling, theirs.ceiling) - max(ours.y, theirs.y)
                 if (
-                    fabs(theirs.y - ours.y) <= self.frame.max_step + SLACK
+                    fabs(theirs.y - ours.y) <= max(ours.max_step, theirs.max_step)
                     and headroom >= self.frame.agent_height - SLACK
                     and theirs.links[direction - 1] == NONE
                 ):

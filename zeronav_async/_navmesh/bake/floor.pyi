@@ -7,4 +7,5 @@ from .solid import Solid
 
 @final
 class Floor(Loops):
+    solid: Solid | None
     def __init__(self, solid: Solid, obstacles: Iterable[Box]) -> None: ...

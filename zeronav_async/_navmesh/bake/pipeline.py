@@ -39,7 +39,14 @@ def bake_sector(
     if solid.is_empty:
         return Baked(Mesh())
     floor = yield from allowance.run(Floor(solid, obstacles))
+    # With fine cells these take megabytes, which are too slow to free in one step.
+    del solid
+    floor.solid = None
+    yield None
     mesh = (yield from allowance.run(Patches(floor))).mesh
+    yield None
+    del floor
+    yield None
     yield from allowance.run(Thinning(mesh, lattice.cell_size, lattice.height_error))
     yield from allowance.run(Merging(mesh, lattice.height_error / 3))
     return Baked((yield from allowance.run(Finishing(mesh, lattice.cell_size))).mesh, materials)

@@ -20,10 +20,16 @@ cdef struct Frame:  # The columns of a sector and its border. Heights are metres
     double max_rise  # A metre.
     double height_error
 
+cdef struct Extent:
+    double low
+    double high
+
 cdef struct Span:  # A solid stretch of a column.
     double bottom
     double top
     double walkable_top  # The highest surface in it that is not too steep.
+    float rise  # By how much that surface climbs from one cell to the next.
+    float corner_tops[4]  # The highest such surface over each corner of the cell.
     int material
     int above
 
@@ -45,6 +51,7 @@ cdef class Solid(Loops):
     cdef const int[:, ::1] triangles
     cdef const double[:, ::1] chunk_bounds
     cdef int material
+    cdef double rise
     cdef int64_t next_row
     cdef bint is_within_triangle
 

@@ -9,7 +9,12 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._navmesh.bake.solid import CHUNK_TRIANGLES, Span, whole_below
+from cython.cimports.zeronav_async._navmesh.bake.solid import (
+    CHUNK_TRIANGLES,
+    Extent,
+    Span,
+    whole_below,
+)
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
 
 TRIANGLES_IN_A_CHUNK = CHUNK_TRIANGLES
@@ -86,6 +91,7 @@ class Solid(Loops):
             return 0
         most_tilt = normal.y * self.frame.max_rise * (1 + 1e-6)
         is_walkable: cython.bint = normal.y > 0 and tilt <= most_tilt * most_tilt
+        self.rise = size * max(abs(normal.x), abs(normal.z)) / normal.y if is_walkable else 0
         rows = cython.declare(int64_t[2])
         cells_under(min(a.z, b.z, c.z), max(a.z, b.z, c.z), normal.z, rows)
         row: int64_t = self.next_row if self.is_within_triangle else max(rows[0], z)
@@ -117,16 +123,17 @@ class Solid(Loops):
                 self.bottoms[column], self.tops[column] = bottom, top
         elif first <= last:
             self.measure_columns(piece, count, first, last)
+        near, far = extent_on(piece, count, row), extent_on(piece, count, row + 1)
+        span = cython.declare(Span)
+        span.rise, span.material = self.rise, self.material
         for column in range(first - x, last + 1 - x):
-            top = self.tops[column]
-            if top > -INFINITY:
-                span = Span(
-                    self.bottoms[column],
-                    top,
-                    top if is_walkable else -INFINITY,
-                    self.material,
-                    NONE,
-                )
+            span.bottom, span.top = self.bottoms[column], self.tops[column]
+            span.walkable_top = span.top if is_walkable else -INFINITY
+            for corner in range(4):
+                extent, at = far if corner // 2 else near, x + column + corner % 2
+                is_covered: cython.bint = extent.low <= at <= extent.high
+                span.corner_tops[corner] = span.walkable_top if is_covered else -INFINITY
+            if span.top > -INFINITY:
                 self.add_span((row - self.frame.z) * self.frame.side + column, span)
         return 10 + 2 * max(last + 1 - first, 0)
 
@@ -188,6 +195,10 @@ class Solid(Loops):
 @cython.exceptval(check=False)
 def united(a: Span, b: Span) -> Span:
     """Where two surfaces lie at one height, the later material wins."""
+    if b.walkable_top >= a.walkable_top:
+        a.rise = max(a.rise, b.rise) if b.walkable_top == a.walkable_top else b.rise
+    for corner in range(4):
+        a.corner_tops[corner] = max(a.corner_tops[corner], b.corner_tops[corner])
     if b.walkable_top > a.walkable_top or (
         b.walkable_top == a.walkable_top and b.material > a.material
     ):
@@ -233,3 +244,17 @@ def clipped(
             kept[size] = between(a, b, here / (here - there))
             size += 1
     return size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def extent_on(piece: cython.pointer[Point], count: cython.int, z: cython.double) -> Extent:
+    """Along X, of the part of a row's piece that lies on one of the row's two borders."""
+    extent = Extent(INFINITY, -INFINITY)
+    for corner in range(count):
+        if abs(piece[corner].z - z) <= 2 * GRAZE:
+            extent.low = min(extent.low, piece[corner].x - 50 * GRAZE)
+            extent.high = max(extent.high, piece[corner].x + 50 * GRAZE)
+    return extent

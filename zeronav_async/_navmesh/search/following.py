@@ -33,7 +33,11 @@ def first_obstructed(
     hugs them. So a path may stray from the mesh by less than anything solid would take from it.
     """
     leeway = max(min(1.6, 0.8 * lattice.radius) * lattice.cell_size, 1e-6)
-    reach = Reach(leeway, lattice.config.max_step + 2 * lattice.height_error, is_snap=True)
+    reach = Reach(
+        leeway,
+        max(lattice.config.max_step, lattice.cell_size) + 2 * lattice.height_error,
+        is_snap=True,
+    )
     place = yield from reader.place(origin, reach)
     for index in range(min(first + 1, last), last + 1):
         x, y, z = points[index].tolist()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import zeronav_async as zn
@@ -151,6 +151,8 @@ def test_neither_slicing_nor_the_order_of_triangles_changes_the_mesh(seed):
 
 @settings(max_examples=40)
 @given(seeds, st.sampled_from([0, 0, 0.2, 0.4]))
+@example(1080, 0)  # Faces that go more than a full turn round a vertex,
+@example(3495, 0)  # and round one on a seam.
 def test_any_soup_bakes_into_a_mesh_on_which_searches_and_floods_agree(seed, radius):
     rng = np.random.default_rng(seed)
     scales = rng.choice([1e-9, 0.05, 2, 9], (60, 1, 1)) * (1, rng.choice([0.05, 0.3, 1]), 1)
@@ -189,3 +191,43 @@ def test_what_cannot_be_stood_on_gives_an_empty_mesh(geometry):
     nav, mesh = yards.baked(geometry)
     assert mesh.triangles()[1].shape == (0, 3)
     assert nav.find_path(mesh, (1, 0), (2, 0)).reason == "start_off_graph"
+
+
+@pytest.mark.parametrize(("rise", "max_step"), [(0.4, 0.5), (0.25, 0.25)])
+def test_steep_stairs_are_climbed_if_each_step_can_be(rise, max_step):
+    nav, mesh = yards.baked(stairs(rise, tread=0.3), max_step=max_step)
+    assert nav.find_path(mesh, (1, 0, 2), (9, 10 * rise, 4))
+
+
+@pytest.mark.parametrize("max_step", [0, 0.1])
+def test_a_ramp_is_no_step(max_step):
+    ramp = yards.floor(4.05, 0, 10.05, 6)
+    ramp[0][2:, 1] = 5
+    parts = [yards.floor(0, 0, 4.05, 6), ramp, yards.floor(10.05, 0, 14, 6, 5)]
+    nav, mesh = yards.baked(
+        yards.joined([*parts, yards.floor(14, 0, 18, 6, 5.15)]), max_step=max_step
+    )
+    assert nav.find_path(mesh, (1, 0, 3), (12, 5, 3))
+    assert nav.find_path(mesh, (12, 5, 3), (16, 5.15, 3)).reason == "unreachable"
+
+
+@pytest.mark.parametrize(("edge", "kept_to"), [(10, 9.6), (10.1, 9.6), (9.9, 9.4)])
+def test_a_ledge_takes_the_radius_and_any_cell_that_hangs_over_it(edge, kept_to):
+    _, mesh = yards.baked(yards.floor(0, 0, edge, edge))
+    assert yards.surface_of(mesh).bounds == pytest.approx((0.4, 0.4, kept_to, kept_to), abs=1e-5)
+
+
+def test_a_search_waits_for_a_rebuild_but_a_blocking_one_sees_the_old_sector():
+    nav, mesh = yards.baked(yards.floor(0, 0, 30, 30))
+    nav.add_obstacle(zn.Box((14, 0), (16, 20)))
+    assert nav.find_path(mesh, (2, 5), (28, 5)).cost == pytest.approx(26)
+    path = nav.create_path(mesh)
+    assert nav.run_until(path.compute((2, 5), (28, 5))).cost > 40
+    nav.run_until_idle()
+    assert path.status == "success"
+
+
+def test_a_source_may_pair_each_mesh_with_its_material(nav):
+    mesh = nav.add_navmesh(source=lambda box: [(yards.floor(0, 0, 9, 9), "mud")])
+    nav.register_material_cost("mud", 3)
+    assert nav.find_path(mesh, (2, 2), (6, 2)).cost == pytest.approx(12)

@@ -72,6 +72,10 @@ class MeshNavigator(Navigator[Costs]):
         reader = Reader(
             self._store, rules, query.options, Absence.WAIT if query.may_build else Absence.RAISE
         )
+        # A path found on a mesh that is about to go would only be blocked a moment later.
+        supply = self._store.supply
+        is_patient = query.may_build and not query.is_blocking
+        reader.awaits_rebuilds = is_patient and supply is not None and not supply.is_async
         hops = reader.hops = yield from self.hops(rules)
         if hops is not None:
             kept = self._kept_ends

@@ -92,6 +92,8 @@ def check_indices(vertices: Points, triangles: NDArray[np.int32]) -> None:
 
 def streamed_soup(piece: Any) -> Soup:
     """One `(vertices, triangles)` or `(vertices, triangles, material)` from a source."""
+    if isinstance(piece, tuple | list) and len(piece) == 2 and isinstance(piece[1], str | None):
+        piece = (*piece[0], piece[1]) if isinstance(piece[0], tuple | list) else piece
     if not isinstance(piece, tuple | list) or len(piece) not in (2, 3):
         raise ArgumentTypeError(
             "source must return (vertices, triangles), a list of (vertices, triangles, material), "

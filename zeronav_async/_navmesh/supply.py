@@ -23,6 +23,7 @@ class Supply:
         self._scenery = scenery
         self._scope = scope
         self.source = source
+        self.is_async = inspect.iscoroutinefunction(source)
 
     def uses(self, piece: Piece) -> bool:
         return piece.applies(self._scope, self._lattice.config.layers)

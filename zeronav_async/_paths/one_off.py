@@ -18,6 +18,7 @@ def find_path(
     finder: Finder, graph: Graph, start: object, goal: object, options: Options
 ) -> PathResult:
     query = Query(graph._place(start, "start"), graph._place(goal, "goal"), options)
+    query.is_blocking = True
     steps = finder.solve(finder.binding(graph).navigator, query)
     if options.timeout != math.inf:
         steps = _against_the_clock(steps, query)

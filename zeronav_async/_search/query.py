@@ -28,6 +28,8 @@ class Query:
     """Set from outside. The search then ends at its next step, with what it has."""
     any_end_seed: int | None = None
     """Set to ignore the goal, and end anywhere that can be reached."""
+    is_blocking: bool = False
+    """Then it takes the graph as it is, and waits for no rebuild."""
     may_build: bool = True
     """If not, a part of the graph that is not built yet raises `NotReady`."""
 

@@ -9,7 +9,9 @@ from zeronav_async._navmesh.search.walker cimport Walker
 cdef class Corner:
     cdef Walker walker
     cdef int walls
-    cdef bint has_border  # Between grounds of different cost.
+    cdef bint is_unruly  # Costs differ round it, or its faces go more than a full turn.
+    cdef Point face_before  # Along the edges of the face being surveyed.
+    cdef Point face_after
     cdef Point before  # Along the walls, where there are just two.
     cdef Point after
 

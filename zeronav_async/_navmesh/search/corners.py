@@ -1,10 +1,13 @@
 """What surrounds a point on a seam or at a zone, which no one sector's mesh can know."""
 
 import cython
+from cython.cimports.libc.math import M_PI, atan2
 from cython.cimports.zeronav_async._geometry.flat import (
+    ahead,
     distance_to_segment,
     flat_distance,
     share_along,
+    turn,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, next_round
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
@@ -25,7 +28,8 @@ class Corner:
     def survey(self, place):
         """Count the walls that leave a point. Returns False if a sector is missing."""
         self.walker.fan.assign(1, place)
-        self.walker.is_fan_whole, self.walls, self.has_border = True, 0, False
+        self.walker.is_fan_whole, self.walls, self.is_unruly = True, 0, False
+        angle = 0.0
         index: cython.size_t = 0
         while index < self.walker.fan.size():
             place = self.walker.fan[index]
@@ -34,10 +38,14 @@ class Corner:
                 return False
             tile = self.walker.patchwork.tiles[place.tile]
             first = edge = tile.faces[place.face].edge
+            self.face_before = self.face_after = place.at
             while edge != NONE:
                 self.survey_edge(place, edge)
                 edge = next_round(tile.edges, edge, first)
+            a, b = self.face_before, self.face_after
+            angle += atan2(abs(turn(place.at, a, b)), ahead(place.at, a, b))
             index += 1
+        self.is_unruly |= angle > 2 * M_PI + (-1e-6 if self.walls else 1e-3)
         return True
 
     def survey_edge(self, place, edge):
@@ -49,16 +57,20 @@ class Corner:
         share, nudge = share_along(a, b, place.at), 4 * EPSILON / flat_distance(a, b)
         is_open_before: cython.bint = share - nudge < 0
         is_open_after: cython.bint = share + nudge > 1
+        if not is_open_before:
+            self.face_before = a
+        if not is_open_after:
+            self.face_after = b
         for index in range(self.walker.patchwork.portions.size()):
             portion = self.walker.patchwork.portions[index]
             beyond = self.walker.patchwork.tiles[portion.tile]
             is_open_before |= portion.first <= share - nudge <= portion.last
             is_open_after |= portion.first <= share + nudge <= portion.last
-            self.has_border |= rate_beside(beyond, portion.edge) != rate_beside(tile, edge)
+            self.is_unruly |= rate_beside(beyond, portion.edge) != rate_beside(tile, edge)
         if not is_open_before:
             self.before, self.walls = a, self.walls + 1
         if not is_open_after:
             self.after, self.walls = b, self.walls + 1
         # An edge too short to tell by may be a wall, so nothing can be ruled out.
-        self.has_border |= nudge > 0.5
+        self.is_unruly |= nudge > 0.5
         return 0

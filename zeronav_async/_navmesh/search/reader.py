@@ -1,5 +1,6 @@
 """Brings sectors and links' ends to one query's patchwork as it comes to need them."""
 
+import contextlib
 import heapq
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -85,6 +86,7 @@ class Reader:
         self._store = store
         self._rules = rules
         self.absence = absence
+        self.awaits_rebuilds = False
         self.claim = Claim(store, options.priority, options.group)
         self.allowance = Allowance()
         is_uneven = rules.ground.may_vary or rules.ground.may_forbid
@@ -192,6 +194,11 @@ class Reader:
         if key in self._wholes:
             return self._wholes[key]
         store = self._store
+        if self.awaits_rebuilds and store.is_resident(key) and (job := store.sectors[key].job):
+            if self.absence is Absence.RAISE:
+                raise SectorNotReadyError(key)
+            with contextlib.suppress(Exception):  # If this one try fails, the old mesh serves.
+                yield job
         if store.is_resident(key):
             sector = store.sectors[key] if store.max_sectors is None else self.claim.hold(key)
         elif store.supply is None or self.absence is Absence.SKIP:

@@ -6,13 +6,11 @@ from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.shapes cimport Point, Span
 from zeronav_async._navmesh.search.corners cimport Corner
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
+from zeronav_async._navmesh.search.samples cimport Samples
 from zeronav_async._navmesh.search.sight cimport Wedge
 from zeronav_async._search.frontier cimport Frontier
 from zeronav_async._search.hops cimport Hops
 from zeronav_async._search.shortcuts cimport Shortcuts
-
-cdef enum:
-    MAX_PIECES = 48  # Into which samples divide one edge.
 
 cdef enum Kind:
     ROOT  # Look out from a root.
@@ -48,7 +46,6 @@ cdef struct Node:
 cdef struct Marks:  # The best costs so far in one tile.
     vector[double] vertices
     vector[double] doors
-    vector[double*] samples  # By the edge entered.
 
 
 @cython.final
@@ -58,9 +55,9 @@ cdef class WindowSearch:
     cdef Frontier frontier
     cdef Hops hops
     cdef Shortcuts shortcuts
-    cdef Blocks roots, nodes, visits, sample_costs
+    cdef Blocks roots, nodes, visits
     cdef int root_count, node_count, visit_count, free_node, pending
-    cdef size_t sample_count
+    cdef Samples samples
     cdef deque[Marks] marks
     cdef Place goal
     cdef double goal_cost
@@ -92,9 +89,7 @@ cdef class WindowSearch:
     cdef int see_doors(self, int root, int tile, int face, Wedge* wedge) except -1 nogil
     cdef int note_nearest(self, int root, int tile, int face, Point point) noexcept nogil
     cdef int cross(self, Node node, Portion portion) except -1 nogil
-    cdef double* samples_on(self, int tile, int edge, int* pieces) except NULL nogil
     cdef int refract(self, int root, Portion portion, Span span) except -1 nogil
-    cdef bint trim(self, int root, Portion portion, Span* span) except -1 nogil
 
 
 cdef inline Root make_root(Place place, double cost, int parent, int hop) noexcept nogil:

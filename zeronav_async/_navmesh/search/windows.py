@@ -9,7 +9,7 @@ Samples on all other edges then serve only to drop the windows that better ones 
 
 import cython
 from cython.cimports.libc.math import INFINITY, ceil, floor
-from cython.cimports.zeronav_async._geometry.blocks import BLOCK_BYTES, drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.flat import (
     distance_to_segment,
     flat_distance,
@@ -37,6 +37,7 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     may_lead_on,
     rate_beside,
 )
+from cython.cimports.zeronav_async._navmesh.search.samples import Samples
 from cython.cimports.zeronav_async._navmesh.search.sight import (
     Wedge,
     cast_shadow,
@@ -48,7 +49,6 @@ from cython.cimports.zeronav_async._navmesh.search.sight import (
 from cython.cimports.zeronav_async._navmesh.search.windows import (
     GOAL,
     LINK,
-    MAX_PIECES,
     PIVOT,
     ROOT,
     WINDOW,
@@ -75,7 +75,7 @@ class WindowSearch:
         self, patchwork: Patchwork, frontier: Frontier, hops: Hops | None, lowest_rate, spacing
     ):
         self.patchwork, self.frontier, self.hops = patchwork, frontier, hops
-        self.corner = Corner(patchwork)
+        self.corner, self.samples = Corner(patchwork), Samples(patchwork, spacing)
         self.lowest_rate, self.spacing = lowest_rate, spacing
         self.free_node = self.pending = self.end = NONE
         self.goal_cost = self.least_gap = INFINITY
@@ -84,7 +84,6 @@ class WindowSearch:
         drop_blocks(self.roots, self.roots.size())
         drop_blocks(self.nodes, self.nodes.size())
         drop_blocks(self.visits, self.visits.size())
-        drop_blocks(self.sample_costs, self.sample_costs.size())
 
     def begin(
         self, start: tuple, goal: tuple, max_cost: cython.double, max_expanded, keeps_nearest
@@ -121,7 +120,7 @@ class WindowSearch:
         blocks -= drop_blocks(self.roots, blocks)
         blocks -= drop_blocks(self.nodes, blocks)
         blocks -= drop_blocks(self.visits, blocks)
-        return drop_blocks(self.sample_costs, blocks) == blocks
+        return drop_blocks(self.samples.costs, blocks) == blocks
 
     def end_at_nearest(self):
         """For a search that has stopped short of its goal."""
@@ -186,11 +185,11 @@ class WindowSearch:
                 return False
             else:
                 self.work -= 50
-                if self.corner.walls == 2 and not self.corner.has_border:
+                if self.corner.walls == 2 and not self.corner.is_unruly:
                     before, after = self.corner.before, self.corner.after
                     is_useful = cast_shadow(cython.address(wedge), viewer, before, after)
                 else:
-                    is_useful = self.corner.walls != 0 or self.corner.has_border
+                    is_useful = self.corner.walls != 0 or self.corner.is_unruly
         source.right, source.left = wedge.right, wedge.left
         self.note_nearest(root, place.tile, place.face, place.at)
         if is_useful:
@@ -247,7 +246,6 @@ class WindowSearch:
         if marks.vertices.empty():
             marks.vertices.assign(ground.vertex_count, INFINITY)
             marks.doors.assign(ground.doors.size(), INFINITY)
-            marks.samples.resize(ground.edge_count if self.spacing else 0)
             self.work -= 20 + ground.edge_count // 16
         return marks
 
@@ -383,6 +381,7 @@ class WindowSearch:
         return 0
 
     def cross(self, node, portion):
+        source = root_at(self, node.root)
         ours, theirs = self.patchwork.tiles[node.tile], self.patchwork.tiles[portion.tile]
         a, b = edge_start(ours, node.edge), edge_end(ours, node.edge)
         span = Span(max(node.span.enter, portion.first), min(node.span.leave, portion.last))
@@ -401,32 +400,19 @@ class WindowSearch:
             span = Span(share_along(a, b, left), share_along(a, b, right))
             if is_border:
                 return self.refract(node.root, portion, span)
-            if not self.trim(node.root, portion, cython.address(span)):
+            self.samples.work_done = 0
+            is_left = self.samples.trim(source.place.at, source.cost, portion, cython.address(span))
+            self.work -= self.samples.work_done
+            if not is_left:
                 return 0
             right, left = between(a, b, span.leave), between(a, b, span.enter)
-        at = root_at(self, node.root).place.at
+        at = source.place.at
         wedge = Wedge(at, heading(at, right), heading(at, left))
         return self.look_into(node.root, portion.tile, theirs.edges[portion.edge].face, wedge)
 
-    def samples_on(self, tile, edge, pieces):
-        """The best costs at the ends of the pieces of an edge."""
-        ground, marks = self.patchwork.tiles[tile], self.marks_of(tile)
-        length = flat_distance(edge_start(ground, edge), edge_end(ground, edge))
-        pieces[0] = cython.cast(cython.int, min(max(ceil(length / self.spacing), 2), MAX_PIECES))
-        if marks.samples[edge] == cython.NULL:
-            per_block: cython.size_t = BLOCK_BYTES // cython.sizeof(cython.double)
-            if self.sample_count % per_block + pieces[0] >= per_block:
-                self.sample_count += per_block - self.sample_count % per_block
-            made = item_made_at(self.sample_costs, self.sample_count, cython.sizeof(cython.double))
-            marks.samples[edge] = cython.cast(cython.p_double, made)
-            self.sample_count += pieces[0] + 1
-            for index in range(pieces[0] + 1):
-                marks.samples[edge][index] = INFINITY
-        return marks.samples[edge]
-
     def refract(self, root, portion, span):
         pieces: cython.int = 0
-        costs = self.samples_on(portion.tile, portion.edge, cython.address(pieces))
+        costs = self.samples.on_edge(portion, cython.address(pieces))
         ground = self.patchwork.tiles[portion.tile]
         a, b = edge_start(ground, portion.edge), edge_end(ground, portion.edge)
         slack = EPSILON / flat_distance(a, b)
@@ -446,36 +432,6 @@ class WindowSearch:
             self.offer(sample, ROOT)
             self.work -= 2
         return 0
-
-    def trim(self, root, portion, span):
-        """Drop the ends of a window that are cheaper by way of a sample beside them."""
-        pieces: cython.int = 0
-        costs = self.samples_on(portion.tile, portion.edge, cython.address(pieces))
-        ground, source = self.patchwork.tiles[portion.tile], root_at(self, root)
-        a, b = edge_start(ground, portion.edge), edge_end(ground, portion.edge)
-        rate = rate_beside(ground, portion.edge)
-        piece_cost = rate * flat_distance(a, b) / pieces
-        low, end = span.enter * pieces, span.leave * pieces
-        at_low = source.cost + rate * flat_distance(source.place.at, between(a, b, span.enter))
-        span[0] = Span(1, 0)
-        index: cython.int = min(cython.cast(cython.int, low), pieces - 1)
-        before = costs[index]
-        while low < end:
-            high = min(end, index + 1)
-            at_high = source.cost + rate * flat_distance(
-                source.place.at, between(a, b, high / pieces)
-            )
-            after = costs[index + 1]
-            if (
-                before + (high - index) * piece_cost >= at_high * BETTER
-                and after + (index + 1 - low) * piece_cost >= at_low * BETTER
-            ):
-                span[0] = Span(min(span.enter, low / pieces), high / pieces)
-            costs[index] = min(costs[index], at_low + (low - index) * piece_cost)
-            costs[index + 1] = min(after, at_high + (index + 1 - high) * piece_cost)
-            low, at_low, before, index = high, at_high, after, index + 1
-            self.work -= 1
-        return span.enter < span.leave
 
 
 @cython.cfunc

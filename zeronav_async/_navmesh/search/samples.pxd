@@ -1,0 +1,25 @@
+cimport cython
+from libcpp.deque cimport deque
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.shapes cimport Point, Span
+from zeronav_async._navmesh.search.patchwork cimport Patchwork, Portion
+
+cdef enum:
+    MAX_PIECES = 48  # Into which samples divide one edge.
+
+ctypedef vector[double*] EdgeSamples
+
+
+@cython.final
+cdef class Samples:
+    cdef Patchwork patchwork
+    cdef double spacing
+    cdef Blocks costs
+    cdef size_t count
+    cdef deque[EdgeSamples] by_tile
+    cdef Py_ssize_t work_done
+
+    cdef double* on_edge(self, Portion portion, int* pieces) except NULL nogil
+    cdef bint trim(self, Point root, double cost, Portion portion, Span* span) except -1 nogil

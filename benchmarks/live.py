@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,9 +35,10 @@ def live_world(budget_ms: float) -> tuple[zn.Runtime, zn.GridGraph, list[zn.Path
 def wall_across(budget_ms: float) -> tuple[list[float], int]:
     """Raise and drop a wall of cells, then one that is a blocker."""
     nav, grid, paths = live_world(budget_ms)
-    events = []
+    # Counted, not kept: a growing list of events would set off the garbage collector.
+    causes = Counter()
     for path in paths:
-        path.blocked.connect(events.append)
+        path.blocked.connect(lambda event: causes.update([event.cause]))
     crossing = sum(256 in path.result.points[:, 0] for path in paths)
     column = grid.walkable[:, 256].copy()
     door = nav.add_blocker(zn.Box((255.95, -1), (256.05, 600)), blocked=False)
@@ -48,7 +50,7 @@ def wall_across(budget_ms: float) -> tuple[list[float], int]:
         for is_up in (True, False):
             door.blocked = is_up
             frames += frames_until_idle(nav)
-    if len(events) < 20 * crossing or any(path.is_blocked for path in paths):
+    if causes.total() < 20 * crossing or any(path.is_blocked for path in paths):
         raise AssertionError("the paths did not follow the wall")
     return frames, crossing
 

@@ -1,5 +1,6 @@
 """Compiles the kernels: every module that has a `.pyi` beside it."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ FLAGS = (
     else ["-O3", "-g0", "-ffp-contract=off", "-Wno-unused-function"]
 )
 
+# Cython's support code for typed arrays goes here once, instead of into each kernel.
+SUPPORT = "zeronav_async._cython_support"
+
 kernels = [
     Extension(
         ".".join(stub.with_suffix("").parts),
@@ -26,7 +30,10 @@ kernels = [
 
 setup(
     ext_modules=cythonize(
-        kernels,
+        [*kernels, Extension(SUPPORT, [], extra_compile_args=FLAGS)],
+        shared_utility_qualified_name=SUPPORT,
+        # Workers that are not forked would run this file again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         build_dir="build/cython",
         compiler_directives={
             "language_level": 3,

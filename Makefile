@@ -35,7 +35,7 @@ $(BIN)/python:
 # The build tools live in the environment, so that a change to one kernel compiles only that one.
 .venv/package.installed: pyproject.toml | $(BIN)/python
 	@echo 'Compiling the kernels. The first time takes a few minutes.'
-	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.1,<4'
+	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.3,<4'
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@ .venv/kernels.built
 

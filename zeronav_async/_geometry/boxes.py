@@ -49,9 +49,7 @@ class Box:
                 (x - width / 2, y - height / 2, z - depth / 2),
                 (x + width / 2, y + height / 2, z + depth / 2),
             )
-        if math.isinf(yaw := _checks.number(yaw, "yaw")):
-            raise ArgumentError("yaw must be finite")
-        box._fill(box.min, box.max, yaw % 360)
+        box._fill(box.min, box.max, _checks.finite(yaw, "yaw") % 360)
         return box
 
     @property

@@ -1,6 +1,5 @@
 """All the navmeshes and prebuild volumes of one runtime."""
 
-import inspect
 from collections.abc import Hashable
 from typing import Any
 
@@ -52,14 +51,11 @@ class Meshes:
         )
         if source is not None:
             _checks.function(source, "source")
-            if inspect.iscoroutinefunction(source) and self._scheduler.settings.budget_steps:
-                raise ArgumentError(
-                    "source cannot be async with budget_steps, since runs must repeat"
-                )
         mesh = NavMesh(self._world, self._forget)
-        mesh._store = SectorStore(
-            self._scheduler, lattice, Supply(lattice, self.scenery, source, id(mesh)), limit
-        )
+        supply = Supply(lattice, self.scenery, source, id(mesh))
+        if supply.is_async and self._scheduler.settings.budget_steps:
+            raise ArgumentError("source cannot be async with budget_steps, since runs must repeat")
+        mesh._store = SectorStore(self._scheduler, lattice, supply, limit)
         volumes = [volume for volume in self._volumes_for_all if not volume._removed]
         for volume in volumes:
             lattice.checked_area(volume._bounds(), "a prebuild volume")

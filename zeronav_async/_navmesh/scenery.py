@@ -9,7 +9,7 @@ from .. import _checks
 from .._geometry.boxes import Box, cos_sin
 from .._geometry.points import Points, vec3
 from .._scheduling.timers import Timer
-from .._world.handle import Field, Handle, Values, scopes_of
+from .._world.handle import BoxHandle, Field, Handle, Values, scopes_of
 from .._world.owners import Pose
 from .config import MAX_COORDINATE
 from .footprints import bounds_of, furthest_move
@@ -97,7 +97,7 @@ class Geometry(Handle):
         self._scenery.put(self, piece)
 
 
-class Obstacle(Handle):
+class Obstacle(BoxHandle):
     """A solid box that carves navmeshes, made by `Runtime.add_obstacle`.
 
     Set `box`, `move_threshold`, `cooldown`, `enabled` or `graphs`. A move is carved once some
@@ -106,7 +106,6 @@ class Obstacle(Handle):
 
     __slots__ = ("_carved", "_scenery", "_timer")
 
-    box = Field(lambda value, name: _checks.instance(value, Box, name))
     move_threshold = Field(_checks.non_negative)
     cooldown = Field(_checks.non_negative)
 
@@ -115,12 +114,6 @@ class Obstacle(Handle):
         self._carved: Box | None = None
         self._timer: Timer | None = None
         super().__init__(scenery.world, graphs, owner, **fields)
-
-    @property
-    def world_box(self) -> Box:
-        """`box` where its owner has carried it."""
-        pose = self._values["pose"]
-        return self.box if pose is None else self.box._carried(*pose)
 
     def __repr__(self) -> str:
         return f"<Obstacle at {tuple(self.world_box.center)}>"

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from .._scheduling.job import Steps
 from .polylines import Polyline
 from .query import Finding
-from .scratch import STEP_WORK
+from .scratch import Allowance, Resumable
 
-LINE_WORK = 200  # What trying one line costs out here, in Python.
+CORNER_WORK = 100
 
 
-class Ruler(Protocol):
+class Ruler(Resumable, Protocol):
     """Prices one straight line at a time."""
 
     @property
@@ -24,9 +24,6 @@ class Ruler(Protocol):
 
     def begin(self, a: Sequence[float], b: Sequence[float], max_cost: float) -> None: ...
 
-    def step(self, work: int) -> int:
-        """Returns the work left over once it is done, else a negative number."""
-
 
 class Smoother:
     def __init__(self, finding: Finding, costs: NDArray[np.float64], ruler: Ruler) -> None:
@@ -34,7 +31,7 @@ class Smoother:
         self._line = Polyline(finding.points)
         self._cost_up_to: Callable[[int], float] = costs.item
         self._ruler = ruler
-        self._work = STEP_WORK
+        self._allowance = Allowance()
 
     def smoothed(self) -> Steps[Finding]:
         finding = self._finding
@@ -53,7 +50,7 @@ class Smoother:
                 if index > first:
                     length += math.dist(self._point(kept[-1]), self._point(index))
                 kept.append(index)
-                if self._has_spent(LINE_WORK // 2):
+                if self._allowance.is_spent_by(CORNER_WORK):
                     yield None
             cost = corners[-1][1]
         return Finding(
@@ -91,22 +88,9 @@ class Smoother:
 
     def _line_cost(self, first: int, last: int, max_cost: float) -> Steps[float]:
         """Infinite if it is more than `max_cost`."""
-        if self._has_spent(LINE_WORK):
-            yield None
         self._ruler.begin(self._point(first), self._point(last), max_cost * (1 + 1e-10))
-        while (left := self._ruler.step(self._work)) < 0:
-            self._work = STEP_WORK
-            yield None
-        self._work = left
+        yield from self._allowance.run(self._ruler)
         return self._ruler.cost
-
-    def _has_spent(self, work: int) -> bool:
-        """Whether that was the last of a step's work."""
-        self._work -= work
-        if self._work > 0:
-            return False
-        self._work = STEP_WORK
-        return True
 
     def _point(self, index: int) -> tuple[float, float, float]:
         return self._line.point(index, 0)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overlo
 
 from .. import _checks
 from .._errors import StateError
+from .._geometry.boxes import Box
 from .._scheduling.signals import plain_function
 from .owners import Pose, pose_of
 from .profile import AgentProfile
@@ -105,6 +106,18 @@ class Handle(abc.ABC):
     @abc.abstractmethod
     def _apply(self, before: Values | None) -> None:
         """Bring the world up to date with `_values`, and announce the change."""
+
+
+class BoxHandle(Handle):
+    __slots__ = ()
+
+    box = Field(lambda value, name: _checks.instance(value, Box, name))
+
+    @property
+    def world_box(self) -> Box:
+        """`box` where its owner has carried it."""
+        pose = self._values["pose"]
+        return self.box if pose is None else self.box._carried(*pose)
 
 
 def scopes_of(values: Values) -> tuple[int, ...]:

@@ -1,11 +1,10 @@
 """Handles that follow a moving object."""
 
-import math
 from collections import OrderedDict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _checks
-from .._errors import ArgumentError, ArgumentTypeError, logger
+from .._errors import ArgumentTypeError, logger
 from .._geometry.boxes import turned
 from .._geometry.points import Spot, Vec3, vec3
 from .._scheduling.scheduler import Scheduler
@@ -34,9 +33,7 @@ def pose_of(owner: Any) -> Pose:
         raise ArgumentTypeError(
             f"owner must have a position, as {_checks.shown(owner)} has not"
         ) from None
-    yaw = _checks.number(getattr(owner, "yaw", 0.0), "owner.yaw")
-    if math.isinf(yaw):
-        raise ArgumentError("owner.yaw must be finite")
+    yaw = _checks.finite(getattr(owner, "yaw", 0.0), "owner.yaw")
     return Pose(vec3(position, "owner.position"), yaw)
 
 

@@ -5,10 +5,10 @@ from enum import StrEnum
 from typing import Any
 
 from .. import _checks
-from .._geometry.boxes import Bounds, Box
+from .._geometry.boxes import Bounds
 from .census import Entry
 from .change import Change
-from .handle import Field, Handle, Values, checked_condition, scopes_of
+from .handle import BoxHandle, Field, Values, checked_condition, scopes_of
 from .zones import AVOID_LABEL, BLOCK_LABEL
 
 
@@ -25,21 +25,13 @@ class BlockerMode(StrEnum):
     AVOID = "avoid"
 
 
-class Volume(Handle):
+class Volume(BoxHandle):
     __slots__ = ("_bounds", "_entries")
-
-    box = Field(lambda value, name: _checks.instance(value, Box, name))
 
     def __init__(self, *arguments: Any, **fields: Any) -> None:
         self._entries: list[Entry] = []
         self._bounds: Bounds | None = None
         super().__init__(*arguments, **fields)
-
-    @property
-    def world_box(self) -> Box:
-        """`box` where its owner has carried it."""
-        pose = self._values["pose"]
-        return self.box if pose is None else self.box._carried(*pose)
 
     def _apply(self, before: Values | None) -> None:
         census = self._world.census

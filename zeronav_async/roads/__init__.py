@@ -1,0 +1,5 @@
+"""Road networks: surfaces, cut and fill, lanes and routes."""
+
+from ._plan import Plan
+
+__all__ = ["Plan"]

@@ -1,0 +1,1 @@
+"""The geometry behind `roads.procedural`."""

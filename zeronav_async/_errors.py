@@ -56,6 +56,10 @@ class PrebuildError(NavError, RuntimeError):
     """A prebuild volume has run out of attempts. The cause is its last error."""
 
 
+class MissingExtraError(NavError, ImportError):
+    """An optional package is not installed."""
+
+
 class FormatError(NavError, ValueError):
     """A file is broken or ambiguous. `line` counts from 1, and is None for the file as a whole."""
 

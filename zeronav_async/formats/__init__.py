@@ -1,7 +1,8 @@
-"""Readers for maps, meshes and benchmark problems. They block: call them outside the frame loop."""
+"""Readers for maps, meshes, streets and benchmark problems. They block the frame loop."""
 
 from ._grids import load_grid
 from ._meshes import load_mesh
+from ._osm.loading import load_osm
 from ._scenarios import load_scenarios
 
-__all__ = ["load_grid", "load_mesh", "load_scenarios"]
+__all__ = ["load_grid", "load_mesh", "load_osm", "load_scenarios"]

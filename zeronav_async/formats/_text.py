@@ -47,8 +47,12 @@ class Line(NamedTuple):
 
 
 def read_text(file: File, max_bytes: int = MAX_FILE_BYTES) -> str:
+    return text_of(file, read_bytes(file, max_bytes))
+
+
+def text_of(file: File, data: bytes) -> str:
     """The file's text, with every line ending as a newline."""
-    text = _decoded(file, read_bytes(file, max_bytes))
+    text = _decoded(file, data)
     # DOS tools end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     if (position := text.find("\0")) >= 0:

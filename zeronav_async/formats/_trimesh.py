@@ -1,27 +1,18 @@
 """The optional package trimesh, and its errors as ours."""
 
 import contextlib
-import importlib
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from .._checks import shown
 from .._errors import FormatError, NavError
+from ._extras import imported
 from ._files import File
 
 
-class MissingExtraError(NavError, ImportError):
-    """An optional package is not installed."""
-
-
 def imported_trimesh() -> Any:
-    try:
-        return importlib.import_module("trimesh")
-    except ImportError as error:
-        raise MissingExtraError(
-            'this mesh format needs trimesh; run: pip install "zeronav_async[meshes]"'
-        ) from error
+    return imported("trimesh", extra="meshes", needed_by="this mesh format")
 
 
 @contextlib.contextmanager

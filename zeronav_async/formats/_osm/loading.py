@@ -1,0 +1,51 @@
+"""A plan of roads from an OpenStreetMap file, by suffix."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..._errors import ArgumentError, FormatError
+from ..._geometry.points import Point
+from ...roads import Plan
+from .._files import File, reader_for
+from .planning import plan_of
+from .projection import centre_of, checked_origin, projected
+from .reading import read_pbf, read_xml
+from .streets import Streets
+from .stretches import stretches_of
+
+READERS: dict[str, Callable[[File], Streets]] = {
+    ".osm": read_xml,
+    ".xml": read_xml,
+    ".gz": read_xml,
+    ".bz2": read_xml,
+    ".pbf": read_pbf,
+}
+MAX_COORDINATE = 1e7
+
+
+def load_osm(file: File, *, origin: Point | None = None) -> Plan:
+    """Read the drivable ways of a `.osm`, `.osm.gz`, `.osm.bz2` or `.osm.pbf` as a road plan.
+
+    East is +X and south +Z, in metres from `origin=(latitude, longitude)`, which is by default
+    the centre of those ways. A file that is missing, broken or has no roads raises `FormatError`.
+    """
+    centre = None if origin is None else checked_origin(origin)
+    streets = reader_for(file, READERS, "OpenStreetMap data")(file)
+    if not streets.ways:
+        raise FormatError(file, None, "the file holds no drivable ways")
+    if not streets.places:
+        cause = "the file holds drivable ways but none of their nodes; export it with the nodes"
+        raise FormatError(file, None, cause)
+    degrees = np.array(list(streets.places.values()))
+    metres = projected(degrees, centre or centre_of(degrees))
+    if np.abs(metres).max() > MAX_COORDINATE:
+        too_far = f"more than {MAX_COORDINATE / 1000:,.0f} km from"
+        if centre is None:
+            raise FormatError(file, None, f"some roads lie {too_far} the centre of them all")
+        raise ArgumentError(f"origin is {too_far} the roads; give it as (latitude, longitude)")
+    positions = dict(zip(streets.places, metres.tolist(), strict=True))
+    plan = plan_of(stretches_of(file, streets, positions), positions)
+    if not plan.edges:
+        raise FormatError(file, None, "no drivable way has two nodes in a row that lie apart")
+    return plan

@@ -1,0 +1,54 @@
+"""Degrees to metres, linear in both, so that a heightmap gridded in degrees stays a grid."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _checks
+from ..._errors import ArgumentError
+from ..._geometry.points import listed
+
+EQUATOR_RADIUS = 6_378_137.0  # Both are those of WGS 84.
+ECCENTRICITY_SQUARED = 0.00669437999014
+
+
+def checked_origin(value: object) -> tuple[float, float]:
+    pair = listed(value, "origin")
+    if len(pair) != 2:
+        raise ArgumentError(f"origin must be (latitude, longitude), not {_checks.shown(value)}")
+    latitude = _checks.finite(pair[0], "the latitude of origin")
+    longitude = _checks.finite(pair[1], "the longitude of origin")
+    if abs(latitude) >= 90 or abs(longitude) > 180:
+        raise ArgumentError(
+            "origin must be (latitude, longitude), between the poles and from -180 to 180, "
+            f"not ({latitude:g}, {longitude:g})"
+        )
+    return latitude, longitude
+
+
+def centre_of(degrees: NDArray[np.float64]) -> tuple[float, float]:
+    """The middle of the smallest box round the places, which may span the antimeridian."""
+    latitudes, longitudes = degrees[:, 0], np.sort(degrees[:, 1])
+    gaps = np.diff(longitudes, prepend=longitudes[-1] - 360)
+    widest = int(gaps.argmax())
+    west, east = longitudes[widest], longitudes[widest - 1] + (360 if widest else 0)
+    return float(latitudes.min() + latitudes.max()) / 2, float(west + east) / 2
+
+
+def metres_per_degree(latitude: float) -> tuple[float, float]:
+    """Eastwards and northwards."""
+    angle = math.radians(latitude)
+    squash = 1 - ECCENTRICITY_SQUARED * math.sin(angle) ** 2
+    at_equator = math.radians(EQUATOR_RADIUS)
+    return (
+        at_equator * math.cos(angle) / squash**0.5,
+        at_equator * (1 - ECCENTRICITY_SQUARED) / squash**1.5,
+    )
+
+
+def projected(degrees: NDArray[np.float64], origin: tuple[float, float]) -> NDArray[np.float64]:
+    """Rows of `(latitude, longitude)` as `(x, z)`, in whole millimetres to keep JSON short."""
+    east = (degrees[:, 1] - origin[1] + 180) % 360 - 180
+    south = origin[0] - degrees[:, 0]
+    return np.round(np.column_stack([east, south]) * metres_per_degree(origin[0]), 3) + 0.0

@@ -1,0 +1,98 @@
+"""A way's tags as the settings of an edge. Anyone may type a tag, so junk counts as no value."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from .speeds import KMH, speed_in
+
+Tags: TypeAlias = Mapping[str, str]
+
+CLASSES = {
+    "motorway": 110, "motorway_link": 60,
+    "trunk": 90, "trunk_link": 50,
+    "primary": 70, "primary_link": 50,
+    "secondary": 60, "secondary_link": 50,
+    "tertiary": 50, "tertiary_link": 40,
+    "unclassified": 40, "residential": 30, "living_street": 10,
+}  # fmt: skip
+"""The drivable values of `highway`, each with its km/h where a way states no limit."""
+
+MAX_LANES = 16
+YES = ("yes", "true", "1")
+NO = ("no", "false", "0")
+AGAINST = ("-1", "reverse")
+BY_TURNS = ("reversible", "alternating")
+
+_COUNT = re.compile(r"\s*([0-9]{1,2})(?:\.[0-9]*)?\s*(?:;|$)")
+
+
+def is_area(tags: Tags) -> bool:
+    """Such a way outlines a square. Nobody drives along it."""
+    return _value(tags, "area") in YES
+
+
+def runs_backwards(tags: Tags) -> bool:
+    return _value(tags, "oneway") in AGAINST
+
+
+def settings_of(tags: Tags) -> dict[str, Any]:
+    """For an edge that points the way its traffic goes, if that is one way."""
+    settings: dict[str, Any] = {
+        "lanes": (_one_way_lanes(tags), 0) if _is_one_way(tags) else _two_way_lanes(tags),
+        "speed_limit": round(_speed_limit(tags), 4),
+    }
+    if any(_value(tags, key) not in ("", *NO) for key in ("bridge", "tunnel")):
+        settings |= {"elevation": "span", "conform": False}
+    return settings
+
+
+def _is_one_way(tags: Tags) -> bool:
+    stated = _value(tags, "oneway")
+    if stated in YES + AGAINST + NO + BY_TURNS:
+        return stated in YES + AGAINST
+    return tags["highway"] == "motorway" or _value(tags, "junction") in ("roundabout", "circular")
+
+
+def _one_way_lanes(tags: Tags) -> int:
+    along, against = _count(tags, "lanes:forward"), _count(tags, "lanes:backward")
+    if runs_backwards(tags):
+        along, against = against, along
+    # A lane against a one-way street is for buses, but counts in the total.
+    return _usable(along or _count(tags, "lanes") - against, tags)
+
+
+def _two_way_lanes(tags: Tags) -> tuple[int, int]:
+    total = _count(tags, "lanes") - _count(tags, "lanes:both_ways")
+    forward, backward = _count(tags, "lanes:forward"), _count(tags, "lanes:backward")
+    if total > 0:
+        # A single track needs a lane each way, or it would be one-way.
+        forward = forward or max(total - (backward or total // 2), 1)
+        backward = backward or max(total - forward, 1)
+    return _usable(forward, tags), _usable(backward, tags)
+
+
+def _usable(lanes: int, tags: Tags) -> int:
+    if 1 <= lanes <= MAX_LANES:
+        return lanes
+    return 2 if tags["highway"] == "motorway" else 1
+
+
+def _speed_limit(tags: Tags) -> float:
+    directed = ["maxspeed:backward", "maxspeed:forward"]
+    if _is_one_way(tags):
+        directed = directed[:1] if runs_backwards(tags) else directed[1:]
+    general = _value(tags, "maxspeed")
+    stated = ";".join(_value(tags, key) or general for key in directed)
+    zones = (_value(tags, key) for key in ("maxspeed:type", "zone:maxspeed", "source:maxspeed"))
+    return speed_in(stated) or speed_in(";".join(zones)) or CLASSES[tags["highway"]] * KMH
+
+
+def _value(tags: Tags, key: str) -> str:
+    return tags.get(key, "").strip().lower()
+
+
+def _count(tags: Tags, key: str) -> int:
+    """0 where there is none. Of a list, the first."""
+    found = _COUNT.match(tags.get(key, ""))
+    return int(found[1]) if found else 0

@@ -1,0 +1,175 @@
+import io
+import math
+import struct
+import sys
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import zeronav_async as zn
+from zeronav_async.formats._heights import read_heights
+
+from .samples import mutations
+
+PASSES = "16462646 77777777 56565656 77777777 36463646 77777777 56565656 77777777"
+ADAM7 = np.array([[int(digit) for digit in row] for row in PASSES.split()])
+
+
+def chunk(name, content):
+    return struct.pack(">I", len(content)) + name + content + zlib.crc32(name + content).to_bytes(4)
+
+
+def png(values, depth, kind, *, interlaced=False, palette=b"", size=None):
+    """Pillow cannot write most of these. Rows use the filter that depends on a pixel's width."""
+    height, width, channels = values.shape
+    passes = np.tile(ADAM7, (height, width))[:height, :width] * interlaced
+    step, rows = max(depth * channels // 8, 1), b""
+    for number in np.unique(passes):
+        for row, wanted in zip(values, passes == number, strict=True):
+            if wanted.any():
+                bits = row[wanted].reshape(-1, 1) >> np.arange(depth)[::-1] & 1
+                line = np.packbits(bits.ravel())
+                line[step:] -= line[:-step].copy()
+                rows += b"\1" + line.tobytes()
+    header = struct.pack(">IIBBxxB", *(size or (width, height)), depth, kind, interlaced)
+    pixels = zlib.compress(rows)
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", header)
+        + (chunk(b"PLTE", palette) if palette else b"")
+        + chunk(b"IDAT", pixels[:9])
+        + chunk(b"IDAT", pixels[9:])
+        + chunk(b"IEND", b"")
+    )
+
+
+def npy(array, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, np.asanyarray(array), version)
+    return stream.getvalue()
+
+
+def npy_claiming(shape):
+    stream = io.BytesIO()
+    header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(stream, header)
+    return stream.getvalue() + bytes(64)
+
+
+def greys(depth, shape=(11, 13)):
+    return np.random.default_rng(0).integers(0, 2**depth, (*shape, 1))
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (11, 13)])
+@pytest.mark.parametrize("interlaced", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "depth"),
+    [(0, 1), (0, 2), (0, 4), *((kind, depth) for kind in (0, 2, 4, 6) for depth in (8, 16))],
+)
+def test_every_kind_of_grey_keeps_all_its_bits(saved, kind, depth, interlaced, shape):
+    grey = greys(depth, shape)
+    channels = [grey] * (3 if kind & 2 else 1) + [grey[::-1]] * (kind >= 4)
+    file = saved(".PNG", png(np.dstack(channels), depth, kind, interlaced=interlaced))
+    heights = read_heights(file, 0.5)
+    assert heights.dtype == np.float64
+    assert np.array_equal(heights, grey[..., 0] / 2)
+
+
+@pytest.mark.parametrize("depth", [2, 8])
+def test_a_palette_gives_its_greys_and_unused_colours_do_not_matter(saved, depth):
+    palette = bytes([200] * 3 + [10] * 3 + [70] * 3 + [255, 0, 0])
+    file = saved(".png", png(np.array([[[0], [1]], [[2], [0]]]), depth, 3, palette=palette))
+    assert read_heights(file).tolist() == [[200, 10], [70, 200]]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_what_pillow_saves(tmp_path, dtype):
+    values = greys(8 * dtype().itemsize, (300, 200))[..., 0].astype(dtype)
+    Image.fromarray(values).save(tmp_path / "hills.png", dpi=(72, 72))
+    assert np.array_equal(read_heights(tmp_path / "hills.png"), values)
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i2", "<f2", ">f4", "f8"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_arrays_of_any_number(saved, dtype, order, version):
+    values = np.array([[1, 2, 3], [4, 5, 200]], dtype, order=order)
+    heights = read_heights(saved(".NPY", npy(values, version)), 1000)
+    assert heights.tolist() == [[1000, 2000, 3000], [4000, 5000, 200_000]]
+    assert heights.flags.c_contiguous
+    assert heights.flags.writeable
+
+
+SMALL = png(greys(8), 8, 0)
+TINTED = np.full((2, 3, 3), 256)
+TINTED[1, 2, 2] += 1
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "cause"),
+    [
+        (".tif", b"II", r"use \.png or \.npy"),
+        (".png", b"", "empty"),
+        (".png", b"\xff\xd8\xff\xe0", "not a PNG"),
+        (".png", SMALL[:-30], "cut short"),
+        (".png", SMALL[:70] + b"xx" + SMALL[72:], "checksum"),
+        (".png", png(TINTED, 16, 2), r"in colour: row 1, column 2 is \(256, 256, 257\)"),
+        (".png", png(greys(8), 8, 3, palette=bytes(6)), "palette lacks"),
+        (".png", png(greys(8), 8, 5), "no valid header"),
+        (".png", png(greys(8, (1, 5)), 8, 0), "2 x 2"),
+        (".png", png(greys(8), 8, 0, size=(13, 12)), "fewer pixels"),
+        (".png", png(greys(8), 8, 0, size=(2**14, 2**14)), "fewer pixels"),
+        (".png", png(greys(8), 8, 0, size=(2**30, 2**30)), "268,435,456"),
+        (".png", png(greys(8), 8, 0, size=(5, 5)), "pixels are damaged"),
+        (".npy", b"", "empty"),
+        (".npy", b"1,2\n3,4\n", "not an array"),
+        (".npy", b"PK\3\4", "savez"),
+        (".npy", npy(np.eye(2))[:40], "header is damaged"),
+        (".npy", npy(np.eye(2, dtype=object)), "never unpickled"),
+        (".npy", npy(np.eye(2, dtype=complex)), "real numbers"),
+        (".npy", npy(np.zeros((2, 2, 3))), "two axes"),
+        (".npy", npy([[0, 0], [math.nan, 0]]), "row 1, column 0 holds nan"),
+        (".npy", npy([[0, -3e38], [0, 0]]), r"row 0, column 1 holds -3e\+38"),
+        (".npy", npy_claiming((2**14, 2**14)), "cut short"),
+        (".npy", npy_claiming((10**9, 10**9)), "268,435,456"),
+        (".npy", npy_claiming((-2, -2)), "no array can have"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_file_gives_the_cause(saved, suffix, content, cause):
+    with pytest.raises(zn.FormatError, match=cause):
+        read_heights(saved(suffix, content))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "clean"), [(".png", SMALL), (".npy", npy(np.eye(3)))], ids=["png", "npy"]
+)
+def test_damaged_files_raise_nothing_but_format_error(saved, suffix, clean):
+    causes = []
+    for data in mutations(clean, 600):
+        try:
+            read_heights(saved(suffix, data))
+        except zn.FormatError as error:
+            causes.append(error.cause)
+    assert len(causes) > 300
+    assert max(map(len, causes)) < 300
+
+
+@pytest.mark.parametrize("scale", [math.nan, math.inf, "2", 1e308])
+def test_a_wrong_scale_is_named(saved, scale):
+    with pytest.raises(zn.NavError, match="scale"):
+        read_heights(saved(".png", SMALL), scale)
+
+
+def test_only_a_png_needs_pillow(saved, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PIL.Image", None)
+    assert read_heights(saved(".npy", npy(np.eye(2)))).shape == (2, 2)
+    with pytest.raises(ImportError, match=r'pip install "zeronav_async\[images\]"'):
+        read_heights(saved(".png", SMALL))
+
+
+def test_a_real_heightmap(data):
+    heights = read_heights(data / "roads/andorra_height.png")
+    assert (heights.shape, heights.min(), heights.max()) == ((349, 505), 784, 3067)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from . import _kernel_check as _kernel_check
 
 if TYPE_CHECKING:
-    from . import formats
+    from . import formats, roads
     from ._errors import (
         FormatError,
         JobCancelledError,
@@ -65,6 +65,7 @@ else:
         "._world.profile": "AgentProfile",
         "._world.volumes": "Blocker BlockerMode Modifier ModifierConflict",
         ".formats": "formats",
+        ".roads": "roads",
         "._errors": "FormatError JobCancelledError JobTimeoutError NavError NotReady "
         "PrebuildError QueueFullError SectorUnavailableError",
     }
@@ -129,4 +130,5 @@ __all__ = [
     "WaypointAction",
     "WaypointGraph",
     "formats",
+    "roads",
 ]

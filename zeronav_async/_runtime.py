@@ -24,7 +24,7 @@ from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
 from ._search.graph import Graph, checked_graph
-from ._search.options import Options, PathOptions, SearchOptions, checked_options
+from ._search.options import Measure, Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
 from ._world.handle import Condition
 from ._world.links import Link, LinkKind
@@ -209,6 +209,7 @@ class Runtime:
             snap: how far a start or goal may be moved to a point that is allowed.
             exclude: boxes that are forbidden to this path alone.
             max_cost, max_expanded, timeout: when to give up.
+            by: on roads, "distance" or "time".
             auto_repath: search again when blocked, and when a search that fell short goes stale.
         """
         return Path(self._finder, graph, self._options(graph, profile, options, is_live=True))
@@ -436,6 +437,8 @@ class Runtime:
         self._scheduler.require_open()
         options = checked_options(profile, given, is_live=is_live)
         checked_graph(graph)._check_profile(options.profile)
+        if options.by is Measure.TIME and not graph._has_speed_limits:
+            raise ArgumentError('by="time" needs a road network; on other graphs, set costs')
         return options
 
     def _points(self, graph: Graph, profile: object) -> PointQueries:

@@ -96,6 +96,11 @@ def bounds_round(point: Spot, margin: float) -> Bounds:
     return ((x - margin, bottom, z - margin), (x + margin, top, z + margin))
 
 
+def merged_bounds(a: Bounds, b: Bounds) -> Bounds:
+    (x, y, z), (far_x, far_y, far_z) = map(min, a[0], b[0]), map(max, a[1], b[1])
+    return (x, y, z), (far_x, far_y, far_z)
+
+
 def cos_sin(degrees: float) -> tuple[float, float]:
     """Exact at right angles, so that a turned box keeps the points on its faces."""
     quarters, rest = divmod(degrees, 90)

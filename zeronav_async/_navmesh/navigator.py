@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -40,10 +40,12 @@ class MeshNavigator(Navigator[Costs]):
     def __init__(self, setting: Setting, store: SectorStore) -> None:
         super().__init__(setting)
         self._store = store
-        self.node_code = lambda node: 0  # Hops are found by sector here.
         self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
         self._kept_areas: tuple[int, list[Mesh], list[float]] | None = None
         store.on_change = self._sector_changed
+
+    def numbering(self) -> Callable[[object], int]:
+        return lambda node: 0  # Hops are found by sector here.
 
     def pin(self, tariff: Tariff, profile: AgentProfile) -> Costs:
         """Sectors are pinned one by one, as a query meets them."""

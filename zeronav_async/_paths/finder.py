@@ -95,6 +95,7 @@ class Finder:
             self.scheduler.frames.frame - asked_in_frame,
             query.expanded,
             finding.crossings,
+            finding.route,
         )
         search_ended = self.scheduler.diagnostics.search_ended
         if search_ended._connections:

@@ -25,6 +25,7 @@ class BlockCause(StrEnum):
     CELL = "cell"
     LINK = "link"
     SECTOR = "sector"
+    ROAD = "road"
 
 
 class Cut(NamedTuple):

@@ -22,6 +22,8 @@ class Places(Protocol):
 class Graph(abc.ABC):
     """Anything on which paths are found. A graph may serve several runtimes."""
 
+    _has_speed_limits = False
+
     def _place(self, value: Any, name: str) -> Place:
         """Check a start or goal. Whether it is on the graph is for the search to say."""
         return spot(value, name)

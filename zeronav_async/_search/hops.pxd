@@ -37,7 +37,7 @@ cdef class Hops:
     cdef Py_ssize_t attachments_done
     cdef dict multipliers
     cdef frozenset refused
-    cdef object code_of
+    cdef readonly object code_of
     cdef readonly list attachments
 
     cdef int add(self, Attachment attachment, bint is_reversed, double cost) except -1

@@ -34,8 +34,6 @@ class Setting(NamedTuple):
 class Navigator(abc.ABC, Generic[Ground]):
     knows_its_nodes = True
     """Whether `random_point` can answer."""
-    node_code: Callable[[Any], int] | None = None
-    """Numbers the nodes that links reach, where they are not numbers already."""
     cut_by = "cell"
     """The `BlockCause` when the graph itself stops a path."""
 
@@ -82,6 +80,10 @@ class Navigator(abc.ABC, Generic[Ground]):
         The walk starts at `origin`, which lies between the points `first` and `first + 1`.
         """
         yield from ()
+        return None
+
+    def numbering(self) -> Callable[[Any], int] | None:
+        """Numbers the nodes that one set of links reaches, where they are not numbers already."""
         return None
 
     def margin(self, profile: AgentProfile) -> float:
@@ -138,7 +140,7 @@ class Navigator(abc.ABC, Generic[Ground]):
             or multipliers != rules.tariff.multipliers
         ):
             hops = Hops(
-                rules.attachments, rules.tariff.multipliers, rules.refused_links, self.node_code
+                rules.attachments, rules.tariff.multipliers, rules.refused_links, self.numbering()
             )
             if len(self._kept_hops) >= MAX_KEPT_HOPS:
                 del self._kept_hops[next(iter(self._kept_hops))]

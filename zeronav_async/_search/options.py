@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
+from enum import StrEnum
 from typing import Any, TypedDict
 
 import attrs
@@ -20,6 +21,13 @@ MAX_EXPANDED = 1 << 62
 DEFAULT_PROFILE = AgentProfile()
 
 
+class Measure(StrEnum):
+    """What a route on roads makes least."""
+
+    DISTANCE = "distance"
+    TIME = "time"
+
+
 class SearchOptions(TypedDict, total=False):
     priority: Priority | str
     group: Hashable
@@ -31,6 +39,7 @@ class SearchOptions(TypedDict, total=False):
     max_cost: float | None
     max_expanded: int | None
     timeout: float | None
+    by: Measure | str
 
 
 class PathOptions(SearchOptions, total=False):
@@ -50,6 +59,7 @@ class Options:
     max_cost: float = math.inf
     max_expanded: int | None = None
     timeout: float = math.inf
+    by: Measure = Measure.DISTANCE
     auto_repath: bool = False
 
 
@@ -93,5 +103,6 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
         lambda value, name: min(_checks.integer(value, name, least=1), MAX_EXPANDED)
     ),
     "timeout": lambda value, _: checked_timeout(value),
+    "by": lambda value, name: _checks.choice(value, Measure, name),
     "auto_repath": _checks.flag,
 }

@@ -9,7 +9,7 @@ import attrs
 
 from .._geometry.points import Points
 from .options import Options
-from .results import NO_POINTS, Crossing, PathReason, PathStatus
+from .results import NO_POINTS, Crossing, PathReason, PathStatus, Route
 
 Place: TypeAlias = Any
 """A checked start or goal, in a form that only its graph understands. A `Spot` always is one."""
@@ -70,6 +70,9 @@ class Finding:
     """For a graph on which a waypoint's position does not tell its node."""
     lease: Lease | None = None
     """Keeps the ground under the path in memory."""
+    route: Route | None = None
+    basis: Any = None
+    """What the graph needs in order to tell whether its edits concern this path."""
 
     def release(self) -> None:
         if self.lease is not None:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -72,10 +72,29 @@ class Crossing(NamedTuple):
 
 
 @attrs.frozen(repr=False)
+class Route:
+    """A way along roads: the ids of its `lanes` in order, and the `points` to follow.
+
+    `cost` is in metres or seconds, as it was asked for, with modifiers and lane changes counted.
+    """
+
+    lanes: tuple[str, ...]
+    length: float
+    cost: float
+    points: Points = attrs.field(eq=attrs.cmp_using(eq=np.array_equal), hash=False)
+    _marks: Sequence[float] = attrs.field(default=(), eq=False)
+    """How far along each lane it is taken up, and then how far along the last it ends."""
+
+    def __repr__(self) -> str:
+        return f"<Route of {len(self.lanes)} lanes: cost {self.cost:.6g}, length {self.length:.6g}>"
+
+
+@attrs.frozen(repr=False)
 class PathResult:
     """The answer to one request. It is true only on success.
 
     `frames` counts the ticks from the request to the answer, and `expanded` the nodes searched.
+    On roads, `route` has the lanes.
     """
 
     status: PathStatus
@@ -88,6 +107,7 @@ class PathResult:
     frames: int = 0
     expanded: int = 0
     _crossings: Mapping[int, Crossing] = attrs.field(factory=dict, eq=False)
+    route: Route | None = None
 
     def __bool__(self) -> bool:
         return self.status is PathStatus.SUCCESS

@@ -88,6 +88,10 @@ class Pricer:
         serial = self.forbidder(point_of(a), point_of(b))
         return None if serial < 0 else serial
 
+    def cost_between(self, a, b) -> float:
+        """Of a straight line on ground that costs 1 a metre."""
+        return self.integrate(point_of(a), point_of(b), 1)
+
     def gather(self, bounds, effects):
         """Fill `effects` with those whose zones may touch `bounds`."""
         effects.clear()

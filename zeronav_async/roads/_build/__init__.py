@@ -1,0 +1,1 @@
+"""The build: what an edit reaches, and the job that redoes it."""

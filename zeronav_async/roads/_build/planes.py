@@ -1,0 +1,155 @@
+"""The plane through each node, and the one that nodes share when their junctions run together."""
+
+import itertools
+import math
+
+from ..._scheduling.job import Steps
+from .._records import id_order
+from .._settings import Elevation
+from .._shape.meeting import Meeting, Seat
+from .built import Built, held
+from .centrelines import neighbours_of_joint
+from .draft import Draft
+from .levels import Levels
+from .slots import Slots
+
+ARM_WORK = 500
+LEAST_SPAN = 0.5
+"""What an edge keeps of its own surface, however close its junctions."""
+GRADE_WEIGHT = 16.0
+"""In a shared plane, a junction's grade counts as much as its height does over 4 m."""
+LEAST_STRAIGHTNESS = 0.7
+
+
+def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
+    layout = draft.layout
+    node, arms = layout.node(slot), layout.joined(slot)
+    styles = [layout.edge(arm >> 1).style for arm in arms]
+    spines = [held(draft.after.spines, arm >> 1) for arm in arms]
+    is_junction = len(arms) > 1 and neighbours_of_joint(layout, slot) is None
+    meeting = Meeting(spines, [arm & 1 for arm in arms], is_junction, node.junction_radius or 0)
+    yield from draft.pace.run(meeting)
+    headings, grades, slopes = zip(
+        *(spine.outward(arm & 1) for spine, arm in zip(spines, arms, strict=True)), strict=True
+    )
+    through = _through_way(headings, [style.width for style in styles])
+    signs = dict(zip(through, (1, -1), strict=False))
+    outward = complex(*headings[through[0]])
+    way = sum(sign * complex(*headings[arm]) for arm, sign in signs.items())
+    way = way / abs(way) if abs(way) > 1e-6 else outward
+    x, _, z = node.position
+    smoothing = sum(styles[arm].smoothing for arm in through) / len(through)
+    fit = draft.after.ground.slope_along(x, z, (way.real, way.imag), smoothing)
+    raised = [arm for arm in through if styles[arm].elevation is not Elevation.TERRAIN]
+    if fit is None or raised:
+        stated = [signs[arm] * grades[arm] for arm in raised or through]
+        grade = sum(stated) / len(stated) / max((way / outward).real, LEAST_STRAIGHTNESS)
+    else:
+        grade = fit[1]
+    if levels.is_fixed(slot):
+        height = yield from levels.fixed(slot)
+    else:
+        height = levels.stated(slot) if fit is None else fit[0]
+        height += sum(styles[arm].lift for arm in through) / len(through)
+        meeting.is_free = len(arms) == 1
+    slope = 0 if is_junction else sum(signs[arm] * slopes[arm] for arm in through) / len(through)
+    rise = way * complex(grade, slope)
+    meeting.seat = Seat((x, height, z), (rise.real, rise.imag), slot)
+    meeting.lead_arm = max(through, key=lambda arm: styles[arm].width)
+    if draft.pace.is_spent_by(ARM_WORK * (4 + len(arms))):
+        yield None
+    return meeting
+
+
+def _through_way(headings: tuple[tuple[float, float], ...], widths: list[float]) -> tuple[int, ...]:
+    """The straightest pair, then the widest. Arms are in the order of their ids already."""
+
+    def rank(pair: tuple[int, ...]) -> tuple[float, float]:
+        (x, z), (other_x, other_z) = headings[pair[0]], headings[pair[1]]
+        return round((x * other_x + z * other_z) * 1e9), -widths[pair[0]] - widths[pair[1]]
+
+    return min(itertools.combinations(range(len(widths)), 2), key=rank, default=(0,))
+
+
+def trims_of(built: Built, edge: int) -> tuple[float, float, bool]:
+    """What an edge gives up at each end, and whether that is less than its junctions ask."""
+    layout = built.layout
+    first, last = layout.joined(edge)
+    early = held(built.meetings, first).trim(layout.joined(first).index(2 * edge))
+    late = held(built.meetings, last).trim(layout.joined(last).index(2 * edge + 1))
+    length = held(built.spines, edge).length
+    room = length - min(LEAST_SPAN, length / 3)
+    if early + late <= room:
+        return early, late, False
+    if early and late:
+        early = min(max((early - late + room) / 2, 0.1 * room), 0.9 * room)
+    else:
+        early = room if early else 0.0
+    return early, room - early, True
+
+
+def seat_nodes(draft: Draft, nodes: Slots) -> Steps[Slots]:
+    """Settle the planes of `nodes`, and of all that share or shared one with them."""
+    seated, seen = draft.slots(), set[Seat]()
+    for slot in nodes:
+        old = draft.before.seats.get(slot)
+        if old is not None and old.members and old not in seen:
+            seen.add(old)
+            for member in old.members:
+                nodes.add(member)
+                if draft.pace.is_spent_by(20):
+                    yield None
+        if draft.after.meetings.get(slot) is not None and seated.add(slot):
+            yield from _seat_together(draft, slot, seated)
+        elif draft.pace.is_spent_by(50):
+            yield None
+    return seated
+
+
+def _seat_together(draft: Draft, start: int, seated: Slots) -> Steps[None]:
+    after, layout = draft.after, draft.layout
+    members, host = [start], None
+    for slot in members:
+        for arm in layout.joined(slot):
+            if trims_of(after, arm >> 1)[2]:
+                if seated.add(far := layout.far_node(arm)):
+                    members.append(far)
+                if held(after.meetings, slot).is_junction:
+                    claim = (id_order(layout.edge(arm >> 1).id), arm & 1, slot)
+                    host = min(host or claim, claim)
+            if draft.pace.is_spent_by(ARM_WORK):
+                yield None
+    seat = held(after.meetings, start).seat
+    if host is not None:
+        seat = yield from _shared_seat(draft, host[2], members)
+    for slot in members:
+        after.seats.put(slot, seat)
+        if draft.pace.is_spent_by(20):
+            yield None
+
+
+def _shared_seat(draft: Draft, host: int, members: list[int]) -> Steps[Seat]:
+    """By least squares over the junctions' own planes. Exact sums make their order of no account."""
+    origin = held(draft.after.meetings, host).seat.at
+    columns: list[list[float]] = [[] for _ in range(10)]
+    for slot in members:
+        meeting = held(draft.after.meetings, slot)
+        if meeting.is_junction:
+            x, y, z = (a - b for a, b in zip(meeting.seat.at, origin, strict=True))
+            terms = (x, y, z, x * x, x * z, z * z, x * y, z * y, *meeting.seat.rise)
+            for column, term in zip(columns, terms, strict=True):
+                column.append(term)
+        if draft.pace.is_spent_by(ARM_WORK):
+            yield None
+    means = []
+    for column in columns:
+        means.append(math.fsum(column) / len(column))
+        if draft.pace.is_spent_by(2 * len(column)):
+            yield None
+    x, y, z, xx, xz, zz, xy, zy, rise_x, rise_z = means
+    xx, xz, zz = xx - x * x + GRADE_WEIGHT, xz - x * z, zz - z * z + GRADE_WEIGHT
+    xy, zy = xy - x * y + GRADE_WEIGHT * rise_x, zy - z * y + GRADE_WEIGHT * rise_z
+    determinant = xx * zz - xz * xz
+    rise = ((xy * zz - zy * xz) / determinant, (zy * xx - xy * xz) / determinant)
+    height = origin[1] + y - rise[0] * x - rise[1] * z
+    return Seat((origin[0], height, origin[2]), rise, host, tuple(members))

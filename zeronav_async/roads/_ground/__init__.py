@@ -1,0 +1,1 @@
+"""The ground: sampling it, and cutting and filling it."""

@@ -1,0 +1,60 @@
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.box_tree cimport MAX_DEPTH
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._geometry.shapes cimport Bounds, Point
+from zeronav_async.roads._ground.heightfield cimport Heightfield, Sheet, Tile
+from zeronav_async.roads._index cimport Entry, Index
+from zeronav_async.roads._table cimport Table
+
+cdef enum:
+    SIDE = 18  # A tile, and the ring of texels that share a cell with it.
+    TEXELS = 324
+
+cdef enum Phase:
+    GATHERING
+    REACHING
+    BLENDING
+    CLEARING
+
+cdef struct Texel:
+    double covered  # The lowest bed right over it.
+    double gap, nearest  # To the nearest border, beyond its verge, and the bed there.
+    double share  # Of the falloff, the least at which it lies.
+    int64_t weights, weighted  # In whole numbers, so that the order of the roads cannot matter.
+    double base, height, lowering
+    bint is_shaped
+
+cdef struct Window:  # Of texels, both ends included.
+    int left, right, top, bottom
+
+
+cdef class Earthwork(Loops):
+    cdef Heightfield field
+    cdef Sheet* sheet
+    cdef Index roads
+    cdef Table parts
+    cdef int left, top  # The first texel of the ring.
+    cdef Window extent
+    cdef Bounds wanted
+    cdef int depth
+    cdef int stack[MAX_DEPTH]
+    cdef vector[Entry] found
+    cdef int done_in_patch
+    cdef double diagonal
+    cdef Texel texels[TEXELS]
+    cdef readonly Tile tile
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int gather(self) except -1 nogil
+    cdef int work_on_patch(self, const Entry* entry) noexcept nogil
+    cdef Point bed_under(self, void* pavement, int vertex) noexcept nogil
+    cdef Point rise_at(self, void* pavement, int vertex) noexcept nogil
+    cdef Window window_round(self, Bounds bounds, double margin) noexcept nogil
+    cdef int cover(self, const Point* corners) noexcept nogil
+    cdef int reach_from(self, void* pavement, int first, int last) noexcept nogil
+    cdef int blend(self, int row) noexcept nogil
+    cdef int clear_under(self, const Point* corners) noexcept nogil
+    cdef int clear_half_cell(self, const Point* corners, int column, int row, bint is_lower) noexcept nogil

@@ -1,0 +1,26 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async.roads._ground.heightfield cimport Ground, Heightfield
+from zeronav_async.roads._shape.pavement cimport Pavement
+
+
+cdef class Footprint(Loops):
+    cdef Heightfield field
+    cdef Pavement pavement
+    cdef char* marks
+    cdef vector[int] tiles
+    cdef int rows_done
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+
+
+cdef class Footing(Loops):
+    cdef Pavement pavement
+    cdef Ground ground
+    cdef vector[double] depths
+    cdef bint is_needed
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil

@@ -1,0 +1,33 @@
+from collections.abc import Iterable, Sequence
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._table import Table
+
+@final
+class Tile: ...
+
+@final
+class Heightfield:
+    def __init__(
+        self,
+        base: NDArray[np.float64],
+        to_world: Sequence[Sequence[float]],
+        to_grid: Sequence[Sequence[float]],
+    ) -> None: ...
+    @property
+    def tiles_across(self) -> int: ...
+    def write_tile(
+        self, number: int, layers: list[Table[Tile]], heights: NDArray[np.float64]
+    ) -> None: ...
+
+@final
+class Ground:
+    def __init__(self, fields: Iterable[tuple[Heightfield, Sequence[Table[Tile]]]]) -> None: ...
+    def height_at(self, x: float, z: float) -> float | None: ...
+    def height_near(self, x: float, z: float) -> float: ...
+    def slope_along(
+        self, x: float, z: float, heading: tuple[float, float], length: float
+    ) -> tuple[float, float] | None: ...

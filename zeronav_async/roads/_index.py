@@ -1,0 +1,48 @@
+"""Where a network's surfaces lie. It holds those of a build under way beside those in use."""
+
+import cython
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.box_tree import BoxTree
+from cython.cimports.zeronav_async.roads._index import Entry, entry_at
+from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
+
+PATCH_WORK = 120
+PATCHES_IN_A_CALL = 16
+
+
+@cython.final
+@cython.cclass
+class Index:
+    """`add` and `drop` do a few patches and return the work done, which is 0 when none is left."""
+
+    def __cinit__(self):
+        self.tree, self.first_free, self.holders = BoxTree(), -1, []
+
+    def __dealloc__(self):
+        drop_blocks(self.entries, self.entries.size())
+
+    def add(self, pavement: Pavement) -> int:
+        count = min(pavement.patches.size() - pavement.indexed, PATCHES_IN_A_CALL)
+        for _ in range(count):
+            if self.first_free < 0:
+                item_made_at(self.entries, self.entries_made, cython.sizeof(Entry))
+                self.holders.append(None)
+                self.first_free, entry_at(self, self.entries_made).leaf = self.entries_made, -1
+                self.entries_made += 1
+            patch, number = pavement.patches.data() + pavement.indexed, self.first_free
+            leaf = self.tree.insert(patch.bounds, number)
+            entry = entry_at(self, number)
+            self.first_free, self.holders[number], patch.entry = entry.leaf, pavement, number
+            entry[0] = Entry(cython.cast(cython.p_void, pavement), pavement.indexed, leaf)
+            pavement.indexed += 1
+        return count * PATCH_WORK
+
+    def drop(self, pavement: Pavement) -> int:
+        count = min(pavement.indexed, PATCHES_IN_A_CALL)
+        for _ in range(count):
+            pavement.indexed -= 1
+            number = pavement.patches[pavement.indexed].entry
+            entry = entry_at(self, number)
+            self.tree.remove(entry.leaf)
+            entry.leaf, self.first_free, self.holders[number] = self.first_free, number, None
+        return count * PATCH_WORK

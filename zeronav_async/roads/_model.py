@@ -1,0 +1,196 @@
+"""A network's nodes and edges as they stand now, and what has been edited since the last build."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+
+from .. import _checks
+from .._errors import ArgumentError, UnknownNameError
+from .._geometry.points import Spot
+from ._records import EdgeRecord, Id, NodeRecord, checked_id, id_order
+from ._settings import Styles
+from ._table import Table
+
+MAX_ARMS = 64
+MAX_RECORDS = 1_000_000
+
+Record = NodeRecord | EdgeRecord
+
+
+class Layout:
+    """Records by slot, and how they are joined. An arm is twice an edge's slot, plus its end."""
+
+    def __init__(self) -> None:
+        self.records: Table[Record] = Table()
+        self.joins: Table[tuple[int, ...]] = Table()
+        """A node's arms in the order of their ids, or an edge's two nodes."""
+
+    def copy(self) -> "Layout":
+        twin = Layout()
+        twin.records, twin.joins = self.records.copy(), self.joins.copy()
+        return twin
+
+    def node(self, slot: int) -> NodeRecord:
+        record = self.records.get(slot)
+        assert isinstance(record, NodeRecord)
+        return record
+
+    def edge(self, slot: int) -> EdgeRecord:
+        record = self.records.get(slot)
+        assert isinstance(record, EdgeRecord)
+        return record
+
+    def joined(self, slot: int) -> tuple[int, ...]:
+        return self.joins.get(slot) or ()
+
+    def far_node(self, arm: int) -> int:
+        return self.joined(arm >> 1)[1 - (arm & 1)]
+
+    def ends(self, edge: int) -> tuple[Spot, Spot]:
+        first, last = self.joined(edge)
+        return self.node(first).position, self.node(last).position
+
+
+class Model:
+    """Ids are held as text, since 1 and "1" would give their lanes the same names."""
+
+    def __init__(self, styles: Styles) -> None:
+        self.styles = styles
+        self.layout = Layout()
+        self.nodes: dict[str, NodeRecord] = {}
+        self.edges: dict[str, EdgeRecord] = {}
+        self.slots: dict[str, int] = {}
+        """An id keeps its slot for as long as the last build may hold it."""
+        self.edited: dict[int, None] = {}
+        self._keys: list[str | None] = []
+        self._free_slots: list[int] = []
+        self._numbers = {"n": itertools.count(1), "e": itertools.count(1)}
+
+    @property
+    def slot_count(self) -> int:
+        return len(self._keys)
+
+    def node(self, id: object, name: str = "id") -> NodeRecord:
+        record = self.nodes.get(str(checked_id(id, name)))
+        if record is None:
+            raise UnknownNameError(
+                f"{name} is {_checks.shown(id)}, which is no node of the network"
+            )
+        return record
+
+    def edge(self, id: object, name: str = "id") -> EdgeRecord:
+        record = self.edges.get(str(checked_id(id, name)))
+        if record is None:
+            raise UnknownNameError(
+                f"{name} is {_checks.shown(id)}, which is no edge of the network"
+            )
+        return record
+
+    def edges_at(self, node: Id) -> list[EdgeRecord]:
+        """A loop is there twice."""
+        if str(node) not in self.nodes:
+            return []
+        return [self.layout.edge(arm >> 1) for arm in self.layout.joined(self.slots[str(node)])]
+
+    def is_taken(self, id: Id) -> bool:
+        return str(id) in self.nodes or str(id) in self.edges
+
+    def fresh_id(self, prefix: str, avoiding: Container[str] = ()) -> str:
+        ids = (f"{prefix}{number}" for number in self._numbers[prefix])
+        return next(id for id in ids if id not in self.slots and id not in avoiding)
+
+    def new_id(self, given: object, prefix: str) -> Id:
+        if given is None:
+            return self.fresh_id(prefix)
+        id = checked_id(given, "id")
+        if self.is_taken(id):
+            raise ArgumentError(f"the id {id!r} is taken; nodes and edges share one set of ids")
+        return id
+
+    def change(self, written: Iterable[Record] = (), removed: Iterable[Record] = ()) -> None:
+        """All of it, or none. An id may be both removed and written, to change its kind."""
+        gone = {str(record.id): record for record in removed}
+        new = {
+            key: record
+            for record in written
+            if record != (self.nodes.get(key := str(record.id)) or self.edges.get(key))
+        }
+        self._check(new, gone)
+        for key in itertools.chain(gone, new):
+            if key in self.edges:
+                self._unhook(self.slots[key])
+        for key in gone:
+            self._write(key, None)
+        for key, record in new.items():
+            self._write(key, record)
+        for key, record in new.items():
+            if isinstance(record, EdgeRecord):
+                self._hook(self.slots[key], record)
+
+    def release(self, slot: int) -> None:
+        """Free the slot of something that no build holds, unless it has come back."""
+        key = self._keys[slot]
+        if key is not None and self.layout.records.get(slot) is None:
+            del self.slots[key]
+            self._keys[slot] = None
+            self._free_slots.append(slot)
+
+    def _check(self, new: Mapping[str, Record], gone: Mapping[str, Record]) -> None:
+        added = sum(not self.is_taken(key) for key in new)
+        if len(self.nodes) + len(self.edges) + added - len(gone) > MAX_RECORDS:
+            raise ArgumentError(f"a network holds at most {MAX_RECORDS:,} nodes and edges")
+        edges = {key: record for key, record in new.items() if isinstance(record, EdgeRecord)}
+        arms: defaultdict[Id, int] = defaultdict(int)
+        for edge in edges.values():
+            for node in edge.nodes:
+                arms[node] += 1
+        for node, count in arms.items():
+            kept = (str(edge.id) for edge in self.edges_at(node))
+            if count + sum(key not in new and key not in gone for key in kept) > MAX_ARMS:
+                raise ArgumentError(
+                    f"more than {MAX_ARMS} edge ends would meet at the node {node!r}"
+                )
+        for key in new:
+            for edge in self.edges_at(key):
+                if str(edge.id) not in gone:
+                    edges.setdefault(str(edge.id), edge)
+        for edge in edges.values():
+            first, last = (new.get(str(node)) or self.nodes[str(node)] for node in edge.nodes)
+            assert isinstance(first, NodeRecord)
+            assert isinstance(last, NodeRecord)
+            edge.check_length((first.position, last.position))
+
+    def _write(self, key: str, record: Record | None) -> None:
+        if key not in self.slots:
+            if not self._free_slots:
+                self._free_slots.append(len(self._keys))
+                self._keys.append(None)
+            self.slots[key] = self._free_slots.pop()
+            self._keys[self.slots[key]] = key
+        slot = self.slots[key]
+        self.layout.records.put(slot, record)
+        self.edited[slot] = None
+        if record is None:
+            self.nodes.pop(key, None)
+            self.edges.pop(key, None)
+            self.layout.joins.put(slot, None)
+        elif isinstance(record, NodeRecord):
+            self.nodes[key] = record
+        else:
+            self.edges[key] = record
+
+    def _unhook(self, edge: int) -> None:
+        layout = self.layout
+        for node in layout.joined(edge):
+            layout.joins.put(node, tuple(arm for arm in layout.joined(node) if arm >> 1 != edge))
+            self.edited[node] = None
+
+    def _hook(self, edge: int, record: EdgeRecord) -> None:
+        layout = self.layout
+        nodes = tuple(self.slots[str(node)] for node in record.nodes)
+        layout.joins.put(edge, nodes)
+        for end, node in enumerate(nodes):
+            arms = [*layout.joined(node), 2 * edge + end]
+            arms.sort(key=lambda arm: (id_order(layout.edge(arm >> 1).id), arm & 1))
+            layout.joins.put(node, tuple(arms))
+            self.edited[node] = None

@@ -1,0 +1,253 @@
+"""What can be set on a road, the checks on it, and the style that the three levels add up to."""
+
+import json
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from types import MappingProxyType
+from typing import Any, TypeAlias, TypedDict
+
+import attrs
+import numpy as np
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentTypeError
+from .._geometry.points import listed
+
+MAX_LANES = 16
+MAX_WIDTH = 200.0
+MAX_BANK = 75.0
+LEAST_LANE_WIDTH = 0.01
+
+Stated: TypeAlias = dict[str, Any]
+"""Checked settings of one level. Each value can be hashed: a collider is held as its JSON."""
+
+
+class Drive(StrEnum):
+    """The side to which traffic keeps."""
+
+    RIGHT = "right"
+    LEFT = "left"
+
+
+class Elevation(StrEnum):
+    """Where heights come from: the ground, the control points, or an edge's two ends alone."""
+
+    TERRAIN = "terrain"
+    POINTS = "points"
+    SPAN = "span"
+
+
+class Settings(TypedDict, total=False):
+    lanes: Sequence[int]
+    lane_width: float
+    shoulder: float
+    width: float | None
+    speed_limit: float
+    bank: float | Sequence[float]
+    elevation: Elevation | str
+    smoothing: float
+    lift: float
+    conform: bool
+    bed: float
+    falloff: float
+    skirt: float
+    resolution: float
+    uv_scale: float | None
+    material: str | None
+    tint: Sequence[float] | None
+    collider: Mapping[str, Any] | bool | None
+
+
+DEFAULTS: Mapping[str, Any] = MappingProxyType(
+    {
+        "lanes": (1, 1),
+        "lane_width": 3.5,
+        "shoulder": 0.5,
+        "width": None,
+        "speed_limit": 13.9,
+        "bank": 0.0,
+        "elevation": Elevation.TERRAIN,
+        "smoothing": 16.0,
+        "lift": 0.0,
+        "conform": True,
+        "bed": 0.06,
+        "falloff": 8.0,
+        "skirt": 0.8,
+        "resolution": 2.0,
+        "uv_scale": None,
+        "material": "default",
+        "tint": (0.2, 0.2, 0.2),
+        "collider": MappingProxyType({"friction": 1.0}),
+    }
+)
+
+
+def within(least: float, most: float) -> Callable[[object, str], float]:
+    def check(value: object, name: str) -> float:
+        result = _checks.number(value, name)
+        if not least <= result <= most:
+            raise ArgumentError(f"{name} must be from {least:g} to {most:g}, not {result:g}")
+        return result
+
+    return check
+
+
+def _numbers(value: object, name: str, form: str) -> list[Any]:
+    if isinstance(value, str | Mapping) or np.isscalar(value) or value is None:
+        raise ArgumentTypeError(f"{name} must be {form}, not {_checks.shown(value)}")
+    return listed(value, name)
+
+
+def _lanes(value: object, name: str) -> tuple[int, ...]:
+    given = _numbers(value, name, "(forward, backward)")
+    counts = tuple(_checks.integer(count, f"each of {name}", least=0) for count in given)
+    if len(counts) != 2 or not 1 <= max(counts) <= MAX_LANES:
+        raise ArgumentError(
+            f"{name} must be (forward, backward), with at least one lane and at most "
+            f"{MAX_LANES} each way, not {_checks.shown(value)}"
+        )
+    return counts
+
+
+def _bank(value: object, name: str) -> float | tuple[float, ...]:
+    check = within(-MAX_BANK, MAX_BANK)
+    if isinstance(value, list | tuple) or np.ndim(value):  # type: ignore[arg-type]
+        return tuple(check(angle, f"each of {name}") for angle in listed(value, name))
+    return check(value, name)
+
+
+def _tint(value: object, name: str) -> tuple[float, ...]:
+    parts = _numbers(value, name, "(r, g, b) or None")
+    if len(parts) != 3:
+        raise ArgumentError(f"{name} must be (r, g, b) or None, not {_checks.shown(value)}")
+    return tuple(_checks.non_negative(part, f"each of {name}") for part in parts)
+
+
+def _collider(value: object, name: str) -> str:
+    if value is None or value is False:
+        return "false"
+    try:
+        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+            return json.dumps(dict(value), allow_nan=False, sort_keys=True)
+    except (TypeError, ValueError, RecursionError):
+        pass
+    raise ArgumentTypeError(
+        f"{name} must be False, or a dict that JSON can hold, not {_checks.shown(value)}"
+    )
+
+
+_CHECKS: dict[str, Callable[[Any, str], Any]] = {
+    "lanes": _lanes,
+    "lane_width": within(LEAST_LANE_WIDTH, MAX_WIDTH),
+    "shoulder": within(0, MAX_WIDTH),
+    "width": _checks.optional(within(LEAST_LANE_WIDTH, MAX_WIDTH)),
+    "speed_limit": within(1e-3, 1e6),
+    "bank": _bank,
+    "elevation": lambda value, name: _checks.choice(value, Elevation, name),
+    "smoothing": within(0, 2000),
+    "lift": within(-1e4, 1e4),
+    "conform": _checks.flag,
+    "bed": within(0, 1000),
+    "falloff": within(0, 1000),
+    "skirt": within(0, 1000),
+    "resolution": within(0.05, 1000),
+    "uv_scale": _checks.optional(within(1e-3, 1e6)),
+    "material": _checks.optional(_checks.text),
+    "tint": _checks.optional(_tint),
+    "collider": _collider,
+}
+
+
+def checked_settings(given: Mapping[str, Any]) -> Stated:
+    _checks.known_options(given, _CHECKS)
+    return {name: _CHECKS[name](value, name) for name, value in given.items()}
+
+
+def plain_settings(stated: Stated) -> dict[str, Any]:
+    """As JSON holds them."""
+    plain = {name: stated[name] for name in _CHECKS if name in stated}
+    for name, value in plain.items():
+        if name == "collider":
+            plain[name] = json.loads(value)
+        elif isinstance(value, tuple | StrEnum):
+            plain[name] = list(value) if isinstance(value, tuple) else value.value
+    return plain
+
+
+@attrs.frozen(eq=False)
+class Style:
+    """Every setting of an edge, worked out. Pairs are for the forward lanes and those back."""
+
+    lanes: tuple[int, int]
+    lane_width: float
+    shoulder: float
+    width: float
+    speed_limit: float
+    bank: float | tuple[float, ...]
+    elevation: Elevation
+    smoothing: float
+    lift: float
+    conform: bool
+    bed: float
+    falloff: float
+    skirt: float
+    resolution: float
+    uv_scale: float
+    material: str | None
+    tint: tuple[float, float, float] | None
+    collider: str
+    first_offsets: tuple[float, float]
+    offset_steps: tuple[float, float]
+    offsets: tuple[float, ...]
+    lane_suffixes: tuple[str, ...]
+
+
+class Styles:
+    """A network's own settings. Edges that state the same share one style."""
+
+    def __init__(self, drive: object, settings: Mapping[str, Any]) -> None:
+        self.drive = _checks.choice(drive, Drive, "drive")
+        self.stated = checked_settings(settings)
+        if isinstance(self.stated.get("bank"), tuple):
+            raise ArgumentError("a network's bank must be one number; an edge may have a list")
+        self._shared = checked_settings(DEFAULTS) | self.stated
+        self._made: weakref.WeakValueDictionary[object, Style] = weakref.WeakValueDictionary()
+        self._plain = self.of({})
+
+    def of(self, own: Stated) -> Style:
+        key = frozenset(own.items())
+        style = self._made.get(key)
+        if style is None:
+            style = self._made[key] = self._style(self._shared | own)
+        return style
+
+    def _style(self, values: Stated) -> Style:
+        lanes, margins = values["lanes"], 2 * values["shoulder"]
+        if values["width"] is None:
+            values["width"] = sum(lanes) * values["lane_width"] + margins
+        else:
+            values["lane_width"] = (values["width"] - margins) / sum(lanes)
+        width, lane_width = values["width"], values["lane_width"]
+        if lane_width < LEAST_LANE_WIDTH:
+            raise ArgumentError(
+                f"width={width:g} leaves no room for lanes between two shoulders of "
+                f"{margins / 2:g} m; widen it, or set a smaller shoulder"
+            )
+        if width > MAX_WIDTH:
+            raise ArgumentError(
+                f"lanes, lane_width and shoulder make a width of {width:g} m, but the limit is "
+                f"{MAX_WIDTH:g} m"
+            )
+        values["uv_scale"] = values["uv_scale"] or width
+        step = lane_width if self.drive is Drive.RIGHT else -lane_width
+        divider = (lanes[1] - lanes[0]) * step / 2
+        firsts, steps = (divider + step / 2, divider - step / 2), (step, -step)
+        numbers = [(way, index) for way in (0, 1) for index in range(lanes[way])]
+        return Style(
+            **values,
+            first_offsets=firsts,
+            offset_steps=steps,
+            offsets=tuple(firsts[way] + steps[way] * index for way, index in numbers),
+            lane_suffixes=tuple(f":{'+-'[way]}{index + 1}" for way, index in numbers),
+        )

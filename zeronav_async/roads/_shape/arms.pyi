@@ -1,0 +1,10 @@
+from typing_extensions import disjoint_base
+
+from ..._geometry.loops import Loops
+from .junction import Junction
+from .meeting import Meeting
+from .spine import Spine
+
+@disjoint_base
+class ArmWork(Loops):
+    def __init__(self, junction: Junction, meeting: Meeting, spines: list[Spine]) -> None: ...

@@ -1,0 +1,57 @@
+# Triangulates a polygon that turns left as `flat.turn` has it, keeping every vertex.
+
+from libc.math cimport INFINITY, fabs
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.flat cimport flat_distance, turn
+from zeronav_async._geometry.shapes cimport Point
+
+cdef struct Corner:
+    Point at
+    int before, after
+    double cost  # Of cutting it off. Infinite if it is no ear, or is gone.
+
+
+cdef inline bint crosses_later_side(vector[Corner]& ring, int first) noexcept nogil:
+    cdef Point a = ring[first].at, b = ring[ring[first].after].at, c, d
+    cdef int other
+    for other in range(first + 2, <int>ring.size() - (first == 0)):
+        c, d = ring[other].at, ring[ring[other].after].at
+        if turn(a, b, c) * turn(a, b, d) < -1e-16 and turn(c, d, a) * turn(c, d, b) < -1e-16:
+            return True
+    return False
+
+
+cdef inline void rate_ear(vector[Corner]& ring, int index) noexcept nogil:
+    """Short cuts come first, and slivers last."""
+    cdef Corner* corner = &ring[index]
+    cdef Point a = ring[corner.before].at, b = corner.at, c = ring[corner.after].at, other
+    cdef double cut = flat_distance(a, c), area = turn(a, b, c)
+    cdef int walker = ring[corner.after].after
+    corner.cost = INFINITY
+    if area <= 1e-4 * cut:
+        return
+    while walker != corner.before:
+        other = ring[walker].at
+        if turn(c, a, other) >= -1e-4 * cut and turn(a, b, other) >= -1e-9 and turn(b, c, other) >= -1e-9:
+            return
+        walker = ring[walker].after
+    corner.cost = cut + 0.1 * cut * cut / area
+
+
+cdef inline int best_ear(vector[Corner]& ring) noexcept nogil:
+    """-1 if there is none."""
+    cdef int index, best = -1
+    cdef double least = INFINITY
+    for index in range(<int>ring.size()):
+        if ring[index].cost < least - 1e-9:
+            best, least = index, ring[index].cost
+    return best
+
+
+cdef inline void cut_ear(vector[Corner]& ring, int index) noexcept nogil:
+    cdef int before = ring[index].before, after = ring[index].after
+    ring[before].after, ring[after].before, ring[index].cost = after, before, INFINITY
+    if ring[after].after != before:
+        rate_ear(ring, before)
+        rate_ear(ring, after)

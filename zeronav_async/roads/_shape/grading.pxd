@@ -1,0 +1,44 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async.roads._ground.heightfield cimport Ground
+from zeronav_async.roads._shape.ribbon cimport Ribbon
+from zeronav_async.roads._shape.spine cimport Spine
+
+cdef enum Phase:
+    SAMPLING
+    SMOOTHING
+    WEIGHING
+    CLAMPING
+    ROUNDING  # Eight loops: four hulls, each found and then filled.
+    WRITING = 12
+
+cdef struct Line:  # Through an end's two heights, by their index.
+    double first, step
+
+
+cdef class Grading(Loops):
+    cdef Ribbon ribbon
+    cdef Spine spine
+    cdef Ground ground
+    cdef double smoothing, lift, sample_step, first_sample
+    cdef bint follows_ground, has_met_ground, keeps_shape, is_kinked
+    cdef vector[double] samples
+    cdef vector[double] sums
+    cdef vector[double] own
+    cdef vector[double] eased[2]
+    cdef vector[int] hull
+    cdef size_t hull_place
+    cdef Line ends[2]
+    cdef double own_bend, bend, needed_bend
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int sample(self, Py_ssize_t index) except -1 nogil
+    cdef double ground_at(self, double along) noexcept nogil
+    cdef double area_to(self, double along) noexcept nogil
+    cdef int smooth(self, Py_ssize_t index) except -1 nogil
+    cdef int hold_ends(self) noexcept nogil
+    cdef double off_end(self, int end, Py_ssize_t index, double* leeway) noexcept nogil
+    cdef int clamp(self, Py_ssize_t index) except -1 nogil
+    cdef int round_off(self, Py_ssize_t index) except -1 nogil

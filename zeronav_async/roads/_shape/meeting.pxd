@@ -1,0 +1,46 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async.roads._shape.frames cimport Plane
+
+cdef enum:
+    MARGIN = 4  # Metres from where two borders cross to where the edges stop.
+
+cdef struct Spoke:
+    void* spine
+    bint is_last_end
+    double angle
+    double half
+    double crossing  # The furthest at which a border of it crosses another's.
+
+
+@cython.final
+@cython.no_gc
+cdef class Seat:
+    cdef Plane plane
+    cdef readonly int host
+    cdef readonly tuple members
+
+
+cdef class Meeting(Loops):
+    cdef list spines
+    cdef vector[Spoke] spokes
+    cdef vector[int] order
+    cdef vector[double] crossings
+    cdef vector[Point] borders[2]
+    cdef double cap, stride, least_trim
+    cdef readonly bint is_junction
+    cdef readonly bint is_capped
+    cdef public bint is_free
+    cdef public Seat seat
+    cdef public int lead_arm
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef Point border_point(self, int arm, int side, int index) noexcept nogil
+    cdef int find_crossing(self, int left, int right) except -1 nogil
+    cdef int note_crossing(self, int arm, int other, double along) noexcept nogil
+    cdef double gap(self, int left, int right) noexcept nogil
+    cdef double crossing_of(self, int arm, int other) noexcept nogil

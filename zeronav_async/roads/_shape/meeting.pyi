@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+from typing import final
+
+from ..._geometry.loops import Loops
+from .spine import Spine
+
+@final
+class Seat:
+    def __init__(
+        self, at: Sequence[float], rise: Sequence[float], host: int, members: tuple[int, ...] = ()
+    ) -> None: ...
+    @property
+    def at(self) -> tuple[float, float, float]: ...
+    @property
+    def rise(self) -> tuple[float, float]: ...
+    @property
+    def host(self) -> int: ...
+    @property
+    def members(self) -> tuple[int, ...]: ...
+
+@final
+class Meeting(Loops):
+    seat: Seat
+    is_free: bool
+    lead_arm: int
+    def __init__(
+        self, spines: list[Spine], ends: list[int], is_junction: bool, least_trim: float
+    ) -> None: ...
+    @property
+    def is_junction(self) -> bool: ...
+    @property
+    def is_capped(self) -> bool: ...
+    def trim(self, arm: int) -> float: ...

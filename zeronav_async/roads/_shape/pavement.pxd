@@ -1,0 +1,45 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.shapes cimport Bounds, Point
+
+cdef struct Normal:
+    float x, y, z
+
+cdef struct Uv:
+    float across, along
+
+cdef struct Corners:
+    int a, b, c
+
+cdef struct Side:  # A piece of the top's outline.
+    int a, b
+
+cdef struct Patch:  # What the spatial index holds. Its triangles and sides follow the last patch's.
+    Bounds bounds
+    int triangles_end, rim_end
+    int entry
+
+
+cdef class Pavement:
+    cdef vector[Point] vertices  # The top's, then a pair for each post of the skirt.
+    cdef vector[Normal] normals
+    cdef vector[Uv] uvs
+    cdef vector[Corners] top
+    cdef vector[Corners] walls
+    cdef vector[Side] rim
+    cdef vector[Patch] patches
+    cdef size_t top_vertices, indexed
+    cdef double bed, falloff, skirt, uv_scale
+    cdef readonly bint conforms
+    cdef readonly int slot
+    cdef readonly int generation
+    cdef readonly object id
+    cdef readonly object style
+    cdef bint is_ribbon
+
+    cdef int add_vertex(self, Point at, Point normal, double across, double along) except -1 nogil
+    cdef int add_triangle(self, int a, int b, int c) except -1 nogil
+    cdef int add_post(self, int vertex, Point outward) except -1 nogil
+    cdef int add_wall(self, int left_post, int right_post) except -1 nogil
+    cdef int add_flat_wall(self, int a, int b) except -1 nogil
+    cdef int close_patch(self) except -1 nogil

@@ -1,0 +1,6 @@
+from typing import final
+
+from .arms import ArmWork
+
+@final
+class Paving(ArmWork): ...

@@ -1,0 +1,29 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async.roads._shape.frames cimport Frame
+from zeronav_async.roads._shape.ribbon cimport Ribbon
+
+cdef struct Cut:
+    Frame frame
+    bint is_row  # Lanes have a point here.
+
+
+cdef class Sectioning(Loops):
+    cdef Ribbon ribbon
+    cdef Blocks cuts
+    cdef size_t cut_count, row_count
+    cdef vector[Cut] pending  # Further on, the nearest last.
+    cdef double resolution, least_strip
+    cdef Py_ssize_t work_done
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef Frame regular_frame(self, Py_ssize_t index) noexcept nogil
+    cdef int accept(self, Cut cut) except -1 nogil
+    cdef bint needs_halving(self, const Frame* first, const Frame* last, Cut* middle) noexcept nogil
+
+
+cdef inline Cut* cut_at(Sectioning sectioning, size_t index) noexcept nogil:
+    return <Cut*>item_at(sectioning.cuts, index, sizeof(Cut))

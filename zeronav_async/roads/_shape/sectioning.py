@@ -1,0 +1,137 @@
+"""Places an edge's cross-sections: evenly, and closer wherever flat triangles would stray."""
+
+import cython
+from cython.cimports.libc.math import ceil, fabs
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.flat import distance_to_segment
+from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point, between
+from cython.cimports.zeronav_async.roads._shape.frames import Frame, across, clamped
+from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
+from cython.cimports.zeronav_async.roads._shape.sectioning import Cut, cut_at
+
+# A triangle's inside strays up to 4/3 as far as the middles of its sides, which are what is tested.
+HEIGHT_ERROR = cython.declare(cython.double, 0.0033)
+BORDER_ERROR = cython.declare(cython.double, 0.03)
+LEAST_COSINE = cython.declare(cython.double, 0.99)  # Of the turn from one section to the next.
+LEAST_STRIP_IN_A_BEND = cython.declare(cython.double, 1e-3)
+MOST_STRIPS = cython.declare(cython.double, 2e6)
+
+
+@cython.final
+@cython.cclass
+class Sectioning(Loops):
+    def __init__(self, ribbon: Ribbon):
+        if ribbon.heights.empty():
+            raise ValueError("the edge has no heights yet")
+        self.ribbon, self.resolution = ribbon, ribbon.style.resolution
+        self.least_strip = max(0.02, ribbon.cells * ribbon.cell / MOST_STRIPS)
+
+    def __dealloc__(self):
+        drop_blocks(self.cuts, self.cuts.size())
+
+    def begin_phase(self):
+        if self.phase:
+            return -1
+        strips = ceil(self.ribbon.cells * self.ribbon.cell / self.resolution - 1e-6)
+        return cython.cast(cython.Py_ssize_t, max(strips, 1)) + 1
+
+    def visit(self, index):
+        self.work_done = 10 - self.ribbon.spine.work_done
+        if self.pending.empty():
+            self.pending.push_back(Cut(self.regular_frame(index), True))
+        middle = cython.declare(Cut)
+        if index and self.needs_halving(
+            cython.address(cut_at(self, self.cut_count - 1).frame),
+            cython.address(self.pending.back().frame),
+            cython.address(middle),
+        ):
+            self.pending.push_back(middle)
+        else:
+            self.accept(self.pending.back())
+            self.pending.pop_back()
+        self.index -= not self.pending.empty()
+        return self.work_done + self.ribbon.spine.work_done
+
+    def regular_frame(self, index):
+        """At a mouth it is the very one that the junction has, so that they share vertices."""
+        first, last = self.ribbon.mouths[0].frame.along, self.ribbon.mouths[1].frame.along
+        if index in (0, self.count - 1) and not self.ribbon.mouths[index > 0].is_free:
+            return self.ribbon.mouths[index > 0].frame
+        return self.ribbon.frame_at(first + (last - first) * index / (self.count - 1))
+
+    def accept(self, cut):
+        item_made_at(self.cuts, self.cut_count, cython.sizeof(Cut))
+        cut_at(self, self.cut_count)[0] = cut
+        self.cut_count += 1
+        self.row_count += cut.is_row
+        return 0
+
+    def needs_halving(self, first, last, middle):
+        length = last.along - first.along
+        if length < LEAST_STRIP_IN_A_BEND:
+            return False
+        middle.frame = self.ribbon.frame_at((first.along + last.along) / 2)
+        middle.is_row = first.dx * last.dx + first.dz * last.dz < LEAST_COSINE
+        if middle.is_row or length < self.least_strip:
+            return middle.is_row
+        probes: cython.int = 2 * cython.cast(cython.int, min(ceil(length / 2 - 1e-6), 64))
+        for probe in range(1, probes):
+            share = (probe + 0.0) / probes
+            frame = middle.frame
+            if 2 * probe != probes:
+                frame = self.ribbon.frame_at(first.along + share * length)
+            self.work_done += 12
+            for side in range(-1, 2, 2):
+                a, b, true = across(first, side), across(last, side), cython.address(frame)
+                if distance_to_segment(a, b, across(true, side)) > BORDER_ERROR:
+                    middle.is_row = True
+                    return True
+                if strays(first, last, true, share, side):
+                    return True
+        return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def strays(
+    first: cython.pointer[cython.const[Frame]],
+    last: cython.pointer[cython.const[Frame]],
+    true: cython.pointer[Frame],
+    share: cython.double,
+    side: cython.int,
+) -> cython.bint:
+    """On one half of a strip: along its two sides and its two diagonals."""
+    early, late = across(first, side), across(last, side)
+    inner, outer = grade_of(first.centre, last.centre, true), grade_of(early, late, true)
+    border, centre = between(early, late, share), between(first.centre, last.centre, share)
+    outward, inward = between(first.centre, late, share), between(early, last.centre, share)
+    return max(
+        error_at(centre, true, inner),
+        error_at(border, true, outer),
+        error_at(outward, true, inner + (outer - inner) * share),
+        error_at(inward, true, outer + (inner - outer) * share),
+    ) > HEIGHT_ERROR
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def grade_of(a: Point, b: Point, frame: cython.pointer[Frame]) -> cython.double:
+    """Along the frame's heading. It is steeper on the inside of a bend."""
+    x, z = b.x - a.x, b.z - a.z
+    rise = b.y - a.y - frame.slope * (z * frame.dx - x * frame.dz)
+    return clamped(rise / max(x * frame.dx + z * frame.dz, 1e-9), -4, 4)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def error_at(point: Point, frame: cython.pointer[Frame], grade: cython.double) -> cython.double:
+    x, z = point.x - frame.centre.x, point.z - frame.centre.z
+    rise = grade * (x * frame.dx + z * frame.dz) + frame.slope * (z * frame.dx - x * frame.dz)
+    return fabs(point.y - frame.centre.y - rise)

@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._geometry.loops import Loops
+from ..._geometry.points import Points
+from .._ground.heightfield import Ground
+
+SAME_POINT: float
+
+@final
+class Spine(Loops):
+    key: bytes
+    def __init__(
+        self,
+        ends: Sequence[Sequence[float]],
+        inner: Points,
+        beyond: Sequence[Sequence[float] | None],
+        banks: NDArray[np.float64],
+        half: float,
+        is_even: bool,
+        ground: Ground,
+    ) -> None: ...
+    @property
+    def length(self) -> float: ...
+    def rest(self) -> None: ...
+    def point(self, along: float) -> tuple[float, float, float, float]: ...
+    def outward(self, end: int) -> tuple[tuple[float, float], float, float]: ...
+    def knot_places(self) -> list[float]: ...

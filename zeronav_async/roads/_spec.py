@@ -1,0 +1,181 @@
+"""Plain data: a spec stands for a whole network, and a plan adds to one."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import _checks
+from .._errors import ArgumentError, ArgumentTypeError, UnknownNameError
+from ._model import MAX_RECORDS, Model, Record
+from ._records import (
+    EdgeRecord,
+    Id,
+    NodeRecord,
+    checked_id,
+    checked_points,
+    edge_record,
+    node_record,
+    plain_point,
+)
+from ._settings import DEFAULTS, Styles, checked_settings, plain_settings
+
+VERSION = 1
+_NODE_KEYS = ("id", "position", "elevation", "junction_radius")
+_EDGE_KEYS = ("id", "nodes", "points")
+
+
+class Added(NamedTuple):
+    """The ids that a plan's nodes and edges have in the network, in the plan's order."""
+
+    nodes: list[Id]
+    edges: list[Id]
+
+
+def spec_of(model: Model) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "drive": model.styles.drive.value,
+        "settings": plain_settings(model.styles.stated),
+        "nodes": [_plain_node(node) for node in model.nodes.values()],
+        "edges": [_plain_edge(edge) for edge in model.edges.values()],
+    }
+
+
+def apply_spec(model: Model, spec: object) -> None:
+    spec = _table(spec, "spec")
+    version = spec.get("version")
+    if type(version) is not int or version != VERSION:
+        raise ArgumentError(
+            f"the spec's version is {_checks.shown(version)}, but this release reads {VERSION}"
+        )
+    with _reading("the spec"):
+        _checks.known_options(spec, ("version", "drive", "settings", "nodes", "edges"))
+        styles = Styles(spec.get("drive", "right"), _table(spec.get("settings", {}), "settings"))
+    if (styles.drive, styles.stated) == (model.styles.drive, model.styles.stated):
+        styles = model.styles
+    reader = _Reader("spec", spec, styles, {})
+    records = {str(record.id): record for record in reader.records({})}
+    old: list[Record] = [*model.nodes.values(), *model.edges.values()]
+    model.change(
+        records.values(),
+        (record for record in old if type(records.get(str(record.id))) is not type(record)),
+    )
+    model.styles = styles
+
+
+def add_plan(model: Model, plan: object, settings: Mapping[str, Any]) -> Added:
+    checked_settings(settings)
+    plan = _table(plan, "plan")
+    with _reading("the plan"):
+        _checks.known_options(plan, ("nodes", "edges"))
+    reader = _Reader("plan", plan, model.styles, settings)
+    names: dict[tuple[str, int], Id] = {}
+    for kind, ids in reader.ids.items():
+        for index, id in enumerate(ids):
+            if id is None or model.is_taken(id):
+                names[kind, index] = model.fresh_id(kind[0], reader.taken)
+    records = reader.records(names)
+    model.change(records)
+    added, nodes = [record.id for record in records], len(reader.ids["nodes"])
+    return Added(added[:nodes], added[nodes:])
+
+
+class _Reader:
+    def __init__(
+        self, name: str, data: Mapping[str, Any], styles: Styles, settings: Mapping[str, Any]
+    ) -> None:
+        self._name, self._styles, self._settings = name, styles, settings
+        self._items = {kind: _items(data, kind, name) for kind in ("nodes", "edges")}
+        self.taken: set[str] = set()
+        self.ids = {
+            kind: [self._id_of(kind, index) for index in range(len(items))]
+            for kind, items in self._items.items()
+        }
+
+    def records(self, names: Mapping[tuple[str, int], Id]) -> list[Record]:
+        """The nodes, then the edges. `names` replaces some of their ids."""
+        records: list[Record] = []
+        nodes: dict[str, Id] = {}
+        for kind, items in self._items.items():
+            for index, (item, own_id) in enumerate(zip(items, self.ids[kind], strict=True)):
+                id = names.get((kind, index), own_id)
+                with _reading(f"the {self._name}'s {kind}[{index}]", own_id):
+                    if kind == "nodes":
+                        records.append(_node(id, item))
+                        nodes[str(own_id)] = records[-1].id
+                    else:
+                        records.append(self._edge(id, item, nodes))
+        return records
+
+    def _id_of(self, kind: str, index: int) -> Id | None:
+        with _reading(f"the {self._name}'s {kind}[{index}]"):
+            given = _table(self._items[kind][index], "it").get("id")
+            if given is None and (self._name, kind) == ("plan", "edges"):
+                return None
+            id = checked_id(given, "id")
+            if str(id) in self.taken:
+                raise ArgumentError(f"the id {id!r} is used twice")
+            self.taken.add(str(id))
+            return id
+
+    def _edge(self, id: object, item: Mapping[str, Any], nodes: Mapping[str, Id]) -> EdgeRecord:
+        _checks.known_options(item, (*_EDGE_KEYS, *DEFAULTS))
+        ends = item.get("nodes")
+        if not isinstance(ends, list | tuple) or len(ends) != 2:
+            raise ArgumentError(f"nodes must be the ids of two nodes, not {_checks.shown(ends)}")
+        for end in ends:
+            if str(checked_id(end, "each of nodes")) not in nodes:
+                raise UnknownNameError(f"{_checks.shown(end)} is no node of the {self._name}")
+        own = {name: value for name, value in item.items() if name not in _EDGE_KEYS}
+        return edge_record(
+            id,
+            (nodes[str(ends[0])], nodes[str(ends[1])]),
+            checked_points(item.get("points")),
+            {**self._settings, **own},
+            self._styles,
+        )
+
+
+def _node(id: object, item: Mapping[str, Any]) -> NodeRecord:
+    _checks.known_options(item, _NODE_KEYS)
+    return node_record(id, *(item.get(key) for key in _NODE_KEYS[1:]))
+
+
+def _table(value: object, name: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise ArgumentTypeError(f"{name} must be a dict with text keys, not {_checks.shown(value)}")
+    return value
+
+
+def _items(data: Mapping[str, Any], kind: str, name: str) -> Sequence[Any]:
+    items = data.get(kind)
+    if not isinstance(items, list | tuple):
+        raise ArgumentTypeError(f"the {name}'s {kind} must be a list, not {_checks.shown(items)}")
+    if len(items) > MAX_RECORDS:
+        raise ArgumentError(f"the {name} has {len(items):,} {kind}; the limit is {MAX_RECORDS:,}")
+    return items
+
+
+@contextlib.contextmanager
+def _reading(place: str, id: Id | None = None) -> Iterator[None]:
+    try:
+        yield
+    except ArgumentError as error:
+        named = place if id is None else f"{place} ({_checks.shown(id)})"
+        raise type(error)(f"{named}: {error}") from None
+
+
+def _plain_node(node: NodeRecord) -> dict[str, Any]:
+    plain: dict[str, Any] = {"id": node.id, "position": plain_point(*node.position)}
+    if node.elevation is not None:
+        plain["elevation"] = node.elevation.value
+    if node.junction_radius is not None:
+        plain["junction_radius"] = node.junction_radius
+    return plain
+
+
+def _plain_edge(edge: EdgeRecord) -> dict[str, Any]:
+    plain: dict[str, Any] = {"id": edge.id, "nodes": list(edge.nodes)}
+    if len(edge.points):
+        plain["points"] = [plain_point(*point) for point in edge.points.tolist()]
+    return plain | plain_settings(edge.stated)

@@ -1,0 +1,1 @@
+"""Questions about lanes: the nearest, the way ahead, and routes."""

@@ -1,0 +1,189 @@
+"""Writes out legs as the lanes and the points of a route."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import floor
+from cython.cimports.libc.string import memcpy
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Point,
+    distance,
+    point_of,
+    squared_distance,
+)
+from cython.cimports.zeronav_async._search.frontier import BY_HOP, node_at
+from cython.cimports.zeronav_async._search.hops import hop_at
+from cython.cimports.zeronav_async.roads._shape.junction import Junction
+from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon, lane_distance
+from cython.cimports.zeronav_async.roads._table import Table
+from cython.cimports.zeronav_async.roads._traffic.itinerary import BY_LINK, Use
+from cython.cimports.zeronav_async.roads._traffic.lane_search import START, LaneSearch
+from cython.cimports.zeronav_async.roads._traffic.legs import (
+    Leg,
+    Place,
+    point_at,
+    row_after,
+    run_point,
+    run_start,
+    turn_of,
+)
+
+COPIED_AT_ONCE = cython.declare(cython.int, 512)
+
+
+@cython.final
+@cython.cclass
+class Basis:
+    """The built parts that a route runs over. It keeps none of them in memory."""
+
+
+@cython.final
+@cython.cclass
+class Itinerary:
+    """`hops` lists each link's far point, its attachment and whether it is reversed."""
+
+    def __init__(
+        self, parts: Table, search: LaneSearch | None = None, origin=None, destination=None
+    ):
+        self.parts, self.search, self.origin, self.destination = parts, search, origin, destination
+        self.code = START if search is None else search.end
+        self.lanes, self.marks, self.hops, self.basis = [], [], [], Basis()
+        self.most_points = 2
+
+    def prepend(self, ribbon: Ribbon, from_lane, lane, to_row, junction: Junction | None, turn):
+        """A turn, if a junction is given, and a run from the start of a lane."""
+        ribbon.place_on(from_lane, 0)
+        ribbon.place_on(lane, to_row)
+        leg = Leg(
+            Place(cython.cast(cython.p_void, ribbon), lane, to_row), 0, from_lane, 0, cython.NULL
+        )
+        if junction is not None:
+            junction.turn(turn)
+            leg.junction, leg.turn = cython.cast(cython.p_void, junction), turn
+        self.push_leg(leg)
+
+    def written(self):
+        return self.room[: self.count]
+
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once it is done, else -1."""
+        self.work = work
+        while self.code != START and self.work > 0:
+            self.trace_back()
+        if self.code == START and self.room is None:
+            self.room = np.empty((self.most_points, 3))
+            view: cython.double[:, ::1] = self.room
+            self.points = cython.cast(cython.pointer[Point], cython.address(view[0, 0]))
+            if self.origin is not None:
+                self.write(point_of(self.origin))
+        while self.work > 0 and not self.legs.empty():
+            leg = self.legs.back()
+            if self.is_in_run:
+                self.write_run(cython.address(leg))
+            else:
+                self.begin_leg(cython.address(leg))
+            if self.is_in_run:
+                continue
+            self.legs.pop_back()
+            if self.legs.empty():
+                self.marks.append(
+                    lane_distance(cython.cast(Ribbon, leg.end.ribbon), leg.end.lane, leg.end.row)
+                )
+                if self.destination is not None:
+                    self.write(point_of(self.destination))
+        return max(self.work, 0) if self.code == START and self.legs.empty() else -1
+
+    def push_leg(self, leg):
+        self.legs.push_back(leg)
+        self.most_points += 4 + cython.cast(cython.Py_ssize_t, leg.end.row - leg.from_row)
+        if leg.junction != cython.NULL:
+            turn = turn_of(cython.address(leg))
+            self.most_points += turn.last_point - turn.first_point + 1
+        return 0
+
+    def trace_back(self):
+        node = node_at(self.search.frontier, self.code)
+        self.work -= 4
+        if node.mark & BY_HOP:
+            end = self.search.stop_place(self.code)
+            self.code = hop_at(self.search.hops, node.parent).codes[0]
+            return self.push_leg(Leg(end, end.row, BY_LINK, node.parent, cython.NULL))
+        self.push_leg(self.search.leg_of(self.code)[0])
+        self.code = node.parent
+        return 0
+
+    def begin_leg(self, leg):
+        self.work -= 20
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        if leg.from_lane == BY_LINK:
+            hop = hop_at(self.search.hops, leg.turn)
+            self.hops.append(
+                (self.count, self.search.hops.attachments[hop.attachment], hop.is_reversed)
+            )
+            self.points[self.count] = point_at(cython.address(leg.end))
+            self.length += distance(self.points[self.count - 1], self.points[self.count])
+            self.count += 1
+            return 0
+        if leg.junction != cython.NULL:
+            junction, turn = cython.cast(Junction, leg.junction), turn_of(leg)
+            for index in range(turn.first_point + 1, turn.last_point):
+                self.write(junction.points[index])
+            if junction.is_paved:
+                bounds = junction.patches[0].bounds
+                self.basis.uses.push_back(
+                    Use(junction.slot, junction.generation, bounds.low, bounds)
+                )
+        self.write(run_start(leg))
+        if (
+            leg.junction != cython.NULL
+            or not self.lanes
+            or (self.hops and self.hops[len(self.hops) - 1][0] == self.count - 1)
+        ):
+            self.take_up(leg, leg.from_lane)
+            entry = run_point(leg, row_after(leg, leg.from_row))
+            self.basis.uses.push_back(Use(ribbon.slot, ribbon.generation, entry, ribbon.extent))
+        if leg.from_lane != leg.end.lane:
+            self.take_up(leg, leg.end.lane)
+        self.row, self.is_in_run = leg.from_row, True
+        return 0
+
+    def take_up(self, leg, lane):
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        self.lanes.append((ribbon.names or ribbon.lane_ids)[lane])
+        self.marks.append(lane_distance(ribbon, lane, leg.from_row))
+        return 0
+
+    def write_run(self, leg):
+        """Its next point, and those that can simply be copied after it."""
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        self.row = row_after(leg, self.row)
+        self.write(run_point(leg, self.row))
+        self.work -= 3
+        self.is_in_run = self.row < leg.end.row
+        whole: cython.int = cython.cast(
+            cython.int, min(floor(leg.end.row - 1e-6) - self.row, COPIED_AT_ONCE)
+        )
+        if self.is_in_run and leg.from_lane == leg.end.lane and whole > 0:
+            first: cython.Py_ssize_t = leg.end.lane * ribbon.rows + cython.cast(
+                cython.int, self.row
+            )
+            memcpy(
+                self.points + self.count,
+                ribbon.lane_points.data() + first + 1,
+                whole * cython.sizeof(Point),
+            )
+            self.length += ribbon.distances[first + whole] - ribbon.distances[first]
+            self.count, self.row, self.work = (
+                self.count + whole,
+                self.row + whole,
+                self.work - whole,
+            )
+        return 0
+
+    def write(self, point):
+        """Unless it is where the last one is."""
+        if self.count:
+            if squared_distance(self.points[self.count - 1], point) < 1e-16:
+                return
+            self.length += distance(self.points[self.count - 1], point)
+        self.points[self.count] = point
+        self.count += 1

@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from typing import final
+
+from ..._geometry.points import Points
+from ..._search.hops import Attachment
+from .._shape.junction import Junction
+from .._shape.pavement import Pavement
+from .._shape.ribbon import Ribbon
+from .._table import Table
+from .lane_search import LaneSearch
+
+@final
+class Basis: ...
+
+@final
+class Itinerary:
+    def __init__(
+        self,
+        parts: Table[Pavement],
+        search: LaneSearch | None = None,
+        origin: Sequence[float] | None = None,
+        destination: Sequence[float] | None = None,
+    ) -> None: ...
+    @property
+    def length(self) -> float: ...
+    @property
+    def lanes(self) -> list[str]: ...
+    @property
+    def marks(self) -> list[float]: ...
+    @property
+    def hops(self) -> list[tuple[int, Attachment, bool]]: ...
+    @property
+    def basis(self) -> Basis: ...
+    def prepend(
+        self,
+        ribbon: Ribbon,
+        from_lane: int,
+        lane: int,
+        to_row: float,
+        junction: Junction | None,
+        turn: int,
+    ) -> None: ...
+    def written(self) -> Points: ...
+    def step(self, work: int) -> int: ...

@@ -1,0 +1,70 @@
+cimport cython
+from libc.stdint cimport uint32_t
+from libcpp.unordered_map cimport unordered_map
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._search.best_first cimport BestFirst
+from zeronav_async._search.frontier cimport Node
+from zeronav_async._world.pricer cimport Effects
+from zeronav_async.roads._table cimport Table
+from zeronav_async.roads._traffic.legs cimport Leg, Place
+
+cdef enum:
+    START = 0
+    GOAL = 1
+    FIRST_STOP = 2
+    PIECE_ROWS = 16
+    TOUCHED = 8  # These flags are of an edge's entry in the frontier.
+    HAS_GOAL = 16
+    HAS_STOPS = 32
+
+cdef struct Stop:
+    int edge, lane
+    double row
+
+cdef struct Port:  # A place to start or end at, and the cost between it and the point asked for.
+    Place place
+    double cost
+
+
+@cython.final
+cdef class Stops:
+    cdef vector[Stop] stops
+    cdef unordered_map[int, vector[int]] by_edge
+    cdef dict codes
+
+
+cdef class LaneSearch(BestFirst):
+    cdef Table parts
+    cdef Stops stops
+    cdef Blocks legs
+    cdef vector[Port] starts
+    cdef vector[Port] goals
+    cdef uint32_t first_edge_key, edge_keys, next_code
+    cdef bint by_time
+    cdef Point goal
+    cdef double goal_radius, rate, metres_seen
+    cdef Effects effects
+    cdef Leg nearest_leg
+    cdef uint32_t nearest_parent
+    cdef double nearest_cost
+
+    cdef int add_ports(self, vector[Port]& ports, list places, object point) except -1
+    cdef Leg* leg_of(self, uint32_t code) except NULL nogil
+    cdef Place stop_place(self, uint32_t code) noexcept nogil
+    cdef Node* entry_of(self, void* ribbon) except NULL nogil
+    cdef double pace_of(self, void* ribbon) noexcept nogil
+    cdef int expand(self, uint32_t code, Node* node) except -1 nogil
+    cdef int take_turns(self, uint32_t code, Place place, double cost) except -1 nogil
+    cdef int run_on(self, uint32_t parent, Leg leg, double cost, bint may_change) except -1 nogil
+    cdef int stop_short(self, uint32_t parent, Leg leg, double cost, bint may_change, Node* entry) except -1 nogil
+    cdef int offer_leg(self, uint32_t code, uint32_t parent, const Leg* leg, double cost, bint is_touched) except -1 nogil
+    cdef double price(self, const Leg* leg, bint is_touched) except -1 nogil
+    cdef double price_turn(self, const Leg* leg) except -1 nogil
+    cdef int look_along(self, uint32_t parent, Leg leg, double cost, bint is_touched) except -1 nogil
+    cdef double bound_at(self, Point point) noexcept nogil
+    cdef double bound_from(self, uint32_t code) except -1 nogil
+    cdef bint admits(self, uint32_t code) except -1 nogil
+    cdef int consider_as_end(self, uint32_t code) except -1 nogil

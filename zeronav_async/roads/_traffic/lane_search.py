@@ -1,0 +1,386 @@
+"""A* over lanes.
+
+A node is the end of a lane, and is reached by a turn and a run along the whole edge. An edge that a
+zone touches is taken in pieces instead, so that a route can change lane round an obstacle. Nodes
+get their codes as the search meets their edges, so nothing is numbered for the whole network.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.chance import random_share
+from cython.cimports.zeronav_async._geometry.flat import share_along
+from cython.cimports.zeronav_async._geometry.shapes import (
+    between,
+    bounds_round,
+    distance,
+    grown,
+    point_of,
+    squared_distance,
+)
+from cython.cimports.zeronav_async._search.best_first import BestFirst, offer
+from cython.cimports.zeronav_async._search.frontier import (
+    BY_HOP,
+    PAGE_BITS,
+    REACHED,
+    improves,
+    node_at,
+)
+from cython.cimports.zeronav_async._search.shortcuts import find_shortcuts, with_shortcuts
+from cython.cimports.zeronav_async.roads._shape.junction import Junction, turns_from
+from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
+from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
+from cython.cimports.zeronav_async.roads._table import Table, item_in
+from cython.cimports.zeronav_async.roads._traffic.lane_search import (
+    FIRST_STOP,
+    GOAL,
+    HAS_GOAL,
+    HAS_STOPS,
+    PIECE_ROWS,
+    START,
+    TOUCHED,
+    Port,
+    Stop,
+)
+from cython.cimports.zeronav_async.roads._traffic.legs import (
+    Leg,
+    Place,
+    point_at,
+    row_after,
+    run_length,
+    run_point,
+    run_start,
+    turn_of,
+)
+
+CHANGE_PENALTY = 1.5
+"""Metres that moving over by one lane costs, beyond that lane's width."""
+PENALTY = cython.declare(cython.double, CHANGE_PENALTY)
+
+
+@cython.final
+@cython.cclass
+class Stops:
+    """Numbers the places that links reach: each is the slot of an edge, a lane and a row."""
+
+    def __cinit__(self):
+        self.codes = {}
+
+    def __call__(self, place: tuple):
+        if place not in self.codes:
+            self.codes[place] = FIRST_STOP + self.stops.size()
+            stop = Stop(place[0], place[1], place[2])
+            self.by_edge[stop.edge].push_back(self.codes[place])
+            self.stops.push_back(stop)
+        return self.codes[place]
+
+
+@cython.final
+@cython.cclass
+class LaneSearch(BestFirst):
+    def __dealloc__(self):
+        drop_blocks(self.legs, self.legs.size())
+
+    def begin(self, parts: Table, lane_rows, by_time, rate, start: tuple, goal: tuple):
+        """Each end is some places, and the point in a junction that they lead from or to, or None.
+
+        `lane_rows` is the sum of all lanes' rows, and `rate` the least that a metre can cost.
+        """
+        self.parts, self.by_time, self.rate = parts, by_time, rate
+        self.stops = Stops() if self.hops is None else self.hops.code_of
+        self.first_edge_key, self.edge_keys = FIRST_STOP + self.stops.stops.size(), parts.size
+        self.next_code = self.first_edge_key + self.edge_keys
+        self.add_ports(self.starts, start[0], start[1])
+        self.add_ports(self.goals, goal[0], goal[1])
+        if self.goals.empty():
+            self.rate = 0
+        else:
+            self.goal_code, self.goal = GOAL, point_at(cython.address(self.goals[0].place))
+            if self.hops is not None:
+                find_shortcuts(cython.address(self.shortcuts), self.hops, self.goal, rate, 1, False)
+        for index in range(self.goals.size()):
+            gap = distance(self.goal, point_at(cython.address(self.goals[index].place)))
+            self.goal_radius = max(self.goal_radius, gap)
+        self.nearest_cost = INFINITY
+        self.start_at(START, ((self.next_code + lane_rows) >> PAGE_BITS) + 1)
+        for index in range(self.goals.size()):
+            self.entry_of(self.goals[index].place.ribbon).mark |= HAS_GOAL
+
+    def end_nearest(self) -> bool:
+        """End at the best place seen by `keep_nearest` or `keep_any`, if there is one."""
+        if self.nearest_cost < INFINITY:
+            node = node_at(self.frontier, GOAL)
+            node.cost, node.parent, self.end = self.nearest_cost, self.nearest_parent, GOAL
+            self.leg_of(GOAL)[0] = self.nearest_leg
+        return self.nearest_cost < INFINITY
+
+    def add_ports(self, ports, places, point):
+        ribbon: Ribbon
+        for edge, lane, row in places:
+            ribbon = self.parts.get(edge)
+            at = point_of(ribbon.place_on(lane, row)[1])
+            cost = 0.0
+            if point is not None:
+                cost = distance(at, point_of(point))
+                if self.pricer is not None:
+                    cost = self.pricer.integrate(at, point_of(point), 1)
+            place = Place(cython.cast(cython.p_void, ribbon), lane, row)
+            if cost < INFINITY:
+                ports.push_back(Port(place, cost * self.pace_of(place.ribbon)))
+        return 0
+
+    def leg_of(self, code):
+        """The best found so far that leads to a node."""
+        index: uint32_t = code if code < self.first_edge_key else code - self.edge_keys
+        return cython.cast(cython.pointer[Leg], item_made_at(self.legs, index, cython.sizeof(Leg)))
+
+    def stop_place(self, code):
+        """It has no ribbon if a build has taken the place away."""
+        stop = self.stops.stops[code - FIRST_STOP]
+        part = item_in(self.parts, stop.edge)
+        if (
+            part == cython.NULL
+            or not cython.cast(Pavement, part).is_ribbon
+            or stop.lane >= cython.cast(Ribbon, part).lanes[0] + cython.cast(Ribbon, part).lanes[1]
+            or stop.row > cython.cast(Ribbon, part).rows - 1
+        ):
+            part = cython.NULL
+        return Place(part, stop.lane, stop.row)
+
+    def entry_of(self, ribbon):
+        """An edge's record in the frontier. Its `parent` is the first code of its lanes' pieces."""
+        slot = cython.cast(Ribbon, ribbon).slot
+        entry = node_at(self.frontier, self.first_edge_key + slot)
+        if entry.mark & REACHED:
+            return entry
+        entry.mark |= REACHED
+        if not self.stops.stops.empty() and self.stops.by_edge.count(slot):
+            entry.mark |= HAS_STOPS
+        if self.pricer is not None:
+            self.work += self.pricer.work_done
+            self.pricer.gather(grown(cython.cast(Ribbon, ribbon).extent, 0.1), self.effects)
+            self.work -= self.pricer.work_done
+            if not self.effects.empty():
+                entry.mark |= TOUCHED
+        pieces: cython.int = 1
+        if self.keeps_nearest or entry.mark & TOUCHED:
+            pieces = (cython.cast(Ribbon, ribbon).rows - 2) // PIECE_ROWS + 1
+        entry.parent, entry.cost = self.next_code, pieces
+        self.next_code += pieces * (
+            cython.cast(Ribbon, ribbon).lanes[0] + cython.cast(Ribbon, ribbon).lanes[1]
+        )
+        return entry
+
+    def pace_of(self, ribbon):
+        """What a metre costs."""
+        return 1 / cython.cast(Ribbon, ribbon).speed if self.by_time else 1
+
+    def expand(self, code, node):
+        if code == START:
+            for index in range(self.starts.size()):
+                place = self.starts[index].place
+                self.run_on(code, leg_from(place), self.starts[index].cost, True)
+        elif code < self.first_edge_key:
+            if node.mark & BY_HOP:  # Else the run that reached it has gone on already.
+                self.run_on(code, leg_from(self.stop_place(code)), node.cost, True)
+        else:
+            place = self.leg_of(code).end
+            if place.row < cython.cast(Ribbon, place.ribbon).rows - 1:
+                return self.run_on(code, leg_from(place), node.cost, False)
+            self.take_turns(code, place, node.cost)
+        return 0
+
+    def take_turns(self, code, place, cost):
+        forward_lanes = cython.cast(Ribbon, place.ribbon).lanes[0]
+        way: cython.int = place.lane >= forward_lanes
+        junction = item_in(self.parts, cython.cast(Ribbon, place.ribbon).mouths[1 - way].node)
+        edge, index = cython.cast(Ribbon, place.ribbon).slot, place.lane - way * forward_lanes
+        turns = turns_from(cython.cast(Junction, junction), edge, way, index)
+        for number in range(turns[0], turns[1]):
+            turn = cython.cast(Junction, junction).turns.data() + number
+            leg = leg_from(Place(item_in(self.parts, turn.to_edge), turn.to_lane, 0))
+            leg.junction, leg.turn = junction, number
+            metres = turn.length if self.pricer is None else self.price_turn(cython.address(leg))
+            pace = (self.pace_of(place.ribbon) + self.pace_of(leg.end.ribbon)) / 2
+            if metres < INFINITY:
+                self.run_on(code, leg, cost + metres * pace, True)
+        return 0
+
+    def run_on(self, parent, leg, cost, may_change):
+        """Offer the end of this piece in each lane that can be reached, and what lies before it."""
+        ribbon = leg.end.ribbon
+        entry = self.entry_of(ribbon)
+        is_touched: cython.bint = entry.mark & TOUCHED
+        pieces: cython.int = cython.cast(cython.int, entry.cost)
+        piece: cython.int = min(cython.cast(cython.int, leg.from_row) // PIECE_ROWS, pieces - 1)
+        leg.end.row = (
+            cython.cast(Ribbon, ribbon).rows - 1
+            if piece == pieces - 1
+            else (piece + 1) * PIECE_ROWS
+        )
+        may_change |= is_touched
+        if self.keeps_nearest:
+            self.look_along(parent, leg, cost, is_touched)
+        if entry.mark & (HAS_GOAL | HAS_STOPS):
+            self.stop_short(parent, leg, cost, may_change, entry)
+        for lane in range(
+            cython.cast(Ribbon, ribbon).lanes[0] + cython.cast(Ribbon, ribbon).lanes[1]
+        ):
+            leg.end.lane = lane
+            if can_reach(cython.address(leg), may_change):
+                code: uint32_t = entry.parent + lane * pieces + piece
+                self.offer_leg(code, parent, cython.address(leg), cost, is_touched)
+        return 0
+
+    def stop_short(self, parent, leg, cost, may_change, entry):
+        """At the goal, or where a link leaves."""
+        piece_end, is_touched = leg.end, cython.cast(cython.bint, entry.mark & TOUCHED)
+        for index in range(self.goals.size() if entry.mark & HAS_GOAL else 0):
+            leg.end = self.goals[index].place
+            if lies_on(cython.address(leg), piece_end) and can_reach(
+                cython.address(leg), may_change
+            ):
+                self.offer_leg(
+                    GOAL, parent, cython.address(leg), cost + self.goals[index].cost, is_touched
+                )
+        if entry.mark & HAS_STOPS:
+            codes = cython.address(self.stops.by_edge[cython.cast(Ribbon, piece_end.ribbon).slot])
+            for index in range(codes.size()):
+                code: uint32_t = codes.at(index)
+                leg.end = self.stop_place(code)
+                self.work -= 1
+                if lies_on(cython.address(leg), piece_end) and can_reach(
+                    cython.address(leg), may_change
+                ):
+                    self.offer_leg(code, parent, cython.address(leg), cost, is_touched)
+        return 0
+
+    def offer_leg(self, code, parent, leg, cost, is_touched):
+        node = node_at(self.frontier, code)
+        self.work -= 5
+        if improves(node, cost):
+            cost += self.price(leg, is_touched)
+            if cost < INFINITY and improves(node, cost):
+                remaining = 0 if code == GOAL else self.bound_at(point_at(cython.address(leg.end)))
+                if offer(self, node, code, code, parent, cost, remaining):
+                    self.leg_of(code)[0] = leg[0]
+        return 0
+
+    def price(self, leg, is_touched):
+        """Of its run. Zones count by the length inside them of the very line that is driven."""
+        ribbon = leg.end.ribbon
+        change = fabs(leg.end.lane - leg.from_lane) * (
+            cython.cast(Ribbon, ribbon).lane_width + PENALTY
+        )
+        cost = (run_length(leg, leg.end.row) + change) * self.pace_of(ribbon)
+        if not is_touched:
+            return cost
+        start, row, plain, priced = run_start(leg), leg.from_row, 0.0, 0.0
+        self.work += self.pricer.work_done
+        while priced < INFINITY:
+            row = row_after(leg, row)
+            end = run_point(leg, row)
+            plain, priced = (
+                plain + distance(start, end),
+                priced + self.pricer.integrate(start, end, 1),
+            )
+            start = end
+            if row == leg.end.row:
+                break
+        self.work -= self.pricer.work_done
+        return cost * priced / plain if plain > 0 and priced < INFINITY else priced
+
+    def price_turn(self, leg):
+        turn, points = turn_of(leg), cython.cast(Junction, leg.junction).points.data()
+        self.work += self.pricer.work_done
+        bounds = bounds_round(points[turn.first_point], points[turn.last_point])
+        self.pricer.gather(grown(bounds, turn.length / 2), self.effects)
+        metres = turn.length if self.effects.empty() else 0
+        for index in range(turn.first_point, 0 if self.effects.empty() else turn.last_point):
+            metres += self.pricer.integrate(points[index], points[index + 1], 1)
+        self.work -= self.pricer.work_done
+        return metres
+
+    def look_along(self, parent, leg, cost, is_touched):
+        """For a place to end at: the nearest to the target, or any. It keeps to its lane."""
+        start, row = run_start(cython.address(leg)), leg.from_row
+        while True:
+            onward = row_after(cython.address(leg), row)
+            end = run_point(cython.address(leg), onward)
+            self.work -= 12 if is_touched else 2
+            is_cut: cython.bint = is_touched and self.pricer.forbidder(start, end) >= 0
+            share = 0 if is_cut else share_along(start, end, self.target)
+            at = between(start, end, share)
+            if self.is_target_flat:
+                at.y = 0
+            gap = squared_distance(at, self.target)
+            is_better: cython.bint = gap < self.nearest - 1e-9
+            if self.chance:
+                self.metres_seen += 0 if is_cut else distance(start, end)
+                draw = random_share(cython.address(self.chance)) * self.metres_seen
+                is_better = not is_cut and draw <= distance(start, end)
+                share = random_share(cython.address(self.chance))
+            if is_better:
+                short = leg
+                short.end.row = row + (onward - row) * share
+                total = cost + self.price(cython.address(short), is_touched)
+                if total <= self.max_cost:
+                    self.nearest, self.nearest_cost = gap, total
+                    self.nearest_leg, self.nearest_parent = short, parent
+            if is_cut or onward == leg.end.row:
+                return 0
+            start, row = end, onward
+
+    def bound_at(self, point):
+        least = self.rate * distance(point, self.goal)
+        if self.shortcuts.count:
+            least = with_shortcuts(cython.address(self.shortcuts), point, least)
+        return max(least - self.rate * self.goal_radius, 0)
+
+    def bound_from(self, code):
+        """It is asked only of the start, and of where links lead."""
+        if code == START and self.starts.empty():
+            return 0
+        place = self.starts[0].place if code == START else self.stop_place(code)
+        return self.bound_at(point_at(cython.address(place)))
+
+    def admits(self, code):
+        return self.stop_place(code).ribbon != cython.NULL
+
+    def consider_as_end(self, code):
+        """`look_along` does so between nodes too."""
+        return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def leg_from(place: Place) -> Leg:
+    return Leg(place, place.row, place.lane, 0, cython.NULL)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def lies_on(leg: cython.pointer[Leg], piece_end: Place) -> cython.bint:
+    """Whether its end does, on the rest of a piece. Rounding must not put a place behind itself."""
+    if (
+        leg.end.ribbon != piece_end.ribbon
+        or not leg.from_row - 1e-9 <= leg.end.row <= piece_end.row
+    ):
+        return False
+    leg.end.row = max(leg.end.row, leg.from_row)
+    return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def can_reach(leg: cython.pointer[Leg], may_change: cython.bint) -> cython.bint:
+    forward_lanes = cython.cast(Ribbon, leg.end.ribbon).lanes[0]
+    is_same_way: cython.bint = (leg.end.lane < forward_lanes) == (leg.from_lane < forward_lanes)
+    return leg.end.lane == leg.from_lane or (may_change and is_same_way)

@@ -1,0 +1,56 @@
+# A leg is a turn, if there is one, and then a run along one edge, perhaps changing lane.
+
+from libc.math cimport floor
+
+from zeronav_async._geometry.shapes cimport Point, between
+from zeronav_async.roads._shape.frames cimport eased
+from zeronav_async.roads._shape.junction cimport Junction, Turn
+from zeronav_async.roads._shape.ribbon cimport Ribbon, lane_distance, lane_point
+
+cdef enum:
+    CHANGE_LENGTH = 25  # Metres in which a route moves over to another lane, given the room.
+
+cdef struct Place:
+    void* ribbon
+    int lane
+    double row
+
+cdef struct Leg:
+    Place end
+    double from_row
+    int from_lane
+    int turn
+    void* junction  # NULL without a turn.
+
+
+cdef inline Point point_at(const Place* place) noexcept nogil:
+    return lane_point(<Ribbon>place.ribbon, place.lane, place.row)
+
+
+cdef inline Turn* turn_of(const Leg* leg) noexcept nogil:
+    return (<Junction>leg.junction).turns.data() + leg.turn
+
+
+cdef inline double run_length(const Leg* leg, double row) noexcept nogil:
+    """On the lane that it ends in."""
+    return (
+        lane_distance(<Ribbon>leg.end.ribbon, leg.end.lane, row)
+        - lane_distance(<Ribbon>leg.end.ribbon, leg.end.lane, leg.from_row)
+    )
+
+
+cdef inline double row_after(const Leg* leg, double row) noexcept nogil:
+    return min(floor(row) + 1, leg.end.row)
+
+
+cdef inline Point run_start(const Leg* leg) noexcept nogil:
+    return lane_point(<Ribbon>leg.end.ribbon, leg.from_lane, leg.from_row)
+
+
+cdef inline Point run_point(const Leg* leg, double row) noexcept nogil:
+    """At a row after the first."""
+    cdef Point point = lane_point(<Ribbon>leg.end.ribbon, leg.end.lane, row)
+    if leg.from_lane == leg.end.lane or row == leg.end.row:
+        return point
+    cdef double share = run_length(leg, row) / max(min(run_length(leg, leg.end.row), CHANGE_LENGTH), 1e-9)
+    return between(point, lane_point(<Ribbon>leg.end.ribbon, leg.from_lane, row), 1 - eased(share))

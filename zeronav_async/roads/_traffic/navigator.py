@@ -1,0 +1,253 @@
+"""A road network in one runtime."""
+
+import contextlib
+import math
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._geometry.boxes import Bounds
+from ..._geometry.points import Spot, Vec3
+from ..._scheduling.job import Steps
+from ..._search import stages
+from ..._search.navigator import Navigator, Setting
+from ..._search.options import Measure
+from ..._search.query import Anchor, Finding, Footless, Place, Query
+from ..._search.results import Crossing, PathReason, Route
+from ..._search.rules import Rules
+from ..._search.scratch import Allowance
+from ..._world.profile import AgentProfile
+from ..._world.tariff import Tariff
+from .._build.builder import Builder
+from .._build.built import Built
+from .._results import LanePosition
+from .._shape.ribbon import Ribbon
+from .itinerary import Itinerary
+from .lane_graph import LaneGraph, Way
+from .lane_search import LaneSearch, Stops
+from .locator import Locator
+from .stranding import Stranding
+
+SIGHT_STEP = 0.25
+RANDOM_TRIES = 4096
+
+Xyz = tuple[float, float, float]
+
+
+class End(NamedTuple):
+    """The places on lanes that a start or goal stands for."""
+
+    places: list[tuple[int, int, float]]
+    point: Xyz | None = None
+    """In a junction, from where any lane that leaves can be reached, or any that arrives."""
+    node: int = -1
+
+
+class RoadNavigator(Navigator[Built]):
+    cut_by = "road"
+
+    def __init__(self, setting: Setting, builder: Builder) -> None:
+        super().__init__(setting)
+        self._builder, self._lanes = builder, LaneGraph(builder)
+        builder.followers[self] = None
+
+    def roads_changed(self, places: Sequence[Bounds]) -> None:
+        for bounds in places:
+            self.attachments.graph_changed(bounds)
+        self.changed(places, opens=True)
+
+    def pin(self, tariff: Tariff, profile: AgentProfile) -> Built:
+        return self._builder.built
+
+    def numbering(self) -> Stops:
+        return Stops()
+
+    def search(self, query: Query, rules: Rules[Built]) -> Steps[Finding]:
+        options, builder = query.options, self._builder
+        if not (query.is_blocking or builder.is_standing) and query.may_build and builder.queue:
+            job = builder.queue[-1].job
+            if job._scheduler is self.world._scheduler:
+                with contextlib.suppress(Exception):  # Then there are no roads to be on.
+                    yield job
+        first_rules = rules
+        while rules.ground is not builder.built:  # Only the last build can be asked for places.
+            rules = yield from self.full_rules(options)
+            first_rules.version = rules.version
+        start = self._settle(query.start, rules, options.snap, is_goal=False)
+        goal = self._settle(query.goal, rules, options.snap, is_goal=True)
+        if isinstance(start, Footless):
+            return Finding(start.at_start)
+        reason = goal.at_goal if isinstance(goal, Footless) else None
+        if reason is not None and not options.partial:
+            return Finding(reason)
+        if isinstance(goal, Footless) or query.any_end_seed is not None:
+            goal = End([])
+        if start.node == goal.node >= 0 and (direct := self._across(start, goal, query, rules)):
+            return direct
+        return (yield from self._search_between(start, goal, reason, query, rules))
+
+    def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
+        yield from ()
+        locator = self._locator()
+        return self._anchor_at(locator) if locator.find(end, radius) else None
+
+    def nearest(
+        self, point: Spot, max_distance: float, rules: Rules[Built]
+    ) -> Steps[Anchor | None]:
+        yield from ()
+        locator = self._locator()
+        is_found = locator.find_lane(point, max_distance, rules.pricer)
+        return self._anchor_at(locator) if is_found else None
+
+    def can_walk_straight(self, a: Place, b: Place, rules: Rules[Built]) -> Steps[bool]:
+        yield from ()
+        locator = self._locator()
+        ends = []
+        for place in (a, b):
+            if not (locator.find(self._spot_of(place), math.inf) and locator.is_on_surface):
+                return False
+            ends.append(locator.point)
+        last, run = ends[0], np.subtract(ends[1], ends[0])
+        steps = math.ceil(math.hypot(run[0], run[2]) / SIGHT_STEP)
+        for step in range(1, steps + 1):
+            x, _, z = (ends[0] + run * step / steps).tolist()
+            if not (locator.find((x, last[1], z), 1.0) and locator.is_on_surface):
+                return False
+            if rules.forbids_way(last, locator.point):
+                return False
+            last = locator.point
+        return math.dist(last, ends[1]) < 1 and not rules.forbids_way(last, ends[1])
+
+    def random_point(self, seed: int, rules: Rules[Built]) -> Vec3 | None:
+        chance, built = random.Random(seed), rules.ground
+        if not built.lane_rows:
+            return None
+        slots = self._builder.model.slot_count
+        for _ in range(RANDOM_TRIES):
+            ribbon = built.parts.get(chance.randrange(slots))
+            if isinstance(ribbon, Ribbon):
+                way = Way(ribbon, chance.randrange(len(ribbon.style.offsets)))
+                distance = chance.random() * built.longest_lanes / len(ribbon.style.offsets)
+                point = way.at(distance)[0]
+                if distance <= way.length and not rules.forbids_way(point, point):
+                    return point
+        anchor = self._locator()  # Little is allowed, so any place near a random lane must do.
+        point = chance.choice(list(self._lanes.ways())).at(0)[0]
+        return Vec3(*anchor.point) if anchor.find_lane(point, math.inf, rules.pricer) else None
+
+    def first_obstructed(
+        self, finding: Finding, origin: Sequence[float], first: int, last: int, rules: Rules[Built]
+    ) -> Steps[int | None]:
+        if finding.basis is None:
+            return None
+        while True:
+            built = self._builder.built
+            check = Stranding(self._locator(), finding.basis, finding.points, origin, first, last)
+            yield from Allowance().run(check)
+            if not check.is_stranded:
+                return None
+            if built is self._builder.built:  # Else the roads that it read were freed under it.
+                return check.reached
+            if check.reached - 1 > first:
+                first = check.reached - 1
+                origin = finding.points[first].tolist()
+
+    def _search_between(
+        self, start: End, goal: End, reason: PathReason | None, query: Query, rules: Rules[Built]
+    ) -> Steps[Finding]:
+        built, options = rules.ground, query.options
+        target = self._spot_of(query.goal) if options.partial else None
+        hops = yield from self.hops(rules)
+        by_time = options.by is Measure.TIME
+        rate = rules.tariff.lowest_rate(1.0) / (built.top_speed if by_time else 1)
+        with self.pool.loan() as frontier:
+            search = LaneSearch(frontier, rules.pricer, hops)
+            if target is not None:
+                search.keep_nearest(target, -1)
+            stages.set_limits(search, query)
+            search.begin(built.parts, built.lane_rows, by_time, rate, start[:2], goal[:2])
+            reason = yield from stages.run(search, query, known=reason)
+            if reason is not None and not (options.partial and search.end_nearest()):
+                return Finding(reason)
+            cost = search.cost
+            itinerary = Itinerary(built.parts, search, start.point, None if reason else goal.point)
+            yield from Allowance().run(itinerary)
+        points = itinerary.written()
+        crossings = {far: Crossing(link, backwards) for far, link, backwards in itinerary.hops}
+        route = Route(tuple(itinerary.lanes), itinerary.length, cost, points, itinerary.marks)
+        points.setflags(write=False)
+        return Finding(
+            reason, cost, route.length, points, crossings, route=route, basis=itinerary.basis
+        )
+
+    def _across(self, start: End, goal: End, query: Query, rules: Rules[Built]) -> Finding | None:
+        """Between two points of one junction, which takes no lane."""
+        assert start.point is not None
+        assert goal.point is not None
+        length = math.dist(start.point, goal.point)
+        cost = (
+            length if rules.pricer is None else rules.pricer.cost_between(start.point, goal.point)
+        )
+        if query.options.by is Measure.TIME:
+            cost /= rules.ground.junction(start.node).style.speed_limit
+        if cost == math.inf or cost > query.options.max_cost:
+            return None
+        points = np.array([start.point, goal.point][: 2 if length else 1])
+        points.setflags(write=False)
+        return Finding(None, cost, length, points, route=Route((), length, cost, points))
+
+    def _settle(
+        self, place: Place, rules: Rules[Built], snap: float | None, *, is_goal: bool
+    ) -> End | Footless:
+        built, locator = rules.ground, self._locator()
+        if isinstance(place, LanePosition):
+            way = self._lanes.find(place.lane)
+            if way is None:
+                return Footless.OFF_GRAPH
+            end = End(
+                [(way.ribbon.slot, way.number, way.ribbon.row_of(way.number, place.distance))]
+            )
+        elif not locator.find(place, math.inf):
+            return Footless.OFF_GRAPH
+        elif locator.junction < 0:
+            end = End(locator.equal_lanes())
+        else:
+            end = End(_ports(built, locator.junction, is_goal), locator.point, locator.junction)
+        if not rules.forbids:
+            return end
+        if end.point is None:
+            points = [built.ribbon(edge).place_on(lane, row)[1] for edge, lane, row in end.places]
+            pairs = zip(end.places, points, strict=True)
+            end = End([place for place, point in pairs if not rules.forbids_way(point, point)])
+        if end.places if end.point is None else not rules.forbids_way(end.point, end.point):
+            return end
+        if snap is not None and locator.find_lane(self._spot_of(place), snap, rules.pricer):
+            return End([locator.place])
+        return Footless.BLOCKED
+
+    def _spot_of(self, place: Place) -> Spot:
+        if not isinstance(place, LanePosition):
+            point: Spot = place
+            return point
+        way = self._lanes.find(place.lane)
+        return (0.0, None, 0.0) if way is None else way.at(place.distance)[0]
+
+    def _locator(self) -> Locator:
+        return Locator(self._builder.index, self._builder.built.parts)
+
+    def _anchor_at(self, locator: Locator) -> Anchor:
+        edge, lane, row = locator.place
+        return Anchor(locator.place, self._builder.built.ribbon(edge).place_on(lane, row)[1])
+
+
+def _ports(built: Built, node: int, arriving: bool) -> list[tuple[int, int, float]]:
+    """The ends of the lanes that arrive at a node, or the starts of those that leave it."""
+    ports = []
+    for edge, is_last_end in built.junction(node).ends():
+        ribbon = built.ribbon(edge)
+        forward, back = ribbon.style.lanes
+        lanes = range(forward) if is_last_end == arriving else range(forward, forward + back)
+        ports += [(edge, lane, ribbon.row_count - 1.0 if arriving else 0.0) for lane in lanes]
+    return ports

@@ -1,0 +1,104 @@
+"""Whether a route's points still lie on roads that run their way, after a build."""
+
+import cython
+from cython.cimports.libcpp.vector import vector
+from cython.cimports.zeronav_async._geometry.flat import flat_distance
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    bounds_round,
+    distance,
+    grown,
+    merged,
+    overlaps,
+    point_of,
+)
+from cython.cimports.zeronav_async.roads._shape.frames import minus, unit
+from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
+from cython.cimports.zeronav_async.roads._table import Table
+from cython.cimports.zeronav_async.roads._traffic.itinerary import Basis
+from cython.cimports.zeronav_async.roads._traffic.locator import Locator
+
+MOST_BOXES = cython.declare(cython.size_t, 8)
+SIDEWAYS = cython.declare(cython.double, 0.3)  # So far beside a surface a point may lie,
+UPRIGHT = cython.declare(cython.double, 2)  # and so far above or below it.
+
+
+@cython.final
+@cython.cclass
+class Stranding:
+    """Looks at the points after `first`, but only where a part has been replaced."""
+
+    locator: Locator
+    points: cython.const[cython.double][:, ::1]
+    boxes: vector[Bounds]
+    entries: vector[Point]  # Into edges that are gone.
+    previous: Point
+    last: cython.Py_ssize_t
+    reached = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    is_stranded = cython.declare(cython.bint, visibility="readonly")
+
+    def __init__(self, locator: Locator, basis: Basis, points, origin, first, last):
+        if points.shape[1:] != (3,) or not 0 <= first <= last < len(points):
+            raise IndexError("no such points")
+        self.locator, self.points, self.previous = locator, points, point_of(origin)
+        self.reached, self.last = first, last
+        parts: Table = locator.parts
+        for index in range(basis.uses.size()):
+            use = basis.uses[index]
+            part: Pavement = parts.get(use.slot)
+            if part is None and self.entries.size() < MOST_BOXES:
+                self.entries.push_back(use.entry)
+            if part is None or part.generation != use.generation:
+                if self.boxes.size() == MOST_BOXES:
+                    use.bounds = merged(use.bounds, self.boxes.back())
+                    self.boxes.pop_back()
+                self.boxes.push_back(grown(use.bounds, SIDEWAYS))
+
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once it is done, else -1."""
+        while self.reached < self.last and not (self.is_stranded or self.boxes.empty()):
+            if work <= 0:
+                return -1
+            self.reached += 1
+            point = Point(
+                self.points[self.reached, 0],
+                self.points[self.reached, 1],
+                self.points[self.reached, 2],
+            )
+            work += self.locator.work_done - 2
+            self.is_stranded = is_near_change(self, point) and is_adrift(self, point)
+            work -= self.locator.work_done
+            self.previous = point
+        return max(work, 0)
+
+
+@cython.cfunc
+def is_near_change(check: Stranding, point: Point) -> cython.bint:
+    dot = bounds_round(point, point)
+    for index in range(check.boxes.size()):
+        if overlaps(cython.address(dot), check.boxes.data() + index):
+            return True
+    return False
+
+
+@cython.cfunc
+def is_adrift(check: Stranding, point: Point) -> cython.bint:
+    for index in range(check.entries.size()):
+        if distance(check.entries[index], point) < 1e-6:
+            return True
+    locator = check.locator
+    locator.target, locator.reach, locator.heading = point, UPRIGHT, Point(0, 0, 0)
+    if not locator.search() or locator.best.overshoot > SIDEWAYS:
+        return True
+    if locator.best.junction >= 0 or flat_distance(check.previous, point) < 1e-6:
+        return False
+    locator.heading = unit(minus(point, check.previous))
+    locator.search()
+    if locator.best.score <= locator.best.gap:
+        return locator.best.overshoot > SIDEWAYS
+    # No lane runs quite that way, but crossing the road to turn is not going against it.
+    way = point_of(
+        locator.parts.get(locator.best.edge).place_on(locator.best.lane, locator.best.row)[2]
+    )
+    return way.x * locator.heading.x + way.z * locator.heading.z < -0.5

@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+from typing import final
+
+from ..._geometry.points import Points
+from .itinerary import Basis
+from .locator import Locator
+
+@final
+class Stranding:
+    def __init__(
+        self,
+        locator: Locator,
+        basis: Basis,
+        points: Points,
+        origin: Sequence[float],
+        first: int,
+        last: int,
+    ) -> None: ...
+    @property
+    def reached(self) -> int: ...
+    @property
+    def is_stranded(self) -> bool: ...
+    def step(self, work: int) -> int: ...

@@ -1,0 +1,56 @@
+"""The lane graph as plain data, for your own algorithms."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._search.options import Measure
+from .._search.results import Route
+from ._network import RoadNetwork
+from ._records import Id, checked_id
+from ._results import Lane, LanePosition
+from ._traffic.lane_graph import Way
+from ._traffic.lane_search import CHANGE_PENALTY
+
+__all__ = ["Arcs", "Lane", "LanePosition", "Route", "arcs", "lane_id"]
+
+
+class Arcs(NamedTuple):
+    """Each leads from the start of one lane to the start of another, by their places in `ids`."""
+
+    ids: list[str]
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    costs: NDArray[np.float64]
+
+
+def lane_id(edge: Id, direction: int, index: int = 1) -> str:
+    """`direction` is 1 from the edge's first node, and -1 towards it."""
+    if _checks.integer(direction, "direction") not in (1, -1):
+        raise ArgumentError(f"direction must be 1 or -1, not {_checks.shown(direction)}")
+    return f"{checked_id(edge, 'edge')}:{direction * _checks.integer(index, 'index', least=1):+d}"
+
+
+def arcs(network: RoadNetwork, by: Measure | str = "distance") -> Arcs:
+    """A lane with each curve after it, and each change to a lane beside it. Zones do not count."""
+    lanes = _checks.instance(network, RoadNetwork, "network")._lanes
+    by_time = _checks.choice(by, Measure, "by") is Measure.TIME
+
+    def pace(way: Way) -> float:
+        return 1 / way.ribbon.style.speed_limit if by_time else 1.0
+
+    places = {way: place for place, way in enumerate(lanes.ways())}
+    costs: dict[tuple[int, int], float] = {}
+    for way, place in places.items():
+        for turn in lanes.turns_from(way):
+            curve = turn.length * (pace(way) + pace(turn.target)) / 2
+            costs[place, places[turn.target]] = way.length * pace(way) + curve
+        for beside in (Way(way.ribbon, way.number - 1), Way(way.ribbon, way.number + 1)):
+            if beside in places and way.runs_beside(beside):
+                change = way.ribbon.style.lane_width + CHANGE_PENALTY
+                costs[place, places[beside]] = change * pace(way)
+    sources, targets = np.array(list(costs), np.int64).reshape(-1, 2).T
+    return Arcs([way.id for way in places], sources, targets, np.array(list(costs.values())))

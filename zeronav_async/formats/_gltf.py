@@ -13,7 +13,7 @@ from .._checks import shown
 from .._errors import FormatError
 from ._files import File, read_bytes
 from ._polygons import Mesh
-from ._text import read_text
+from ._text import read_json
 from ._trimesh import reading
 
 TRIANGLE_FAN = 6
@@ -40,13 +40,7 @@ class _Buffers:
 
 
 def read_gltf(file: File) -> Mesh:
-    text = read_text(file)
-    try:
-        header = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FormatError(file, error.lineno, f"this is not valid JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
-        raise FormatError(file, None, "its JSON is too deep, or a number too long") from None
+    header = read_json(file)
     with reading(file, "glTF") as trimesh:
         _require_readable(file, header)
         stream = io.BytesIO(json.dumps(header).encode())

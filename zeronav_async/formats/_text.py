@@ -1,9 +1,10 @@
 """Text files as editors and spreadsheets save them."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._checks import shown
 from .._errors import FormatError
@@ -48,6 +49,16 @@ class Line(NamedTuple):
 
 def read_text(file: File, max_bytes: int = MAX_FILE_BYTES) -> str:
     return text_of(file, read_bytes(file, max_bytes))
+
+
+def read_json(file: File) -> Any:
+    text = read_text(file)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FormatError(file, error.lineno, f"this is not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise FormatError(file, None, "its JSON is too deep, or a number too long") from None
 
 
 def text_of(file: File, data: bytes) -> str:

@@ -9,7 +9,7 @@ from ..._geometry.points import Point
 from ...roads import Plan
 from .._files import File, reader_for
 from .planning import plan_of
-from .projection import centre_of, checked_origin, projected
+from .projection import centre_of, checked_degrees, projected
 from .reading import read_pbf, read_xml
 from .streets import Streets
 from .stretches import stretches_of
@@ -30,7 +30,12 @@ def load_osm(file: File, *, origin: Point | None = None) -> Plan:
     East is +X and south +Z, in metres from `origin=(latitude, longitude)`, which is by default
     the centre of those ways. A file that is missing, broken or has no roads raises `FormatError`.
     """
-    centre = None if origin is None else checked_origin(origin)
+    return read_osm(file, origin)[0]
+
+
+def read_osm(file: File, origin: Point | None) -> tuple[Plan, tuple[float, float]]:
+    """With the latitude and longitude from which the plan is measured."""
+    given = None if origin is None else checked_degrees(origin, "origin")
     streets = reader_for(file, READERS, "OpenStreetMap data")(file)
     if not streets.ways:
         raise FormatError(file, None, "the file holds no drivable ways")
@@ -38,14 +43,15 @@ def load_osm(file: File, *, origin: Point | None = None) -> Plan:
         cause = "the file holds drivable ways but none of their nodes; export it with the nodes"
         raise FormatError(file, None, cause)
     degrees = np.array(list(streets.places.values()))
-    metres = projected(degrees, centre or centre_of(degrees))
+    centre = given or centre_of(degrees)
+    metres = projected(degrees, centre)
     if np.abs(metres).max() > MAX_COORDINATE:
         too_far = f"more than {MAX_COORDINATE / 1000:,.0f} km from"
-        if centre is None:
+        if given is None:
             raise FormatError(file, None, f"some roads lie {too_far} the centre of them all")
         raise ArgumentError(f"origin is {too_far} the roads; give it as (latitude, longitude)")
     positions = dict(zip(streets.places, metres.tolist(), strict=True))
     plan = plan_of(stretches_of(file, streets, positions), positions)
     if not plan.edges:
         raise FormatError(file, None, "no drivable way has two nodes in a row that lie apart")
-    return plan
+    return plan, centre

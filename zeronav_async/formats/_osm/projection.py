@@ -1,6 +1,7 @@
 """Degrees to metres, linear in both, so that a heightmap gridded in degrees stays a grid."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,15 @@ EQUATOR_RADIUS = 6_378_137.0  # Both are those of WGS 84.
 ECCENTRICITY_SQUARED = 0.00669437999014
 
 
-def checked_origin(value: object) -> tuple[float, float]:
-    pair = listed(value, "origin")
+def checked_degrees(value: object, name: str) -> tuple[float, float]:
+    pair = listed(value, name)
     if len(pair) != 2:
-        raise ArgumentError(f"origin must be (latitude, longitude), not {_checks.shown(value)}")
-    latitude = _checks.finite(pair[0], "the latitude of origin")
-    longitude = _checks.finite(pair[1], "the longitude of origin")
+        raise ArgumentError(f"{name} must be (latitude, longitude), not {_checks.shown(value)}")
+    latitude = _checks.finite(pair[0], f"the latitude of {name}")
+    longitude = _checks.finite(pair[1], f"the longitude of {name}")
     if abs(latitude) >= 90 or abs(longitude) > 180:
         raise ArgumentError(
-            "origin must be (latitude, longitude), between the poles and from -180 to 180, "
+            f"{name} must be (latitude, longitude), between the poles and from -180 to 180, "
             f"not ({latitude:g}, {longitude:g})"
         )
     return latitude, longitude
@@ -47,7 +48,7 @@ def metres_per_degree(latitude: float) -> tuple[float, float]:
     )
 
 
-def projected(degrees: NDArray[np.float64], origin: tuple[float, float]) -> NDArray[np.float64]:
+def projected(degrees: NDArray[np.float64], origin: Sequence[float]) -> NDArray[np.float64]:
     """Rows of `(latitude, longitude)` as `(x, z)`, in whole millimetres to keep JSON short."""
     east = (degrees[:, 1] - origin[1] + 180) % 360 - 180
     south = origin[0] - degrees[:, 0]

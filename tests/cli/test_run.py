@@ -36,6 +36,10 @@ def test_every_job_that_ships_passes(zeronav, file):
         ("door", "auto_repath = true", ""),
         ("door", "set.position = [7, 1]", "set.position = [3, 1]"),
         ("door", "set.blocked = false", "set.blocked = true"),
+        ("roads", 'edge = "bridge"', 'edge = "bypass"'),
+        ("roads", "auto_repath = true", ""),
+        ("roads", 'by = "time"', ""),
+        ("roads", "at = 4", "at = 6"),
     ],
 )
 def test_a_job_that_ships_fails_once_its_level_is_broken(run_job, name, old, new):

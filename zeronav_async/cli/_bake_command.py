@@ -6,7 +6,6 @@ from typing import Annotated
 import attrs
 import typer
 
-from .._errors import ArgumentError
 from .._runtime import Runtime
 from ..formats._mesh_export import MeshWriter
 from ..formats._meshes import UpAxis
@@ -15,7 +14,7 @@ from ._frame_report import print_frame_times
 from ._frames import DEFAULT_HZ, run_frames
 from ._json_output import finite_or_null, print_json
 from ._mesh_world import MeshWorld
-from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option
+from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option, keep_intact
 from ._terminal import counted, say, warn
 
 NOTHING_WALKABLE = (
@@ -67,8 +66,7 @@ def bake(
     writer = None if out is None else MeshWriter(out, up or UpAxis.Y)
     with Runtime(budget_ms) as nav:
         triangles = options.add_level(nav, file, up)
-        if out is not None and out.exists() and out.samefile(file):
-            raise ArgumentError("--out would overwrite the level; name another file")
+        keep_intact(file, "the level", "--out", out)
         mesh = world.added_to(nav)
         job = mesh.build()
         frames = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "baking"))

@@ -12,6 +12,7 @@ from ._events import (
     Edited,
     Event,
     PathEvent,
+    RoadsBuilt,
     Updated,
     VolumeChanged,
     obstacle_text,
@@ -19,7 +20,7 @@ from ._events import (
 )
 from ._job_file.plan import Edit
 from ._job_file.schema.handles import Condition
-from ._terminal import figure, point_text, say, show_table, status_text
+from ._terminal import counted, figure, point_text, say, show_table, status_text
 
 MAX_ROWS = 60
 
@@ -38,6 +39,8 @@ def _rows(events: list[Event]) -> Iterator[tuple[str, str, str]]:
             yield time, subject_text(event.edit.subject), _edit_text(event.edit)
         elif isinstance(event, VolumeChanged):
             yield time, f"prebuild {shown(event.name)}", event.status
+        elif isinstance(event, RoadsBuilt):
+            yield time, f"roads {shown(event.graph)}", _build_text(event)
         elif event.request.batch is None:
             yield time, event.request.name, _summary(event) + _details(event)
         else:
@@ -71,16 +74,30 @@ def _details(event: PathEvent) -> str:
     return f" before waypoint {event.index}" if isinstance(event, Cut) else ""
 
 
+def _build_text(event: RoadsBuilt) -> str:
+    report = event.report
+    counts = {"edge": report.edges, "junction": report.junctions, "texel": report.texels}
+    counts["warning"] = len(report.warnings)
+    parts = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"built: {parts or 'nothing to redo'}"
+
+
 def _edit_text(edit: Edit) -> str:
-    return ", ".join(_change_text(key, value) for key, value in edit.changes.items()) or "removed"
+    changes = ", ".join(_change_text(key, value) for key, value in edit.changes.items())
+    words = {"add": "added: ", "split": "split: ", "remove": "removed"}
+    return words.get(edit.action, "") + changes
 
 
 def _change_text(key: str, value: Any) -> str:
     match value:
         case None:
             return f"no {key}" if key != "graphs" else "all graphs"
-        case Box() | Condition() | RetryPolicy():
+        case Box() | Condition() | RetryPolicy() | dict():
             return f"a new {key}"
+        case list() if key == "points":
+            return counted(len(value), "point")
+        case list():
+            text = shown(value)
         case bool():
             text = str(value).lower()
         case float():

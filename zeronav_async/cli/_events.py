@@ -1,13 +1,15 @@
 """What happens in a run, and when."""
 
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
 from .._checks import shown
-from .._navmesh.prebuild import PrebuildStatus
 from .._search.results import PathReason, PathStatus
 from ._job_file.plan import Edit, Request, Subject
+
+if TYPE_CHECKING:
+    from ..roads import BuildReport
 
 
 @attrs.frozen
@@ -46,10 +48,17 @@ class Cut(PathEvent):
 class VolumeChanged:
     time: float
     name: str
-    status: PrebuildStatus
+    status: str
 
 
-Event: TypeAlias = Edited | PathEvent | VolumeChanged
+@attrs.frozen
+class RoadsBuilt:
+    time: float
+    graph: str
+    report: "BuildReport"
+
+
+Event: TypeAlias = Edited | PathEvent | VolumeChanged | RoadsBuilt
 
 
 def subject_text(subject: Subject) -> str:
@@ -58,5 +67,5 @@ def subject_text(subject: Subject) -> str:
 
 
 def obstacle_text(cut: Cut) -> str:
-    parts = {"cell": "a cell of", "sector": "a change to"}
+    parts = {"cell": "a cell of", "sector": "a change to", "road": "a change to"}
     return f"{parts.get(cut.cause, f'the {cut.cause}')} {shown(cut.source)}"

@@ -27,6 +27,11 @@ def result_figures(result: PathResult) -> Object:
     }
 
 
+def route_figures(result: PathResult) -> Object:
+    """The further keys of a result on roads."""
+    return {"lanes": () if result.route is None else result.route.lanes}
+
+
 def waypoint_list(result: PathResult) -> list[Object]:
     return [
         {"position": waypoint.position, "action": waypoint.action, "label": waypoint.label}

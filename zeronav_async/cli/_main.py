@@ -10,6 +10,7 @@ from . import _terminal
 from ._bake_command import bake
 from ._options import ExitCode
 from ._path_command import path
+from ._roads_command import roads
 from ._run_command import run
 
 HELP = """Find paths without ever spending more than a frame's budget.
@@ -19,6 +20,7 @@ Examples:
   zeronav path town.map --from 2,2 --to 250,250
   zeronav run burst.toml
   zeronav bake yard.obj --out walkable.glb
+  zeronav roads leeds.osm --drive left --out streets.glb
 
 Exit codes: 0 for success, 1 for no path or a failed expectation, 2 for bad input.
 """
@@ -32,6 +34,7 @@ app = typer.Typer(
 app.command()(path)
 app.command()(run)
 app.command()(bake)
+app.command()(roads)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

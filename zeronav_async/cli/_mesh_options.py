@@ -11,6 +11,7 @@ from .._errors import ArgumentError, FormatError
 from .._navmesh.config import NavMeshConfig
 from .._runtime import Runtime
 from ..formats._meshes import UpAxis, load_mesh
+from ._options import option_name
 
 _SETTING = re.compile(r"\b(agent|max|cell|sector)_([a-z]+)\b")
 
@@ -20,10 +21,6 @@ def _setting(name: str, metavar: str, description: str) -> object:
     return typer.Option(
         option_name(name), metavar=metavar, help=f"{description}  [default: {default}]"
     )
-
-
-def option_name(setting: str) -> str:
-    return f"--{setting.replace('_', '-')}"
 
 
 AgentRadius = Annotated[float | None, _setting("agent_radius", "M", "Keep this far from walls.")]

@@ -1,13 +1,16 @@
 """A navmesh, with what the commands need to say about it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 
 from .._navmesh.config import NavMeshConfig
-from .._navmesh.graph import NavMesh, NavMeshStatistics
 from .._runtime import Runtime
 from ._terminal import counted
+
+if TYPE_CHECKING:
+    from .._navmesh.graph import NavMesh, NavMeshStatistics
 
 
 @attrs.frozen(eq=False)
@@ -17,7 +20,7 @@ class MeshWorld:
     config: NavMeshConfig
     max_sectors: int | None = None
 
-    def added_to(self, nav: Runtime) -> NavMesh:
+    def added_to(self, nav: Runtime) -> "NavMesh":
         return nav.add_navmesh(self.config, max_sectors=self.max_sectors)
 
     def describe(self) -> str:
@@ -39,7 +42,7 @@ class MeshWorld:
         )
 
 
-def surface_text(statistics: NavMeshStatistics) -> str:
+def surface_text(statistics: "NavMeshStatistics") -> str:
     return (
         f"{counted(statistics.sectors_resident, 'sector')}, "
         f"{counted(statistics.polygons, 'polygon')}, {statistics.area:,.1f} square metres"

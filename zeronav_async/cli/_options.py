@@ -1,7 +1,7 @@
 """What the commands share: options, the reading of their values, and exit codes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from enum import IntEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +25,10 @@ def _checked_budget(budget_ms: float | None) -> float | None:
     if budget_ms is None:
         return None
     return _checks.non_negative(budget_ms, "--budget-ms", infinite=True)
+
+
+def option_name(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
 
 
 def budget_option(description: str) -> object:
@@ -61,13 +65,21 @@ def parsed_box(text: str, option: str) -> Box:
 
 
 def parsed_point(text: str, option: str) -> tuple[float, ...]:
+    return parsed_numbers(text, option, (2, 3), "X,Z or X,Y,Z")
+
+
+def parsed_numbers(text: str, option: str, counts: Container[int], form: str) -> tuple[float, ...]:
     try:
-        point = tuple(float(part) for part in text.strip("()[] ").split(","))
+        numbers = tuple(float(part) for part in text.strip("()[] ").split(","))
     except ValueError:
-        point = ()
-    if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
+        numbers = ()
+    if len(numbers) not in counts or not all(map(math.isfinite, numbers)):
         raise ArgumentError(
-            f"{option} must be X,Z or X,Y,Z in finite numbers, as in 3,4.5, "
-            f"not {_checks.shown(text)}"
+            f"{option} must be {form} in finite numbers, as in 3,4.5, not {_checks.shown(text)}"
         )
-    return point
+    return numbers
+
+
+def keep_intact(file: Path, content: str, option: str, out: Path | None) -> None:
+    if out is not None and out.exists() and file.exists() and out.samefile(file):
+        raise ArgumentError(f"{option} would overwrite {content}; name another file")

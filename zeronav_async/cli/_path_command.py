@@ -1,25 +1,31 @@
 """`zeronav path`: one search, and its report."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import attrs
 import numpy as np
 import typer
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._geometry.points import Points
 from .._grid.graph import GridGraph
 from .._runtime import Runtime
+from .._scheduling.job import Job
+from .._search.graph import Graph
+from .._search.options import Measure
 from .._search.results import PathResult
 from .._world.profile import AgentProfile
 from ..formats import _grids, _meshes
 from ..formats._files import reader_for
+from ..formats._osm.projection import projected
 from . import _mesh_options as mesh_options
-from ._frames import DEFAULT_HZ, FrameTimes, run_frames
+from . import _road_options as road_options
+from ._frames import DEFAULT_HZ, run_frames
 from ._grid_world import GridWorld
-from ._json_output import print_json, result_figures, waypoint_list
+from ._json_output import print_json, result_figures, route_figures, waypoint_list
 from ._mesh_world import MeshWorld
 from ._options import (
     DEFAULT_BUDGET_MS,
@@ -28,15 +34,17 @@ from ._options import (
     TraceFile,
     budget_option,
     number_option,
+    option_name,
     parsed_box,
     parsed_point,
 )
-from ._terminal import counted, figure, point_text, say, warn
-from ._worlds import World, explain, graph_in
+from ._path_report import print_ends, print_path, print_time
+from ._road_world import RoadWorld
+from ._terminal import say, warn
+from ._worlds import World, explain
 
-MAX_TURNS_SHOWN = 12
-STRAIGHT_TOLERANCE = 1e-6
-IS_MESH = dict.fromkeys(_grids.READERS, False) | dict.fromkeys(_meshes.READERS, True)
+GRID, MESH, ROADS = "a grid", "a mesh", "roads"
+KINDS = dict.fromkeys(_grids.READERS, GRID) | dict.fromkeys(_meshes.READERS, MESH)
 
 _limit = functools.partial(_checks.non_negative, infinite=True)
 _count = functools.partial(_checks.integer, least=1)
@@ -66,11 +74,17 @@ MaxCost = Annotated[
 MaxExpanded = Annotated[
     int | None, number_option("--max-expanded", "N", _count, "Give up after this many nodes.")
 ]
+By = Annotated[
+    Measure | None,
+    typer.Option("--by", case_sensitive=False, help="What to make least.  [default: distance]"),
+]
+InDegrees = Annotated[bool, typer.Option("--degrees", help="Read --from and --to as LAT,LON.")]
 
 
 def path(
     file: Annotated[
-        Path, typer.Argument(metavar="WORLD", help="A .map or .3dmap, or a mesh as for bake.")
+        Path,
+        typer.Argument(metavar="WORLD", help="A .map or .3dmap, or a file as for bake or roads."),
     ],
     start_text: Annotated[
         str, typer.Option("--from", metavar="X,Z", help="The start: X,Z or X,Y,Z.")
@@ -92,13 +106,23 @@ def path(
     cell_size: mesh_options.CellSize = None,
     cell_height: mesh_options.CellHeight = None,
     sector_size: mesh_options.SectorSize = None,
+    by: By = None,
+    degrees: InDegrees = False,
+    drive: road_options.Drive = None,
+    origin: road_options.Origin = None,
+    terrain: road_options.TerrainFile = None,
+    terrain_spacing: road_options.TerrainSpacing = None,
+    terrain_origin: road_options.TerrainOrigin = None,
+    terrain_corners: road_options.TerrainCorners = None,
+    terrain_scale: road_options.TerrainScale = None,
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
 ) -> ExitCode:
-    """Find the cheapest path between two points of a map or a mesh.
+    """Find the cheapest path between two points of a map, a mesh or roads.
 
-    The options from --up to --sector-size are for a mesh.
+    The options from --up to --sector-size are for a mesh, and those from --by to --terrain-scale
+    for roads.
 
     \b
     Examples:
@@ -107,8 +131,11 @@ def path(
       zeronav path town.map --from 2,2 --to 250,250 --smooth --radius 1
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
       zeronav path yard.obj --from 2,2 --to 21,2,3 --agent-radius 0.3
+      zeronav path streets.json --from -150,40 --to 200,-80 --by time
+      zeronav path andorra.osm --degrees --from 42.507,1.521 --to 42.556,1.533
     """
-    start, goal = parsed_point(start_text, "--from"), parsed_point(goal_text, "--to")
+    parsed = road_options.parsed_degrees if degrees else parsed_point
+    start, goal = as_given = parsed(start_text, "--from"), parsed(goal_text, "--to")
     excluded = [parsed_box(text, "--exclude") for text in exclude or ()]
     settings = {
         "agent_radius": agent_radius,
@@ -119,16 +146,33 @@ def path(
         "cell_height": cell_height,
         "sector_size": sector_size,
     }
+    roads = road_options.RoadOptions(
+        drive, origin, terrain, terrain_spacing, terrain_origin, terrain_corners, terrain_scale
+    )
+    kind = _kind_of(file)
+    _check_options(kind, MESH, {"up": up, **settings})
+    _check_options(kind, ROADS, {"by": by, "degrees": degrees or None, **attrs.asdict(roads)})
     with Runtime(budget_ms) as nav:
         world: World
-        if reader_for(file, IS_MESH, "a world"):
+        graph: Graph
+        build = None
+        if kind == ROADS:
+            world = roads.world_of(file)
+            graph = network = world.added_to(nav)
+            build = network.build()
+            if degrees:
+                start, goal = _in_metres(start, world), _in_metres(goal, world)
+        elif kind == MESH:
             world = _mesh_world(settings, radius)
             mesh_options.add_level(nav, file, up)
+            graph = world.added_to(nav)
         else:
-            world = _grid_world(file, {"up": up, **settings})
+            world = _grid_world(file)
+            graph = world.graph
         job = nav.create_path(
-            graph_in(nav, world),
+            graph,
             AgentProfile(radius),
+            by=by or Measure.DISTANCE,
             smooth=smooth,
             partial=partial,
             spacing=spacing,
@@ -137,18 +181,38 @@ def path(
             max_cost=max_cost,
             max_expanded=max_expanded,
         ).compute(start, goal)
-        times = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "searching"))
+        times = run_frames(nav, DEFAULT_HZ, trace, lambda: _progress(job, build))
+    if build is not None:
+        build.result()  # If it failed, its error says more than the want of a path.
     result = job.result()
     if as_json:
-        print_json(result_figures(result) | {"waypoints": waypoint_list(result)})
+        lanes = route_figures(result) if kind == ROADS else {}
+        print_json(result_figures(result) | {"waypoints": waypoint_list(result)} | lanes)
     elif result.has_path:
-        _report(result, world, times, budget_ms)
+        print_path(result, world, by)
+        if kind == ROADS:
+            print_ends(result, start, goal)
+        print_time(result, world, times, budget_ms)
     if result:
         return ExitCode.SUCCESS
     tell = warn if as_json else say
     verdict = "Short of the goal" if result.has_path else "No path"
-    tell(f"{verdict} ({result.reason}): {explain(world, result, start, goal)}")
+    tell(f"{verdict} ({result.reason}): {explain(world, result, *as_given)}")
     return ExitCode.FAILURE
+
+
+def _kind_of(file: Path) -> str:
+    if kind := KINDS.get(file.suffix.lower()):
+        return kind
+    from ._road_sources import IS_SPEC  # noqa: PLC0415 - it loads the roads
+
+    return reader_for(file, KINDS | dict.fromkeys(IS_SPEC, ROADS), "a world")
+
+
+def _check_options(kind: str, meant_for: str, options: dict[str, object]) -> None:
+    for name, value in options.items():
+        if value is not None and kind != meant_for:
+            raise ArgumentError(f"{option_name(name)} is for {meant_for}, not for {kind}")
 
 
 def _mesh_world(settings: dict[str, float | None], radius: float | None) -> MeshWorld:
@@ -159,40 +223,18 @@ def _mesh_world(settings: dict[str, float | None], radius: float | None) -> Mesh
     return MeshWorld(mesh_options.config_from(**settings))
 
 
-def _grid_world(file: Path, mesh_settings: dict[str, object]) -> GridWorld:
-    for name, value in mesh_settings.items():
-        if value is not None:
-            raise ArgumentError(f"{mesh_options.option_name(name)} is for a mesh, not for a grid")
+def _grid_world(file: Path) -> GridWorld:
     cells = _grids.read_cells(file)
     graph = GridGraph(cells.walkable)
     return GridWorld(graph, cells.walls, graph.walkable)
 
 
-def _report(result: PathResult, world: World, times: FrameTimes, budget_ms: float) -> None:
-    turns = _turns(result.points)
-    is_flat = isinstance(world, GridWorld) and len(world.size) == 2
-    stops = [point_text(turn) for turn in (turns[:, ::2] if is_flat else turns.round(3) + 0.0)]
-    if len(stops) > MAX_TURNS_SHOWN:
-        kept = MAX_TURNS_SHOWN // 2
-        stops[kept:-kept] = ["..."]
-    say(
-        f"Found a path on {world.describe()} ({result.status})",
-        "bold green" if result else "bold yellow",
-    )
-    say(f"  length     {figure(result.length)}")
-    say(f"  cost       {figure(result.cost)}")
-    say(f"  waypoints  {len(result.points):,} (--json lists them)")
-    say(f"  route      {' '.join(stops)}")
-    say(
-        f"  search     {times.elapsed_ms.total:.2f} ms in {counted(result.frames, 'frame')}, "
-        f"at a budget of {budget_ms:g} ms"
-    )
+def _in_metres(degrees: Sequence[float], world: RoadWorld) -> tuple[float, ...]:
+    origin = road_options.origin_of(world, "--degrees")
+    return tuple(projected(np.array([degrees]), origin)[0].tolist())
 
 
-def _turns(points: Points) -> Points:
-    """The two ends, and each point at which the direction changes."""
-    is_kept = np.ones(len(points), np.bool_)
-    steps = np.diff(points, axis=0)
-    directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
-    is_kept[1:-1] = np.abs(np.diff(directions, axis=0)).max(axis=1) > STRAIGHT_TOLERANCE
-    return points[is_kept]
+def _progress(search: Job[PathResult], build: Job[Any] | None) -> tuple[float, str]:
+    if build is None or build.done:
+        return search.progress, "searching"
+    return build.progress, "building"

@@ -5,12 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ._job_file.loading import load_plan
 from ._json_output import print_json
 from ._options import AsJson, ExitCode, TraceFile, budget_option
-from ._run_json import run_as_json
-from ._run_report import print_report
-from ._running import run_plan
 
 
 def run(
@@ -39,6 +35,12 @@ def run(
       goal = [3, 0]
       expect = { max_length = 5 }
     """
+    # Loaded here, so that the other commands start without them.
+    from ._job_file.loading import load_plan  # noqa: PLC0415
+    from ._run_json import run_as_json  # noqa: PLC0415
+    from ._run_report import print_report  # noqa: PLC0415
+    from ._running import run_plan  # noqa: PLC0415
+
     plan = load_plan(file)
     if budget_ms is not None:
         plan = plan.with_budget(budget_ms)

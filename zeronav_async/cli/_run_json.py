@@ -2,8 +2,9 @@
 
 import attrs
 
-from ._events import Cut, Edited, Event, Updated, VolumeChanged
-from ._json_output import Object, finite_or_null, result_figures, waypoint_list
+from ._events import Cut, Edited, Event, RoadsBuilt, Updated, VolumeChanged
+from ._json_output import Object, finite_or_null, result_figures, route_figures, waypoint_list
+from ._road_world import RoadWorld
 from ._running import FinishedRun, Outcome
 from ._worlds import World, point_of
 
@@ -21,12 +22,14 @@ def run_as_json(run: FinishedRun) -> Object:
         "events": [_event_as_json(event) for event in run.events],
         "unattached_links": run.unattached_links,
         "navmeshes": {name: attrs.asdict(figures) for name, figures in run.navmeshes.items()},
+        "roads": {name: attrs.asdict(figures) for name, figures in run.roads.items()},
         "prebuilds": [attrs.asdict(volume) for volume in run.volumes],
     }
 
 
 def _outcome_as_json(outcome: Outcome, world: World) -> Object:
     request, ending = outcome.request, outcome.ending
+    lanes = route_figures(ending.result) if request.batch is None else {"lanes": None}
     return {
         "name": request.name,
         "batch": request.batch,
@@ -38,6 +41,7 @@ def _outcome_as_json(outcome: Outcome, world: World) -> Object:
         "stale": ending.stale,
         "links": ending.links,
         "waypoints": waypoint_list(ending.result) if request.batch is None else None,
+        **(lanes if isinstance(world, RoadWorld) else {}),
         "failures": outcome.failures,
     }
 
@@ -48,6 +52,9 @@ def _event_as_json(event: Event) -> Object:
         return {"time": event.time, "event": "edit", "edit": edit.number, **edit.subject._asdict()}
     if isinstance(event, VolumeChanged):
         return {"time": event.time, "event": "prebuild", "name": event.name, "status": event.status}
+    if isinstance(event, RoadsBuilt):
+        redone = attrs.asdict(event.report)
+        return {"time": event.time, "event": "built", "graph": event.graph, **redone}
     fields: Object = {"time": event.time, "event": event.kind, "request": event.request.name}
     if isinstance(event, Updated):
         fields |= {"status": event.status, "reason": event.reason}

@@ -9,6 +9,7 @@ from ._event_report import print_events
 from ._frame_report import print_frame_times
 from ._job_file.schema.job import RuntimeTable
 from ._mesh_world import surface_text
+from ._road_world import RoadFigures
 from ._running import FinishedRun, Outcome
 from ._terminal import counted, say, show_table, status_text
 from ._volumes import VolumeOutcome
@@ -23,6 +24,8 @@ def print_report(file: Path, run: FinishedRun) -> None:
         say(f"{name}: {world.describe()}")
         if figures := run.navmeshes.get(name):
             say(f"  {surface_text(figures)}, after {counted(figures.sectors_baked, 'bake')}")
+        if roads := run.roads.get(name):
+            say(f"  {_roads_text(roads)} at the end")
     for link in run.unattached_links:
         say(
             f"The link {shown(link)} is unused: no graph is within its radius of both ends",
@@ -56,6 +59,10 @@ def print_report(file: Path, run: FinishedRun) -> None:
 def _budget_text(settings: RuntimeTable) -> str:
     steps = settings.budget_steps
     return f"{settings.time_budget_ms:g} ms" if steps is None else counted(steps, "step")
+
+
+def _roads_text(roads: RoadFigures) -> str:
+    return f"{counted(roads.edges, 'edge')}, {counted(roads.lanes, 'lane')} and {roads.km:,.2f} km"
 
 
 def _request_row(outcome: Outcome) -> list[str]:
@@ -104,4 +111,5 @@ def _print_verdict(run: FinishedRun) -> None:
     if failed:
         say(f"Failed: {len(failed):,} of {total} did not end as expected", "bold red")
     else:
-        say(f"Passed: {total} ended as expected", "bold green")
+        passed = f"{total} ended as expected" if total else "the roads were built"
+        say(f"Passed: {passed}", "bold green")

@@ -4,23 +4,25 @@ import math
 import sys
 from collections import deque
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from .._navmesh.graph import NavMeshStatistics
-from .._navmesh.prebuild import PrebuildStatus
 from .._runtime import Runtime
 from .._scheduling.job import Job, JobStatus
 from .._search.results import NO_POINTS
 from ._ending import Ending
-from ._events import Edited, Event, PathEvent, Updated, VolumeChanged
+from ._events import Edited, Event, PathEvent, RoadsBuilt, Updated, VolumeChanged
 from ._frames import FrameTimes, run_frames
 from ._job_file.expectations import unmet_expectations
 from ._job_file.plan import Edit, Plan, Request, Subject
+from ._road_world import RoadFigures
 from ._scene import Scene
 from ._volumes import VolumeOutcome, VolumeWatch
 from ._walker import Walker
+
+if TYPE_CHECKING:
+    from .._navmesh.graph import NavMeshStatistics
 
 FRAME_TOLERANCE = 1e-6
 """In frames. At 100 Hz, 0.07 s is frame 7, though the product of the two is a little more."""
@@ -45,7 +47,8 @@ class FinishedRun:
     unattached_links: list[str]
     frames: FrameTimes
     seconds: float
-    navmeshes: dict[str, NavMeshStatistics]
+    navmeshes: dict[str, "NavMeshStatistics"]
+    roads: dict[str, RoadFigures]
     volumes: list[VolumeOutcome]
 
     @property
@@ -135,7 +138,9 @@ class _Run:
         self.prepare_next_frame()
         done, total = len(self._answered), len(self.plan.requests)
         baked = sum(volume.progress for volume in self._volumes)
-        share = (done + baked) / (total + len(self._volumes) + len(self._timeline))
+        built = sum(build.progress for build in self.scene.builds)
+        others = len(self._volumes) + len(self.scene.builds) + len(self._timeline)
+        share = (done + baked + built) / max(total + others, 1)
         return share, f"{done:,} of {total:,} paths"
 
     def finish(self, frames: FrameTimes) -> FinishedRun:
@@ -149,7 +154,15 @@ class _Run:
         navmeshes = self.scene.navmesh_statistics()  # First, since looking for links may bake.
         unattached = self.scene.unattached_links()
         return FinishedRun(
-            self.plan, outcomes, self._events, unattached, frames, self.time, navmeshes, volumes
+            self.plan,
+            outcomes,
+            self._events,
+            unattached,
+            frames,
+            self.time,
+            navmeshes,
+            self.scene.road_figures(),
+            volumes,
         )
 
     def _frame_at(self, seconds: float) -> int:
@@ -159,7 +172,7 @@ class _Run:
         frames, self._frame = frame - self._frame, frame
         self.nav.tick(frames / self.plan.runtime.hz)
 
-    def _volume_changed(self, name: str, status: PrebuildStatus) -> float:
+    def _volume_changed(self, name: str, status: str) -> float:
         self._events.append(VolumeChanged(self.time, name, status))
         return self.time
 
@@ -178,12 +191,15 @@ class _Run:
     def _job_ended(self, job: Job[Any]) -> None:
         if job.status is JobStatus.FAILED:
             self._failed_jobs.append(job)
+        elif (graph := self.scene.builds.pop(job, None)) is not None:
+            self._events.append(RoadsBuilt(self.time, graph, job.result()))
 
     def _judge(self, request: Request) -> None:
         ending = self._walkers.pop(request).finish()
         failures = tuple(unmet_expectations(request, ending, self.plan.worlds[request.graph]))
         if request.batch is not None:  # A batch's points could fill the memory.
-            ending = attrs.evolve(ending, result=attrs.evolve(ending.result, points=NO_POINTS))
+            result = attrs.evolve(ending.result, points=NO_POINTS, route=None)
+            ending = attrs.evolve(ending, result=result)
         self._outcomes[request] = Outcome(request, ending, failures)
 
 

@@ -1,17 +1,25 @@
 """A plan's graphs, costs and all that stands on them inside a runtime, and the edits to them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from .._navmesh.graph import NavMesh, NavMeshStatistics
-from .._navmesh.prebuild import PrebuildVolume
-from .._navmesh.scenery import Obstacle
+from .._errors import ArgumentError
 from .._runtime import Runtime
+from .._scheduling.job import Job
 from .._world.handle import Handle
 from .._world.links import Link
 from ._grid_world import GridWorld
 from ._job_file.plan import Edit, Fields, Plan, Subject
-from ._worlds import graph_in
+from ._mesh_world import MeshWorld
+from ._road_edits import edit_roads
+from ._road_world import RoadFigures, RoadWorld
+from ._worlds import Spot, graph_in
+
+if TYPE_CHECKING:  # A job loads only the kinds of graph that it has.
+    from .._navmesh.graph import NavMesh, NavMeshStatistics
+    from .._navmesh.prebuild import PrebuildVolume
+    from .._navmesh.scenery import Obstacle
+    from ..roads import BuildReport, RoadNetwork
 
 SET_AFTER_ADDING = ("enabled", "position", "yaw")
 
@@ -31,12 +39,29 @@ class Scene:
             **{graph: name for name, graph in self.graphs.items()},
             **{handle: subject.name for subject, handle in self._handles.items()},
         }
+        self._roads = {
+            name: cast("RoadNetwork", self.graphs[name])
+            for name, world in plan.worlds.items()
+            if isinstance(world, RoadWorld)
+        }
+        self.builds: dict[Job[BuildReport], str] = {
+            network.build(): name for name, network in self._roads.items()
+        }
+        """Those of roads that have not ended, with their graphs' names."""
 
     def name_of(self, handle_or_graph: object) -> str:
         return self._names[handle_or_graph]
 
+    def located(self, spot: Spot, graph: str) -> Spot:
+        """A node of roads stands for the point at which it is now."""
+        if isinstance(spot, str) and graph in self._roads:
+            return tuple(self._roads[graph].node(spot).position)
+        return spot
+
     def apply(self, edit: Edit) -> None:
-        if edit.subject.kind == "material":
+        if edit.roads is not None:
+            self._edit_roads(edit.roads, edit)
+        elif edit.subject.kind == "material":
             self._nav.register_material_cost(edit.subject.name, edit.changes["cost"])
         elif edit.subject.kind == "cells":
             self._edit_cells(edit)
@@ -46,24 +71,28 @@ class Scene:
         else:
             self._handles.pop(edit.subject).remove()
 
-    def volumes(self) -> dict[str, PrebuildVolume]:
+    def volumes(self) -> dict[str, "PrebuildVolume"]:
         return {
-            subject.name: handle
+            subject.name: cast("PrebuildVolume", handle)
             for subject, handle in self._handles.items()
-            if isinstance(handle, PrebuildVolume)
+            if subject.kind == "prebuild"
         }
 
     def cooldown_of(self, subject: Subject) -> float:
         """For how long after an edit an obstacle may still be waiting to carve."""
-        handle = self._handles.get(subject)
-        return handle.cooldown if isinstance(handle, Obstacle) else 0.0
+        if subject.kind != "obstacle" or subject not in self._handles:
+            return 0.0
+        return cast("Obstacle", self._handles[subject]).cooldown
 
-    def navmesh_statistics(self) -> dict[str, NavMeshStatistics]:
+    def navmesh_statistics(self) -> dict[str, "NavMeshStatistics"]:
         return {
-            name: graph.statistics()
-            for name, graph in self.graphs.items()
-            if isinstance(graph, NavMesh)
+            name: cast("NavMesh", self.graphs[name]).statistics()
+            for name, world in self._worlds.items()
+            if isinstance(world, MeshWorld)
         }
+
+    def road_figures(self) -> dict[str, RoadFigures]:
+        return {name: RoadFigures.of(network) for name, network in self._roads.items()}
 
     def unattached_links(self) -> list[str]:
         """Those that no graph can use, which is easy to miss in a level."""
@@ -98,6 +127,13 @@ class Scene:
         if fields.get("graphs") is None:
             return dict(fields)
         return fields | {"graphs": [self.graphs[name] for name in fields["graphs"]]}
+
+    def _edit_roads(self, graph: str, edit: Edit) -> None:
+        try:
+            edit_roads(self._roads[graph], edit)
+        except ArgumentError as error:  # A built edge may be a little shorter than its estimate.
+            raise ArgumentError(f"edits[{edit.number}]: {error}") from None
+        self.builds[self._roads[graph].build()] = graph
 
     def _edit_cells(self, edit: Edit) -> None:
         world = self._worlds[edit.subject.name]

@@ -8,6 +8,8 @@ from rich.text import Text
 
 from .._checks import shown
 
+MAX_STOPS_SHOWN = 12
+
 
 def say(line: str = "", style: str = "") -> None:
     _print_line(Console(), line, style)
@@ -28,6 +30,12 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_colu
     for row in rows:
         table.add_row(*(_plain(cell, console) for cell in row))
     console.print(table)
+
+
+def abridged(stops: Sequence[str]) -> Sequence[str]:
+    """Only the two ends of a long way."""
+    kept = MAX_STOPS_SHOWN // 2
+    return [*stops[:kept], "...", *stops[-kept:]] if len(stops) > MAX_STOPS_SHOWN else stops
 
 
 def counted(count: int, noun: str) -> str:

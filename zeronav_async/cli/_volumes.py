@@ -1,11 +1,17 @@
 """What becomes of a job's prebuild volumes, and whether that was expected."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import attrs
 
-from .._navmesh.prebuild import PrebuildStatus, PrebuildVolume
 from ._job_file.schema.scenery import PrebuildExpectation
+
+if TYPE_CHECKING:
+    from .._navmesh.prebuild import PrebuildVolume
+
+READY = "ready"
+"""Equal to its `PrebuildStatus`, which a job without a navmesh need not load."""
 
 
 @attrs.frozen
@@ -13,7 +19,7 @@ class VolumeOutcome:
     """`status` is None for a volume that was removed. `ready_at` is when it was first ready."""
 
     name: str
-    status: PrebuildStatus | None
+    status: str | None
     ready_at: float | None
     attempts: int
     failures: tuple[str, ...]
@@ -21,7 +27,7 @@ class VolumeOutcome:
 
 class VolumeWatch:
     def __init__(
-        self, name: str, volume: PrebuildVolume, record: Callable[[str, PrebuildStatus], float]
+        self, name: str, volume: "PrebuildVolume", record: Callable[[str, str], float]
     ) -> None:
         """`record` is told of each change of status, and returns the time."""
         self._name = name
@@ -36,13 +42,13 @@ class VolumeWatch:
         failures = tuple(self._unmet(expect, status))
         return VolumeOutcome(self._name, status, self._ready_at, volume.attempts, failures)
 
-    def _changed(self, status: PrebuildStatus) -> None:
+    def _changed(self, status: str) -> None:
         time = self._record(self._name, status)
-        if status is PrebuildStatus.READY and self._ready_at is None:
+        if status == READY and self._ready_at is None:
             self._ready_at = time
 
-    def _unmet(self, expect: PrebuildExpectation, status: PrebuildStatus | None) -> Iterator[str]:
-        wanted = expect.status or (PrebuildStatus.READY if self._volume.enabled else None)
+    def _unmet(self, expect: PrebuildExpectation, status: str | None) -> Iterator[str]:
+        wanted = expect.status or (READY if self._volume.enabled else None)
         if wanted not in (None, status):
             yield f"expected the volume to end {wanted}, but it is {status or 'removed'}"
         if expect.ready_by is None:

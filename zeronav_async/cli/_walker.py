@@ -30,7 +30,10 @@ class Walker:
         self._run = run
         self._request = request
         self._world = run.plan.worlds[request.graph]
-        self._position, self._goal = self._searched = request.start, request.goal
+        self._position, self._goal = self._searched = (
+            run.scene.located(request.start, request.graph),
+            run.scene.located(request.goal, request.graph),
+        )
         self._counts: Counter[str] = Counter()
         self._obstacle: str | None = None
         entry = request.entry
@@ -41,15 +44,16 @@ class Walker:
         if run.plan.edits:
             self._connections.append(path.blocked.connect(self._blocked))
             self._connections.append(path.unblocked.connect(self._unblocked))
-        path.compute(place_of(request.start, self._world), place_of(request.goal, self._world))
+        path.compute(place_of(self._position, self._world), place_of(self._goal, self._world))
         run.record(PathEvent(run.time, request, "started"))
 
     def move(self, changes: Fields) -> None:
+        scene, graph = self._run.scene, self._request.graph
         if "position" in changes:
-            self._position = changes["position"]
+            self._position = scene.located(changes["position"], graph)
             self._path.position = place_of(self._position, self._world)
         if "goal" in changes:
-            self._goal = changes["goal"]
+            self._goal = scene.located(changes["goal"], graph)
             self._path.set_target(place_of(self._goal, self._world))
 
     def finish(self) -> Ending:

@@ -7,17 +7,18 @@ from .._search.graph import Graph
 from .._search.results import PathReason, PathResult
 from ._grid_world import GridWorld
 from ._mesh_world import MeshWorld
+from ._road_world import RoadWorld
 from ._terminal import counted, spot_text
 from ._waypoint_world import WaypointWorld
 
-World: TypeAlias = GridWorld | WaypointWorld | MeshWorld
+World: TypeAlias = GridWorld | WaypointWorld | MeshWorld | RoadWorld
 
 Spot: TypeAlias = tuple[float, ...] | str
 """A point, or the name of a node."""
 
 
 def graph_in(nav: Runtime, world: World) -> Graph:
-    return world.added_to(nav) if isinstance(world, MeshWorld) else world.graph
+    return world.added_to(nav) if isinstance(world, MeshWorld | RoadWorld) else world.graph
 
 
 def place_of(spot: Spot, world: World) -> tuple[float, ...] | int:
@@ -46,6 +47,11 @@ def explain(world: World, result: PathResult, start: Spot, goal: Spot) -> str:
             return f"the start {spot_text(start)} {world.why_off_graph(point_of(start, world))}"
         case PathReason.GOAL_OFF_GRAPH:
             return f"the goal {spot_text(goal)} {world.why_off_graph(point_of(goal, world))}"
+        case PathReason.UNREACHABLE if isinstance(world, RoadWorld):
+            return (
+                f"no open way leads from the lane nearest to {spot_text(start)} to the one nearest "
+                f"to {spot_text(goal)}; lanes are one-way, with U-turns only at dead ends"
+            )
         case PathReason.UNREACHABLE:
             return f"no open way leads from {spot_text(start)} to {spot_text(goal)}"
         case PathReason.TOO_COSTLY:

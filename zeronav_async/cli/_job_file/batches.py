@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +15,11 @@ from ...formats import load_scenarios
 from ...formats._polygons import normals_of
 from .._grid_world import GridWorld
 from .._mesh_world import MeshWorld
-from .._waypoint_world import WaypointWorld
+from .._road_world import RoadWorld
 from .._worlds import Spot, World
 from .mistakes import JobFileError
 from .plan import Fields
 from .schema.requests import RandomSource, ScenarioSource
-from .shapes import placed_corners
 
 CHUNK_CELLS = 4096
 
@@ -66,8 +65,10 @@ def random_problems(source: RandomSource, world: World, geometry: list[Fields]) 
         spots = _random_ground(world.config, geometry, rng)
     elif isinstance(world, GridWorld):
         spots = _random_cells(world, rng)
+    elif isinstance(world, RoadWorld):  # As points, since an edit may take a node away.
+        spots = _random_among(_node_points(world), rng)
     else:
-        spots = _random_nodes(world, rng)
+        spots = _random_among(list(world.nodes), rng)
     return [Problem(number, next(spots), next(spots)) for number in range(1, source.count + 1)]
 
 
@@ -75,6 +76,8 @@ def _random_ground(
     config: NavMeshConfig, geometry: list[Fields], rng: random.Random
 ) -> Iterator[Spot]:
     """From the triangles, evenly as seen from above. The baked mesh may differ between releases."""
+    from .shapes import placed_corners  # noqa: PLC0415 - only for navmeshes
+
     used = (placed_corners(fields) for fields in geometry if _is_baked_into(fields, config))
     corners = np.concatenate([np.empty((0, 3, 3)), *used])
     normals = normals_of(corners)
@@ -95,10 +98,13 @@ def _is_baked_into(geometry: Fields, config: NavMeshConfig) -> bool:
     return bool(geometry["enabled"]) and is_in_layers and is_in_graphs
 
 
-def _random_nodes(world: WaypointWorld, rng: random.Random) -> Iterator[Spot]:
-    names = list(world.nodes)
+def _node_points(world: RoadWorld) -> list[Spot]:
+    return [tuple(map(float, node["position"])) for node in world.spec["nodes"]]
+
+
+def _random_among(spots: Sequence[Spot], rng: random.Random) -> Iterator[Spot]:
     while True:
-        yield names[int(rng.random() * len(names))]
+        yield spots[int(rng.random() * len(spots))]
 
 
 def _random_cells(world: GridWorld, rng: random.Random) -> Iterator[Spot]:

@@ -7,14 +7,15 @@ import attrs
 
 from ..._checks import shown
 from .._grid_world import GridWorld
+from .._road_world import RoadWorld
 from .._worlds import World
 from .grids import Block, CellCounter
 from .mistakes import JobFileError, suggestion, under
 from .names import graph_meant, require_known
 from .plan import Edit, Fields, Request, Subject
-from .schema.edits import SUBJECTS, EditEntry, GridCellRange
+from .schema.edits import ROAD_PARTS, SUBJECTS, EditEntry, GridCellRange
 from .schema.job import HANDLE_KEYS, JobFile
-from .structuring import structured_fields
+from .structuring import structured_fields, structured_table
 from .waypoints import check_spot
 
 
@@ -42,19 +43,22 @@ class _Planner:
 
     def planned(self, number: int, entry: EditEntry) -> Edit:
         kind = entry.kind
-        if entry.remove and kind not in HANDLE_KEYS:
+        if entry.remove and kind not in HANDLE_KEYS and kind not in ROAD_PARTS:
             raise JobFileError("cells, materials and requests cannot be removed", "remove")
         changes = _changes(entry)
         if entry.cells is not None:
             with under("cells"):
                 graph, block = self._cells_meant(entry.cells)
-            return Edit(number, entry.at, Subject(kind, graph), changes, block)
+            return Edit(number, entry.at, Subject(kind, graph), entry.action, changes, block)
         subject = Subject(kind, getattr(entry, kind))
+        if kind in ROAD_PARTS:  # The rehearsal checks these against the roads of their time.
+            roads = self._roads_meant(entry.graph, kind)
+            return Edit(number, entry.at, subject, entry.action, changes, roads=roads)
         if kind == "request":
             self._check_move(subject.name, entry.at, changes)
         elif kind != "material":
             self._check_handle(subject, entry)
-        return Edit(number, entry.at, subject, changes)
+        return Edit(number, entry.at, subject, entry.action, changes)
 
     def _cells_meant(self, cells: GridCellRange) -> tuple[str, Block]:
         graph = graph_meant(cells.graph, self._worlds)
@@ -62,6 +66,15 @@ class _Planner:
         if not isinstance(world, GridWorld):
             raise JobFileError(f"only a grid has cells, and {shown(graph)} is not one")
         return graph, self._cells.block_of(cells, world.graph)
+
+    def _roads_meant(self, given: str | None, kind: str) -> str:
+        roads = [name for name, world in self._worlds.items() if isinstance(world, RoadWorld)]
+        if not roads:
+            cause = 'this needs a graph with kind = "roads", and the file has none'
+            raise JobFileError(cause, kind)
+        if given in self._worlds and given not in roads:
+            raise JobFileError(f"{shown(given)} is not a graph of roads", "graph")
+        return graph_meant(given, roads)
 
     def _check_move(self, name: str, at: float, changes: Fields) -> None:
         require_known(name, self._requests, "request", "request")
@@ -85,6 +98,11 @@ class _Planner:
 
 
 def _changes(entry: EditEntry) -> Fields:
+    if entry.split is not None:
+        return attrs.asdict(entry.split)
+    if entry.add is not None:
+        with under("add"):
+            return structured_table(entry.add, ROAD_PARTS[entry.kind])
     fields: dict[str, Any] = dict(attrs.fields_dict(SUBJECTS[entry.kind]))
     fields.pop("name", None)
     with under("set"):

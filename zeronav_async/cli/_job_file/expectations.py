@@ -1,7 +1,7 @@
 """Compares how a request ended with what it expects."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -9,7 +9,8 @@ from ..._checks import shown
 from ..._search.results import PathStatus
 from .._ending import Ending
 from .._grid_world import GridWorld
-from .._terminal import counted, figure, spot_text
+from .._road_world import edges_along
+from .._terminal import abridged, counted, figure, spot_text
 from .._worlds import World, explain
 from .plan import Request
 from .schema.requests import Expectation
@@ -34,7 +35,10 @@ def unmet_expectations(request: Request, ending: Ending, world: World) -> Iterat
         yield from _over_limit("length", result.length, expect.max_length)
         yield from _over_limit("cost", result.cost, expect.max_cost)
         yield from _off_known_length(request, result.length, world)
-        yield from _wrong_links(expect, ending.links)
+        yield from _wrong_uses(expect, "link", ending.links)
+        if result.route is not None:
+            yield from _wrong_uses(expect, "edge", edges_along(result.route.lanes))
+            yield from _wrong_uses(expect, "lane", result.route.lanes)
     yield from _wrong_history(expect, ending)
 
 
@@ -66,14 +70,15 @@ def _off_known_length(request: Request, length: float, world: World) -> Iterator
         )
 
 
-def _wrong_links(expect: Expectation, used: tuple[str, ...]) -> Iterator[str]:
-    for link in expect.links_used or ():
-        if link not in used:
-            others = ", ".join(map(shown, used)) or "no link"
-            yield f"expected the path to use the link {shown(link)}, but it uses {others}"
-    for link in expect.links_unused or ():
-        if link in used:
-            yield f"expected the path not to use the link {shown(link)}, but it does"
+def _wrong_uses(expect: Expectation, kind: str, used: Sequence[str]) -> Iterator[str]:
+    wanted, unwanted = expect.uses_of(kind).values()
+    for name in wanted:
+        if name not in used:
+            others = ", ".join(abridged([shown(each) for each in used])) or f"no {kind}"
+            yield f"expected the path to use the {kind} {shown(name)}, but it uses {others}"
+    for name in unwanted:
+        if name in used:
+            yield f"expected the path not to use the {kind} {shown(name)}, but it does"
 
 
 def _wrong_history(expect: Expectation, ending: Ending) -> Iterator[str]:

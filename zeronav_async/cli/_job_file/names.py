@@ -6,10 +6,12 @@ from ..._checks import shown
 from .mistakes import JobFileError, suggestion
 
 
-def require_known(name: str, known: Collection[str], kind: str, *key: str | int) -> None:
+def require_known(
+    name: str, known: Collection[str], kind: str, *key: str | int, when: str = ""
+) -> None:
     if name not in known:
         remedy = suggestion(name, known) if known else "the file has none"
-        raise JobFileError(f"there is no {kind} {shown(name)}; {remedy}", *key)
+        raise JobFileError(f"there is no {kind} {shown(name)}{when}; {remedy}", *key)
 
 
 def new_name(given: str | None, kind: str, index: int, taken: Container[str]) -> str:

@@ -37,13 +37,18 @@ class Request:
 
 @attrs.frozen(eq=False)
 class Edit:
-    """One without `changes` removes its subject. `number` is its place in the file, from 1."""
+    """`action` is set, remove, add or split. `number` is its place in the file, from 1.
+
+    `roads` names the graph of a node or an edge.
+    """
 
     number: int
     at: float
     subject: Subject
+    action: str
     changes: Fields
     cells: Block = ()
+    roads: str | None = None
 
 
 @attrs.frozen

@@ -5,9 +5,9 @@ from pathlib import Path
 import attrs
 
 from ..._grid.arguments import MAX_CELLS
-from ..._navmesh.soup import MAX_TRIANGLES
 from ..._world.profile import AgentProfile
 from ..._world.world import MAX_HANDLES
+from .._road_world import RoadWorld
 from .._worlds import World
 from .edits import planned_edits
 from .grids import built_grid, grid_cells
@@ -19,7 +19,7 @@ from .references import check_references
 from .requests import check_entries, planned_requests
 from .schema.graphs import GraphTable, GridTable, NavMeshTable, WaypointTable
 from .schema.job import HANDLE_KEYS, JobFile
-from .shapes import SHAPE_KEYS, shape_of
+from .schema.roads import RoadTable
 from .waypoints import built_waypoints
 
 MAX_GRAPHS = 256
@@ -35,11 +35,17 @@ def planned(job: JobFile, folder: Path) -> Plan:
         worlds = _built_worlds(job.graphs, folder)
     profiles = {name: AgentProfile(**attrs.asdict(table)) for name, table in job.profiles.items()}
     geometry = [fields for subject, fields in handles.items() if subject.kind == "geometry"]
-    _load_shapes(job, geometry, folder)
+    if geometry:
+        _load_shapes(job, geometry, folder)
     requests = planned_requests(job, worlds, profiles, geometry, folder)
     edits = planned_edits(job, worlds, handles, requests)
     check_references(job, edits)
     check_scenery(job, worlds, handles, edits)
+    for name, world in worlds.items():
+        if isinstance(world, RoadWorld):
+            from .rehearsal import rehearse  # noqa: PLC0415 - it loads the roads
+
+            rehearse(job, name, world, requests, edits)
     costs = {str(label): float(cost) for label, cost in job.material_costs.items()}
     return Plan(job.runtime, worlds, costs, profiles, handles, requests, edits)
 
@@ -61,6 +67,9 @@ def _named_handles(job: JobFile) -> dict[Subject, Fields]:
 
 def _load_shapes(job: JobFile, geometry: list[Fields], folder: Path) -> None:
     """Puts triangles in place of the keys that describe them."""
+    from ..._navmesh.soup import MAX_TRIANGLES  # noqa: PLC0415 - only for navmeshes
+    from .shapes import SHAPE_KEYS, shape_of  # noqa: PLC0415
+
     triangle_count = 0
     for index, (entry, fields) in enumerate(zip(job.geometry, geometry, strict=True)):
         for key in SHAPE_KEYS:
@@ -84,6 +93,11 @@ def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, Worl
                 continue
             if isinstance(table, NavMeshTable):
                 worlds[name] = built_navmesh(name, table)
+                continue
+            if isinstance(table, RoadTable):
+                from .roads import built_roads  # noqa: PLC0415 - it loads the roads
+
+                worlds[name] = built_roads(table, folder)
                 continue
             assert isinstance(table, GridTable)
             cells = grid_cells(table, folder)

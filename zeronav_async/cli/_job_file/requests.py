@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..._search.options import MAX_EXCLUDED
+from ..._checks import shown
+from ..._search.options import MAX_EXCLUDED, Measure
 from ..._world.profile import AgentProfile
 from .._mesh_world import MeshWorld
+from .._road_world import RoadWorld
 from .._worlds import World
 from .batches import Problem, random_problems, scenario_problems
 from .mistakes import JobFileError, under
@@ -13,6 +15,7 @@ from .names import graph_meant, new_name, require_known
 from .plan import Fields, Request
 from .schema.job import JobFile
 from .schema.requests import BatchEntry, Entry
+from .schema.roads import RoadTable
 from .waypoints import check_spot
 
 MAX_REQUESTS = 100_000
@@ -20,7 +23,8 @@ MAX_REQUESTS = 100_000
 
 def check_entries(job: JobFile, links: Collection[str]) -> None:
     """All that can be checked before the graphs are loaded."""
-    if not (job.requests or job.batches or job.prebuilds):
+    has_roads = any(isinstance(graph, RoadTable) for graph in job.graphs.values())
+    if not (job.requests or job.batches or job.prebuilds or has_roads):
         raise JobFileError(
             "there is nothing to run; add [[requests]], [[batches]] or [[prebuilds]]"
         )
@@ -66,15 +70,25 @@ def planned_requests(
 
 
 def _check_entry(entry: Entry, job: JobFile, links: Collection[str]) -> None:
-    graph_meant(entry.graph, job.graphs)
+    graph = graph_meant(entry.graph, job.graphs)
+    if not isinstance(job.graphs[graph], RoadTable):
+        _refuse_road_keys(entry, graph)
     if entry.profile is not None:
         require_known(entry.profile, job.profiles, "profile", "profile")
     if len(entry.exclude) > MAX_EXCLUDED:
         raise JobFileError(f"may hold {MAX_EXCLUDED:,} boxes; add blockers for more", "exclude")
-    expect = entry.expect
-    for key, names in ("links_used", expect.links_used), ("links_unused", expect.links_unused):
-        for name in names or ():
+    for key, names in entry.expect.uses_of("link").items():
+        for name in names:
             require_known(name, links, "link", "expect", key)
+
+
+def _refuse_road_keys(entry: Entry, graph: str) -> None:
+    cause = f"applies only to roads, which {shown(graph)} is not"
+    if entry.by is Measure.TIME:
+        raise JobFileError(f"'time' {cause}", "by")
+    for key, names in (entry.expect.uses_of("edge") | entry.expect.uses_of("lane")).items():
+        if names:
+            raise JobFileError(cause, "expect", key)
 
 
 def _graph_for(entry: Entry, worlds: dict[str, World], profiles: dict[str, AgentProfile]) -> str:
@@ -86,6 +100,8 @@ def _graph_for(entry: Entry, worlds: dict[str, World], profiles: dict[str, Agent
 
 
 def _check_profile(profile: AgentProfile, world: World) -> None:
+    if isinstance(world, RoadWorld):
+        return
     if not isinstance(world, MeshWorld):
         world.graph._check_profile(profile)
     elif (profile.radius or 0) > world.config.agent_radius:

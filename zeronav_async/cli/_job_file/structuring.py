@@ -1,5 +1,6 @@
 """From parsed TOML to the schema's tables, stopping at the first mistake."""
 
+import re
 from collections.abc import Callable
 from typing import Any, get_args, get_origin
 
@@ -11,12 +12,20 @@ from ..._geometry.boxes import Box
 from ..._navmesh.retrying import RetryPolicy
 from . import values
 from .mistakes import JobFileError, suggestion, under
-from .schema.graphs import GRAPH_TABLES, Edge, GraphTable, GridTable, NavMeshTable
+from .schema.graphs import Edge, GraphTable, GridTable, NavMeshTable, WaypointTable
 from .schema.handles import BoxTable
 from .schema.job import VERSION, JobFile
+from .schema.roads import NodeFields, NodeOrPoint, RoadEdge, RoadTable
 from .schema.scenery import RetryTable
 
-NAVMESH_KEYS = attrs.fields_dict(NavMeshTable).keys() - attrs.fields_dict(GridTable).keys()
+GRAPH_TABLES: dict[values.GraphKind, type[GraphTable]] = {
+    values.GraphKind.GRID: GridTable,
+    values.GraphKind.WAYPOINTS: WaypointTable,
+    values.GraphKind.NAVMESH: NavMeshTable,
+    values.GraphKind.ROADS: RoadTable,
+}
+
+_ROAD_FILE = re.compile(r"\.(json|pbf|osm(\.\w+)?)$", re.IGNORECASE)
 
 
 def structured(document: dict[str, Any]) -> JobFile:
@@ -28,6 +37,12 @@ def structured_fields(table: dict[str, Any], fields: dict[str, Any]) -> dict[str
     """The values of a table that may give any of these attrs fields, and need give none."""
     _require_known_keys(table, fields)
     return {key: _item(key, item, fields[key].type) for key, item in table.items()}
+
+
+def structured_table(table: dict[str, Any], kind: type) -> dict[str, Any]:
+    """Likewise, but it must give each field that has no default."""
+    _table(table, kind)
+    return structured_fields(table, attrs.fields_dict(kind))
 
 
 def _require_known_version(document: dict[str, Any]) -> None:
@@ -56,21 +71,38 @@ def _table(value: object, kind: Any) -> Any:
 
 
 def _graph(value: dict[str, Any], _: Any) -> object:
-    if "nodes" in value and "kind" not in value:
-        raise JobFileError('a graph with nodes needs kind = "waypoints"', "nodes")
-    if "kind" not in value and not NAVMESH_KEYS.isdisjoint(value):
-        raise JobFileError('a graph with these settings needs kind = "navmesh"')
+    if "kind" not in value:
+        _require_grid(value)
     kind = _item("kind", value.get("kind", values.GraphKind.GRID), values.GraphKind)
     return _table(value, GRAPH_TABLES[kind])
 
 
-def _edge(value: object, _: Any) -> object:
+def _require_grid(graph: dict[str, Any]) -> None:
+    """Otherwise a forgotten kind would be reported as an unknown key or suffix."""
+    if "nodes" in graph:
+        raise JobFileError('a graph with nodes needs kind = "waypoints" or "roads"', "nodes")
+    if _ROAD_FILE.search(str(graph.get("file"))):
+        raise JobFileError('a graph from this file needs kind = "roads"', "file")
+    others = graph.keys() - attrs.fields_dict(GridTable).keys() - {"edges"}
+    for kind in values.GraphKind.NAVMESH, values.GraphKind.ROADS:
+        if not others.isdisjoint(attrs.fields_dict(GRAPH_TABLES[kind])):
+            raise JobFileError(f'a graph with these settings needs kind = "{kind}"')
+
+
+def _node(value: object, _: Any) -> object:
+    if isinstance(value, dict):
+        return _table(value, NodeFields)
+    return NodeFields(position=_converter.structure(value, values.Point))
+
+
+def _edge(value: object, kind: Any) -> object:
     match value:
         case dict():
-            return _table(value, Edge)
+            return _table(value, kind)
         case [str(start), str(end)]:
-            return _table({"start": start, "end": end}, Edge)
-    raise values.refusal(value, "two nodes' names, or { start, end, cost }")
+            return _table({"start": start, "end": end}, kind)
+    more = "cost" if kind is Edge else "..."
+    raise values.refusal(value, f"two nodes' names, or {{ start, end, {more} }}")
 
 
 def _list(value: object, kind: Any) -> list[object]:
@@ -108,6 +140,8 @@ def _strict_converter() -> cattrs.BaseConverter:
     converter.register_structure_hook_func(_is_generic(dict), _by_name)
     converter.register_structure_hook(GraphTable, _graph)
     converter.register_structure_hook(Edge, _edge)
+    converter.register_structure_hook(RoadEdge, _edge)
+    converter.register_structure_hook(NodeOrPoint, _node)
     converter.register_structure_hook(Box, lambda value, _: _table(value, BoxTable).box())
     converter.register_structure_hook(
         RetryPolicy, lambda value, _: _table(value, RetryTable).policy()

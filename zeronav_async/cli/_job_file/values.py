@@ -7,12 +7,13 @@ from enum import StrEnum
 from typing import Any, NewType, TypeAlias, TypeVar
 
 from ..._checks import MAX_COST, shown
-from ..._navmesh.prebuild import PrebuildStatus
 from ..._scheduling.job import Priority
+from ..._search.options import Measure
 from ..._search.results import PathReason, PathStatus
 from ..._world.links import LinkKind
 from ..._world.volumes import BlockerMode, ModifierConflict
 from ...formats._meshes import UpAxis
+from ...formats._osm.projection import checked_degrees
 from .mistakes import JobFileError, suggestion
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -29,8 +30,21 @@ Moment = NewType("Moment", float)
 RawTable = NewType("RawTable", dict[str, Any])
 """One whose keys depend on what stands beside it, and are checked later."""
 
+Bank = NewType("Bank", object)
+"""An angle, or one for each control point."""
+
+Spacing = NewType("Spacing", object)
+"""One distance, or one along X and one along Z."""
+
+Collider = NewType("Collider", object)
+"""False, or a table that is passed on to the host's engine."""
+
+VolumeStatus = NewType("VolumeStatus", str)
+"""A `PrebuildStatus`, which only a job with a navmesh should have to load."""
+
 Angle = NewType("Angle", float)
 Count = NewType("Count", int)
+Degrees = NewType("Degrees", tuple[float, ...])
 Distance = NewType("Distance", float)
 FiniteCost = NewType("FiniteCost", float)
 Name = NewType("Name", str)
@@ -54,6 +68,7 @@ class GraphKind(StrEnum):
     GRID = "grid"
     WAYPOINTS = "waypoints"
     NAVMESH = "navmesh"
+    ROADS = "roads"
 
 
 def refusal(value: object, wanted: str) -> JobFileError:
@@ -142,6 +157,22 @@ def _point(value: object) -> tuple[float, ...]:
     return point
 
 
+def _degrees(value: object) -> tuple[float, ...]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise refusal(value, "[latitude, longitude]")
+    return checked_degrees(_point(value), "it")
+
+
+def _one_or_more(value: object) -> float | tuple[float, ...]:
+    return tuple(map(_number, value)) if isinstance(value, list) else _number(value)
+
+
+def _collider(value: object) -> object:
+    if value is not False and not isinstance(value, dict):
+        raise refusal(value, "false or a table")
+    return value
+
+
 def _place(value: object) -> tuple[float, ...] | str:
     return name(value) if isinstance(value, str) else _point(value)
 
@@ -187,6 +218,12 @@ def _statuses(value: object) -> tuple[PathStatus, ...]:
     return tuple(_choice(word, PathStatus) for word in words)
 
 
+def _volume_status(value: object) -> str:
+    from ..._navmesh.prebuild import PrebuildStatus  # noqa: PLC0415 - it loads the baker
+
+    return _choice(value, PrebuildStatus)
+
+
 READERS: dict[Any, Callable[[object], object]] = {
     bool: _flag,
     float: _number,
@@ -194,13 +231,17 @@ READERS: dict[Any, Callable[[object], object]] = {
     str: _text,
     Amount: _amount,
     Angle: _finite,
+    Bank: _one_or_more,
     BlockerMode: lambda value: _choice(value, BlockerMode),
+    Collider: _collider,
     Cost: _cost,
     Count: lambda value: _whole_number(value, least=1),
+    Degrees: _degrees,
     Distance: lambda value: _at_most(value, sys.float_info.max, "finite"),
     FiniteCost: lambda value: _at_most(value, MAX_COST, f"at most {MAX_COST:g}"),
     GraphKind: lambda value: _choice(value, GraphKind),
     LinkKind: lambda value: _choice(value, LinkKind),
+    Measure: lambda value: _choice(value, Measure),
     ModifierConflict: lambda value: _choice(value, ModifierConflict),
     Moment: lambda value: _at_most(value, MAX_SECONDS, f"at most {MAX_SECONDS:,} seconds"),
     Name: name,
@@ -209,13 +250,14 @@ READERS: dict[Any, Callable[[object], object]] = {
     Place: _place,
     Point: _point,
     Positive: _positive,
-    PrebuildStatus: lambda value: _choice(value, PrebuildStatus),
     Priority: lambda value: _choice(value, Priority),
     Rate: _rate,
     RawTable: table,
     Seed: lambda value: _whole_number(value, least=0),
+    Spacing: _one_or_more,
     Statuses: _statuses,
     Tally: lambda value: _whole_number(value, least=0),
     Trait: _trait,
     UpAxis: lambda value: _choice(value, UpAxis),
+    VolumeStatus: _volume_status,
 }

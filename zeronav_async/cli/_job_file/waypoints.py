@@ -6,6 +6,7 @@ from ..._checks import shown
 from ..._geometry.points import vec3
 from ..._graphs.waypoint_graph import WaypointGraph
 from .._grid_world import GridWorld
+from .._road_world import RoadWorld
 from .._waypoint_world import WaypointWorld
 from .._worlds import Spot, World
 from .mistakes import JobFileError, under
@@ -33,7 +34,7 @@ def built_waypoints(table: WaypointTable) -> WaypointWorld:
 
 
 def check_spot(spot: Spot, world: World, *key: str) -> None:
-    if not isinstance(spot, str):
+    if not isinstance(spot, str) or isinstance(world, RoadWorld):  # Roads have their rehearsal.
         return
     if not isinstance(world, WaypointWorld):
         kind = "grid" if isinstance(world, GridWorld) else "navmesh"

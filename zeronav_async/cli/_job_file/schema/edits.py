@@ -6,6 +6,7 @@ from ..mistakes import JobFileError, require_one
 from ..values import Cost, Moment, Name, Names, Place, RawTable
 from .graphs import CellRange
 from .handles import BlockerEntry, LinkEntry, ModifierEntry
+from .roads import EdgeFields, NewEdge, NodeFields, Split
 from .scenery import GeometryFields, ObstacleEntry, PrebuildFields
 
 
@@ -42,7 +43,12 @@ SUBJECTS: dict[str, type] = {
     "geometry": GeometryFields,
     "obstacle": ObstacleEntry,
     "prebuild": PrebuildFields,
+    "node": NodeFields,
+    "edge": EdgeFields,
 }
+
+ROAD_PARTS: dict[str, type] = {"node": NodeFields, "edge": NewEdge}
+"""The subjects that an edit may add, and the keys that it then gives."""
 
 
 @attrs.frozen(kw_only=True)
@@ -59,16 +65,39 @@ class EditEntry:
     geometry: Name | None = None
     obstacle: Name | None = None
     prebuild: Name | None = None
+    node: Name | None = None
+    edge: Name | None = None
+    graph: Name | None = None
     set: RawTable | None = None
     unset: Names | None = None
     remove: bool = False
+    add: RawTable | None = None
+    split: Split | None = None
 
     def __attrs_post_init__(self) -> None:
         require_one(**{kind: getattr(self, kind) for kind in SUBJECTS})
-        if self.remove == bool(self.set or self.unset):
+        if self.split is not None and self.kind != "edge":
+            raise JobFileError("only an edge can be split", "split")
+        if self.kind in ROAD_PARTS:
+            actions: dict[str, object] = {
+                "set": self.set or self.unset,
+                "remove": self.remove or None,
+            }
+            actions |= {"add": self.add} | ({"split": self.split} if self.kind == "edge" else {})
+            require_one(**actions)
+        elif self.add is not None or self.graph is not None:
+            key = "graph" if self.add is None else "add"
+            raise JobFileError("applies only to a 'node' or an 'edge' of roads", key)
+        elif self.remove == bool(self.set or self.unset):
             both = ", not both" if self.remove else ""
             raise JobFileError(f"give keys to 'set' or 'unset', or else 'remove = true'{both}")
 
     @property
     def kind(self) -> str:
         return next(kind for kind in SUBJECTS if getattr(self, kind) is not None)
+
+    @property
+    def action(self) -> str:
+        if self.add is not None:
+            return "add"
+        return "split" if self.split is not None else "remove" if self.remove else "set"

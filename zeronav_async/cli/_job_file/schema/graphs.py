@@ -8,7 +8,7 @@ from ..values import Cost, Count, Distance, GraphKind, Name, Names, Point, Posit
 
 @attrs.frozen(kw_only=True)
 class GraphTable:
-    """`kind` decides which of the tables below it is."""
+    """`kind` decides which of its subclasses it is."""
 
     kind: GraphKind = GraphKind.GRID
 
@@ -72,10 +72,3 @@ class NavMeshTable(GraphTable):
     sector_size: Positive = attrs.field(default=Positive(16.0))
     layers: Names | None = None
     max_sectors: Count | None = None
-
-
-GRAPH_TABLES: dict[GraphKind, type[GraphTable]] = {
-    GraphKind.GRID: GridTable,
-    GraphKind.WAYPOINTS: WaypointTable,
-    GraphKind.NAVMESH: NavMeshTable,
-}

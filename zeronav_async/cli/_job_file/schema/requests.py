@@ -4,7 +4,7 @@ import attrs
 
 from ...._geometry.boxes import Box
 from ...._scheduling.job import Priority
-from ...._search.options import PathOptions
+from ...._search.options import Measure, PathOptions
 from ...._search.results import PathReason, PathStatus
 from ..mistakes import JobFileError, require_one
 from ..values import (
@@ -46,6 +46,10 @@ class Expectation:
     max_cost: Amount | None = None
     links_used: Names | None = None
     links_unused: Names | None = None
+    edges_used: Names | None = None
+    edges_unused: Names | None = None
+    lanes_used: Names | None = None
+    lanes_unused: Names | None = None
     stale: bool | None = None
     events: EventCounts = EventCounts()
 
@@ -53,12 +57,18 @@ class Expectation:
         has_limit = self.max_length is not None or self.max_cost is not None
         if has_limit and self.status == (PathStatus.NO_PATH,):
             raise JobFileError("with the status 'no_path' there is no length or cost to limit")
-        if self.links_used and self.status == (PathStatus.NO_PATH,):
-            raise JobFileError("with the status 'no_path' no link is used", "links_used")
         if self.reason is not None and self.status == (PathStatus.SUCCESS,):
             raise JobFileError("with the status 'success' there is no reason", "reason")
-        if not set(self.links_used or ()).isdisjoint(self.links_unused or ()):
-            raise JobFileError("a link cannot be both used and unused", "links_unused")
+        for kind, one in ("link", "a link"), ("edge", "an edge"), ("lane", "a lane"):
+            (used_key, used), (unused_key, unused) = self.uses_of(kind).items()
+            if used and self.status == (PathStatus.NO_PATH,):
+                raise JobFileError(f"with the status 'no_path' no {kind} is used", used_key)
+            if not set(used).isdisjoint(unused):
+                raise JobFileError(f"{one} cannot be both used and unused", unused_key)
+
+    def uses_of(self, kind: str) -> dict[str, tuple[str, ...]]:
+        """The links, edges or lanes that must be used, and then those that must not, by key."""
+        return {key: getattr(self, key) or () for key in (f"{kind}s_used", f"{kind}s_unused")}
 
 
 @attrs.frozen(kw_only=True)
@@ -71,6 +81,7 @@ class Entry:
     at: Moment = attrs.field(default=Moment(0.0))
     priority: Priority = Priority.NORMAL
     group: Name | None = None
+    by: Measure = Measure.DISTANCE
     partial: bool = False
     smooth: bool = False
     spacing: Positive | None = None
@@ -87,6 +98,7 @@ class Entry:
         return PathOptions(
             priority=self.priority,
             group=self.group,
+            by=self.by,
             partial=self.partial,
             smooth=self.smooth,
             spacing=self.spacing,

@@ -3,12 +3,11 @@
 import attrs
 
 from ...._geometry.boxes import Box
-from ...._navmesh.prebuild import PrebuildStatus
 from ...._navmesh.retrying import RetryPolicy
 from ...._scheduling.job import Priority
 from ....formats._meshes import UpAxis
 from ..mistakes import JobFileError, require_one
-from ..values import Angle, Count, Distance, Moment, Name, Point, Positive
+from ..values import Angle, Count, Distance, Moment, Name, Point, Positive, VolumeStatus
 from .handles import HandleEntry
 
 
@@ -56,7 +55,7 @@ class RetryTable:
 
 @attrs.frozen(kw_only=True)
 class PrebuildExpectation:
-    status: PrebuildStatus | None = None
+    status: VolumeStatus | None = None
     ready_by: Moment | None = None
 
 

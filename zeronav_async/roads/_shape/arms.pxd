@@ -17,4 +17,5 @@ cdef class ArmWork(Loops):
 
     cdef Frame frame_of(self, int arm, double out) noexcept nogil
     cdef int follow(self, int arm, double share, double start, double end) except -1 nogil
+    cdef double curve_start(self, int arm, int other) noexcept nogil
     cdef int curve(self, int arm, double out, double share, int other, double far, double far_share) except -1 nogil

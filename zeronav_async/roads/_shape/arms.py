@@ -12,7 +12,7 @@ from cython.cimports.zeronav_async.roads._shape.frames import (
     turned_round,
 )
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
-from cython.cimports.zeronav_async.roads._shape.meeting import Meeting
+from cython.cimports.zeronav_async.roads._shape.meeting import MARGIN, Meeting
 from cython.cimports.zeronav_async.roads._shape.spine import Spine
 
 STRIDE = cython.declare(cython.double, 2)
@@ -51,6 +51,12 @@ class ArmWork(Loops):
             frame = self.frame_of(arm, max(start, end) if steps == 0 else out)
             self.line.push_back(across(cython.address(frame), share))
         return 0
+
+    def curve_start(self, arm, other):
+        """Further out than this, kerbs and turns follow the arm. Bending alike keeps them apart."""
+        width = 2 * max(self.meeting.spokes[arm].half, self.meeting.spokes[other].half)
+        wanted = max(self.meeting.crossing_of(arm, other) + MARGIN, width)
+        return min(wanted, self.junction.arms[arm].trim)
 
     def curve(self, arm, out, share, other, far, far_share):
         """Add the inner points of a curve that comes in along one arm and leaves along another."""

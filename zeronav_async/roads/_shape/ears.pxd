@@ -22,6 +22,19 @@ cdef inline bint crosses_later_side(vector[Corner]& ring, int first) noexcept no
     return False
 
 
+cdef inline bint encloses(vector[Corner]& ring, Point point) noexcept nogil:
+    """Before any ear is cut."""
+    cdef Point a = ring.back().at, b
+    cdef bint is_inside = False
+    cdef size_t index
+    for index in range(ring.size()):
+        b = ring[index].at
+        if (a.z > point.z) != (b.z > point.z):
+            is_inside ^= (turn(a, b, point) > 0) == (b.z > a.z)
+        a = b
+    return is_inside
+
+
 cdef inline void rate_ear(vector[Corner]& ring, int index) noexcept nogil:
     """Short cuts come first, and slivers last."""
     cdef Corner* corner = &ring[index]

@@ -39,6 +39,7 @@ cdef class Grading(Loops):
     cdef double area_to(self, double along) noexcept nogil
     cdef int smooth(self, Py_ssize_t index) except -1 nogil
     cdef int hold_ends(self) noexcept nogil
+    cdef int sharpen(self) noexcept nogil
     cdef double off_end(self, int end, Py_ssize_t index, double* leeway) noexcept nogil
     cdef int clamp(self, Py_ssize_t index) except -1 nogil
     cdef int round_off(self, Py_ssize_t index) except -1 nogil

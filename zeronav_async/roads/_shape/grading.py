@@ -6,7 +6,7 @@ both funnels, and their kinks then rounded by rolling such a parabola along unde
 """
 
 import cython
-from cython.cimports.libc.math import ceil, fabs, isnan
+from cython.cimports.libc.math import ceil, fabs, isnan, sqrt
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async.roads._ground.heightfield import Ground
 from cython.cimports.zeronav_async.roads._shape.frames import clamped
@@ -22,7 +22,7 @@ from cython.cimports.zeronav_async.roads._shape.grading import (
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 
 MOST_GRADE_RATE = cython.declare(cython.double, 0.015)
-GRADE_RATE = cython.declare(cython.double, 0.013)  # It leaves room for the triangles' own error.
+GRADE_RATE = cython.declare(cython.double, 0.0118)  # It leaves room for the triangles' own error.
 FULL_SMOOTHING = cython.declare(cython.double, 16)  # With less, the ground's bumps are wanted.
 
 
@@ -55,7 +55,7 @@ class Grading(Loops):
         elif self.phase == WEIGHING:
             self.hold_ends()
         elif self.phase == CLAMPING:
-            self.bend = max(self.bend, self.needed_bend * (1 + 1e-9))
+            self.sharpen()
             self.eased[0].reserve(count)
             self.eased[1].reserve(count)
         elif self.phase < WRITING:
@@ -140,6 +140,14 @@ class Grading(Loops):
             if self.keeps_shape:
                 outer, inner = self.own[end * last], self.own[last - 1 if end else 1]
                 self.ends[end] = Line(self.ends[end].first - outer, step - (inner - outer))
+        return 0
+
+    def sharpen(self):
+        """Bend as the ends demand. Strips of length L add a share of L² / 4 to the rate."""
+        rate = self.needed_bend / (self.ribbon.cell * self.ribbon.cell)
+        if GRADE_RATE < rate <= MOST_GRADE_RATE:
+            self.ribbon.longest_strip = 1.5 * sqrt(MOST_GRADE_RATE / rate - 1)
+        self.bend = max(self.bend, self.needed_bend * (1 + 1e-9))
         return 0
 
     def off_end(self, end, index, leeway):

@@ -10,17 +10,19 @@ from cython.cimports.zeronav_async.roads._shape.ears import (
     best_ear,
     crosses_later_side,
     cut_ear,
+    encloses,
     rate_ear,
 )
 from cython.cimports.zeronav_async.roads._shape.frames import across, clamped, unit
-from cython.cimports.zeronav_async.roads._shape.meeting import MARGIN
 from cython.cimports.zeronav_async.roads._shape.pavement import Side
 from cython.cimports.zeronav_async.roads._shape.paving import (
     CROSSINGS,
     CUTTING,
+    FILLING,
     OUTLINE,
     OVERLAYING,
     RATING,
+    TURNS,
     WALLS,
 )
 
@@ -31,7 +33,7 @@ KERB_ERROR = cython.declare(cython.double, 0.005)
 @cython.final
 @cython.cclass
 class Paving(ArmWork):
-    """Where mouths cross, so does the outline. Then each arm is laid over the others instead."""
+    """Where the outline crosses itself or a lane, each arm is laid over the others instead."""
 
     def begin_phase(self):
         arms: cython.Py_ssize_t = self.junction.arms.size()
@@ -42,12 +44,16 @@ class Paving(ArmWork):
             self.mouths.push_back(corners)
             self.ring[0].before, self.ring[corners - 1].after = corners - 1, 0
             return corners
+        if self.phase == TURNS:
+            return 0 if self.is_tangled else self.junction.turns.size()
         if self.phase <= CUTTING:
             return 0 if self.is_tangled else corners - (2 if self.phase == CUTTING else 0)
         if self.phase == OVERLAYING:
             if self.is_tangled:
                 self.junction.top.clear()
             return arms if self.is_tangled else 0
+        if self.phase == FILLING:
+            return 0 if self.is_tangled else arms
         if self.phase == WALLS:
             self.junction.top_vertices = self.junction.vertices.size()
             return arms
@@ -57,8 +63,15 @@ class Paving(ArmWork):
     def visit(self, index):
         if self.phase == OUTLINE:
             return self.outline_arm(index)
+        if self.phase == TURNS:
+            return self.check_turn(index)
         if self.phase == OVERLAYING:
             return self.overlay_arm(index)
+        if self.phase == FILLING:
+            arm, other = self.meeting.order[index], self.meeting.order[(index + 1) % self.count]
+            if self.meeting.gap(arm, other) >= M_PI:
+                return 1
+            return self.fill_notch(arm, other, 1) + self.fill_notch(other, arm, -1)
         if self.phase == WALLS:
             return self.raise_walls(index)
         if self.phase == CROSSINGS:
@@ -97,27 +110,43 @@ class Paving(ArmWork):
                 and flat_distance(at, self.line.back()) > KERB_ERROR
             ):
                 self.add_corner(at)
-        return 20 + 10 * self.line.size()
+        return 20 + 10 * self.line.size() + 2 * self.count
 
     def draw_kerb(self, arm, other):
         """From one mouth's right corner to the next one's left."""
         trim, other_trim = self.junction.arms[arm].trim, self.junction.arms[other].trim
-        crossing = self.meeting.crossing_of(arm, other)
-        other_crossing = self.meeting.crossing_of(other, arm)
-        out, far = min(trim, crossing + MARGIN), min(other_trim, other_crossing + MARGIN)
+        out, far = self.curve_start(arm, other), self.curve_start(other, arm)
         is_curved: cython.bint = True
         if self.meeting.gap(arm, other) > OUTER_CORNER:
             out = far = 0
-        elif self.meeting.gap(arm, other) >= M_PI:  # The crossings are on the far side.
-            out, far = min(trim, MARGIN), min(other_trim, MARGIN)
-        elif trim < crossing:  # A short edge's mouth, inside the other arm.
+        elif self.meeting.gap(arm, other) >= M_PI:
+            pass  # Their crossings are on the far side.
+        elif self.is_sunk(arm, other):
             far, is_curved = self.level_with(other, arm, 1), False
-        elif other_trim < other_crossing:
+        elif self.is_sunk(other, arm):
             out, is_curved = self.level_with(arm, other, -1), False
+        else:
+            out, far = self.kerb_start(arm, other, arm), self.kerb_start(arm, other, other)
         self.follow(arm, 1, trim, out)
         if is_curved:
             self.curve(arm, out, 1, other, far, -1)
         return self.follow(other, -1, far, other_trim)
+
+    def kerb_start(self, left, right, arm):
+        """On one of two neighbours. It clears the turns to the arms behind them as well."""
+        start, whole = 0.0, self.meeting.gap(left, right)
+        for far in range(self.junction.arms.size()):
+            if whole <= self.meeting.gap(left, far) < M_PI and far != left:
+                near = self.curve_start(left, far) if arm == left else self.curve_start(far, left)
+                start = max(start, near)
+            if whole <= self.meeting.gap(far, right) < M_PI and far != right:
+                near = self.curve_start(far, right) if arm == left else self.curve_start(right, far)
+                start = max(start, near)
+        return min(start, self.junction.arms[arm].trim)
+
+    def is_sunk(self, arm, other):
+        """Whether a short edge's mouth lies inside another arm."""
+        return self.junction.arms[arm].trim < self.meeting.crossing_of(arm, other)
 
     def level_with(self, arm, other, share):
         """How far out on an arm a corner of another's mouth lies."""
@@ -125,6 +154,13 @@ class Paving(ArmWork):
         corner = across(cython.address(mouth), share)
         out = (corner.x - node.centre.x) * node.dx + (corner.z - node.centre.z) * node.dz
         return clamped(out, 0, self.junction.arms[arm].trim)
+
+    def check_turn(self, number):
+        """A wide arm may show from under a narrow neighbour, whose border the kerb follows."""
+        turn = self.junction.turns.data() + number
+        for index in range(turn.first_point + 1, turn.last_point):
+            self.is_tangled |= not encloses(self.ring, self.junction.points[index])
+        return 1 + (turn.last_point - turn.first_point) * self.ring.size() // 8
 
     def cut_one_ear(self):
         ear = best_ear(self.ring)
@@ -154,6 +190,20 @@ class Paving(ArmWork):
         for corner in range(self.mouths[place] + 2, self.mouths[place + 1]):
             self.junction.add_triangle(centre, (corner + 1) % self.ring.size(), corner)
         return 20 * steps + 20
+
+    def fill_notch(self, arm, other, share):
+        """A sunk mouth takes a bite out of the arm beside it, on which lanes still run."""
+        if not self.is_sunk(arm, other):
+            return 1
+        mouth = self.frame_of(arm, self.junction.arms[arm].trim)
+        corner = self.add_point(across(cython.address(mouth), share))
+        self.line.clear()
+        self.follow(other, -share, 0, self.level_with(other, arm, share))
+        for index in range(self.line.size()):
+            at = self.add_point(self.line[index])
+            if index:
+                self.junction.add_triangle(corner, at - (share < 0), at - (share > 0))
+        return 20 + 10 * self.line.size()
 
     def raise_walls(self, place):
         for corner in range(self.mouths[place], self.mouths[place + 1]):

@@ -26,6 +26,7 @@ cdef class Ribbon(Pavement):
     cdef Mouth mouths[2]
     cdef int cells
     cdef double cell
+    cdef double longest_strip  # Where the grade changes nearly as fast as it may.
     cdef vector[double] heights
     cdef Twist twists[2]
     cdef double tapers[2]

@@ -43,7 +43,7 @@ class Ribbon(Pavement):
         if not span > 0:
             raise ValueError("the trims leave nothing of the edge")
         self.cells = max(cython.cast(cython.int, ceil(span)), 4)
-        self.cell = span / self.cells
+        self.cell, self.longest_strip = span / self.cells, span + 1
         style = self.style
         self.lanes[0], self.lanes[1] = style.lanes
         self.speed, self.lane_width = style.speed_limit, style.lane_width

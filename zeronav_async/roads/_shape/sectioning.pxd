@@ -9,6 +9,10 @@ cdef struct Cut:
     Frame frame
     bint is_row  # Lanes have a point here.
 
+cdef struct Errors:  # Of a strip against the surface that it stands for.
+    double sideways  # Of its border, as seen from above.
+    double lengthwise, diagonal  # In height, along its sides and along its diagonals.
+
 
 cdef class Sectioning(Loops):
     cdef Ribbon ribbon

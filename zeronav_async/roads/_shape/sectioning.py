@@ -8,10 +8,12 @@ from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
 from cython.cimports.zeronav_async.roads._shape.frames import Frame, across, clamped
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
-from cython.cimports.zeronav_async.roads._shape.sectioning import Cut, cut_at
+from cython.cimports.zeronav_async.roads._shape.sectioning import Cut, Errors, cut_at
 
 # A triangle's inside strays up to 4/3 as far as the middles of its sides, which are what is tested.
 HEIGHT_ERROR = cython.declare(cython.double, 0.0033)
+LANE_ERROR = cython.declare(cython.double, 0.008)
+MOST_KINK = cython.declare(cython.double, 0.0058)  # Of a long strip's grade from the surface's.
 BORDER_ERROR = cython.declare(cython.double, 0.03)
 LEAST_COSINE = cython.declare(cython.double, 0.99)  # Of the turn from one section to the next.
 LEAST_STRIP_IN_A_BEND = cython.declare(cython.double, 1e-3)
@@ -76,6 +78,9 @@ class Sectioning(Loops):
         if middle.is_row or length < self.least_strip:
             return middle.is_row
         probes: cython.int = 2 * cython.cast(cython.int, min(ceil(length / 2 - 1e-6), 64))
+        if probes == 2 and length > 0.7 and fabs(first.slope - last.slope) > 1e-4:
+            probes = 4  # A twist may begin in one half of the strip.
+        is_needed: cython.bint = length > self.ribbon.longest_strip or is_kinked(first, last)
         for probe in range(1, probes):
             share = (probe + 0.0) / probes
             frame = middle.frame
@@ -83,37 +88,51 @@ class Sectioning(Loops):
                 frame = self.ribbon.frame_at(first.along + share * length)
             self.work_done += 12
             for side in range(-1, 2, 2):
-                a, b, true = across(first, side), across(last, side), cython.address(frame)
-                if distance_to_segment(a, b, across(true, side)) > BORDER_ERROR:
+                errors = straying(first, last, cython.address(frame), share, side)
+                if errors.sideways > BORDER_ERROR or errors.lengthwise > LANE_ERROR:
                     middle.is_row = True
                     return True
-                if strays(first, last, true, share, side):
-                    return True
-        return False
+                is_needed |= max(errors.lengthwise, errors.diagonal) > HEIGHT_ERROR
+        return is_needed
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def strays(
+def is_kinked(
+    first: cython.pointer[cython.const[Frame]], last: cython.pointer[cython.const[Frame]]
+) -> cython.bint:
+    """Whether a flat strip here gathers more change of grade into one metre than is allowed."""
+    length = last.along - first.along
+    grade = (last.centre.y - first.centre.y) / length
+    return length > 1 and max(fabs(first.grade - grade), fabs(last.grade - grade)) > MOST_KINK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def straying(
     first: cython.pointer[cython.const[Frame]],
     last: cython.pointer[cython.const[Frame]],
     true: cython.pointer[Frame],
     share: cython.double,
     side: cython.int,
-) -> cython.bint:
-    """On one half of a strip: along its two sides and its two diagonals."""
+) -> Errors:
+    """On one half of a strip."""
     early, late = across(first, side), across(last, side)
     inner, outer = grade_of(first.centre, last.centre, true), grade_of(early, late, true)
     border, centre = between(early, late, share), between(first.centre, last.centre, share)
     outward, inward = between(first.centre, late, share), between(early, last.centre, share)
-    return max(
-        error_at(centre, true, inner),
-        error_at(border, true, outer),
-        error_at(outward, true, inner + (outer - inner) * share),
-        error_at(inward, true, outer + (inner - outer) * share),
-    ) > HEIGHT_ERROR
+    return Errors(
+        distance_to_segment(early, late, across(true, side)),
+        max(error_at(centre, true, inner), error_at(border, true, outer)),
+        max(
+            error_at(outward, true, inner + (outer - inner) * share),
+            error_at(inward, true, outer + (inner - outer) * share),
+        ),
+    )
 
 
 @cython.cfunc

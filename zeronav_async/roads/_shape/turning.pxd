@@ -7,4 +7,3 @@ cdef class Turning(ArmWork):
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef int add_turn(self, int arm, int index, int other, int other_index) except -1 nogil
-    cdef double curve_start(self, int arm, int other) noexcept nogil

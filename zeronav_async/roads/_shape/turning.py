@@ -5,7 +5,6 @@ from cython.cimports.zeronav_async._geometry.shapes import distance
 from cython.cimports.zeronav_async.roads._shape.arms import ArmWork
 from cython.cimports.zeronav_async.roads._shape.frames import lane_offset
 from cython.cimports.zeronav_async.roads._shape.junction import Arm, Turn
-from cython.cimports.zeronav_async.roads._shape.meeting import MARGIN
 
 
 @cython.final
@@ -60,12 +59,6 @@ class Turning(ArmWork):
             Turn(ours.edge, lane, theirs.edge, other_lane, first, last, length)
         )
         return 0
-
-    def curve_start(self, arm, other):
-        """Further out than this, a turn keeps to its lane's line."""
-        width = 2 * max(self.meeting.spokes[arm].half, self.meeting.spokes[other].half)
-        wanted = max(self.meeting.crossing_of(arm, other) + MARGIN, width)
-        return min(wanted, self.junction.arms[arm].trim)
 
 
 @cython.cfunc

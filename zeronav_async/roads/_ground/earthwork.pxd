@@ -24,7 +24,7 @@ cdef struct Texel:
     double share  # Of the falloff, the least at which it lies.
     int64_t weights, weighted  # In whole numbers, so that the order of the roads cannot matter.
     double base, height, lowering
-    bint is_shaped
+    bint is_bed
 
 cdef struct Window:  # Of texels, both ends included.
     int left, right, top, bottom

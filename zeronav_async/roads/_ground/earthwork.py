@@ -36,11 +36,13 @@ from cython.cimports.zeronav_async.roads._ground.heightfield import (
     mapped_bounds,
 )
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
-from cython.cimports.zeronav_async.roads._shape.frames import clamped, dot, eased, xyz
+from cython.cimports.zeronav_async.roads._shape.frames import clamped, cross, dot, eased, minus, xyz
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._table import Table
 
 VERGE_SHARE = cython.declare(cython.double, 0.4)  # Of the falloff. At most it is a cell's diagonal.
+SLIGHT_EXCESS = cython.declare(cython.double, 0.05)
+COARSE_DIAGONAL = cython.declare(cython.double, 8)  # Such a cell is wider than most roads.
 WORK_IN_A_TURN = cython.declare(cython.int, 400)
 FIXED_POINT = cython.declare(cython.double, 1 << 20)
 
@@ -91,19 +93,22 @@ class Earthwork(Loops):
             texel = cython.address(self.texels[row * SIDE + column])
             height = texel.height - texel.lowering
             before = texel.base if old is None or isnan(old.heights[place]) else old.heights[place]
-            tile.heights[place] = height if texel.is_shaped else NAN
-            is_shaped |= texel.is_shaped
-            if height != before:
-                changed += 1
+            tile.heights[place] = height if texel.is_bed or height != texel.base else NAN
+            tile.is_bed[place] = texel.is_bed
+            is_shaped |= not isnan(tile.heights[place])
+            changed += height != before
+            # Where a bed comes or goes, another network's cut or fill may show or be hidden.
+            if height != before or texel.is_bed != (old is not None and old.is_bed[place]):
                 x, z = self.left + column, self.top + row
                 box = merged(
                     box, bounds_round(Point(x - 1, height, z - 1), Point(x + 1, before, z + 1))
                 )
         self.tile = tile if is_shaped else None
-        if not changed:
+        if box.low.x > box.high.x:
             return 0, None
-        self.field.lowest_cut = min(self.field.lowest_cut, box.low.y)
-        self.field.highest_fill = max(self.field.highest_fill, box.high.y)
+        # The triangles that move reach to their neighbours' heights, whoever has shaped those.
+        box.low.y = self.field.lowest_cut = min(self.field.lowest_cut, box.low.y)
+        box.high.y = self.field.highest_fill = max(self.field.highest_fill, box.high.y)
         box = mapped_bounds(cython.address(self.sheet.to_world), box)
         return changed, (xyz(box.low), xyz(box.high))
 
@@ -244,8 +249,8 @@ class Earthwork(Loops):
         for column in range(self.extent.left, self.extent.right + 1):
             texel = cython.address(self.texels[row * SIDE + column])
             texel.height = texel.base = self.sheet.base[first + self.left + column]
-            texel.is_shaped = texel.covered < INFINITY or texel.share < 1
-            if texel.covered < INFINITY:
+            texel.is_bed = texel.covered < INFINITY
+            if texel.is_bed:
                 texel.height = texel.covered
             elif texel.share <= 0:
                 texel.height = texel.nearest
@@ -285,11 +290,12 @@ class Earthwork(Loops):
             overlap[corner] = Point(across - down, corners[corner].y, down)
             if is_lower:
                 overlap[corner] = Point(down - across, corners[corner].y, across)
+        rise = rise_of(overlap)
         count: cython.int = clip(
             overlap, clip(overlap, clip(overlap, 3, 1, 0, 0), 0, 1, 0), -1, -1, 1
         )
         for corner in range(count):
-            give_way(texels, overlap[corner])
+            give_way(texels, overlap[corner], rise, self.diagonal > COARSE_DIAGONAL)
         return 2 + 2 * count
 
 
@@ -368,15 +374,46 @@ def clip(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def give_way(texels: cython.pointer[cython.pointer[Texel]], bed: Point) -> cython.void:
-    """Each corner goes down by the same share of its height above the bed."""
-    shares = cython.declare(cython.double[3])
-    shares[0], shares[1], shares[2] = fabs(1 - bed.x - bed.z), fabs(bed.x), fabs(bed.z)
-    excess = above = 0.0
-    for corner in range(3):
-        texels[corner].is_shaped = True  # Or another network's fill could raise it.
-        excess += shares[corner] * (texels[corner].height - bed.y)
-        above += shares[corner] * max(texels[corner].height - bed.y, 0)
-    for corner in range(3 if excess > 1e-7 else 0):
-        lowering = (texels[corner].height - bed.y) * excess / above
-        texels[corner].lowering = max(texels[corner].lowering, lowering)
+def rise_of(corners: cython.pointer[Point]) -> Point:
+    """Of a triangle's plane, along X and along Z."""
+    normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]))
+    return Point(-normal.x / normal.y, 0, -normal.z / normal.y) if normal.y else Point(0, 0, 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def lowerings(weights: Point, shares: Point, excess: cython.double) -> Point:
+    """Of three corners, in proportion to their weights, that lower a point by `excess`."""
+    weights = Point(max(weights.x, 0), max(weights.y, 0), max(weights.z, 0))
+    scale = excess / dot(weights, shares)
+    return Point(weights.x * scale, weights.y * scale, weights.z * scale)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def give_way(
+    texels: cython.pointer[cython.pointer[Texel]], bed: Point, rise: Point, is_coarse: cython.bint
+) -> cython.void:
+    """Lower a triangle to a point of the bed, by the lesser of two ways.
+
+    The wall of a cutting gives way where it is high, which spares the bed. Elsewhere the nearest
+    corners do, or a road that grazed a large triangle would level a hill at its far corner.
+    """
+    texels[0].is_bed = texels[1].is_bed = texels[2].is_bed = True
+    shares = Point(fabs(1 - bed.x - bed.z), fabs(bed.x), fabs(bed.z))
+    heights = Point(texels[0].height - bed.y, texels[1].height - bed.y, texels[2].height - bed.y)
+    excess = dot(heights, shares)
+    if excess <= 1e-7:
+        return
+    least = lowerings(shares if is_coarse or excess < SLIGHT_EXCESS else heights, shares, excess)
+    first = -dot(rise, bed)
+    other = lowerings(minus(heights, Point(first, first + rise.x, first + rise.z)), shares, excess)
+    if other.x + other.y + other.z < least.x + least.y + least.z:
+        least = other
+    texels[0].lowering = max(texels[0].lowering, least.x)
+    texels[1].lowering = max(texels[1].lowering, least.y)
+    texels[2].lowering = max(texels[2].lowering, least.z)

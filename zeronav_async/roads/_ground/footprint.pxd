@@ -1,8 +1,14 @@
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._geometry.shapes cimport Point
 from zeronav_async.roads._ground.heightfield cimport Ground, Heightfield
 from zeronav_async.roads._shape.pavement cimport Pavement
+
+cdef enum Phase:  # Of a footing.
+    POSTS
+    WALLS
+    FEET
 
 
 cdef class Footprint(Loops):
@@ -19,8 +25,11 @@ cdef class Footprint(Loops):
 cdef class Footing(Loops):
     cdef Pavement pavement
     cdef Ground ground
-    cdef vector[double] depths
+    cdef vector[double] depths  # Of the ground under each post, and at last its foot's height.
     cdef bint is_needed
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef Point* post(self, size_t number) noexcept nogil
+    cdef int follow_wall(self, size_t number) noexcept nogil
+    cdef int reach_down(self, size_t first, size_t last, Point top) noexcept nogil

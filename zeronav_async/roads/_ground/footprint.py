@@ -4,7 +4,8 @@ import cython
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.zeronav_async._geometry.loops import Loops
-from cython.cimports.zeronav_async._geometry.shapes import grown
+from cython.cimports.zeronav_async._geometry.shapes import between, grown
+from cython.cimports.zeronav_async.roads._ground.footprint import FEET, POSTS, WALLS
 from cython.cimports.zeronav_async.roads._ground.heightfield import (
     TILE,
     Ground,
@@ -15,6 +16,7 @@ from cython.cimports.zeronav_async.roads._shape.frames import clamped
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 
 BURIED = cython.declare(cython.double, 0.1)  # How far a lengthened skirt goes into the ground.
+LEAST_STRIDE = cython.declare(cython.double, 1 / 512)  # Along a wall, as a share of it.
 
 
 @cython.final
@@ -83,20 +85,52 @@ class Footing(Loops):
         return cython.cast(cython.p_char, self.depths.data())[: 8 * self.depths.size()]
 
     def begin_phase(self):
-        if self.phase:
+        posts = (self.pavement.vertices.size() - self.pavement.top_vertices) // 2
+        if self.phase == POSTS:
+            self.depths.reserve(posts)
+        elif self.phase == WALLS:
+            return self.pavement.walls.size() // 2
+        elif self.phase > FEET or not self.is_needed:
             return -1
-        self.depths.reserve((self.pavement.vertices.size() - self.pavement.top_vertices) // 2)
-        return (self.pavement.vertices.size() - self.pavement.top_vertices) // 2
+        return posts
 
     def visit(self, index):
-        post = self.pavement.vertices.data() + self.pavement.top_vertices + 2 * index
         work = self.ground.work_done
-        height = self.ground.height(post.x, post.z)
-        is_short: cython.bint = height < min(post[1].y, post[0].y - self.pavement.bed - BURIED)
-        self.is_needed |= is_short
-        # To the millimetre, which hides rounding that depends on earlier builds.
-        self.depths.push_back(floor(height * 1000 + 0.3) / 1000 - BURIED if is_short else post[1].y)
-        return 2 + self.ground.work_done - work
+        if self.phase == POSTS:
+            self.depths.push_back(0)
+            self.reach_down(index, index, self.post(index)[0])
+        elif self.phase == WALLS:
+            self.follow_wall(index)
+        else:
+            post = self.post(index)
+            # To the millimetre, which hides rounding that depends on earlier builds.
+            foot = floor((post.y - self.depths[index]) * 1000 + 0.3) / 1000 - BURIED
+            self.depths[index] = foot if self.depths[index] else post[1].y
+        return 1 + self.ground.work_done - work
+
+    def post(self, number):
+        return self.pavement.vertices.data() + self.pavement.top_vertices + 2 * number
+
+    def follow_wall(self, number):
+        """The ground may dip between two posts, and is lowest where its triangles meet."""
+        wall = self.pavement.walls[2 * number]
+        first: cython.size_t = (wall.a - self.pavement.top_vertices) // 2
+        last: cython.size_t = (wall.b - self.pavement.top_vertices) // 2
+        start, end = self.post(first)[0], self.post(last)[0]
+        share = self.ground.next_crease(start, end, 0)
+        while share < 1:
+            self.reach_down(first, last, between(start, end, share))
+            share = self.ground.next_crease(start, end, share + LEAST_STRIDE)
+        return 0
+
+    def reach_down(self, first, last, top):
+        """Make two posts long enough for a point on the top of the wall between them."""
+        depth = top.y - self.ground.height(top.x, top.z)
+        if depth > max(self.pavement.skirt, self.pavement.bed + BURIED):
+            self.is_needed = True
+            self.depths[first] = max(self.depths[first], depth)
+            self.depths[last] = max(self.depths[last], depth)
+        return 0
 
 
 @cython.cfunc

@@ -28,6 +28,7 @@ cdef struct Sheet:
 @cython.final
 cdef class Tile:
     cdef double heights[TILE_TEXELS]  # NaN where the roads leave the ground alone.
+    cdef char is_bed[TILE_TEXELS]  # A triangle at the texel lies under a road.
 
 
 @cython.final
@@ -46,6 +47,7 @@ cdef class Ground:
 
     cdef double height(self, double x, double z) noexcept nogil
     cdef double height_nearby(self, double x, double z) noexcept nogil
+    cdef double next_crease(self, Point start, Point end, double share) noexcept nogil
     cdef double texel(self, const Sheet* sheet, int column, int row) noexcept nogil
     cdef double drawn(self, const Sheet* sheet, double column, double row) noexcept nogil
     cdef double first_hit(self, const Sheet* sheet, Point origin) noexcept nogil

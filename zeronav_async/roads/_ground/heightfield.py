@@ -136,18 +136,33 @@ class Ground:
                 height, least = at.y, gap
         return height
 
+    def next_crease(self, start, end, share):
+        """The next share of a line, after this one, at which it passes to another triangle."""
+        least = INFINITY
+        for index in range(self.sheets.size()):
+            to_grid = cython.address(self.sheets[index].to_grid)
+            first, last = mapped(to_grid, start), mapped(to_grid, end)
+            back = Point(first.x - last.x, 0, first.z - last.z)
+            least = min(least, to_crease(along(first, back, -share), back))
+            self.work_done += 1
+        return share + least
+
     def texel(self, sheet, column, row):
-        """Where several networks shape a texel, the lowest wins."""
-        lowest = NAN
+        """Of several networks the lowest bed wins. Beside the beds, cut and fill add up."""
+        base = sheet.base[cython.cast(cython.size_t, row) * sheet.columns + column]
+        bed, cut, fill = NAN, base, base
         number = row // TILE * sheet.tiles_across + column // TILE
         for index in range(sheet.first_layer, sheet.first_layer + sheet.layers):
             tile = item_in(cython.cast(Table, self.layers[index]), number)
             if tile != cython.NULL:
                 place = row % TILE * TILE + column % TILE
-                lowest = fmin(lowest, cython.cast(Tile, tile).heights[place])
-        if isnan(lowest):
-            return sheet.base[cython.cast(cython.size_t, row) * sheet.columns + column]
-        return lowest
+                height = cython.cast(Tile, tile).heights[place]
+                if cython.cast(Tile, tile).is_bed[place]:
+                    bed = fmin(bed, height)
+                cut, fill = fmin(cut, height), fmax(fill, height)
+        if not isnan(bed):
+            return bed
+        return fill if cut == base else cut + (fill - base)
 
     def drawn(self, sheet, column, row):
         """A cell's diagonal runs from its first corner to its last."""
@@ -177,8 +192,7 @@ class Ground:
         at = along(origin, up, height)
         above = at.y - self.drawn(sheet, at.x, at.z)
         while height > bottom:
-            # Between two of the grid's lines the ground is flat.
-            drop = min(to_line(at.x, up.x), to_line(at.z, up.z), to_line(at.x - at.z, up.x - up.z))
+            drop = to_crease(at, up)
             lower: cython.double = max(min(height - drop, height - 1e-12 * fabs(height)), bottom)
             at = along(origin, up, lower)
             below = at.y - self.drawn(sheet, at.x, at.z)
@@ -221,3 +235,12 @@ def to_line(place: cython.double, rate: cython.double) -> cython.double:
         return INFINITY
     onward = -place if rate > 0 else place
     return (floor(onward + 1e-9) + 1 - onward) / fabs(rate)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def to_crease(at: Point, way: Point) -> cython.double:
+    """How far the ground stays flat, going against `way`."""
+    return min(to_line(at.x, way.x), to_line(at.z, way.z), to_line(at.x - at.z, way.x - way.z))

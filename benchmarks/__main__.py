@@ -6,7 +6,7 @@ import sys
 
 from .harness import NoDataError
 
-SUITES = ["grids", "frames", "live", "navmeshes", "voxels", "overheads"]
+SUITES = ["grids", "frames", "live", "navmeshes", "roads", "voxels", "overheads"]
 
 
 def main() -> int:

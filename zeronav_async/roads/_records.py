@@ -101,7 +101,7 @@ def node_record(
 ) -> NodeRecord:
     point = spot(position, "position")
     _check_range(max(abs(part or 0) for part in point), "position")
-    if elevation is not None and elevation not in (Elevation.TERRAIN, Elevation.POINTS):
+    if not isinstance(elevation, str | None) or elevation not in (None, "terrain", "points"):
         raise ArgumentError(
             f"a node's elevation must be terrain, points or None, not {_checks.shown(elevation)}"
         )

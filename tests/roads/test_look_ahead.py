@@ -1,0 +1,103 @@
+import math
+
+import numpy as np
+import pytest
+
+import zeronav_async as zn
+from zeronav_async.roads import LanePosition
+
+from .streets import build, crossroads, length_of, network, straight, town
+
+
+def test_the_distance_left_over_carries_into_the_next_lane(nav):
+    net = network(nav, {"a": (0, 0), "b": (50, 0), "c": (53, 0), "d": (90, 0)}, ["ab", "bc", "cd"])
+    ahead = net.look_ahead(LanePosition("ab:+1", 45), 20)
+    assert np.allclose([ahead, ahead.position, ahead.direction], [(65, 0, 1.75)] * 2 + [(1, 0, 0)])
+    assert (ahead.lane, ahead.distance) == ("cd:+1", pytest.approx(12))
+
+
+def test_it_goes_straightest_and_counts_the_curve(nav):
+    net = crossroads(nav)
+    for metres in (5, 12, 20, 40):
+        assert np.allclose(net.look_ahead(("wo:+1", 82), metres), (metres - 18, 0, 1.75))
+
+
+def test_many_small_steps_come_as_far_as_one_large(nav):
+    net = town(nav, 6)
+    start = place = LanePosition(net.lane_ids()[3], 0)
+    for _ in range(300):
+        ahead = net.look_ahead(place, 1.7)
+        place = LanePosition(ahead.lane, ahead.distance)
+    assert np.allclose(ahead, net.look_ahead(start, 510))
+    assert ahead.lane != start.lane
+
+
+def test_it_turns_at_a_dead_end_and_stops_where_no_lane_goes_on(nav):
+    assert np.allclose(straight(nav).look_ahead(("ab:+1", 190), 23.5), (190, 0, -1.75))
+    assert np.allclose(straight(nav, lanes=(1, 0)).look_ahead((190, 0), 50), (200, 0, 0))
+
+
+def test_choose_picks_among_the_next_lanes(nav):
+    net, offered = crossroads(nav), []
+
+    def choose(ids):
+        offered.append(sorted(ids))
+        return "no:-1"
+
+    assert net.look_ahead(("wo:+1", 80), 60, choose=choose).lane == "no:-1"
+    assert offered == [["no:-1", "oe:+1", "os:+1"]]
+    with pytest.raises(zn.NavError, match="choose must return one of"):
+        net.look_ahead(("wo:+1", 80), 60, choose=lambda ids: "wo:-1")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_a_route_it_follows_the_route_to_its_end(nav, seed):
+    net, rng = town(nav, seed), np.random.default_rng(seed)
+    ends = [[LanePosition(str(id), 9) for id in rng.choice(net.lane_ids(), 2)] for _ in range(20)]
+    routes = [(start, route) for start, goal in ends if (route := net.route(start, goal))]
+    assert len(routes) > 3
+    for start, route in routes:
+        assert np.allclose(net.look_ahead(start, route.length + 50, route=route), route.points[-1])
+        for count in range(20, len(route.points), 17):
+            ahead = net.look_ahead(start, length_of(route.points[:count]), route=route)
+            assert ahead.lane in route.lanes
+            assert math.dist(ahead, route.points[count - 1]) < 7.5  # It changes lane at once.
+
+
+def test_a_route_that_comes_back_to_its_first_lane_is_followed_both_times(nav):
+    net = straight(nav)
+    route = net.route(("ab:+1", 100), ("ab:+1", 40))
+    assert route.lanes == ("ab:+1", "ab:-1", "ab:+1")
+    assert net.look_ahead(("ab:+1", 100), 30, route=route).x == pytest.approx(130)
+    assert net.look_ahead(("ab:+1", 30), 30, route=route).x == pytest.approx(40)
+
+
+@pytest.mark.parametrize("goal", [(1.75, -50), (50, 1.75), (-1.75, 50)])
+@pytest.mark.parametrize("by_lane", [False, True])
+def test_a_driver_steers_through_a_junction_without_leaving_the_road(nav, goal, by_lane):
+    net = crossroads(nav)
+    route = net.route((-50, 1.75), goal)
+    position = route.points[0].copy()
+    for _ in range(230):
+        near = net.nearest(position, lanes=route.lanes)
+        assert near.on_surface
+        start = LanePosition(near.lane, near.lane_distance) if by_lane else near
+        way = np.subtract(net.look_ahead(start, 5, route=route), position)
+        position += way / max(np.linalg.norm(way), 0.5) * 0.5
+    assert np.allclose(position, route.points[-1])
+
+
+def test_an_old_route_steers_along_the_roads_as_they_are_now(nav):
+    net = crossroads(nav)
+    route = net.route((-50, 1.75), (-1.75, 80))
+    net.move_node("s", (40, 100))
+    build(nav, net)
+    ahead = net.look_ahead(("wo:+1", 80), 60, route=route)
+    assert ahead.lane == "os:+1"
+    assert net.nearest(ahead).on_surface
+
+
+@pytest.mark.parametrize("metres", [-1, math.nan, math.inf, 1e9, "far"])
+def test_a_wrong_distance_is_refused(nav, metres):
+    with pytest.raises(zn.NavError, match="metres"):
+        straight(nav).look_ahead((0, 0), metres)

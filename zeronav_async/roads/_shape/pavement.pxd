@@ -1,3 +1,4 @@
+cimport cython
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.shapes cimport Bounds, Point
@@ -20,6 +21,7 @@ cdef struct Patch:  # What the spatial index holds. Its triangles and sides foll
     int entry
 
 
+@cython.no_gc
 cdef class Pavement:
     cdef vector[Point] vertices  # The top's, then a pair for each post of the skirt.
     cdef vector[Normal] normals

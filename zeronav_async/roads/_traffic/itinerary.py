@@ -53,9 +53,8 @@ class Itinerary:
         """A turn, if a junction is given, and a run from the start of a lane."""
         ribbon.place_on(from_lane, 0)
         ribbon.place_on(lane, to_row)
-        leg = Leg(
-            Place(cython.cast(cython.p_void, ribbon), lane, to_row), 0, from_lane, 0, cython.NULL
-        )
+        end = Place(cython.cast(cython.p_void, ribbon), lane, to_row)
+        leg = Leg(end, 0, from_lane, 0, cython.NULL, cython.NULL)
         if junction is not None:
             junction.turn(turn)
             leg.junction, leg.turn = cython.cast(cython.p_void, junction), turn
@@ -106,7 +105,7 @@ class Itinerary:
         if node.mark & BY_HOP:
             end = self.search.stop_place(self.code)
             self.code = hop_at(self.search.hops, node.parent).codes[0]
-            return self.push_leg(Leg(end, end.row, BY_LINK, node.parent, cython.NULL))
+            return self.push_leg(Leg(end, end.row, BY_LINK, node.parent, cython.NULL, cython.NULL))
         self.push_leg(self.search.leg_of(self.code)[0])
         self.code = node.parent
         return 0

@@ -4,11 +4,12 @@ from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
-from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._geometry.shapes cimport Bounds, Point
 from zeronav_async._search.best_first cimport BestFirst
 from zeronav_async._search.frontier cimport Node
 from zeronav_async._world.pricer cimport Effects
 from zeronav_async.roads._table cimport Table
+from zeronav_async.roads._traffic.atlas cimport Atlas, Road
 from zeronav_async.roads._traffic.legs cimport Leg, Place
 
 cdef enum:
@@ -37,6 +38,7 @@ cdef class Stops:
 
 
 cdef class LaneSearch(BestFirst):
+    cdef Atlas atlas
     cdef Table parts
     cdef Stops stops
     cdef Blocks legs
@@ -54,10 +56,13 @@ cdef class LaneSearch(BestFirst):
     cdef int add_ports(self, vector[Port]& ports, list places, object point) except -1
     cdef Leg* leg_of(self, uint32_t code) except NULL nogil
     cdef Place stop_place(self, uint32_t code) noexcept nogil
-    cdef Node* entry_of(self, void* ribbon) except NULL nogil
-    cdef double pace_of(self, void* ribbon) noexcept nogil
+    cdef Road* road_at(self, Place place) except NULL nogil
+    cdef Node* entry_of(self, const Road* road) except NULL nogil
+    cdef bint has_zones_in(self, Bounds bounds) except -1 nogil
+    cdef double pace_of(self, const Road* road) noexcept nogil
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
-    cdef int take_turns(self, uint32_t code, Place place, double cost) except -1 nogil
+    cdef int set_out(self, uint32_t code, Place place, double cost) except -1 nogil
+    cdef int take_turns(self, uint32_t code, Road* road, int lane, double cost) except -1 nogil
     cdef int run_on(self, uint32_t parent, Leg leg, double cost, bint may_change) except -1 nogil
     cdef int stop_short(self, uint32_t parent, Leg leg, double cost, bint may_change, Node* entry) except -1 nogil
     cdef int offer_leg(self, uint32_t code, uint32_t parent, const Leg* leg, double cost, bint is_touched) except -1 nogil

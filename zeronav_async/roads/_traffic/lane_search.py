@@ -12,8 +12,8 @@ from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_mad
 from cython.cimports.zeronav_async._geometry.chance import random_share
 from cython.cimports.zeronav_async._geometry.flat import share_along
 from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
     between,
-    bounds_round,
     distance,
     grown,
     point_of,
@@ -28,10 +28,11 @@ from cython.cimports.zeronav_async._search.frontier import (
     node_at,
 )
 from cython.cimports.zeronav_async._search.shortcuts import find_shortcuts, with_shortcuts
-from cython.cimports.zeronav_async.roads._shape.junction import Junction, turns_from
+from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
-from cython.cimports.zeronav_async.roads._table import Table, item_in
+from cython.cimports.zeronav_async.roads._table import item_in
+from cython.cimports.zeronav_async.roads._traffic.atlas import Atlas, Road, course_of, exit_at
 from cython.cimports.zeronav_async.roads._traffic.lane_search import (
     FIRST_STOP,
     GOAL,
@@ -82,14 +83,14 @@ class LaneSearch(BestFirst):
     def __dealloc__(self):
         drop_blocks(self.legs, self.legs.size())
 
-    def begin(self, parts: Table, lane_rows, by_time, rate, start: tuple, goal: tuple):
+    def begin(self, atlas: Atlas, lane_rows, by_time, rate, start: tuple, goal: tuple):
         """Each end is some places, and the point in a junction that they lead from or to, or None.
 
         `lane_rows` is the sum of all lanes' rows, and `rate` the least that a metre can cost.
         """
-        self.parts, self.by_time, self.rate = parts, by_time, rate
+        self.atlas, self.parts, self.by_time, self.rate = atlas, atlas.parts, by_time, rate
         self.stops = Stops() if self.hops is None else self.hops.code_of
-        self.first_edge_key, self.edge_keys = FIRST_STOP + self.stops.stops.size(), parts.size
+        self.first_edge_key, self.edge_keys = FIRST_STOP + self.stops.stops.size(), self.parts.size
         self.next_code = self.first_edge_key + self.edge_keys
         self.add_ports(self.starts, start[0], start[1])
         self.add_ports(self.goals, goal[0], goal[1])
@@ -105,7 +106,7 @@ class LaneSearch(BestFirst):
         self.nearest_cost = INFINITY
         self.start_at(START, ((self.next_code + lane_rows) >> PAGE_BITS) + 1)
         for index in range(self.goals.size()):
-            self.entry_of(self.goals[index].place.ribbon).mark |= HAS_GOAL
+            self.entry_of(self.road_at(self.goals[index].place)).mark |= HAS_GOAL
 
     def end_nearest(self) -> bool:
         """End at the best place seen by `keep_nearest` or `keep_any`, if there is one."""
@@ -127,7 +128,7 @@ class LaneSearch(BestFirst):
                     cost = self.pricer.integrate(at, point_of(point), 1)
             place = Place(cython.cast(cython.p_void, ribbon), lane, row)
             if cost < INFINITY:
-                ports.push_back(Port(place, cost * self.pace_of(place.ribbon)))
+                ports.push_back(Port(place, cost * self.pace_of(self.road_at(place))))
         return 0
 
     def leg_of(self, code):
@@ -148,85 +149,86 @@ class LaneSearch(BestFirst):
             part = cython.NULL
         return Place(part, stop.lane, stop.row)
 
-    def entry_of(self, ribbon):
-        """An edge's record in the frontier. Its `parent` is the first code of its lanes' pieces."""
-        slot = cython.cast(Ribbon, ribbon).slot
-        entry = node_at(self.frontier, self.first_edge_key + slot)
+    def road_at(self, place):
+        return self.atlas.road_of(cython.cast(Ribbon, place.ribbon).slot)
+
+    def entry_of(self, road):
+        """An edge's record in the frontier: its first code as `parent`, its pieces as `cost`."""
+        entry = node_at(self.frontier, self.first_edge_key + road.slot)
         if entry.mark & REACHED:
             return entry
         entry.mark |= REACHED
-        if not self.stops.stops.empty() and self.stops.by_edge.count(slot):
+        if not self.stops.stops.empty() and self.stops.by_edge.count(road.slot):
             entry.mark |= HAS_STOPS
-        if self.pricer is not None:
-            self.work += self.pricer.work_done
-            self.pricer.gather(grown(cython.cast(Ribbon, ribbon).extent, 0.1), self.effects)
-            self.work -= self.pricer.work_done
-            if not self.effects.empty():
-                entry.mark |= TOUCHED
-        pieces: cython.int = 1
-        if self.keeps_nearest or entry.mark & TOUCHED:
-            pieces = (cython.cast(Ribbon, ribbon).rows - 2) // PIECE_ROWS + 1
+        if self.pricer is not None and self.has_zones_in(grown(road.extent, 0.1)):
+            entry.mark |= TOUCHED
+        is_divided: cython.bint = self.keeps_nearest or entry.mark & TOUCHED
+        pieces: cython.int = (road.rows - 2) // PIECE_ROWS + 1 if is_divided else 1
         entry.parent, entry.cost = self.next_code, pieces
-        self.next_code += pieces * (
-            cython.cast(Ribbon, ribbon).lanes[0] + cython.cast(Ribbon, ribbon).lanes[1]
-        )
+        self.next_code += pieces * (road.lanes[0] + road.lanes[1])
         return entry
 
-    def pace_of(self, ribbon):
+    def has_zones_in(self, bounds):
+        self.work += self.pricer.work_done
+        self.pricer.gather(bounds, self.effects)
+        self.work -= self.pricer.work_done
+        return not self.effects.empty()
+
+    def pace_of(self, road):
         """What a metre costs."""
-        return 1 / cython.cast(Ribbon, ribbon).speed if self.by_time else 1
+        return 1 / road.speed if self.by_time else 1
 
     def expand(self, code, node):
+        self.work += self.atlas.work_done
         if code == START:
             for index in range(self.starts.size()):
-                place = self.starts[index].place
-                self.run_on(code, leg_from(place), self.starts[index].cost, True)
+                self.set_out(code, self.starts[index].place, self.starts[index].cost)
         elif code < self.first_edge_key:
             if node.mark & BY_HOP:  # Else the run that reached it has gone on already.
-                self.run_on(code, leg_from(self.stop_place(code)), node.cost, True)
+                self.set_out(code, self.stop_place(code), node.cost)
         else:
-            place = self.leg_of(code).end
-            if place.row < cython.cast(Ribbon, place.ribbon).rows - 1:
-                return self.run_on(code, leg_from(place), node.cost, False)
-            self.take_turns(code, place, node.cost)
+            leg = self.leg_of(code)
+            road = cython.cast(cython.pointer[Road], leg.road)
+            if leg.end.row < road.rows - 1:
+                self.run_on(code, leg_from(road, leg.end.lane, leg.end.row), node.cost, False)
+            else:
+                self.take_turns(code, road, leg.end.lane, node.cost)
+        self.work -= self.atlas.work_done
         return 0
 
-    def take_turns(self, code, place, cost):
-        forward_lanes = cython.cast(Ribbon, place.ribbon).lanes[0]
-        way: cython.int = place.lane >= forward_lanes
-        junction = item_in(self.parts, cython.cast(Ribbon, place.ribbon).mouths[1 - way].node)
-        edge, index = cython.cast(Ribbon, place.ribbon).slot, place.lane - way * forward_lanes
-        turns = turns_from(cython.cast(Junction, junction), edge, way, index)
-        for number in range(turns[0], turns[1]):
-            turn = cython.cast(Junction, junction).turns.data() + number
-            leg = leg_from(Place(item_in(self.parts, turn.to_edge), turn.to_lane, 0))
-            leg.junction, leg.turn = junction, number
-            metres = turn.length if self.pricer is None else self.price_turn(cython.address(leg))
-            pace = (self.pace_of(place.ribbon) + self.pace_of(leg.end.ribbon)) / 2
+    def set_out(self, code, place, cost):
+        return self.run_on(code, leg_from(self.road_at(place), place.lane, place.row), cost, True)
+
+    def take_turns(self, code, road, lane, cost):
+        course = course_of(self.atlas, road, lane)
+        if course.exits < 0:
+            self.atlas.list_exits(road, lane)
+        for index in range(course.first_exit, course.first_exit + course.exits):
+            onward = exit_at(self.atlas, index)
+            leg = leg_from(onward.road, onward.lane, 0)
+            leg.junction, leg.turn = onward.junction, onward.turn
+            metres, around = onward.length, Bounds(course.end, course.end)
+            if self.pricer is not None and self.has_zones_in(grown(around, metres + 0.1)):
+                metres = self.price_turn(cython.address(leg))
             if metres < INFINITY:
+                pace = (self.pace_of(road) + self.pace_of(onward.road)) / 2
                 self.run_on(code, leg, cost + metres * pace, True)
         return 0
 
     def run_on(self, parent, leg, cost, may_change):
         """Offer the end of this piece in each lane that can be reached, and what lies before it."""
-        ribbon = leg.end.ribbon
-        entry = self.entry_of(ribbon)
+        road = cython.cast(cython.pointer[Road], leg.road)
+        entry = self.entry_of(road)
         is_touched: cython.bint = entry.mark & TOUCHED
         pieces: cython.int = cython.cast(cython.int, entry.cost)
         piece: cython.int = min(cython.cast(cython.int, leg.from_row) // PIECE_ROWS, pieces - 1)
-        leg.end.row = (
-            cython.cast(Ribbon, ribbon).rows - 1
-            if piece == pieces - 1
-            else (piece + 1) * PIECE_ROWS
-        )
+        leg.end.row = road.rows - 1 if piece == pieces - 1 else (piece + 1) * PIECE_ROWS
         may_change |= is_touched
         if self.keeps_nearest:
             self.look_along(parent, leg, cost, is_touched)
         if entry.mark & (HAS_GOAL | HAS_STOPS):
             self.stop_short(parent, leg, cost, may_change, entry)
-        for lane in range(
-            cython.cast(Ribbon, ribbon).lanes[0] + cython.cast(Ribbon, ribbon).lanes[1]
-        ):
+        for lane in range(road.lanes[0] + road.lanes[1]):
             leg.end.lane = lane
             if can_reach(cython.address(leg), may_change):
                 code: uint32_t = entry.parent + lane * pieces + piece
@@ -262,18 +264,23 @@ class LaneSearch(BestFirst):
         if improves(node, cost):
             cost += self.price(leg, is_touched)
             if cost < INFINITY and improves(node, cost):
-                remaining = 0 if code == GOAL else self.bound_at(point_at(cython.address(leg.end)))
+                road = cython.cast(cython.pointer[Road], leg.road)
+                end = course_of(self.atlas, road, leg.end.lane).end
+                if leg.end.row < road.rows - 1:
+                    end = point_at(cython.address(leg.end))
+                remaining = 0 if code == GOAL else self.bound_at(end)
                 if offer(self, node, code, code, parent, cost, remaining):
                     self.leg_of(code)[0] = leg[0]
         return 0
 
     def price(self, leg, is_touched):
         """Of its run. Zones count by the length inside them of the very line that is driven."""
-        ribbon = leg.end.ribbon
-        change = fabs(leg.end.lane - leg.from_lane) * (
-            cython.cast(Ribbon, ribbon).lane_width + PENALTY
-        )
-        cost = (run_length(leg, leg.end.row) + change) * self.pace_of(ribbon)
+        road = cython.cast(cython.pointer[Road], leg.road)
+        metres = course_of(self.atlas, road, leg.end.lane).length
+        if leg.end.row - leg.from_row < road.rows - 1:
+            metres = run_length(leg, leg.end.row)
+        metres += fabs(leg.end.lane - leg.from_lane) * (road.lane_width + PENALTY)
+        cost = metres * self.pace_of(road)
         if not is_touched:
             return cost
         start, row, plain, priced = run_start(leg), leg.from_row, 0.0, 0.0
@@ -293,11 +300,9 @@ class LaneSearch(BestFirst):
 
     def price_turn(self, leg):
         turn, points = turn_of(leg), cython.cast(Junction, leg.junction).points.data()
+        metres = 0.0
         self.work += self.pricer.work_done
-        bounds = bounds_round(points[turn.first_point], points[turn.last_point])
-        self.pricer.gather(grown(bounds, turn.length / 2), self.effects)
-        metres = turn.length if self.effects.empty() else 0
-        for index in range(turn.first_point, 0 if self.effects.empty() else turn.last_point):
+        for index in range(turn.first_point, turn.last_point):
             metres += self.pricer.integrate(points[index], points[index + 1], 1)
         self.work -= self.pricer.work_done
         return metres
@@ -357,8 +362,8 @@ class LaneSearch(BestFirst):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def leg_from(place: Place) -> Leg:
-    return Leg(place, place.row, place.lane, 0, cython.NULL)
+def leg_from(road: cython.pointer[Road], lane: cython.int, row: cython.double) -> Leg:
+    return Leg(Place(road.ribbon, lane, row), row, lane, 0, cython.NULL, road)
 
 
 @cython.cfunc
@@ -381,6 +386,6 @@ def lies_on(leg: cython.pointer[Leg], piece_end: Place) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def can_reach(leg: cython.pointer[Leg], may_change: cython.bint) -> cython.bint:
-    forward_lanes = cython.cast(Ribbon, leg.end.ribbon).lanes[0]
+    forward_lanes = cython.cast(cython.pointer[Road], leg.road).lanes[0]
     is_same_way: cython.bint = (leg.end.lane < forward_lanes) == (leg.from_lane < forward_lanes)
     return leg.end.lane == leg.from_lane or (may_change and is_same_way)

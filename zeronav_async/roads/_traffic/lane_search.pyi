@@ -2,8 +2,7 @@ from collections.abc import Sequence
 from typing import TypeAlias, final
 
 from ..._search.best_first import BestFirst
-from .._shape.pavement import Pavement
-from .._table import Table
+from .atlas import Atlas
 
 _Place: TypeAlias = tuple[int, int, float]
 _End: TypeAlias = tuple[list[_Place], Sequence[float] | None]
@@ -18,7 +17,7 @@ class Stops:
 class LaneSearch(BestFirst):
     def begin(
         self,
-        parts: Table[Pavement],
+        atlas: Atlas,
         lane_rows: int,
         by_time: bool,
         rate: float,

@@ -21,6 +21,7 @@ cdef struct Leg:
     int from_lane
     int turn
     void* junction  # NULL without a turn.
+    void* road  # The edge in a search's atlas.
 
 
 cdef inline Point point_at(const Place* place) noexcept nogil:

@@ -24,6 +24,7 @@ from .._build.builder import Builder
 from .._build.built import Built
 from .._results import LanePosition
 from .._shape.ribbon import Ribbon
+from .atlas import Atlas
 from .itinerary import Itinerary
 from .lane_graph import LaneGraph, Way
 from .lane_search import LaneSearch, Stops
@@ -51,9 +52,11 @@ class RoadNavigator(Navigator[Built]):
     def __init__(self, setting: Setting, builder: Builder) -> None:
         super().__init__(setting)
         self._builder, self._lanes = builder, LaneGraph(builder)
+        self._atlas: Atlas | None = None
         builder.followers[self] = None
 
     def roads_changed(self, places: Sequence[Bounds]) -> None:
+        self._atlas = None  # Or it would keep the old build, and free it all in one step.
         for bounds in places:
             self.attachments.graph_changed(bounds)
         self.changed(places, opens=True)
@@ -159,6 +162,9 @@ class RoadNavigator(Navigator[Built]):
     ) -> Steps[Finding]:
         built, options = rules.ground, query.options
         target = self._spot_of(query.goal) if options.partial else None
+        if self._atlas is None or self._atlas.parts is not built.parts:
+            self._atlas = Atlas(built.parts)
+        atlas = self._atlas
         hops = yield from self.hops(rules)
         by_time = options.by is Measure.TIME
         rate = rules.tariff.lowest_rate(1.0) / (built.top_speed if by_time else 1)
@@ -167,7 +173,7 @@ class RoadNavigator(Navigator[Built]):
             if target is not None:
                 search.keep_nearest(target, -1)
             stages.set_limits(search, query)
-            search.begin(built.parts, built.lane_rows, by_time, rate, start[:2], goal[:2])
+            search.begin(atlas, built.lane_rows, by_time, rate, start[:2], goal[:2])
             reason = yield from stages.run(search, query, known=reason)
             if reason is not None and not (options.partial and search.end_nearest()):
                 return Finding(reason)

@@ -125,7 +125,10 @@ def test_a_split_makes_a_node_there_and_keeps_the_shape(nav, is_built):
 
 def test_a_straight_edge_is_split_without_new_points(nav):
     net = straight(nav)
-    assert net.node(net.split_edge("ab", 80)).position == pytest.approx((80, 0, 0))
+    assert net.node(net.split_edge("ab", 80, id="m", edge_id="mb")).position == pytest.approx(
+        (80, 0, 0)
+    )
+    assert net.edge("mb").nodes == ("m", "b")
     assert [net.edge(id).points for id in net.edge_ids()] == [(), ()]
 
 
@@ -179,6 +182,7 @@ def test_a_plan_is_added_beside_what_is_there(nav):
         (lambda net: net.split_edge("wo", 100), "only between its ends"),
         (lambda net: net.split_edge("wo", -3), "only between its ends"),
         (lambda net: net.add_plan(roads.procedural.grid(), lanes=(0, 0)), "at least one lane"),
+        (lambda net: net.split_edge("wo", 9, id="x", edge_id="x"), "is taken"),
         (lambda net: net.add_plan([]), "plan must be a dict"),
     ],
 )

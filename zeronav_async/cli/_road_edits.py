@@ -2,13 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-import attrs
-
 from ._job_file.plan import Edit
 
 if TYPE_CHECKING:
     from ..roads import RoadNetwork
-    from ..roads._model import Record
 
 
 def edit_roads(network: "RoadNetwork", edit: Edit) -> None:
@@ -26,20 +23,6 @@ def edit_roads(network: "RoadNetwork", edit: Edit) -> None:
         case "edge", "set":
             network.set_edge(name, clear=edit.changes.keys() - given.keys(), **given)
         case "edge", "split":
-            _split(network, name, **given)
+            network.split_edge(name, given["distance"], id=given["node"], edge_id=given["edge"])
         case _:
             network.remove_edge(name)
-
-
-def _split(network: "RoadNetwork", name: str, distance: float, node: str, edge: str) -> None:
-    """The network chooses the new ids, so the two parts are then given the file's names."""
-    model = network._model
-    middle = model.node(network.split_edge(name, distance))
-    first = model.edge(name)
-    (second,) = (half for half in model.edges_at(middle.id) if half is not first)
-    renamed: list[Record] = [
-        attrs.evolve(middle, id=node),
-        attrs.evolve(first, nodes=(first.nodes[0], node)),
-        attrs.evolve(second, id=edge, nodes=(node, second.nodes[1])),
-    ]
-    model.change(renamed, [middle] * (middle.id != node) + [second] * (second.id != edge))

@@ -118,9 +118,16 @@ class Authoring:
         node = self._model.node(id)
         self._model.change(removed=[node, *self._model.edges_at(node.id)])
 
-    def split_edge(self, edge: Id, s: float) -> Id:
-        """Returns the id of a new node `s` metres along it. The first half keeps the edge's id."""
-        return Tracing(self._builder, self._model.edge(edge, "edge")).split(_checks.finite(s, "s"))
+    def split_edge(
+        self, edge: Id, s: float, *, id: Id | None = None, edge_id: Id | None = None
+    ) -> Id:
+        """Returns the id of a new node `s` metres along it. The second half gets `edge_id`."""
+        model = self._model
+        record, s = model.edge(edge, "edge"), _checks.finite(s, "s")
+        node = model.new_id(id, "n", [str(edge_id)])
+        half = model.new_id(edge_id, "e", [str(node)])
+        Tracing(self._builder, record).split(s, node, half)
+        return node
 
     def add_plan(self, plan: Mapping[str, Any], **settings: Unpack[Settings]) -> Added:
         """`settings` are for edges that do not state their own. An id that is taken is replaced."""

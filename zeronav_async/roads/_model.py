@@ -99,11 +99,11 @@ class Model:
         ids = (f"{prefix}{number}" for number in self._numbers[prefix])
         return next(id for id in ids if id not in self.slots and id not in avoiding)
 
-    def new_id(self, given: object, prefix: str) -> Id:
+    def new_id(self, given: object, prefix: str, avoiding: Container[str] = ()) -> Id:
         if given is None:
-            return self.fresh_id(prefix)
+            return self.fresh_id(prefix, avoiding)
         id = checked_id(given, "id")
-        if self.is_taken(id):
+        if self.is_taken(id) or str(id) in avoiding:
             raise ArgumentError(f"the id {id!r} is taken; nodes and edges share one set of ids")
         return id
 

@@ -41,7 +41,7 @@ class Tracing:
     def length(self) -> float:
         return float(self._measured()[1][-1]) if self._ribbon is None else self._ribbon.length
 
-    def split(self, s: float) -> Id:
+    def split(self, s: float, node_id: Id, edge_id: Id) -> None:
         """Points are added where the halves would otherwise lose the curve."""
         model, record = self._model, self._record
         if self._ribbon is None:
@@ -57,13 +57,10 @@ class Tracing:
         x, y, z, _ = self._spine.point(along)
         is_span = record.style.elevation is Elevation.SPAN
         position = (x, y, z) if self._has_heights() or is_span else (x, z)
-        node = node_record(model.fresh_id("n"), position)
+        node = node_record(node_id, position)
         first = self._half(record.id, (record.nodes[0], node.id), 0.0, along)
-        last = self._half(
-            model.fresh_id("e"), (node.id, record.nodes[1]), along, self._spine.length
-        )
+        last = self._half(edge_id, (node.id, record.nodes[1]), along, self._spine.length)
         model.change([node, first, last])
-        return node.id
 
     def _has_heights(self) -> bool:
         record = self._record

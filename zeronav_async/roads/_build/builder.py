@@ -25,6 +25,7 @@ from .shaping import shape
 from .tidying import Tidier
 
 SLOT_WORK = 300
+IDS_IN_A_STEP = 2048
 MAX_PLACES = 32
 """Live paths are told of so many places. More are merged."""
 
@@ -154,8 +155,7 @@ class BuildTask:
             boxes.append(Box(*bounds))
             if draft.pace.is_spent_by(3 * SLOT_WORK):
                 yield None
-        event = Rebuilt(tuple(changed), tuple(removed), tuple(boxes))
-        yield None
+        event = Rebuilt((yield from _frozen(changed)), (yield from _frozen(removed)), tuple(boxes))
         builder.built, builder.is_standing = draft.after, self.builds
         for land, layer in draft.after.layers.items():
             land.lay(builder.key, layer if self.builds else None, reshaped[land].tiles)
@@ -195,6 +195,17 @@ def _list_surfaces(draft: Draft) -> Steps[tuple[list[Id], list[Id]]]:
         if draft.pace.is_spent_by(SLOT_WORK):
             yield None
     return changed, removed
+
+
+def _frozen(ids: list[Id]) -> Steps[tuple[Id, ...]]:
+    """Each pass over thousands of them misses the cache as often, and so is a step of its own."""
+    if ids:
+        yield None
+    frozen = tuple(ids)
+    while ids:
+        yield None
+        del ids[-IDS_IN_A_STEP:]
+    return frozen
 
 
 def _places_of(draft: Draft) -> Steps[list[Bounds]]:

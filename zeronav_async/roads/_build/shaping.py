@@ -144,8 +144,9 @@ def _build_ribbon(draft: Draft, slot: int) -> Steps[None]:
     ribbon = Ribbon(slot, after.generation, record.id, style, style.conform)
     ribbon.lay_between(held(after.spines, slot), after.junction(nodes[0]), after.junction(nodes[1]))
     is_too_steep = (yield from draft.pace.run(Grading(ribbon, after.ground))).is_too_short
-    sections = yield from draft.pace.run(Sectioning(ribbon))
-    yield from draft.pace.run(Sweeping(sections))
+    yield from draft.pace.run(Sweeping((yield from draft.pace.run(Sectioning(ribbon)))))
+    if draft.pace.is_spent_by(ribbon.triangle_count):  # For freeing their scratch.
+        yield None
     if trims_of(after, slot)[2]:
         first, last = record.nodes
         draft.warnings.append(

@@ -19,6 +19,8 @@ from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Sect
 from cython.cimports.zeronav_async.roads._shape.sectioning import Sectioning, cut_at
 from cython.cimports.zeronav_async.roads._shape.sweeping import LANES, SECTIONS, STRIPS, WALLS
 
+VERTEX_WORK = cython.declare(cython.int, 8)  # Mostly the page faults of memory that is new.
+
 
 @cython.final
 @cython.cclass
@@ -81,7 +83,7 @@ class Sweeping(Loops):
             self.ribbon.add_vertex(
                 across(frame, side), normal, (side + 1) / 2.0, s / self.ribbon.uv_scale
             )
-        return 16
+        return 16 + 3 * VERTEX_WORK
 
     def add_strip(self, index):
         left, is_last = 3 * index, cython.cast(cython.int, index + 1 == self.count)
@@ -99,7 +101,7 @@ class Sweeping(Loops):
             self.ribbon.extent = (
                 merged(self.ribbon.extent, bounds) if index >= PATCH_STRIPS else bounds
             )
-        return 10
+        return 10 + 2 * VERTEX_WORK
 
     def add_quad(self, a, b, c, d):
         """Along the diagonal that leaves the lesser triangle larger, which matters in a pinch."""
@@ -122,7 +124,7 @@ class Sweeping(Loops):
         if index + 1 == self.count:
             self.close_end(0)
             self.close_end(1)
-        return 10
+        return 10 + 5 * VERTEX_WORK
 
     def close_end(self, end):
         """With a wall, where the road stops."""
@@ -147,4 +149,4 @@ class Sweeping(Loops):
             done = self.ribbon.distances.back() + distance(self.ribbon.lane_points.back(), point)
         self.ribbon.lane_points.push_back(point)
         self.ribbon.distances.push_back(done)
-        return 4
+        return 4 + VERTEX_WORK

@@ -23,7 +23,7 @@ from .harness import (
 )
 
 ROUNDS = 3
-ROUTES = 300
+ROUTES = 1000
 
 
 def andorra(nav: zn.Runtime) -> roads.RoadNetwork:

@@ -7,7 +7,7 @@ from zeronav_async.roads._shape.pavement cimport Pavement
 from zeronav_async.roads._table cimport Table, item_in
 
 cdef struct Entry:
-    void* pavement
+    void* pavement  # A counted reference, or NULL.
     int patch
     int leaf  # In a free entry, the next free one.
 
@@ -17,7 +17,6 @@ cdef class Index:
     cdef BoxTree tree
     cdef Blocks entries
     cdef int entries_made, first_free
-    cdef list holders
 
 
 cdef inline Entry* entry_at(Index index, int number) noexcept nogil:

@@ -1,6 +1,7 @@
 """Where a network's surfaces lie. It holds those of a build under way beside those in use."""
 
 import cython
+from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF, Py_XDECREF, PyObject
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import BoxTree
 from cython.cimports.zeronav_async.roads._index import Entry, entry_at
@@ -16,9 +17,11 @@ class Index:
     """`add` and `drop` do a few patches and return the work done, which is 0 when none is left."""
 
     def __cinit__(self):
-        self.tree, self.first_free, self.holders = BoxTree(), -1, []
+        self.tree, self.first_free = BoxTree(), -1
 
     def __dealloc__(self):
+        for number in range(self.entries_made):
+            Py_XDECREF(cython.cast(cython.pointer[PyObject], entry_at(self, number).pavement))
         drop_blocks(self.entries, self.entries.size())
 
     def add(self, pavement: Pavement) -> int:
@@ -26,13 +29,13 @@ class Index:
         for _ in range(count):
             if self.first_free < 0:
                 item_made_at(self.entries, self.entries_made, cython.sizeof(Entry))
-                self.holders.append(None)
                 self.first_free, entry_at(self, self.entries_made).leaf = self.entries_made, -1
                 self.entries_made += 1
             patch, number = pavement.patches.data() + pavement.indexed, self.first_free
             leaf = self.tree.insert(patch.bounds, number)
             entry = entry_at(self, number)
-            self.first_free, self.holders[number], patch.entry = entry.leaf, pavement, number
+            self.first_free, patch.entry = entry.leaf, number
+            Py_INCREF(pavement)
             entry[0] = Entry(cython.cast(cython.p_void, pavement), pavement.indexed, leaf)
             pavement.indexed += 1
         return count * PATCH_WORK
@@ -44,5 +47,6 @@ class Index:
             number = pavement.patches[pavement.indexed].entry
             entry = entry_at(self, number)
             self.tree.remove(entry.leaf)
-            entry.leaf, self.first_free, self.holders[number] = self.first_free, number, None
+            entry.leaf, self.first_free, entry.pavement = self.first_free, number, cython.NULL
+            Py_DECREF(pavement)
         return count * PATCH_WORK

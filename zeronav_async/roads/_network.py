@@ -159,7 +159,9 @@ class RoadNetwork(Authoring, Graph):
         profile: AgentProfile | None = None,
     ) -> Route | None:
         """The shortest way, or with `by="time"` the quickest. It blocks, as `find_path` does."""
-        return self._nav.find_path(self, start, goal, profile, by=by).route
+        is_default = isinstance(by, str) and by == "distance"  # Then no options need checking.
+        options = SearchOptions() if is_default else SearchOptions(by=by)
+        return self._nav.find_path(self, start, goal, profile, **options).route
 
     def look_ahead(
         self,

@@ -1,13 +1,21 @@
 """Values by slot number, in pages that copies share until one of them writes."""
 
 import cython
-from cython.cimports.zeronav_async.roads._table import (
-    PAGE_SLOTS,
-    SLOT_BITS,
-    PySequence_Fast_ITEMS,
-)
+from cython.cimports.cpython.ref import Py_XDECREF, Py_XINCREF, PyObject
+from cython.cimports.zeronav_async.roads._table import PAGE_SLOTS, SLOT_BITS, item_in
 
-EMPTY_PAGE = cython.declare(list, [None] * PAGE_SLOTS)
+
+@cython.final
+@cython.cclass
+class Page:
+    """It hides its values from the collector, so none may lead back to its table."""
+
+    def __dealloc__(self):
+        for at in range(PAGE_SLOTS):
+            Py_XDECREF(self.items[at])
+
+
+EMPTY_PAGE = cython.declare(Page, Page())
 
 
 @cython.final
@@ -34,13 +42,18 @@ class Table:
         return twin
 
     def get(self, slot: cython.size_t):
-        if slot >> SLOT_BITS >= self.rows.size():
-            return None
-        return cython.cast(list, self.pages[slot >> SLOT_BITS])[slot % PAGE_SLOTS]
+        item = item_in(self, slot)
+        return None if item == cython.NULL else cython.cast(object, item)
 
     def put(self, slot: cython.size_t, value):
-        if self.get(slot) is not value:
-            self.own_page(slot >> SLOT_BITS)[slot % PAGE_SLOTS] = value
+        new: cython.pointer[PyObject] = cython.NULL
+        if value is not None:
+            new = cython.cast(cython.pointer[PyObject], value)
+        if item_in(self, slot) != new:
+            place = self.own_row(slot >> SLOT_BITS) + slot % PAGE_SLOTS
+            old, place[0] = place[0], new
+            Py_XINCREF(new)
+            Py_XDECREF(old)
 
     def shed(self, kept):
         """Drop pages up to one that `kept` does not share, and return what only that one held.
@@ -49,26 +62,28 @@ class Table:
         """
         other: Table = kept
         while self.pages:
-            page: list = self.pages.pop()
+            page: Page = self.pages.pop()
             self.rows.pop_back()
             self.is_own.pop_back()
             number = self.rows.size()
-            theirs: list = other.pages[number] if number < other.rows.size() else EMPTY_PAGE
+            theirs: Page = other.pages[number] if number < other.rows.size() else EMPTY_PAGE
             if page is not theirs and page is not EMPTY_PAGE:
                 return [
-                    page[at]
+                    cython.cast(object, page.items[at])
                     for at in range(PAGE_SLOTS)
-                    if page[at] is not None and page[at] is not theirs[at]
+                    if page.items[at] != cython.NULL and page.items[at] != theirs.items[at]
                 ]
         return None
 
-    def own_page(self, page):
-        while self.rows.size() <= page:
+    def own_row(self, number):
+        while self.rows.size() <= number:
             self.pages.append(EMPTY_PAGE)
-            self.rows.push_back(PySequence_Fast_ITEMS(EMPTY_PAGE))
+            self.rows.push_back(EMPTY_PAGE.items)
             self.is_own.push_back(False)
-        if not self.is_own[page]:
-            self.pages[page] = self.pages[page].copy()
-            self.rows[page] = PySequence_Fast_ITEMS(self.pages[page])
-            self.is_own[page] = True
-        return self.pages[page]
+        if not self.is_own[number]:
+            page: Page = Page()
+            for at in range(PAGE_SLOTS):
+                page.items[at] = self.rows[number][at]
+                Py_XINCREF(page.items[at])
+            self.pages[number], self.rows[number], self.is_own[number] = page, page.items, True
+        return self.rows[number]

@@ -3,6 +3,9 @@ from typing import Any, Generic, Self, TypeVar, final
 _Value = TypeVar("_Value")
 
 @final
+class Page: ...
+
+@final
 class Table(Generic[_Value]):
     def __class_getitem__(cls, item: Any) -> Any: ...
     @property

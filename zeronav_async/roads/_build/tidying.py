@@ -47,6 +47,8 @@ class Tidier:
             if work is None:
                 self._chores.popleft()
             elif pace.is_spent_by(work):
+                # An allocator may put off sorting what is freed, and do it all at the next request.
+                bytearray(2048)
                 yield None
 
     def ended(self, job: Job[None]) -> None:

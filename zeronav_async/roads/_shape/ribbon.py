@@ -79,7 +79,7 @@ class Ribbon(Pavement):
     @property
     def lane_ids(self) -> tuple:
         if self.names is None:
-            self.names = tuple(f"{self.id}{suffix}" for suffix in self.style.lane_suffixes)
+            self.names = tuple([f"{self.id}{suffix}" for suffix in self.style.lane_suffixes])
         return self.names
 
     def along_at(self, s: cython.double) -> float:

@@ -12,6 +12,7 @@ cdef struct Road:
     Bounds extent
 
 cdef struct Course:  # One lane.
+    Road* road
     Point end
     double length
     int first_exit, exits  # -1 exits until they are asked for.
@@ -21,6 +22,10 @@ cdef struct Exit:
     void* junction
     int lane, turn
     double length
+    # Through the turn and to the end of the lane, for an exit with no lane beside it to change to.
+    int course  # -1 for any other.
+    double costs[2]  # Metres and seconds.
+    Point end
 
 
 @cython.final
@@ -35,8 +40,8 @@ cdef class Atlas:
     cdef int list_exits(self, Road* road, int lane) except -1 nogil
 
 
-cdef inline Course* course_of(Atlas atlas, const Road* road, int lane) noexcept nogil:
-    return <Course*>item_at(atlas.courses, road.first_course + lane, sizeof(Course))
+cdef inline Course* course_at(Atlas atlas, int index) noexcept nogil:
+    return <Course*>item_at(atlas.courses, index, sizeof(Course))
 
 
 cdef inline Exit* exit_at(Atlas atlas, int index) noexcept nogil:

@@ -13,7 +13,7 @@ from cython.cimports.zeronav_async.roads._traffic.atlas import (
     Course,
     Exit,
     Road,
-    course_of,
+    course_at,
     exit_at,
 )
 
@@ -54,7 +54,7 @@ class Atlas:
         for lane in range(lanes):
             end = lane_point(cython.cast(Ribbon, part), lane, road.rows - 1)
             length = lane_distance(cython.cast(Ribbon, part), lane, road.rows - 1)
-            course_of(self, road, lane)[0] = Course(end, length, 0, -1)
+            course_at(self, road.first_course + lane)[0] = Course(road, end, length, 0, -1)
         self.road_count, self.course_count = self.road_count + 1, self.course_count + lanes
         self.work_done += MISS_WORK * (1 + lanes)
         self.by_slot[slot] = road
@@ -69,10 +69,22 @@ class Atlas:
         for index in range(count):
             turn = cython.cast(Junction, part).turns.data() + turns[0] + index
             onward = self.road_of(turn.to_edge)
-            exit_at(self, self.exit_count + index)[0] = Exit(
-                onward, part, turn.to_lane, turns[0] + index, turn.length
+            target = course_at(self, onward.first_course + turn.to_lane)
+            new = exit_at(self, self.exit_count + index)
+            new.road, new.junction, new.lane, new.turn = (
+                onward,
+                part,
+                turn.to_lane,
+                turns[0] + index,
             )
-        course = course_of(self, road, lane)
+            new.length, new.end = turn.length, target.end
+            is_alone: cython.bint = onward.lanes[turn.to_lane >= onward.lanes[0]] == 1
+            new.course = onward.first_course + turn.to_lane if is_alone else -1
+            new.costs[0] = turn.length + target.length
+            new.costs[1] = (
+                turn.length / 2 / road.speed + (turn.length / 2 + target.length) / onward.speed
+            )
+        course = course_at(self, road.first_course + lane)
         course.first_exit, course.exits = self.exit_count, count
         self.exit_count += count
         self.work_done += 2 * MISS_WORK

@@ -4,6 +4,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.string import memcpy
+from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     distance,
@@ -69,6 +70,10 @@ class Itinerary:
         while self.code != START and self.work > 0:
             self.trace_back()
         if self.code == START and self.room is None:
+            for index in range(self.legs.size()):
+                if self.legs[index].junction != cython.NULL:
+                    turn = turn_of(self.legs.data() + index)
+                    self.most_points += turn.last_point - turn.first_point + 1
             self.room = np.empty((self.most_points, 3))
             view: cython.double[:, ::1] = self.room
             self.points = cython.cast(cython.pointer[Point], cython.address(view[0, 0]))
@@ -94,9 +99,14 @@ class Itinerary:
     def push_leg(self, leg):
         self.legs.push_back(leg)
         self.most_points += 4 + cython.cast(cython.Py_ssize_t, leg.end.row - leg.from_row)
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        prefetch(cython.address(ribbon.slot))
+        prefetch(cython.address(ribbon.extent))
+        prefetch(cython.address(ribbon.distances))
         if leg.junction != cython.NULL:
-            turn = turn_of(cython.address(leg))
-            self.most_points += turn.last_point - turn.first_point + 1
+            prefetch(cython.address(cython.cast(Junction, leg.junction).patches))
+            prefetch(cython.address(cython.cast(Junction, leg.junction).turns))
+            prefetch(cython.address(cython.cast(Junction, leg.junction).is_paved))
         return 0
 
     def trace_back(self):
@@ -106,12 +116,15 @@ class Itinerary:
             end = self.search.stop_place(self.code)
             self.code = hop_at(self.search.hops, node.parent).codes[0]
             return self.push_leg(Leg(end, end.row, BY_LINK, node.parent, cython.NULL, cython.NULL))
-        self.push_leg(self.search.leg_of(self.code)[0])
+        self.push_leg(self.search.leg_to(self.code))
         self.code = node.parent
         return 0
 
     def begin_leg(self, leg):
         self.work -= 20
+        if self.legs.size() > 4:
+            fetch_parts(self.legs.data() + self.legs.size() - 5)
+            fetch_points(self.legs.data() + self.legs.size() - 3)
         ribbon = cython.cast(Ribbon, leg.end.ribbon)
         if leg.from_lane == BY_LINK:
             hop = hop_at(self.search.hops, leg.turn)
@@ -186,3 +199,29 @@ class Itinerary:
             self.length += distance(self.points[self.count - 1], point)
         self.points[self.count] = point
         self.count += 1
+
+
+@cython.cfunc
+def fetch_parts(leg: cython.pointer[Leg]) -> cython.int:
+    """Each leg's data lies elsewhere, and waiting for it would be most of the time."""
+    ribbon = cython.cast(Ribbon, leg.end.ribbon)
+    first: cython.Py_ssize_t = leg.end.lane * ribbon.rows
+    prefetch(cython.cast(cython.p_void, ribbon.names))
+    for row in range(0, ribbon.rows, max(ribbon.rows - 2, 1)):
+        prefetch(ribbon.lane_points.data() + first + row)
+        prefetch(ribbon.distances.data() + first + row)
+    if leg.junction != cython.NULL:
+        prefetch(cython.cast(Junction, leg.junction).patches.data())
+    return 0
+
+
+@cython.cfunc
+def fetch_points(leg: cython.pointer[Leg]) -> cython.int:
+    ribbon = cython.cast(Ribbon, leg.end.ribbon)
+    for row in range(2, min(ribbon.rows, 48), 2):
+        prefetch(ribbon.lane_points.data() + leg.end.lane * ribbon.rows + row)
+    if leg.junction != cython.NULL:
+        turn = turn_of(leg)
+        for index in range(turn.first_point, turn.last_point, 2):
+            prefetch(cython.cast(Junction, leg.junction).points.data() + index)
+    return 0

@@ -94,8 +94,8 @@ class LaneGraph:
         """Checked, or None if the value is not of that form."""
         if not (isinstance(value, tuple | list) and len(value) == 2 and isinstance(value[0], str)):
             return None
-        lane = self.way(value[0], f"the lane of {name}").id
-        return LanePosition(lane, _checks.non_negative(value[1], f"the distance of {name}"))
+        self.way(value[0], f"the lane of {name}")
+        return LanePosition(value[0], _checks.non_negative(value[1], f"the distance of {name}"))
 
     def ways(self) -> Iterator[Way]:
         parts = self._builder.built.parts

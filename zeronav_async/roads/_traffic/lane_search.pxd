@@ -9,7 +9,7 @@ from zeronav_async._search.best_first cimport BestFirst
 from zeronav_async._search.frontier cimport Node
 from zeronav_async._world.pricer cimport Effects
 from zeronav_async.roads._table cimport Table
-from zeronav_async.roads._traffic.atlas cimport Atlas, Road
+from zeronav_async.roads._traffic.atlas cimport Atlas, Course, Exit, Road
 from zeronav_async.roads._traffic.legs cimport Leg, Place
 
 cdef enum:
@@ -20,6 +20,7 @@ cdef enum:
     TOUCHED = 8  # These flags are of an edge's entry in the frontier.
     HAS_GOAL = 16
     HAS_STOPS = 32
+    PLAIN = 64  # Of a lane's end whose leg is not kept, since its parent's exits tell it.
 
 cdef struct Stop:
     int edge, lane
@@ -27,6 +28,7 @@ cdef struct Stop:
 
 cdef struct Port:  # A place to start or end at, and the cost between it and the point asked for.
     Place place
+    Road* road
     double cost
 
 
@@ -44,8 +46,8 @@ cdef class LaneSearch(BestFirst):
     cdef Blocks legs
     cdef vector[Port] starts
     cdef vector[Port] goals
-    cdef uint32_t first_edge_key, edge_keys, next_code
-    cdef bint by_time
+    cdef uint32_t first_edge_key, edge_keys, next_code, first_end_code
+    cdef bint by_time, has_plain_exits
     cdef Point goal
     cdef double goal_radius, rate, metres_seen
     cdef Effects effects
@@ -55,6 +57,7 @@ cdef class LaneSearch(BestFirst):
 
     cdef int add_ports(self, vector[Port]& ports, list places, object point) except -1
     cdef Leg* leg_of(self, uint32_t code) except NULL nogil
+    cdef Leg leg_to(self, uint32_t code) except *
     cdef Place stop_place(self, uint32_t code) noexcept nogil
     cdef Road* road_at(self, Place place) except NULL nogil
     cdef Node* entry_of(self, const Road* road) except NULL nogil
@@ -62,7 +65,10 @@ cdef class LaneSearch(BestFirst):
     cdef double pace_of(self, const Road* road) noexcept nogil
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
     cdef int set_out(self, uint32_t code, Place place, double cost) except -1 nogil
-    cdef int take_turns(self, uint32_t code, Road* road, int lane, double cost) except -1 nogil
+    cdef int take_turns(self, uint32_t code, double cost) except -1 nogil
+    cdef bint is_plain(self, const Exit* onward) noexcept nogil
+    cdef int offer_plain(self, uint32_t parent, const Exit* onward, double cost) except -1 nogil
+    cdef Course* listed(self, int number) except NULL nogil
     cdef int run_on(self, uint32_t parent, Leg leg, double cost, bint may_change) except -1 nogil
     cdef int stop_short(self, uint32_t parent, Leg leg, double cost, bint may_change, Node* entry) except -1 nogil
     cdef int offer_leg(self, uint32_t code, uint32_t parent, const Leg* leg, double cost, bint is_touched) except -1 nogil

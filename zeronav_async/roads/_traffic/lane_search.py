@@ -1,14 +1,17 @@
 """A* over lanes.
 
 A node is the end of a lane, and is reached by a turn and a run along the whole edge. An edge that a
-zone touches is taken in pieces instead, so that a route can change lane round an obstacle. Nodes
-get their codes as the search meets their edges, so nothing is numbered for the whole network.
+zone touches is taken in pieces instead, so that a route can change lane round an obstacle.
+
+Keys in the frontier are, in order: the start, the goal, the places that links reach, an entry for
+each edge, the pieces as the search meets them, and the ends of lanes as the atlas has met them.
 """
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.chance import random_share
 from cython.cimports.zeronav_async._geometry.flat import share_along
 from cython.cimports.zeronav_async._geometry.shapes import (
@@ -32,13 +35,14 @@ from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._table import item_in
-from cython.cimports.zeronav_async.roads._traffic.atlas import Atlas, Road, course_of, exit_at
+from cython.cimports.zeronav_async.roads._traffic.atlas import Atlas, Exit, Road, course_at, exit_at
 from cython.cimports.zeronav_async.roads._traffic.lane_search import (
     FIRST_STOP,
     GOAL,
     HAS_GOAL,
     HAS_STOPS,
     PIECE_ROWS,
+    PLAIN,
     START,
     TOUCHED,
     Port,
@@ -58,6 +62,7 @@ from cython.cimports.zeronav_async.roads._traffic.legs import (
 CHANGE_PENALTY = 1.5
 """Metres that moving over by one lane costs, beyond that lane's width."""
 PENALTY = cython.declare(cython.double, CHANGE_PENALTY)
+MOST_DRIVEN_ON = cython.declare(cython.int, 16)
 
 
 @cython.final
@@ -92,6 +97,8 @@ class LaneSearch(BestFirst):
         self.stops = Stops() if self.hops is None else self.hops.code_of
         self.first_edge_key, self.edge_keys = FIRST_STOP + self.stops.stops.size(), self.parts.size
         self.next_code = self.first_edge_key + self.edge_keys
+        self.first_end_code = self.next_code + lane_rows
+        self.has_plain_exits = self.pricer is None and self.hops is None and not self.keeps_nearest
         self.add_ports(self.starts, start[0], start[1])
         self.add_ports(self.goals, goal[0], goal[1])
         if self.goals.empty():
@@ -104,9 +111,9 @@ class LaneSearch(BestFirst):
             gap = distance(self.goal, point_at(cython.address(self.goals[index].place)))
             self.goal_radius = max(self.goal_radius, gap)
         self.nearest_cost = INFINITY
-        self.start_at(START, ((self.next_code + lane_rows) >> PAGE_BITS) + 1)
+        self.start_at(START, ((self.first_end_code + lane_rows // 2) >> PAGE_BITS) + 1)
         for index in range(self.goals.size()):
-            self.entry_of(self.road_at(self.goals[index].place)).mark |= HAS_GOAL
+            self.entry_of(self.goals[index].road).mark |= HAS_GOAL
 
     def end_nearest(self) -> bool:
         """End at the best place seen by `keep_nearest` or `keep_any`, if there is one."""
@@ -128,13 +135,32 @@ class LaneSearch(BestFirst):
                     cost = self.pricer.integrate(at, point_of(point), 1)
             place = Place(cython.cast(cython.p_void, ribbon), lane, row)
             if cost < INFINITY:
-                ports.push_back(Port(place, cost * self.pace_of(self.road_at(place))))
+                road = self.road_at(place)
+                ports.push_back(Port(place, road, cost * self.pace_of(road)))
         return 0
 
     def leg_of(self, code):
-        """The best found so far that leads to a node."""
-        index: uint32_t = code if code < self.first_edge_key else code - self.edge_keys
+        """Where the best found so far that leads to a node is kept, unless it is a plain one."""
+        index: uint32_t = code
+        if code >= self.first_end_code:
+            course = course_at(self.atlas, code - self.first_end_code)
+            lane: cython.int = code - self.first_end_code - course.road.first_course
+            entry = self.entry_of(course.road)
+            index = entry.parent + (lane + 1) * cython.cast(cython.int, entry.cost) - 1
+        index -= self.edge_keys if index >= self.first_edge_key else 0
         return cython.cast(cython.pointer[Leg], item_made_at(self.legs, index, cython.sizeof(Leg)))
+
+    def leg_to(self, code):
+        node = node_at(self.frontier, code)
+        if not node.mark & PLAIN:
+            return self.leg_of(code)[0]
+        before = course_at(self.atlas, node.parent - self.first_end_code)
+        index = before.first_exit
+        while exit_at(self.atlas, index).course != code - self.first_end_code:
+            index += 1
+        leg = leg_through(exit_at(self.atlas, index))
+        leg.end.row = exit_at(self.atlas, index).road.rows - 1
+        return leg
 
     def stop_place(self, code):
         """It has no ribbon if a build has taken the place away."""
@@ -186,34 +212,73 @@ class LaneSearch(BestFirst):
         elif code < self.first_edge_key:
             if node.mark & BY_HOP:  # Else the run that reached it has gone on already.
                 self.set_out(code, self.stop_place(code), node.cost)
-        else:
+        elif code < self.first_end_code:
             leg = self.leg_of(code)
             road = cython.cast(cython.pointer[Road], leg.road)
-            if leg.end.row < road.rows - 1:
-                self.run_on(code, leg_from(road, leg.end.lane, leg.end.row), node.cost, False)
-            else:
-                self.take_turns(code, road, leg.end.lane, node.cost)
+            self.run_on(code, leg_from(road, leg.end.lane, leg.end.row), node.cost, False)
+        else:
+            self.take_turns(code, node.cost)
         self.work -= self.atlas.work_done
         return 0
 
     def set_out(self, code, place, cost):
         return self.run_on(code, leg_from(self.road_at(place), place.lane, place.row), cost, True)
 
-    def take_turns(self, code, road, lane, cost):
-        course = course_of(self.atlas, road, lane)
-        if course.exits < 0:
-            self.atlas.list_exits(road, lane)
+    def take_turns(self, code, cost):
+        course = self.listed(code - self.first_end_code)
         for index in range(course.first_exit, course.first_exit + course.exits):
             onward = exit_at(self.atlas, index)
-            leg = leg_from(onward.road, onward.lane, 0)
-            leg.junction, leg.turn = onward.junction, onward.turn
-            metres, around = onward.length, Bounds(course.end, course.end)
+            if self.is_plain(onward):
+                self.offer_plain(code, onward, cost + onward.costs[self.by_time])
+                continue
+            leg, metres, around = leg_through(onward), onward.length, Bounds(course.end, course.end)
             if self.pricer is not None and self.has_zones_in(grown(around, metres + 0.1)):
                 metres = self.price_turn(cython.address(leg))
             if metres < INFINITY:
-                pace = (self.pace_of(road) + self.pace_of(onward.road)) / 2
+                pace = (self.pace_of(course.road) + self.pace_of(onward.road)) / 2
                 self.run_on(code, leg, cost + metres * pace, True)
         return 0
+
+    def is_plain(self, onward):
+        """Whether there is nothing to do but drive to the lane's end, as on most of a network."""
+        is_plain: cython.bint = onward.course >= 0 and self.has_plain_exits
+        for index in range(self.goals.size()):
+            is_plain &= self.goals[index].road != onward.road
+        return is_plain
+
+    def offer_plain(self, parent, onward, cost):
+        """Where there is only one way on, it drives on and spares the queue."""
+        for lanes_left in range(MOST_DRIVEN_ON, -1, -1):
+            code: uint32_t = self.first_end_code + onward.course
+            node = node_at(self.frontier, code)
+            self.work -= 3
+            if not improves(node, cost):
+                break
+            course = self.listed(onward.course)
+            if (
+                course.exits == 1
+                and lanes_left
+                and self.is_plain(exit_at(self.atlas, course.first_exit))
+            ):
+                node.cost, node.parent, node.mark = cost, parent, node.mark | REACHED | PLAIN
+                parent, onward = code, exit_at(self.atlas, course.first_exit)
+                cost += onward.costs[self.by_time]
+                continue
+            if course.exits and offer(
+                self, node, code, code, parent, cost, self.bound_at(onward.end)
+            ):
+                node.mark |= PLAIN
+                prefetch(exit_at(self.atlas, course.first_exit))
+                prefetch(exit_at(self.atlas, course.first_exit + 1))
+            break
+        return 0
+
+    def listed(self, number):
+        """A lane, with its exits."""
+        course = course_at(self.atlas, number)
+        if course.exits < 0:
+            self.atlas.list_exits(course.road, number - course.road.first_course)
+        return course
 
     def run_on(self, parent, leg, cost, may_change):
         """Offer the end of this piece in each lane that can be reached, and what lies before it."""
@@ -232,6 +297,8 @@ class LaneSearch(BestFirst):
             leg.end.lane = lane
             if can_reach(cython.address(leg), may_change):
                 code: uint32_t = entry.parent + lane * pieces + piece
+                if piece == pieces - 1:
+                    code = self.first_end_code + road.first_course + lane
                 self.offer_leg(code, parent, cython.address(leg), cost, is_touched)
         return 0
 
@@ -265,18 +332,19 @@ class LaneSearch(BestFirst):
             cost += self.price(leg, is_touched)
             if cost < INFINITY and improves(node, cost):
                 road = cython.cast(cython.pointer[Road], leg.road)
-                end = course_of(self.atlas, road, leg.end.lane).end
+                end = course_at(self.atlas, road.first_course + leg.end.lane).end
                 if leg.end.row < road.rows - 1:
                     end = point_at(cython.address(leg.end))
                 remaining = 0 if code == GOAL else self.bound_at(end)
                 if offer(self, node, code, code, parent, cost, remaining):
+                    node.mark &= ~PLAIN
                     self.leg_of(code)[0] = leg[0]
         return 0
 
     def price(self, leg, is_touched):
         """Of its run. Zones count by the length inside them of the very line that is driven."""
         road = cython.cast(cython.pointer[Road], leg.road)
-        metres = course_of(self.atlas, road, leg.end.lane).length
+        metres = course_at(self.atlas, road.first_course + leg.end.lane).length
         if leg.end.row - leg.from_row < road.rows - 1:
             metres = run_length(leg, leg.end.row)
         metres += fabs(leg.end.lane - leg.from_lane) * (road.lane_width + PENALTY)
@@ -364,6 +432,16 @@ class LaneSearch(BestFirst):
 @cython.exceptval(check=False)
 def leg_from(road: cython.pointer[Road], lane: cython.int, row: cython.double) -> Leg:
     return Leg(Place(road.ribbon, lane, row), row, lane, 0, cython.NULL, road)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def leg_through(onward: cython.pointer[Exit]) -> Leg:
+    leg = leg_from(onward.road, onward.lane, 0)
+    leg.junction, leg.turn = onward.junction, onward.turn
+    return leg
 
 
 @cython.cfunc

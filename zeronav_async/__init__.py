@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._geometry.points import Vec3
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
+    from ._grid.flow import FlowField
     from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.graph import NavMesh, NavMeshStatistics
@@ -46,6 +47,7 @@ else:
         "._geometry.points": "Vec3",
         "._graphs.callback_graph": "CallbackGraph",
         "._graphs.waypoint_graph": "WaypointGraph",
+        "._grid.flow": "FlowField",
         "._grid.graph": "GridGraph",
         "._navmesh.config": "NavMeshConfig",
         "._navmesh.graph": "NavMesh NavMeshStatistics",
@@ -90,6 +92,7 @@ __all__ = [
     "Box",
     "CallbackGraph",
     "Connection",
+    "FlowField",
     "FormatError",
     "FrameReport",
     "Geometry",

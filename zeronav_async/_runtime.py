@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
+    from ._grid.flow import FlowField
+    from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.graph import NavMesh
     from ._navmesh.meshes import Meshes
@@ -236,6 +238,23 @@ class Runtime:
         """One job that searches from each start to its goal. `timeout` is for all of them."""
         checked = self._options(graph, profile, options)
         return Batch(self._finder, graph, starts, goals, checked).submit()
+
+    def flow_field(
+        self,
+        grid: "GridGraph",
+        goals: "ArrayLike",
+        profile: AgentProfile | None = None,
+        *,
+        priority: Priority | str = "normal",
+        group: Hashable = None,
+    ) -> "Job[FlowField]":
+        """One search that tells every cell its way to the cheapest of `goals`, a point or many."""
+        from ._grid import flow  # noqa: PLC0415 - programs on navmeshes never load it
+
+        grid = flow.checked_grid(grid)
+        options = self._options(grid, profile, {"priority": priority, "group": group})
+        navigator = self._finder.binding(grid).navigator
+        return flow.FlowField(self._scheduler, grid, navigator, goals, options).refresh()
 
     # Points
 

@@ -1,6 +1,7 @@
 """Points as users give them, and as they get them back."""
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -74,6 +75,13 @@ class Spots:
     def __getitem__(self, index: int) -> Spot:
         x, y, z = self.array[index].tolist()
         return (x, None if math.isnan(y) else y, z)
+
+
+def is_one_point(value: Any) -> bool:
+    """For an argument that takes a point or many. It says which is meant, and checks nothing."""
+    if isinstance(value, np.ndarray):
+        return value.ndim == 0 or (value.size > 0 and isinstance(value[0], numbers.Number))
+    return _is_vector(value) and len(value) > 0 and isinstance(value[0], numbers.Number)
 
 
 def listed(values: Any, name: str) -> list[Any]:

@@ -9,16 +9,18 @@ from cython.cimports.zeronav_async._grid.astar import FITS, KEPT_PAGES, MEASURED
 from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
+    cell_of,
     center_of,
     key_of_cell,
     key_of_x,
     key_of_y,
     key_of_z,
     packed,
+    page_count,
     row_bits,
     unpacked,
 )
-from cython.cimports.zeronav_async._grid.footing import ground_cost
+from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
 from cython.cimports.zeronav_async._search.best_first import offer
 from cython.cimports.zeronav_async._search.frontier import CLOSED, PAGE_BITS, improves, node_at
 from cython.cimports.zeronav_async._world.pricer import FORBIDS, add_effect, edge_cost, no_effects
@@ -29,18 +31,30 @@ from cython.cimports.zeronav_async._world.pricer import FORBIDS, add_effect, edg
 class AStar(CellSearch):
     def begin(self, *arguments):
         super().begin(*arguments)
-        climb = 1 if self.layout.size.y > 1 else 0
-        for y in range(-climb, climb + 1):
-            for z in range(-1, 2):
-                for x in range(-1, 2):
-                    add_move(self, Cell(x, y, z))
-        if self.pricer is not None:
-            self.page_effects.resize(KEPT_PAGES)
-            self.page_slots.assign(KEPT_PAGES, UINT32_MAX)
+        prepare(self)
+
+    def begin_field(self, footing: Footing):
+        """In place of `begin`: price the way from every cell to the cheapest of some goals.
+
+        The bound stays zero. Each cell's parent is the next on its way, and a goal is its own.
+        """
+        self.footing, self.cells = footing, footing.cells
+        self.layout = cython.address(self.cells.layout)
+        self.is_backwards = True
+        self.frontier.begin(page_count(self.layout))
+        prepare(self)
+
+    def add_goal(self, goal: tuple):
+        """After `begin_field`, and before the first step."""
+        cell = cell_of(self.cells, goal)
+        key, code = key_of_cell(self.layout, cell), packed(self.layout, cell)
+        node = node_at(self.frontier, key)
+        if improves(node, 0):
+            offer(self, node, key, code, code, 0, 0)
 
     def go_backwards(self):
         """Before `begin`: only ask whether there is a way, from its end and at no cost."""
-        self.is_backwards = True
+        self.is_backwards = self.ignores_costs = True
 
     def expand(self, code, node):
         layout = self.layout
@@ -70,7 +84,7 @@ class AStar(CellSearch):
             if is_in_zones:
                 a, b = center_of(layout, cell), center_of(layout, there)
                 step = edge_cost(self.pricer, self.near, self.covering, a, b, move.length, step)
-            cost = 0.0 if self.is_backwards and step < INFINITY else node.cost + step
+            cost = 0.0 if self.ignores_costs and step < INFINITY else node.cost + step
             if improves(neighbour, cost):
                 remaining = bound_to_goal(self, there)
                 offer(self, neighbour, key, packed(layout, there), code, cost, remaining)
@@ -153,6 +167,19 @@ class AStar(CellSearch):
             self.work -= self.pricer.work_done
             self.page_slots[slot % KEPT_PAGES] = slot
         return effects
+
+
+@cython.cfunc
+def prepare(search: AStar) -> cython.int:
+    climb = 1 if search.layout.size.y > 1 else 0
+    for y in range(-climb, climb + 1):
+        for z in range(-1, 2):
+            for x in range(-1, 2):
+                add_move(search, Cell(x, y, z))
+    if search.pricer is not None:
+        search.page_effects.resize(KEPT_PAGES)
+        search.page_slots.assign(KEPT_PAGES, UINT32_MAX)
+    return 0
 
 
 @cython.cfunc

@@ -8,6 +8,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     center_of,
     key_of_cell,
     packed,
+    page_count,
     unpacked,
 )
 from cython.cimports.zeronav_async._grid.footing import Footing, can_stand
@@ -38,8 +39,7 @@ class CellSearch(BestFirst):
             detour = DIAGONAL_DETOUR if layout.diagonals else STRAIGHT_DETOUR
             target = center_of(layout, self.goal)
             find_shortcuts(cython.address(self.shortcuts), self.hops, target, rate, detour, False)
-        pages = cython.cast(cython.size_t, layout.pages.x) * layout.pages.y * layout.pages.z
-        self.start_at(packed(layout, cell_of(self.cells, start)), pages)
+        self.start_at(packed(layout, cell_of(self.cells, start)), page_count(layout))
 
     def locate(self, code, point):
         point[0] = center_of(self.layout, unpacked(self.layout, code))

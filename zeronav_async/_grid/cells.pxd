@@ -120,6 +120,10 @@ cdef inline Cell unpacked(const Layout* layout, uint32_t code) noexcept nogil:
     )
 
 
+cdef inline size_t page_count(const Layout* layout) noexcept nogil:
+    return <size_t>layout.pages.x * layout.pages.y * layout.pages.z
+
+
 # A cell's key in a frontier is the sum of these three. Cells that are near share a page.
 
 cdef inline uint32_t key_of_x(const Layout* layout, int x) noexcept nogil:

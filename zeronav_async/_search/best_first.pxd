@@ -18,6 +18,7 @@ cdef class BestFirst:
     cdef bint is_target_flat
     cdef bint keeps_nearest
     cdef bint is_backwards
+    cdef bint ignores_costs
     cdef uint64_t chance
     cdef double near_enough
     cdef double nearest

@@ -6,7 +6,7 @@ A graph's kernel derives from it and says how a node is expanded. Nodes are know
 import cython
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.stdint import UINT64_MAX, uint64_t
+from cython.cimports.libc.stdint import UINT64_MAX, uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.chance import random_below
 from cython.cimports.zeronav_async._geometry.shapes import Point, squared_distance
 from cython.cimports.zeronav_async._search.best_first import offer
@@ -130,14 +130,19 @@ class BestFirst:
                 self.work -= HOP_WORK
                 key = self.key_of(far_code)
                 far_node = node_at(self.frontier, key)
-                cost = 0.0 if self.is_backwards else node.cost + hop.cost
+                cost = 0.0 if self.ignores_costs else node.cost + hop.cost
+                # No trail is traced backwards, and a field must not have to keep the hops.
+                parent: uint32_t = code if self.is_backwards else cython.cast(uint32_t, index)
                 if (
                     improves(far_node, cost)
                     and self.admits(far_code)
                     and not forbids(self.pricer, hop.nodes[1 - near])
                     and not forbids(self.pricer, hop.ends[0])
                     and not forbids(self.pricer, hop.ends[1])
-                    and offer(self, far_node, key, far_code, index, cost, self.bound_from(far_code))
+                    and offer(
+                        self, far_node, key, far_code, parent, cost, self.bound_from(far_code)
+                    )
+                    and not self.is_backwards
                 ):
                     far_node.mark |= BY_HOP
             index = hop.next[near]

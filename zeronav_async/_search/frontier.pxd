@@ -54,6 +54,16 @@ cdef inline Node* node_at(Frontier frontier, uint32_t key) except NULL nogil:
     return node
 
 
+cdef inline const Node* reached_node(Frontier frontier, uint32_t key) noexcept nogil:
+    """NULL if the search has not reached it. Unlike `node_at`, this makes no page."""
+    cdef Page page = frontier.directory[key >> PAGE_BITS]
+    if page.generation != frontier.generation:
+        return NULL
+    cdef Node* node = <Node*>item_at(frontier.nodes, page.slot, PAGE_NODES * sizeof(Node))
+    node += key % PAGE_NODES
+    return node if node.mark >= frontier.generation and node.mark & REACHED else NULL
+
+
 cdef inline bint improves(const Node* node, double cost) noexcept nogil:
     # The margin keeps equally cheap ways, summed in another order, from being queued again.
     return not node.mark & REACHED or cost < node.cost * (1 - 1e-13)

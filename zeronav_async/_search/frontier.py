@@ -7,6 +7,7 @@ search clears nothing, and its cost follows the ground that it covers, not the s
 import cython
 from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.zeronav_async._geometry.blocks import BLOCK_BYTES, drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.releasing import release_blocks
 from cython.cimports.zeronav_async._search.frontier import FLAG_BITS, PAGE_NODES, Node, Page
 
 
@@ -25,9 +26,14 @@ class Frontier:
 
     def shrink(self, blocks: cython.size_t) -> bool:
         """Free some blocks between searches. Returns whether any are left."""
-        blocks -= drop_blocks(self.nodes, blocks)
-        drop_blocks(self.heap, blocks)
+        blocks -= release_blocks(self.nodes, blocks)
+        release_blocks(self.heap, blocks)
         return not (self.nodes.empty() and self.heap.empty())
+
+    def shrink_heap(self, blocks: cython.size_t) -> bool:
+        """The same for the open list alone, after a search whose records are to be kept."""
+        release_blocks(self.heap, blocks)
+        return not self.heap.empty()
 
     def begin(self, pages: cython.size_t) -> cython.int:
         """Forget the last search, and make room for keys in the first `pages` pages."""

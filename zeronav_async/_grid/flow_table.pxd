@@ -1,0 +1,16 @@
+cimport cython
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._grid.cells cimport Cell, Layout
+from zeronav_async._grid.plane cimport Plane
+from zeronav_async._search.frontier cimport Frontier, Node
+
+
+@cython.final
+cdef class FlowTable:
+    cdef readonly Frontier frontier
+    cdef Layout layout
+    cdef Plane rows  # Which cells were open. Only a grid of several layers needs them.
+
+    cdef const Node* look_up(self, Point point, Cell* cell) noexcept nogil
+    cdef int highest_open(self, int x, int z) noexcept nogil

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ._grid.flow import FlowField
     from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
+    from ._navmesh.cover.points import CoverKind, CoverPoint
     from ._navmesh.graph import NavMesh, NavMeshStatistics
     from ._navmesh.prebuild import PrebuildStatus, PrebuildVolume
     from ._navmesh.retrying import RetryPolicy
@@ -50,6 +51,7 @@ else:
         "._grid.flow": "FlowField",
         "._grid.graph": "GridGraph",
         "._navmesh.config": "NavMeshConfig",
+        "._navmesh.cover.points": "CoverKind CoverPoint",
         "._navmesh.graph": "NavMesh NavMeshStatistics",
         "._navmesh.prebuild": "PrebuildStatus PrebuildVolume",
         "._navmesh.retrying": "RetryPolicy",
@@ -92,6 +94,8 @@ __all__ = [
     "Box",
     "CallbackGraph",
     "Connection",
+    "CoverKind",
+    "CoverPoint",
     "FlowField",
     "FormatError",
     "FrameReport",

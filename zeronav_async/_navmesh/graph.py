@@ -19,6 +19,8 @@ from .._world.profile import AgentProfile
 from .._world.world import World
 from .claims import Build
 from .config import NavMeshConfig
+from .cover.finding import find_cover
+from .cover.points import CoverPoint
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pieces import Piece
@@ -90,6 +92,14 @@ class NavMesh(Graph):
         x, _, z = spot(point, "point")
         sector = self._store.sectors.get(self._store.lattice.key_at(x, z))
         return SectorState.ABSENT if sector is None else sector.state
+
+    def find_cover(self, near: Point, threat: Point, radius: float) -> list[CoverPoint]:
+        """Points beside walls, within `radius` of `near`, that are hidden from the threat.
+
+        The nearest comes first. A threat that stands on the floor looks both from there and from
+        1.5 m above; any other is the eye itself. Raises `NotReady` over sectors not yet built.
+        """
+        return find_cover(self._store, near, threat, radius)
 
     def triangles(self) -> tuple[Points, NDArray[np.int32]]:
         """The surface of the sectors that are there, anticlockwise from above. It blocks."""

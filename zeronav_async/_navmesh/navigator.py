@@ -184,7 +184,7 @@ class MeshNavigator(Navigator[Costs]):
                 raise NotReady(
                     "no sector has been built; use `mesh.build(box)` or a prebuild volume"
                 )
-            meshes = [mesh for mesh, _ in baked if mesh.polygons]
+            meshes = [sector.mesh for sector in baked if sector.mesh.polygons]
             self._kept_areas = (
                 store.version,
                 meshes,

@@ -226,6 +226,8 @@ class SectorStore:
                 self._missed.pop(sector.key, None)
                 box = self.lattice.box(sector.key)
                 self.on_change((box.min, box.max), old is None or sector.may_open)
+        else:  # A wall may have grown and left the floor as it was.
+            sector.baked = old._replace(streamed=baked.streamed)
         sector.may_open &= sector.is_stale
         sector.error = sector.retries = None
 

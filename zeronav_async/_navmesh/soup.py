@@ -1,5 +1,6 @@
 """Triangles, checked and laid out for the bake."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ class Soup(NamedTuple):
     triangles: NDArray[np.int32]
     material: str | None
     chunk_bounds: NDArray[np.float64] = NO_CHUNKS
+    run_bounds: tuple[NDArray[np.float64], ...] = ()
+    """Of runs of chunks, then of runs of those, so that a query need not look at every chunk."""
 
     @property
     def bounds(self) -> Bounds:
@@ -41,7 +44,16 @@ class Soup(NamedTuple):
         bounds = np.hstack(
             [np.minimum.reduceat(corners, firsts), np.maximum.reduceat(corners, firsts)]
         )
-        return Soup(self.vertices, triangles, self.material, np.ascontiguousarray(bounds))
+        bounds = np.ascontiguousarray(bounds)
+        return Soup(self.vertices, triangles, self.material, bounds, tuple(_runs_of(bounds)))
+
+
+def _runs_of(bounds: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
+    while len(bounds) > TRIANGLES_IN_A_CHUNK:
+        firsts = np.arange(0, len(bounds), TRIANGLES_IN_A_CHUNK)
+        lows = np.minimum.reduceat(bounds[:, :2], firsts)
+        bounds = np.ascontiguousarray(np.hstack([lows, np.maximum.reduceat(bounds[:, 2:], firsts)]))
+        yield bounds
 
 
 def _in_strips(points: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 from .._errors import JobCancelledError, NotReady, StateError
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
 from .._scheduling.job import JobStatus, Steps
+from .._search.scratch import Allowance
 from .bake.pipeline import Baked, bake_sector
 from .config import Area, Key, Lattice
+from .cover.excerpt import Excerpt, Excerpting
 from .pieces import Piece, Scenery
 from .soup import Soup, streamed_pieces, streamed_soup
 
@@ -43,12 +45,16 @@ class Supply:
         box = self._lattice.box(key, with_border=True)
         shapes = [piece.shape for piece in self.pieces_in((box.min, box.max))]
         soups = [shape for shape in shapes if isinstance(shape, Soup)]
+        streamed: list[Soup] = []
         if self.source is not None:
             for piece in streamed_pieces((yield from self._ask(self.source, box))):
                 yield None
-                soups.append(streamed_soup(piece))
+                streamed.append(streamed_soup(piece))
         obstacles = [shape for shape in shapes if isinstance(shape, Box)]
-        return (yield from bake_sector(self._lattice, key, soups, obstacles))
+        baked = yield from bake_sector(self._lattice, key, soups + streamed, obstacles)
+        if not streamed:
+            return baked
+        return baked._replace(streamed=(yield from _excerpt_of(streamed, box)))
 
     def _ask(self, source: Source, box: Box) -> Steps[Any]:
         answer = source(box)
@@ -70,3 +76,13 @@ class Supply:
             raise
         finally:
             job.cancel()
+
+
+def _excerpt_of(soups: list[Soup], box: Box) -> Steps[Excerpt]:
+    excerpt, allowance = Excerpt(), Allowance()
+    yield None
+    for soup in soups:
+        yield from allowance.run(
+            Excerpting(excerpt, (box.min, box.max), soup.vertices, soup.triangles)
+        )
+    return excerpt

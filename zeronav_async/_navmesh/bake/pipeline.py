@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..._geometry.boxes import Box
 from ..._scheduling.job import Steps
 from ..._search.scratch import Allowance
 from ..config import Key, Lattice
+from ..cover.excerpt import Excerpt
+from ..cover.posts import Posting
 from ..finishing import Finishing
 from ..mesh import Mesh
 from ..soup import Soup
@@ -16,11 +21,18 @@ from .patches import Patches
 from .solid import Solid
 from .thinning import Thinning
 
+POST_SPACING = 1.0
+NO_POSTS: NDArray[np.float64] = np.empty((0, 2, 3))
+
 
 class Baked(NamedTuple):
     mesh: Mesh
     materials: tuple[str | None, ...] = (None,)
     """By the number that faces hold."""
+    posts: NDArray[np.float64] = NO_POSTS
+    """The candidates for cover."""
+    streamed: Excerpt | None = None
+    """The source's triangles, which nothing else keeps."""
 
 
 def bake_sector(
@@ -49,4 +61,6 @@ def bake_sector(
     yield None
     yield from allowance.run(Thinning(mesh, lattice.cell_size, lattice.height_error))
     yield from allowance.run(Merging(mesh, lattice.height_error / 3))
-    return Baked((yield from allowance.run(Finishing(mesh, lattice.cell_size))).mesh, materials)
+    mesh = (yield from allowance.run(Finishing(mesh, lattice.cell_size))).mesh
+    posting = yield from allowance.run(Posting(mesh, max(POST_SPACING, lattice.cell_size)))
+    return Baked(mesh, materials, posting.posts())

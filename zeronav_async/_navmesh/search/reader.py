@@ -117,7 +117,7 @@ class Reader:
         if key in self.tiles:
             return self.tiles[key]
         sector = yield from self._whole(key)
-        whole, materials = sector.baked
+        whole, materials = sector.baked.mesh, sector.baked.materials
         ends = []
         for number in self.ends_by_sector.get(key, ()):
             end = yield from self._end(number)

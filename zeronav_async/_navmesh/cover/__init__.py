@@ -1,0 +1,1 @@
+"""Points along a navmesh's walls that geometry hides from a threat."""

@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._geometry.boxes import Bounds, Box
+from ..._geometry.points import Points
+from .excerpt import Excerpt
+
+@final
+class Occluders:
+    def __init__(self, region: Sequence[Bounds]) -> None: ...
+    def add_soup(
+        self, vertices: Points, triangles: NDArray[np.int32], levels: Sequence[NDArray[np.float64]]
+    ) -> None: ...
+    def add_excerpt(self, excerpt: Excerpt) -> None: ...
+    def add_box(self, box: Box) -> None: ...
+    def stop(self, starts: Points, ends: Points) -> NDArray[np.bool_]: ...
+    def exits(self, starts: Points, ends: Points) -> NDArray[np.intc]: ...
+    def first_hit(
+        self, start: tuple[float, float, float], end: tuple[float, float, float]
+    ) -> float: ...

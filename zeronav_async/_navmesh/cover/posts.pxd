@@ -1,0 +1,28 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.mesh cimport Mesh
+
+cdef struct Post:
+    Point at
+    Point away  # From the wall, along the floor, by one metre as seen from above.
+
+cdef struct Corner:  # The short walls at a vertex.
+    int leaving  # NONE if there is none, or once it has been taken into a run.
+    bint is_arrived_at
+
+
+cdef class Posting(Loops):
+    cdef Mesh mesh
+    cdef double spacing
+    cdef vector[Corner] corners
+    cdef vector[int] run
+    cdef vector[Post] placed
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef double length_of(self, int edge) noexcept nogil
+    cdef int gather_run(self, int vertex) except -1 nogil
+    cdef Py_ssize_t place_along_run(self) except -1 nogil
+    cdef int place(self, int edge, double share) except -1 nogil

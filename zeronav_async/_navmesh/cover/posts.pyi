@@ -1,0 +1,12 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._geometry.loops import Loops
+from ..mesh import Mesh
+
+@final
+class Posting(Loops):
+    def __init__(self, mesh: Mesh, spacing: float) -> None: ...
+    def posts(self) -> NDArray[np.float64]: ...

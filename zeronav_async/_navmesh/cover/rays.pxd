@@ -1,0 +1,55 @@
+# Where a segment meets a triangle or a box.
+
+from zeronav_async._geometry.shapes cimport Bounds, Point, Span, clip, distance
+from zeronav_async._navmesh.cover.excerpt cimport Triangle
+
+cdef struct Ray:
+    Point start
+    Point end
+    double margin  # The share at each end that meets nothing: an end may lie on a surface.
+
+cdef struct Hit:
+    double share  # Of the ray's length.
+    int side  # 1 on a triangle's back and -1 on its front. 0 for a box, or a miss.
+
+
+cdef inline Ray ray_between(Point start, Point end) noexcept nogil:
+    return Ray(start, end, 1e-6 / max(distance(start, end), 1e-6))
+
+
+cdef inline Point minus(Point a, Point b) noexcept nogil:
+    return Point(a.x - b.x, a.y - b.y, a.z - b.z)
+
+
+cdef inline Point cross(Point a, Point b) noexcept nogil:
+    return Point(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+cdef inline double dot(Point a, Point b) noexcept nogil:
+    return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+cdef inline bint may_meet(const Ray* ray, const Bounds* bounds) noexcept nogil:
+    cdef Span span = Span(0, 1)
+    clip(&span, ray.start.x, ray.end.x, bounds.low.x, bounds.high.x)
+    clip(&span, ray.start.y, ray.end.y, bounds.low.y, bounds.high.y)
+    clip(&span, ray.start.z, ray.end.z, bounds.low.z, bounds.high.z)
+    return span.enter <= span.leave
+
+
+cdef inline Hit hit_on(const Ray* ray, const Triangle* triangle) noexcept nogil:
+    """Either side stops a ray, and so do the edges, so that none slips between two triangles."""
+    cdef Point way = minus(ray.end, ray.start), offset = minus(ray.start, triangle.a)
+    cdef Point u = minus(triangle.b, triangle.a), v = minus(triangle.c, triangle.a)
+    cdef Point normal = cross(u, v)
+    cdef double facing = -dot(way, normal)
+    if facing * facing <= 1e-24 * dot(way, way) * dot(normal, normal):  # Edge on, or no area.
+        return Hit(0, 0)
+    cdef double share = dot(offset, normal) / facing
+    if not ray.margin < share < 1 - ray.margin:
+        return Hit(0, 0)
+    cdef Point swept = cross(offset, way)
+    cdef double along_u = dot(v, swept) / facing, along_v = -dot(u, swept) / facing
+    if min(along_u, along_v, 1 - along_u - along_v) < -1e-9:
+        return Hit(0, 0)
+    return Hit(share, 1 if facing < 0 else -1)

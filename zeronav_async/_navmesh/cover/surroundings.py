@@ -1,0 +1,140 @@
+"""The sectors, triangles and obstacles that one query for cover needs, and no others."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._geometry.boxes import Bounds, Box, bounds_round
+from ..._geometry.points import Points, Spot
+from ..bake.pipeline import NO_POSTS, Baked
+from ..config import Area, Key
+from ..search.reader import SectorNotReadyError
+from ..sectors import SectorStore
+from ..soup import Soup
+from ..supply import Supply
+from .occluders import Occluders
+
+MAX_SLABS = 32
+
+
+class Surroundings:
+    """Whatever needs a sector that has not been built raises `NotReady`."""
+
+    def __init__(self, store: SectorStore, supply: Supply) -> None:
+        self._store = store
+        self._supply = supply
+        self._lattice = store.lattice
+
+    def posts_near(self, point: Spot, reach: float) -> NDArray[np.float64]:
+        """Of every sector within reach, so some lie beyond it."""
+        sectors = {key: self._baked(key) for key in self._keys_near(point, reach)}
+        return np.concatenate([NO_POSTS, *(sectors[key].posts for key in sorted(sectors))])
+
+    def floor_near(self, point: Spot, reach: float) -> float | None:
+        """The height of the mesh's nearest point, if that is within reach."""
+        x, _, z = point
+
+        def gap_to(key: Key) -> float:
+            area = Area(range(key[0], key[0] + 1), range(key[1], key[1] + 1))
+            return self._lattice.distance_to(area, x, z)
+
+        least, height = reach + 1e-9, None
+        # A sector that is missing does not matter if it could hold nothing nearer.
+        keys = set(self._keys_near(point, reach))
+        for key in sorted(keys, key=lambda k: (gap_to(k), not self._store.is_resident(k), k)):
+            if height is not None and least <= gap_to(key) + 1e-9:
+                break
+            found = self._baked(key).mesh.nearest(point, reach, reach, False, None)
+            if found is not None and found[0] < least:
+                least, height = found[0], found[2][1]
+        return height
+
+    def between(self, points: Points, margin: float, threat: Spot) -> tuple[Occluders, list[Box]]:
+        """The triangles round the points and on their ways to the threat, and the obstacles."""
+        flat, end = points[:, ::2], np.array([threat[0], threat[2]])
+        slabs = self._slabs(flat.min(axis=0) - margin, flat.max(axis=0) + margin, end)
+        occluders = Occluders(slabs)
+        if self._supply.source is not None:
+            self._add_streamed(occluders, self._keys_under(flat, end))
+        return occluders, self._add_scenery(occluders, slabs)
+
+    def around(self, points: Points, margin: float) -> Occluders:
+        """The triangles round the points, but for streamed ones whose sectors are not there."""
+        (x, _, z), (far_x, _, far_z) = points.min(axis=0) - margin, points.max(axis=0) + margin
+        bounds = ((x, -math.inf, z), (far_x, math.inf, far_z))
+        occluders = Occluders([bounds])
+        if self._supply.source is not None:
+            keys = self._lattice.area(bounds).sectors()
+            self._add_streamed(occluders, filter(self._store.is_resident, keys))
+        self._add_scenery(occluders, [bounds])
+        return occluders
+
+    def _add_streamed(self, occluders: Occluders, keys: Iterable[Key]) -> None:
+        for key in keys:
+            if (streamed := self._baked(key).streamed) is not None:
+                occluders.add_excerpt(streamed)
+
+    def _add_scenery(self, occluders: Occluders, region: list[Bounds]) -> list[Box]:
+        """Adds the geometry, and returns the obstacles."""
+        pieces = (piece for part in region for piece in self._supply.pieces_in(part))
+        shapes = {piece.handle: piece.shape for piece in pieces}.values()
+        for soup in shapes:
+            if isinstance(soup, Soup):
+                levels = (soup.chunk_bounds, *soup.run_bounds)
+                occluders.add_soup(soup.vertices, soup.triangles, levels)
+        return [shape for shape in shapes if isinstance(shape, Box)]
+
+    def _baked(self, key: Key) -> Baked:
+        store = self._store
+        if not store.is_resident(key):
+            raise SectorNotReadyError(key)
+        sector = store.pin(key)  # That makes it the most recently used.
+        store.unpin(sector)
+        assert sector.baked is not None
+        return sector.baked
+
+    def _keys_near(self, point: Spot, reach: float) -> Iterator[Key]:
+        """Those that may have ground, one by one, so that a huge reach fails at the first gap."""
+        x, _, z = point
+        bounds = bounds_round((x, None, z), reach)
+        in_reach = self._lattice.area(bounds)
+        waiting = [in_reach]
+        if self._supply.source is None:
+            waiting = list({area.within(in_reach) for area in self._supply.areas_in(bounds)})
+        while waiting:
+            area = waiting.pop()
+            if area.size == 0 or self._lattice.distance_to(area, x, z) > reach:
+                continue
+            if area.size == 1:
+                yield from area.sectors()
+            else:
+                waiting += area.halves()
+
+    def _slabs(
+        self, low: NDArray[np.float64], high: NDArray[np.float64], end: NDArray[np.float64]
+    ) -> list[Bounds]:
+        """Boxes along the way from a rectangle to a point. One box would hold far more."""
+        stride = max(self._lattice.sector_size, *(high - low))
+        count = min(math.ceil(math.dist((low + high) / 2, end) / stride) or 1, MAX_SLABS)
+        shares = np.linspace(0, 1, count + 1)[:, None]
+        lows, highs = low + (end - low) * shares - 1e-6, high + (end - high) * shares + 1e-6
+        corners = np.hstack([np.minimum(lows[:-1], lows[1:]), np.maximum(highs[:-1], highs[1:])])
+        return [
+            ((x, -math.inf, z), (far_x, math.inf, far_z)) for x, z, far_x, far_z in corners.tolist()
+        ]
+
+    def _keys_under(self, starts: NDArray[np.float64], end: NDArray[np.float64]) -> Iterator[Key]:
+        """The sectors that the lines from `starts` to `end` pass over, a column at a time."""
+        lattice, (xs, zs) = self._lattice, starts.T
+        across = np.where(np.abs(end[0] - xs) < 1e-12, 1e-12, end[0] - xs)
+        extent = ((min(xs.min(), end[0]), 0, 0), (max(xs.max(), end[0]), 0, 0))
+        for column in lattice.area(extent).xs:
+            borders = np.array([[column - 2e-9], [column + 1 + 2e-9]]) * lattice.sector_size
+            shares = (borders - xs) / across
+            is_over = (shares.min(axis=0) <= 1) & (shares.max(axis=0) >= 0)
+            passed = (zs + (end[1] - zs) * shares.clip(0, 1))[:, is_over]
+            rows = lattice.area(((0, 0, passed.min()), (0, 0, passed.max()))).zs
+            yield from zip(itertools.repeat(column), rows)

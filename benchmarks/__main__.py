@@ -6,7 +6,7 @@ import sys
 
 from .harness import NoDataError
 
-SUITES = ["grids", "frames", "live", "navmeshes", "roads", "voxels", "overheads"]
+SUITES = ["grids", "frames", "live", "flow", "navmeshes", "roads", "voxels", "overheads"]
 
 
 def main() -> int:

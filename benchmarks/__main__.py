@@ -6,7 +6,7 @@ import sys
 
 from .harness import NoDataError
 
-SUITES = ["grids", "frames", "live", "flow", "navmeshes", "roads", "voxels", "overheads"]
+SUITES = ["grids", "frames", "live", "flow", "navmeshes", "roads", "agents", "voxels", "overheads"]
 
 
 def main() -> int:

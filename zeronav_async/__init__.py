@@ -7,6 +7,9 @@ from . import _kernel_check as _kernel_check
 
 if TYPE_CHECKING:
     from . import formats, roads
+    from ._agents.agent import NavAgent
+    from ._agents.followers import Follower
+    from ._agents.states import AgentDrive, AgentState, LinkTraversal
     from ._errors import (
         FormatError,
         JobCancelledError,
@@ -44,6 +47,9 @@ if TYPE_CHECKING:
 else:
     # A program uses few kinds of graph, so each name is loaded when it is first asked for.
     _NAMES = {
+        "._agents.agent": "NavAgent",
+        "._agents.followers": "Follower",
+        "._agents.states": "AgentDrive AgentState LinkTraversal",
         "._geometry.boxes": "Box",
         "._geometry.points": "Vec3",
         "._graphs.callback_graph": "CallbackGraph",
@@ -86,7 +92,9 @@ else:
 
 
 __all__ = [
+    "AgentDrive",
     "AgentProfile",
+    "AgentState",
     "BlockCause",
     "Blocked",
     "Blocker",
@@ -97,6 +105,7 @@ __all__ = [
     "CoverKind",
     "CoverPoint",
     "FlowField",
+    "Follower",
     "FormatError",
     "FrameReport",
     "Geometry",
@@ -108,8 +117,10 @@ __all__ = [
     "JobTimeoutError",
     "Link",
     "LinkKind",
+    "LinkTraversal",
     "Modifier",
     "ModifierConflict",
+    "NavAgent",
     "NavError",
     "NavMesh",
     "NavMeshConfig",

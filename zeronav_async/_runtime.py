@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
 from . import _checks
 from ._errors import ArgumentError, ArgumentTypeError
 from ._geometry.boxes import Box
-from ._geometry.points import Point, Vec3
+from ._geometry.points import Point, Points, Vec3
 from ._paths.finder import Finder
 from ._paths.one_off import Batch, find_path
 from ._paths.path import Path
@@ -38,6 +38,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
+    from ._agents.agent import NavAgent
+    from ._agents.crowd import Crowd
+    from ._agents.followers import Follower
+    from ._agents.states import AgentDrive
     from ._grid.flow import FlowField
     from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
@@ -443,6 +447,56 @@ class Runtime:
             refresh=refresh,
             priority=priority,
         )
+
+    # Agents
+
+    def create_agent(
+        self,
+        graph: Graph,
+        position: Point,
+        *,
+        profile: AgentProfile | None = None,
+        radius: float | None = None,
+        speed: float = 5.0,
+        acceleration: float = 8.0,
+        stop_distance: float = 0.2,
+        avoidance: bool = True,
+        drive: "AgentDrive | str" = "transform",
+    ) -> "NavAgent":
+        """A walker on a grid or a navmesh, which ticks move. It stays until its `remove()`.
+
+        `radius` is the room that it keeps from others: by default the profile's, else the
+        navmesh's, else 0.4. With `drive="velocity"` your physics moves it instead.
+        """
+        return self._crowd.add_agent(
+            graph,
+            position,
+            self._options(graph, profile, {"smooth": True}),
+            drive,
+            radius=radius,
+            speed=speed,
+            acceleration=acceleration,
+            stop_distance=stop_distance,
+            avoidance=avoidance,
+        )
+
+    def create_follower(self, points: Any, speed: float, *, loop: bool = False) -> "Follower":
+        """Moves at a constant speed along points, or along a route or a path's result."""
+        return self._crowd.followers.add(points, speed, loop)
+
+    def agent_positions(self) -> Points:
+        """An `(N, 3)` array, in the order in which the agents were created."""
+        return self._crowd.bodies.gather(False)
+
+    def agent_velocities(self) -> Points:
+        """As `agent_positions`."""
+        return self._crowd.bodies.gather(True)
+
+    @functools.cached_property
+    def _crowd(self) -> "Crowd":
+        from ._agents.crowd import Crowd  # noqa: PLC0415 - as below
+
+        return Crowd(self._finder)
 
     @functools.cached_property
     def _meshes(self) -> "Meshes":

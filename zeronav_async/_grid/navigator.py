@@ -8,6 +8,7 @@ from .._scheduling.job import Steps
 from .._search.navigator import Navigator, Setting
 from .._search.query import Anchor, Finding, Query
 from .._search.scratch import STEP_WORK
+from .._search.walkway import Walkway
 from .._world.links import Link
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
@@ -19,6 +20,7 @@ from .reachability import IslandLinks
 from .ruler import Ruler
 from .searching import GridSearch
 from .standing import GridRules, View, is_straight_way_clear, nearest_cell
+from .walkway import GridWalkway
 
 
 class GridNavigator(Navigator[View]):
@@ -75,6 +77,11 @@ class GridNavigator(Navigator[View]):
             if point == last and ruler.is_done:
                 return None
             yield None
+
+    def walkway(self, rules: GridRules, old: Walkway | None) -> GridWalkway:
+        walkway = old if isinstance(old, GridWalkway) else GridWalkway()
+        walkway.stand_on(rules.ground.footing)
+        return walkway
 
     def margin(self, profile: AgentProfile) -> float:
         # The radius counts from the centre of each cell that the way touches.

@@ -138,6 +138,10 @@ class NavMesh(Graph):
         if self._store.supply is not None and self._store.supply.uses(piece):
             self._store.invalidate(piece.bounds, may_open)
 
+    @property
+    def _agent_radius(self) -> float | None:
+        return None if self._store.supply is None else self.config.agent_radius
+
     def _check_profile(self, profile: AgentProfile) -> None:
         self._store.require_alive()
         radius = self.config.agent_radius

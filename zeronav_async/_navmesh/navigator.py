@@ -19,6 +19,7 @@ from .._search.navigator import Navigator, Setting
 from .._search.options import DEFAULT_OPTIONS, Options
 from .._search.query import Anchor, Finding, Footless, Query
 from .._search.rules import Rules
+from .._search.walkway import Walkway
 from .._world.handle import Handle, scopes_of
 from .._world.links import Link, ends_of
 from .._world.profile import AgentProfile
@@ -28,7 +29,9 @@ from .footprints import gap_to_segment
 from .mesh import Mesh
 from .search.following import first_obstructed, walk
 from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
-from .search.searching import MeshSearch, settle
+from .search.searching import SNAP, MeshSearch, settle
+from .search.tiles import Tiles
+from .search.walkway import MeshWalkway
 from .sectors import SectorStore
 
 RANDOM_TRIES = 1000
@@ -65,6 +68,18 @@ class MeshNavigator(Navigator[Costs]):
             )
         rules.ground = rules.ground._replace(may_forbid=rules.ground.may_forbid or rules.forbids)
         return rules
+
+    def walkway(self, rules: Rules[Costs], old: Walkway | None) -> MeshWalkway:
+        lattice = self._store.lattice
+        if not isinstance(old, MeshWalkway):
+            old = MeshWalkway(lattice.sector_size, *SNAP[:2], 0.9 * lattice.config.agent_height)
+        if old.tiles is None or not old.tiles.is_current(rules.tariff):
+            old.stand_on(Tiles(self._store, rules.tariff))
+        return old
+
+    @property
+    def revision(self) -> int:
+        return self.version + self._store.version
 
     def margin(self, profile: AgentProfile) -> float:
         return max(1.5 * self._radius(profile), self._store.lattice.config.agent_height)

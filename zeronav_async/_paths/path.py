@@ -271,6 +271,9 @@ class Path:
         else:
             self._watcher.walker_moved(watch, watch.progress_at(spot))
 
+    def _catch_up(self) -> None:
+        """With a walker that moves without saying so."""
+
     def _spot_of(self, place: Place) -> Spot:
         x, y, z = place if type(place) is tuple else self._graph._position_of(place)
         return (x, y, z)  # Kernels take no subclass of tuple.

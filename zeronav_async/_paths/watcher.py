@@ -147,6 +147,9 @@ class Watcher:
         """Looks again if the walker may have got past the cut meanwhile."""
         watch.answers = watch.answers or Answers(watch.options.profile)
         for _ in range(MAX_LOOKS):
+            if (path := _path_of(watch)) is not None:
+                path._catch_up()
+                del path
             progress = watch.progress
             check = Check(self._navigator, watch.finding, watch.options, watch.answers)
             cut = yield from check.first_cut(*progress)

@@ -123,7 +123,7 @@ class Bridge:
             frame_time += (missed + 1) * period
             await anyio.sleep_until(frame_time)
             # With a fixed dt a timer comes nearer only through frames.
-            needs_frames = scheduler.frames.chores or (
+            needs_frames = scheduler.frames.needs_frames or (
                 fixed_dt is not None and scheduler.timers.waiting
             )
             if not needs_frames and scheduler.seconds_to_work():
@@ -164,7 +164,7 @@ class Bridge:
         scheduler = self._scheduler
         scheduler.clock.follow(loop_clock())
         try:
-            scheduler.frames.tick(None)
+            scheduler.frames.tick(None, is_paused=self.host.stalled)
             # Keep the lead through this turn of the loop, so that nobody else ticks in it.
             await (anyio.lowlevel.checkpoint() if is_over() else self._park(alarm))
         finally:

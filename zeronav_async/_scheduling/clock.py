@@ -29,20 +29,23 @@ class Clock:
         self._source: Callable[[], float] = time.perf_counter
         self._last_reading: float | None = None
 
-    def advance(self, dt: float | None) -> None:
+    def advance(self, dt: float | None) -> float:
+        """Returns by how much."""
         reading = self._source()
+        elapsed = dt or 0.0
         gap = self.gap
         if dt is not None:
-            self.time += dt
             self.last_given_dt = dt
             if gap.counts:
                 self.shift += gap.latest_timer  # Its timers allowed for time that never came.
         elif self._last_reading is not None:
-            self.time += reading - self._last_reading
+            elapsed = reading - self._last_reading
+        self.time += elapsed
         self._last_reading = reading
         gap.counts = dt is None
         if gap.latest_timer:
             self.gap = Gap(gap.counts)
+        return elapsed
 
     def since_tick(self) -> float:
         return 0.0 if self._last_reading is None else self._source() - self._last_reading

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .._errors import ArgumentError, StateError, logger
 from .job import Job
@@ -25,6 +25,22 @@ GRACE_SECONDS = 100e-6
 CHORE_SHARE = 0.5
 CHORE_STEPS = 16  # Under a budget in steps, where they are not counted.
 
+JOB_SHARE = 0.25
+"""Of the budget. Agents leave so much to jobs, while any wait."""
+
+
+class Movers(Protocol):
+    """What moves with time."""
+
+    @property
+    def needs_frames(self) -> bool: ...
+
+    def move(self, dt: float, is_measured: bool) -> None:
+        """All of them, whatever the budget."""
+
+    def follow_up(self) -> bool:
+        """One step of what can wait for a later frame. Returns whether more are due."""
+
 
 class FrameLoop:
     def __init__(self, scheduler: "Scheduler") -> None:
@@ -33,6 +49,12 @@ class FrameLoop:
         self.frame = 0
         self.ticking = False
         self.chores: dict[Callable[[], bool], None] = {}
+        self.movers: Movers | None = None
+
+    @property
+    def needs_frames(self) -> bool:
+        """Even with no job to run."""
+        return bool(self.chores) or (self.movers is not None and self.movers.needs_frames)
 
     def add_chore(self, chore: Callable[[], bool]) -> None:
         """Work for the start of every frame. Each call is a step, and says whether more are due."""
@@ -52,7 +74,9 @@ class FrameLoop:
         if dt is None and self._step_limit is not None:
             raise ArgumentError("dt is required with budget_steps, so that a run can be repeated")
 
-    def tick(self, dt: float | None, budget_ms: float | None = None) -> FrameReport:
+    def tick(
+        self, dt: float | None, budget_ms: float | None = None, *, is_paused: bool = False
+    ) -> FrameReport:
         started = perf_counter()
         self.require_can_tick(dt)
         scheduler = self._scheduler
@@ -63,15 +87,21 @@ class FrameLoop:
         try:
             self.ticking = True
             self.frame += 1
-            scheduler.clock.advance(dt)
-            now = self._do_chores(started, deadline) if self.chores else started
+            elapsed = scheduler.clock.advance(dt)
+            now = moved = started
+            if self.movers is not None:
+                self.movers.move(0.0 if is_paused else elapsed, dt is None)
+                moved = self._note("moving agents", started, deadline)
+                now, deadline = self._follow_up(self.movers, moved, deadline, budget_ms / 1000)
+            if self.chores:
+                now = self._do_chores(now, deadline)
             steps = self._spend(now, deadline)
             ended = perf_counter()
             report = FrameReport(
                 self.frame,
                 budget_ms,
                 (ended - started) * 1000,
-                0.0,
+                (moved - started) * 1000,
                 steps,
                 scheduler.jobs_ended - ended_before,
                 scheduler.queue.size,
@@ -87,6 +117,22 @@ class FrameLoop:
         outbox = self._scheduler.outbox
         while outbox.letters:
             outbox.deliver_one()
+
+    def _follow_up(
+        self, movers: Movers, moved: float, deadline: float, budget: float
+    ) -> tuple[float, float]:
+        """Returns the time, and a later deadline if moving alone has taken the jobs' share."""
+        kept = budget * JOB_SHARE if deadline < math.inf else 0.0
+        now, steps, is_due = moved, 0, True
+        while is_due:
+            is_due = movers.follow_up()
+            now = self._note("avoidance", now, deadline)
+            steps += 1
+            if steps == self._step_limit or now >= deadline:
+                break
+            if now >= deadline - kept and self._scheduler.has_work:
+                break
+        return now, max(deadline, moved + kept)
 
     def _do_chores(self, now: float, deadline: float) -> float:
         chores_end = now + (deadline - now) * CHORE_SHARE

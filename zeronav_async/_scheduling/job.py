@@ -37,16 +37,20 @@ class Priority(StrEnum):
 RANKS = {priority: rank for rank, priority in enumerate(Priority)}
 
 
-class Task(Protocol[T]):
-    """The library's own work. Its generator is made at the first step, so queueing is cheap."""
+class Ward(Protocol[T]):
+    """What one of the library's own jobs stands for."""
 
     @property
     def progress(self) -> float: ...
 
-    def steps(self) -> Steps[T]: ...
-
     def ended(self, job: "Job[T]") -> None:
         """Called once, however the job ends, before anyone else hears of it."""
+
+
+class Task(Ward[T], Protocol[T]):
+    """Work in steps. Its generator is made at the first, so queueing is cheap."""
+
+    def steps(self) -> Steps[T]: ...
 
 
 class Failure:
@@ -116,7 +120,7 @@ class Job(Generic[T]):
         self._done = False
         self._progress = 0.0
         self._failure: Failure | None = None
-        self._task: Task[T] | None = None
+        self._task: Ward[T] | None = None
         self._steps: Steps[T] | None = None
         self._timer: Timer | None = None
         # Rank, then order of arrival. `_place` is the better one while a waiting job lends its own.

@@ -8,7 +8,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError, JobTimeoutError, StateError, logger
@@ -16,8 +16,9 @@ from .bridge import Bridge
 from .clock import Clock
 from .diagnostics import Diagnostics
 from .frames import FrameLoop
-from .job import RANKS, Failure, Job, JobStatus, Priority, Steps, Task
+from .job import RANKS, Failure, Job, JobStatus, Priority, Steps, Task, Ward
 from .queue import JobQueue
+from .rotation import UPKEEP
 from .settings import Settings
 from .signals import Connection, Outbox, call_all
 from .statistics import Recorder
@@ -27,7 +28,7 @@ from .waits import Wait, cycle_through
 T = TypeVar("T")
 
 CHORE_PERIOD = 1 / 60
-"""How often waiters tick when there are only chores to do."""
+"""How often waiters tick when there are only chores to do or agents to move."""
 
 
 def group_key(group: Hashable) -> Hashable:
@@ -56,7 +57,8 @@ class Scheduler:
         self.jobs_ended = 0
         self._closing = False
         self._arrivals = itertools.count()
-        self._sleepers: dict[Job[Any], None] = {}
+        self._promises: dict[Job[Any], Hashable] = {}
+        self._promised: dict[Hashable, dict[Job[Any], None]] = {}  # The same, by group.
         self._stepping: list[Job[Any]] = []  # Several only where a step makes a blocking call.
         self._failures: weakref.WeakSet[Failure] = weakref.WeakSet()
 
@@ -64,12 +66,17 @@ class Scheduler:
     def idle(self) -> bool:
         return not (self.queue.size or self.outbox.letters or self.inbox)
 
+    @property
+    def has_work(self) -> bool:
+        """That a tick could do now, timers aside."""
+        return bool(not self.queue.rotation.empty or self.outbox.letters or self.inbox)
+
     def seconds_to_work(self) -> float:
         """How long until a tick has something to do."""
-        if not self.queue.rotation.empty or self.outbox.letters or self.inbox:
+        if self.has_work:
             return 0.0
         wait = self.timers.seconds_to_next()
-        return min(wait, CHORE_PERIOD) if self.frames.chores else wait
+        return min(wait, CHORE_PERIOD) if self.frames.needs_frames else wait
 
     def require_open(self) -> None:
         if self.closed:
@@ -106,11 +113,15 @@ class Scheduler:
             self.set_deadline(job, timeout, functools.partial(self._time_out, job, timeout))
         return job
 
-    def promise(self, name: str) -> Job[Any]:
+    def promise(self, name: str, group: Hashable = UPKEEP, ward: Ward[T] | None = None) -> Job[T]:
         """A job with no steps, which something else ends. It does not count against `idle`."""
         self.require_open()
-        job = self._new_job(name, Priority.LOW)
-        self._sleepers[job] = None
+        job: Job[T] = self._new_job(name, Priority.LOW)
+        self._promises[job] = group
+        self._promised.setdefault(group, {})[job] = None
+        if ward is not None:
+            job._task, job._status = ward, JobStatus.RUNNING
+            self.bridge.unpark()
         return job
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
@@ -187,7 +198,11 @@ class Scheduler:
         job._status, job._done, job._loans = status, True, None
         self.jobs_ended += 1
         self.queue.remove(job)
-        self._sleepers.pop(job, None)
+        if job in self._promises:
+            group = self._promises.pop(job)
+            del self._promised[group][job]
+            if not self._promised[group]:
+                del self._promised[group]
         if job._timer is not None:
             self.timers.remove(job._timer)
             job._timer = None
@@ -202,8 +217,9 @@ class Scheduler:
         return True
 
     def cancel_group(self, key: Hashable) -> int:
+        promised = sum(job.cancel() for job in list(self._promised.get(key, ())))
         group = self.queue.groups.get(key)
-        return 0 if group is None else sum(job.cancel() for job in group.jobs())
+        return promised + (0 if group is None else sum(job.cancel() for job in group.jobs()))
 
     def close(self) -> None:
         if self.closed:
@@ -212,7 +228,7 @@ class Scheduler:
         try:
             for key in list(self.queue.groups):
                 self.cancel_group(key)
-            for job in list(self._sleepers):
+            for job in list(self._promises):
                 job.cancel()
             self.inbox.clear()
             self.frames.flush()
@@ -260,7 +276,7 @@ class Scheduler:
     def _start(self, job: Job[T]) -> Steps[T]:
         job._status = JobStatus.RUNNING
         if job._task is not None:
-            job._steps = job._task.steps()
+            job._steps = cast(Task[T], job._task).steps()
             return job._steps
         assert job._steps is not None
         if inspect.getgeneratorstate(job._steps) != inspect.GEN_CREATED:

@@ -52,7 +52,7 @@ class Check:
         for count, (first, last) in enumerate(self._finding.walks(segment)):
             cut = None
             if count:
-                cut = yield from self._check_link(first, self._finding.crossings[first])
+                cut = yield from self.check_link(first, self._finding.crossings[first])
             if cut is None and first < last:
                 origin = self._line.point(first, 0 if count else share)
                 cut = yield from self._check_walk(origin, first, last)
@@ -83,7 +83,7 @@ class Check:
                 yield None
         return None
 
-    def _check_link(self, far: int, crossing: Crossing) -> Steps[Cut | None]:
+    def check_link(self, far: int, crossing: Crossing) -> Steps[Cut | None]:
         navigator, taken = self._navigator, crossing.attachment
         link = taken.link
         ends = [self._line.point(index, 0) for index in (far - 1, far)]

@@ -24,6 +24,11 @@ class Graph(abc.ABC):
 
     _has_speed_limits = False
 
+    @property
+    def _agent_radius(self) -> float | None:
+        """For which it was made, if for any."""
+        return None
+
     def _place(self, value: Any, name: str) -> Place:
         """Check a start or goal. Whether it is on the graph is for the search to say."""
         return spot(value, name)

@@ -4,6 +4,7 @@ import abc
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple
 
+from .._errors import ArgumentTypeError
 from .._geometry.boxes import Bounds
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Steps
@@ -20,6 +21,7 @@ from .options import Options
 from .query import Anchor, Finding, Place, Query
 from .rules import Answers, Ground, Rules
 from .scratch import STEP_WORK, ScratchPool
+from .walkway import Walkway
 
 MAX_KEPT_HOPS = 8
 
@@ -85,6 +87,17 @@ class Navigator(abc.ABC, Generic[Ground]):
     def numbering(self) -> Callable[[Any], int] | None:
         """Numbers the nodes that one set of links reaches, where they are not numbers already."""
         return None
+
+    def walkway(self, rules: Rules[Ground], old: Walkway | None) -> Walkway:
+        """The graph itself as moving agents test it. `old` is brought up to date and returned."""
+        raise ArgumentTypeError(
+            "graph must be a grid or a navmesh for an agent; along other paths, use a follower"
+        )
+
+    @property
+    def revision(self) -> int:
+        """It changes whenever a walkway may be out of date."""
+        return self.version
 
     def margin(self, profile: AgentProfile) -> float:
         """How far from a path an edit of the graph itself can cut it."""

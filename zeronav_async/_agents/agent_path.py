@@ -1,0 +1,54 @@
+"""The path of an agent, whose walker moves in a kernel and so must be asked where it is."""
+
+from typing import TYPE_CHECKING, Any
+
+from .._geometry.points import Vec3
+from .._paths.finder import Finder
+from .._paths.path import Path
+from .._paths.request import Request
+from .._search.checking import Cut
+from .._search.graph import Graph
+from .._search.options import Options
+from .._search.results import Waypoint
+
+if TYPE_CHECKING:
+    from .pilot import Pilot
+
+
+class AgentPath(Path):
+    __slots__ = ("_pilot",)
+
+    def __init__(self, finder: Finder, graph: Graph, options: Options, pilot: "Pilot") -> None:
+        super().__init__(finder, graph, options)
+        self._pilot = pilot
+
+    @property
+    def position(self) -> Vec3 | None:
+        return self._pilot.agent.position
+
+    @position.setter
+    def position(self, point: Any) -> None:
+        self._pilot.agent.position = point
+
+    @property
+    def next_waypoint(self) -> Waypoint | None:
+        self._catch_up()
+        return super().next_waypoint
+
+    def _catch_up(self) -> None:
+        if self._watch is not None and (progress := self._pilot.progress_on(self._watch)):
+            self._watch.progress = progress
+
+    def _request_ended(self, request: Request) -> None:
+        is_latest = request is self._request
+        super()._request_ended(request)
+        if is_latest:
+            self._pilot.search_ended(request)
+
+    def _way_cut(self, cut: Cut) -> None:
+        super()._way_cut(cut)
+        self._pilot.way_cut()
+
+    def _check_failed(self, error: Exception) -> None:
+        super()._check_failed(error)
+        self._pilot.give_up()

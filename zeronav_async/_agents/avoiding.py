@@ -1,0 +1,228 @@
+"""Chooses each body's velocity for the next frame, the one nearest to danger first.
+
+A body that nobody is in the way of stays unsteered, and keeps exactly to its path.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, cos, sin, sqrt
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.zeronav_async._agents.avoiding import URGENCIES
+from cython.cimports.zeronav_async._agents.bodies import (
+    RESTING,
+    WALKING,
+    Bodies,
+    Vector,
+    along,
+    body_at,
+    flat_way,
+    length_of,
+    moved,
+    rank_of,
+    scaled,
+)
+from cython.cimports.zeronav_async._agents.lines import aim_of, pace_after, remaining_of
+from cython.cimports.zeronav_async._agents.nearby import Mark, Nearby
+from cython.cimports.zeronav_async._agents.orca import (
+    MOST_WALLS,
+    Limit,
+    best_velocity,
+    limit_from,
+    shortfall,
+)
+from cython.cimports.zeronav_async._agents.yielding import (
+    is_pushed,
+    push_through,
+    resting_wish,
+    yielding_pace,
+)
+from cython.cimports.zeronav_async._geometry.shapes import distance
+from cython.cimports.zeronav_async._search.walkway import Walkway, Wall
+
+# Seconds that it looks ahead for neighbours at full speed, and at none. A long look stalls a queue.
+HORIZON = cython.declare(cython.double, 1)
+STANDING_HORIZON = cython.declare(cython.double, 0.25)
+WALL_HORIZON = cython.declare(cython.double, 0.2)
+PARTING = cython.declare(cython.double, 0.2)  # Seconds in which bodies that overlap come apart.
+FORESIGHT = cython.declare(cython.double, 0.25)  # It plans with the pace that it will have by then.
+KEEP_RIGHT = cython.declare(cython.double, 0.3)  # Radians. It parts mirror images, and makes files.
+SQUEEZE = cython.declare(cython.double, 0.82)  # Of two radii: what it keeps from a later ticket.
+LONGEST_WAIT = cython.declare(cython.double, 0.5)
+URGENCY_STEP = cython.declare(cython.double, 1 / 60.0)
+
+
+@cython.final
+@cython.cclass
+class Avoider:
+    def __init__(self, bodies: Bodies):
+        self.bodies, self.nearby, self.urgency = bodies, Nearby(bodies), URGENCIES
+
+    def begin(self):
+        """Once a frame, when all have moved."""
+        bodies = self.bodies
+        for urgency in range(URGENCIES):
+            self.queues[urgency].clear()
+        self.urgency, self.done, self.refreshed = URGENCIES, 0, 0
+        for place in range(bodies.order.size()):
+            body = body_at(bodies, bodies.order[place])
+            is_stirred = body.patience.has_home or body.is_steered
+            if body.avoids and (body.mode == WALKING or (body.mode == RESTING and is_stirred)):
+                urgency = urgency_of(body.due - bodies.time)
+                self.queues[urgency].push_back(body.index)
+                self.urgency = min(self.urgency, urgency)
+        if self.urgency < URGENCIES:
+            self.nearby.sort_bodies()
+
+    def step(self, work: cython.Py_ssize_t) -> bool:
+        """Returns whether all are refreshed."""
+        while self.urgency < URGENCIES:
+            if self.done == self.queues[self.urgency].size():
+                self.urgency, self.done = self.urgency + 1, 0
+            elif work <= 0:
+                return False
+            else:
+                self.done += 1
+                self.refreshed += 1
+                body = body_at(self.bodies, self.queues[self.urgency][self.done - 1])
+                work -= self.refresh(body) if body.mode in (RESTING, WALKING) else 1
+        return True
+
+    def refresh(self, body):
+        """Returns the work done."""
+        walkway, now = cython.cast(Walkway, body.walkway), self.bodies.time
+        work_before = self.nearby.work_done + walkway.work_done
+        self.nearby.find(body, 4 * body.radius + body.speed * max(HORIZON, 2 * self.bodies.last_dt))
+        self.note_neighbours(body)
+        if body.mode == WALKING:
+            self.steer(body)
+        else:
+            body.steer = resting_wish(body, now, self.bodies.last_dt)
+            body.is_steered = body.patience.has_home
+            if is_pushed(body, now):
+                push_through(self.nearby, body, body.patience.push)
+        return 15 + 5 * self.nearby.count + self.nearby.work_done + walkway.work_done - work_before
+
+    def steer(self, body):
+        now, ahead = self.bodies.time, max(FORESIGHT, self.bodies.last_dt)
+        aim, remaining = aim_of(body), max(remaining_of(body), 0)
+        pace = pace_after(body, ahead, remaining)
+        pace = min(pace, remaining / self.bodies.last_dt) if body.line.ends_journey else pace
+        wish = scaled(flat_way(body.stand.at, aim), pace / max(distance(body.stand.at, aim), 1e-9))
+        is_yielding: cython.bint = is_pushed(body, now) and length_of(body.patience.push) > 0
+        body.wish = wish = scaled(body.patience.push, yielding_pace(body)) if is_yielding else wish
+        if rank_of(body, now) < INFINITY:
+            push_through(self.nearby, body, wish)
+        body.is_steered = self.limit_by_neighbours(body, remaining) or is_yielding
+        if not body.is_steered:
+            return 0
+        if not is_yielding:
+            turn = KEEP_RIGHT * min(remaining / (8 * body.radius + 1e-9), 1)
+            wish = moved(scaled(wish, cos(turn)), Vector(-wish.z, wish.x), sin(turn))
+        speed = min(body.speed, body.pace + body.acceleration * ahead)
+        walls = self.limit_by_walls(body, speed)
+        limits = self.limits + MOST_WALLS - walls
+        body.steer = best_velocity(limits, walls, walls + self.limit_count, speed, wish)
+        return 0
+
+    def note_neighbours(self, body):
+        """And when the nearest could be touching it."""
+        wait = LONGEST_WAIT
+        body.is_blind = False
+        body.neighbour_count, body.refreshed_at = self.nearby.count, self.bodies.time
+        for place in range(self.nearby.count):
+            mark = self.nearby.found[place]
+            gap = sqrt(self.nearby.squares[place]) - body.radius - mark.radius
+            body.neighbours[place], body.gaps[place] = mark.index, gap
+        if self.nearby.count:
+            wait = min(max(body.gaps[0], 0) / (2 * body.speed + 1e-9), wait)
+        body.due = self.bodies.time + wait
+        return 0
+
+    def limit_by_neighbours(self, body, remaining):
+        """Returns whether its wish breaks a limit."""
+        rank, dt, is_broken = rank_of(body, self.bodies.time), self.bodies.last_dt, False
+        horizon = STANDING_HORIZON + (HORIZON - STANDING_HORIZON) * min(
+            body.pace / (body.speed + 1e-9), 1
+        )
+        if body.line.ends_journey:  # What lies past its goal is no danger.
+            horizon = min(horizon, max(remaining / (length_of(body.wish) + 1e-9), PARTING))
+        self.limit_count = 0
+        for place in range(self.nearby.count):
+            mark = self.nearby.found[place]
+            towards = Vector(mark.x - body.stand.at.x, mark.z - body.stand.at.z)
+            if self.nearby.squares[place] < 1e-18:  # On the very same spot. Any way apart will do.
+                angle = 2.4 * (body.index + mark.index)
+                towards = scaled(
+                    Vector(cos(angle), sin(angle)), 1e-6 if body.index < mark.index else -1e-6
+                )
+            elif (mark.is_movable and rank < INFINITY) or is_behind(mark, towards, body.wish):
+                continue
+            limit = self.limits + MOST_WALLS + self.limit_count
+            limit[0] = limit_from(
+                towards,
+                Vector(body.desired.x, body.desired.z),
+                Vector(mark.velocity_x, mark.velocity_z),
+                (body.radius + mark.radius)
+                * (SQUEEZE if mark.gives_way and rank < mark.rank else 1),
+                max(horizon if body.gaps[place] > 0 else PARTING, dt),
+                0.5 if mark.gives_way else 1,
+            )
+            self.limit_count += 1
+            is_broken |= shortfall(limit, body.wish) > 1e-6
+        return is_broken
+
+    def limit_by_walls(self, body, speed):
+        """Fill the limits before the neighbours', and return how many."""
+        walkway, horizon = (
+            cython.cast(Walkway, body.walkway),
+            max(WALL_HORIZON, self.bodies.last_dt),
+        )
+        clearance = min(body.radius, walkway.clearance)
+        # Its goal may be nearer to a wall than that.
+        clearance = min(clearance, max(remaining_of(body) - clearance, 0))
+        walkway.find_walls(cython.address(body.stand), clearance + speed * horizon)
+        sort(walkway.walls.begin(), walkway.walls.end(), is_nearer)
+        walls, count = walkway.walls.data(), 0
+        for index in range(walkway.walls.size()):
+            wall, is_hidden = walls[index], count == MOST_WALLS
+            for other in range(count):
+                facing = wall.away_x * walls[other].away_x + wall.away_z * walls[other].away_z
+                is_hidden |= wall.gap * facing > walls[other].gap - 1e-6
+            if not is_hidden:
+                walls[count], count = wall, count + 1
+                away = Vector(wall.away_x, wall.away_z)
+                self.limits[MOST_WALLS - count] = Limit(
+                    away, min(clearance - wall.gap, 0) / horizon
+                )
+        return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_behind(mark: cython.pointer[Mark], towards: Vector, wish: Vector) -> cython.bint:
+    """And going the same way. Then the care is left to it, as in any queue."""
+    back = -along(towards, wish)
+    return (
+        mark.gives_way
+        and back > 0
+        and back * back > 0.01 * along(towards, towards) * along(wish, wish)
+        and along(Vector(mark.wish_x, mark.wish_z), wish) > 0
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def urgency_of(seconds_left: cython.double) -> cython.int:
+    """From 0, the longest overdue. The steps grow with the delay, so that nobody starves."""
+    steps = seconds_left / URGENCY_STEP
+    if steps < -8:
+        steps = -8 - sqrt(-8 - steps)
+    return cython.cast(cython.int, min(max(steps + URGENCIES // 2, 0), URGENCIES - 1))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_nearer(a: Wall, b: Wall) -> cython.bint:
+    return a.gap < b.gap

@@ -1,0 +1,136 @@
+cimport cython
+from libc.math cimport INFINITY, sqrt
+from libcpp.deque cimport deque
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._search.walkway cimport Stand
+
+cdef enum:
+    NEIGHBOURS = 10
+
+cdef enum Mode:
+    GONE
+    RESTING
+    WALKING
+    CROSSING  # A link, by itself.
+    HELD  # On a link, by the host.
+
+cdef enum News:
+    NOTHING
+    REACHED  # The end of its line, or of its link.
+    LOST  # It cannot see its way, and goes on trying.
+    STUCK  # It has given up.
+
+cdef struct Vector:  # As seen from above.
+    double x, z
+
+cdef struct Line:  # The points of a path, from one link to the next.
+    const Point* points
+    int count, next
+    double rest  # From the next point to the last.
+    bint ends_journey
+    bint is_astray  # It has been pushed off the line to its next point.
+    bint has_detour
+    Point detour
+    double look_at, complain_at
+
+cdef struct Crossing:
+    Point start, end
+    double done, arc
+
+cdef struct Patience:
+    double check_at, remaining
+    bint was_hindered
+    Point anchor
+    double anchored_at
+    double ticket  # When it began to insist. The earliest goes first. Infinite if it does not.
+    double insisted_at
+    int slow_checks  # In a row.
+    bint is_forcing, is_forced  # Then those at rest must leave their places altogether.
+    double pushed_by, pushed_until  # The ticket to which it gives way.
+    Vector push
+    bint has_home
+    Point home
+
+cdef struct Body:
+    Stand stand
+    Mode mode
+    bint avoids, is_driven, is_steered
+    bint is_blind  # It knows nothing of its neighbours yet, and waits until it does.
+    double radius, headroom, speed, acceleration, stop_distance
+    double pace
+    Point velocity, desired
+    Vector steer, wish
+    void* walkway
+    double refreshed_at, due, search_radius
+    int neighbour_count
+    int neighbours[NEIGHBOURS]
+    float gaps[NEIGHBOURS]
+    Line line
+    Patience patience
+    Crossing crossing
+    Point goal
+    bint has_gathered  # It has arrived at `goal`, or as near as the others there let it.
+    Point told  # Where the host last said that a driven body is.
+    Point was_at
+    News news
+    int index
+    long long serial
+
+
+@cython.final
+cdef class Bodies:
+    cdef Blocks blocks
+    cdef vector[int] order
+    cdef vector[int] free
+    cdef deque[int] with_news
+    cdef list kept
+    cdef long long serials
+    cdef double time, last_dt
+    cdef bint has_driven
+    cdef readonly int active
+
+    cdef Body* body(self, Py_ssize_t index) except NULL
+    cdef int report(self, Body* body, News news) except -1
+
+
+cdef inline Body* body_at(Bodies bodies, int index) noexcept nogil:
+    return <Body*>item_at(bodies.blocks, index, sizeof(Body))
+
+
+cdef inline double length_of(Vector way) noexcept nogil:
+    return sqrt(way.x * way.x + way.z * way.z)
+
+
+cdef inline double along(Vector a, Vector b) noexcept nogil:
+    return a.x * b.x + a.z * b.z
+
+
+cdef inline double rightwards(Vector way, Vector other) noexcept nogil:
+    """How far `other` points to the right of `way`."""
+    return way.x * other.z - way.z * other.x
+
+
+cdef inline Vector scaled(Vector way, double factor) noexcept nogil:
+    return Vector(way.x * factor, way.z * factor)
+
+
+cdef inline Vector moved(Vector start, Vector way, double factor) noexcept nogil:
+    return Vector(start.x + way.x * factor, start.z + way.z * factor)
+
+
+cdef inline Vector capped(Vector way, double most) noexcept nogil:
+    cdef double length = length_of(way)
+    return scaled(way, most / length) if length > most else way
+
+
+cdef inline Vector flat_way(Point start, Point end) noexcept nogil:
+    return Vector(end.x - start.x, end.z - start.z)
+
+
+cdef inline double rank_of(const Body* body, double now) noexcept nogil:
+    """Its own ticket, or an earlier one that it has been lent."""
+    cdef double own = body.patience.ticket if body.mode == WALKING else INFINITY
+    return min(own, body.patience.pushed_by) if now < body.patience.pushed_until else own

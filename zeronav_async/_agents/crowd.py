@@ -1,0 +1,100 @@
+"""All that moves in one runtime, and its part in each frame."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from .. import _checks
+from .._errors import ArgumentError, logger
+from .._paths.finder import Finder
+from .._search.graph import Graph
+from .._search.options import Options
+from .._search.scratch import STEP_WORK
+from .agent import NavAgent
+from .avoiding import Avoider
+from .bodies import Bodies
+from .followers import Followers
+from .footway import Footway
+from .moving import Mover
+from .pilot import Pilot
+from .states import AgentDrive
+from .tuning import Tuning, checked_position
+
+MAX_AGENTS = 1_000_000
+DEFAULT_RADIUS = 0.4
+NEWS_IN_A_STEP = 4
+LEAST_DT, MOST_DT = 1e-9, 1e6
+
+
+class Crowd:
+    def __init__(self, finder: Finder) -> None:
+        self.finder = finder
+        self.bodies = Bodies()
+        self.followers = Followers(finder.scheduler)
+        self._mover, self._avoider = Mover(self.bodies), Avoider(self.bodies)
+        self._pilots: dict[int, tuple[Pilot, Hashable]] = {}
+        self._footways: dict[Hashable, Footway] = {}
+        self._is_avoiding = False
+        finder.scheduler.frames.movers = self
+
+    @property
+    def needs_frames(self) -> bool:
+        return bool(self.bodies.active or self.bodies.has_news or self.followers.due.entries)
+
+    def add_agent(
+        self, graph: Graph, position: object, options: Options, drive: object, **given: Any
+    ) -> NavAgent:
+        if given["radius"] is None:
+            radii = (options.profile.radius, graph._agent_radius, DEFAULT_RADIUS)
+            given["radius"] = next(radius for radius in radii if radius is not None)
+        tuning, point = Tuning.checked(**given), checked_position(position, "position")
+        drive = _checks.choice(drive, AgentDrive, "drive")
+        if len(self._pilots) >= MAX_AGENTS:
+            raise ArgumentError(f"a runtime holds at most {MAX_AGENTS:,} agents; remove some")
+        key = _footway_key(graph, options)
+        footway = self._footways.get(key) or Footway(self.finder.binding(graph).navigator, options)
+        self._footways[key] = footway
+        footway.users += 1
+        pilot = Pilot(self.finder, self.bodies, footway, graph, options, point, drive)
+        self._pilots[pilot.index] = pilot, key
+        return NavAgent(pilot, tuning, self._remove)
+
+    def move(self, dt: float, is_measured: bool) -> None:
+        self.followers.advance(dt, is_measured)
+        self._is_avoiding = bool(self._pilots) and dt >= LEAST_DT
+        if self._is_avoiding:
+            for footway in list(self._footways.values()):
+                footway.refresh()
+            self._mover.move(min(dt, MOST_DT))
+            self._avoider.begin()
+
+    def follow_up(self) -> bool:
+        for _ in range(NEWS_IN_A_STEP):
+            if (news := self.bodies.take_news()) is None:
+                break
+            pilot = self._pilots[news[0]][0]
+            try:
+                pilot.hear(news[1])
+            except Exception:  # A link's condition. It harms no other agent.
+                logger.exception("an agent has failed")
+                pilot.give_up()
+        if self._is_avoiding:
+            self._is_avoiding = not self._avoider.step(STEP_WORK // 2)
+        has_finishers = self.followers.announce_some()
+        return self._is_avoiding or self.bodies.has_news or has_finishers
+
+    def _remove(self, pilot: Pilot) -> None:
+        _, key = self._pilots.pop(pilot.index)
+        self.bodies.remove(pilot.index)
+        self._footways[key].users -= 1
+        if not self._footways[key].users:
+            del self._footways[key]
+
+
+def _footway_key(graph: Graph, options: Options) -> Hashable:
+    """Agents whose profiles are equal share a footway, even if each has its own object."""
+    profile = options.profile
+    try:
+        traits: Hashable = frozenset(profile.traits.items())
+    except TypeError:
+        traits = id(profile)
+    return id(graph), profile.radius, profile._costs_key, traits

@@ -1,0 +1,176 @@
+"""Things that move along points at a constant speed. Their place is worked out when asked for."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._errors import ArgumentError, StateError
+from .._geometry.points import Spots, Vec3
+from .._scheduling.heap import Entry, Heap
+from .._scheduling.scheduler import Scheduler
+from .._scheduling.signals import Signal
+from .tuning import MAX_COORDINATE, checked_speed
+
+ANNOUNCED_IN_A_STEP = 16
+SLACK = 1e-9
+"""Frames that add up to the whole way, but for rounding, must end it."""
+
+
+class Followers:
+    """Their clock is the sum of the `dt`s in which agents moved, so it stands while those do."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.scheduler = scheduler
+        self.time = 0.0
+        self.due: Heap[Follower] = Heap()
+        """Those that move, by when they will be at the end."""
+        self.fresh: dict[Follower, float] = {}
+        """Those set going since the last tick, and how long after it."""
+        self.serials = 0
+
+    def add(self, points: Any, speed: object, loop: object) -> "Follower":
+        self.scheduler.require_open()
+        return Follower(self, points, checked_speed(speed, "speed"), _checks.flag(loop, "loop"))
+
+    def advance(self, dt: float, is_measured: bool) -> None:
+        if self.fresh:
+            fresh, self.fresh = self.fresh, {}
+            for follower, delay in fresh.items() if is_measured else ():
+                follower._set_out(self.time + min(delay, dt))
+        self.time += dt
+
+    def announce_some(self) -> bool:
+        """Returns whether more have finished."""
+        entries = self.due.entries
+        for _ in range(ANNOUNCED_IN_A_STEP):
+            if not (entries and entries[0].value.done):
+                return False
+            entries[0].value._finish()
+        return True
+
+
+class Follower:
+    """Made by `Runtime.create_follower`."""
+
+    def __init__(self, followers: Followers, points: Any, speed: float, loop: bool) -> None:
+        line = np.nan_to_num(Spots(getattr(points, "points", points), "points").array)
+        if not len(line) or np.abs(line).max() > MAX_COORDINATE:
+            raise ArgumentError(f"points must hold at least one point, within ±{MAX_COORDINATE:g}")
+        if loop:
+            line = np.concatenate([line, line[:1]])
+        steps = np.linalg.norm(np.diff(line, axis=0), axis=1)
+        self._points = line[np.concatenate([[True], steps > 0])]
+        self._distances = np.concatenate([[0], steps[steps > 0].cumsum()])
+        self._length = float(self._distances[-1])
+        if loop and not self._length:
+            raise ArgumentError("points must not all be the same for a loop")
+        self._followers, self._loop = followers, loop
+        self._finished: Signal[Follower] = Signal(followers.scheduler, "done")
+        self._entry: Entry[Follower] | None = None
+        self._is_over = self._is_removed = False
+        self._start, self._started_at, self._speed = 0.0, followers.time, 0.0
+        self._change_speed(speed)
+
+    @property
+    def length(self) -> float:
+        """Of the whole line, or of one round."""
+        return self._length
+
+    @property
+    def distance(self) -> float:
+        """From the first point. On a loop it starts again with each round."""
+        distance = self._start + self._speed * (self._followers.time - self._started_at)
+        if self._loop:
+            return distance % self._length
+        return self._length if distance >= self._length * (1 - SLACK) else distance
+
+    @property
+    def position(self) -> Vec3:
+        distance = self.distance
+        if not self._length:
+            return Vec3(*self._points[0].tolist())
+        index = self._segment_at(distance)
+        first, last = self._distances[index : index + 2].tolist()
+        share = (distance - first) / (last - first) if last > first else 1.0
+        start, end = self._points[index : index + 2].tolist()
+        return Vec3(*(a * (1 - share) + b * share for a, b in zip(start, end, strict=True)))
+
+    @property
+    def direction(self) -> Vec3:
+        """Of unit length, or zero on a line of one point."""
+        if not self._length:
+            return Vec3(0.0, 0.0, 0.0)
+        index = self._segment_at(self.distance)
+        start, end = self._points[index : index + 2].tolist()
+        length = math.dist(start, end)
+        return Vec3(*((b - a) / length for a, b in zip(start, end, strict=True)))
+
+    @property
+    def speed(self) -> float:
+        return self._speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        if self._is_removed:
+            raise StateError("this follower was removed; create another")
+        self._change_speed(checked_speed(speed, "speed"))
+
+    @property
+    def done(self) -> bool:
+        """Whether it is at the end. A loop has none."""
+        return not self._loop and self.distance == self._length
+
+    @property
+    def finished(self) -> Signal["Follower"]:
+        """Fires once with this follower at the end, and for those who connect after that too."""
+        return self._finished
+
+    def remove(self) -> None:
+        """It stays where it is, and its signal ends."""
+        if not self._is_removed:
+            self._halt()
+            self._speed, self._is_removed = 0.0, True
+            self._finished._end()
+
+    def __repr__(self) -> str:
+        return f"<Follower at {self.distance:.6g} of {self._length:.6g} m>"
+
+    def _segment_at(self, distance: float) -> int:
+        return min(int(self._distances.searchsorted(distance, "right")), len(self._points) - 1) - 1
+
+    def _change_speed(self, speed: float) -> None:
+        followers, scheduler = self._followers, self._followers.scheduler
+        was_running = self._entry is not None and self not in followers.fresh
+        self._halt()
+        self._speed = speed
+        if not self._is_over and (speed or self.done):
+            self._set_out(followers.time)
+            if not was_running:  # The time since the last tick passed without it.
+                followers.fresh[self] = scheduler.clock.since_tick()
+            scheduler.bridge.unpark()
+
+    def _set_out(self, time: float) -> None:
+        followers = self._followers
+        self._started_at = time
+        left = self._length - self._start
+        due = math.inf if self._loop else time + (left / self._speed if left else 0.0)
+        followers.serials += 1
+        if self._entry is None:
+            self._entry = followers.due.add((due, followers.serials), self)
+        else:
+            followers.due.move(self._entry, (due, followers.serials))
+
+    def _halt(self) -> None:
+        followers = self._followers
+        self._start, self._started_at = self.distance, followers.time
+        followers.fresh.pop(self, None)
+        if self._entry is not None:
+            followers.due.remove(self._entry)
+            self._entry = None
+
+    def _finish(self) -> None:
+        self._halt()
+        self._is_over = True
+        self._finished._emit_final(self)

@@ -1,0 +1,38 @@
+"""One graph as all the agents of one profile find it, kept up with the world."""
+
+from typing import Any
+
+from .._errors import logger
+from .._search.navigator import Navigator
+from .._search.options import Options
+from .._search.rules import Answers, Rules
+
+
+class Footway:
+    def __init__(self, navigator: Navigator[Any], options: Options) -> None:
+        self.navigator, self._options = navigator, options
+        self.answers = Answers(options.profile)
+        self.users = 0
+        self._revision = navigator.revision
+        rules = navigator.rules_now(options)
+        self.walkway = navigator.walkway(rules, None)
+        self._set_zones(rules)
+
+    def refresh(self) -> None:
+        navigator = self.navigator
+        if self._revision != navigator.revision:
+            self._revision = navigator.revision
+            rules = navigator.rules_now(self._options)
+            navigator.walkway(rules, self.walkway)
+            self._set_zones(rules)
+
+    def _set_zones(self, rules: Rules[Any]) -> None:
+        pricer = rules.pricer if rules.forbids else None
+        for tally in rules.tariff.tallies if pricer else ():
+            for blocker, values in list(tally.conditional.items()):
+                try:
+                    if pricer is not None and not self.answers.accepts(blocker, values):
+                        pricer.ignore(blocker._serial)
+                except Exception:
+                    logger.exception("the condition of %r raised, so it stops agents", blocker)
+        self.walkway.set_zones(pricer)

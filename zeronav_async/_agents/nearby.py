@@ -1,0 +1,123 @@
+"""Finds a body's nearest neighbours, in a grid that wraps round and is sorted anew each frame."""
+
+import cython
+from cython.cimports.libc.math import fabs, floor, sqrt
+from cython.cimports.zeronav_async._agents.bodies import (
+    NEIGHBOURS,
+    RESTING,
+    WALKING,
+    Bodies,
+    body_at,
+    rank_of,
+)
+from cython.cimports.zeronav_async._agents.nearby import Mark
+
+CELL_IN_RADII = cython.declare(cython.double, 4)
+
+
+@cython.final
+@cython.cclass
+class Nearby:
+    def __init__(self, bodies: Bodies):
+        self.bodies, self.cell_size = bodies, 1
+
+    def sort_bodies(self):
+        bodies, count = self.bodies, self.bodies.order.size()
+        self.side = 8
+        while self.side * self.side < 2 * count:
+            self.side *= 2
+        self.starts.assign(self.side * self.side + 2, 0)
+        self.cells.resize(count)
+        radii, scale = 0.0, 1 / self.cell_size
+        for place in range(count):
+            body = body_at(bodies, bodies.order[place])
+            row, column = (
+                wrapped(body.stand.at.z * scale, self.side),
+                wrapped(body.stand.at.x * scale, self.side),
+            )
+            self.cells[place] = row * self.side + column if body.mode in (RESTING, WALKING) else -1
+            self.starts[self.cells[place] + 2] += self.cells[place] >= 0
+            radii += body.radius
+        for cell in range(2, self.starts.size()):
+            self.starts[cell] += self.starts[cell - 1]
+        self.marks.resize(self.starts.back())
+        for place in range(count):
+            if self.cells[place] >= 0:
+                body = body_at(bodies, bodies.order[place])
+                at, velocity = body.stand.at, body.desired
+                gives_way: cython.bint = body.avoids and body.mode == WALKING
+                self.marks[self.starts[self.cells[place] + 1]] = Mark(
+                    at.x,
+                    at.z,
+                    rank_of(body, bodies.time),
+                    at.y,
+                    body.headroom,
+                    velocity.x,
+                    velocity.z,
+                    body.radius,
+                    body.index,
+                    gives_way,
+                    body.wish.x,
+                    body.wish.z,
+                    body.avoids and body.mode == RESTING,
+                )
+                self.starts[self.cells[place] + 1] += 1
+        wanted = max(CELL_IN_RADII * radii / max(count, 1), 0.01)
+        if fabs(wanted - self.cell_size) > 0.25 * wanted:
+            self.cell_size = wanted
+            return self.sort_bodies()
+        return 0
+
+    def find(self, body, reach):
+        """It starts with the radius that was enough last time."""
+        radius = min(max(body.search_radius, self.cell_size / 4), reach)
+        while self.search(body, radius) < NEIGHBOURS and radius < reach:
+            radius = min(2 * radius, reach)
+        body.search_radius = (
+            1.15 * sqrt(self.squares[NEIGHBOURS - 1]) if self.count == NEIGHBOURS else reach
+        )
+        return self.count
+
+    def search(self, body, radius):
+        at, scale, limit = body.stand.at, 1 / self.cell_size, radius * radius
+        top, left = floor((at.z - radius) * scale), floor((at.x - radius) * scale)
+        rows = cython.cast(cython.int, min(floor((at.z + radius) * scale) - top + 1, self.side))
+        columns = cython.cast(cython.int, min(floor((at.x + radius) * scale) - left + 1, self.side))
+        row, column = wrapped(top, self.side), wrapped(left, self.side)
+        self.count = 0
+        for step in range(rows):
+            starts = self.starts.data() + ((row + step) & (self.side - 1)) * self.side
+            limit = self.scan(body, starts[column], starts[min(column + columns, self.side)], limit)
+            if column + columns > self.side:
+                limit = self.scan(body, starts[0], starts[column + columns - self.side], limit)
+        self.work_done += 2 + rows
+        return self.count
+
+    def scan(self, body, first, last, limit):
+        """Keep the nearest in order. Returns the square of the distance that still counts."""
+        at = body.stand.at
+        self.work_done += (last - first) // 2
+        for place in range(first, last):
+            mark = self.marks.data() + place
+            square = (mark.x - at.x) * (mark.x - at.x) + (mark.z - at.z) * (mark.z - at.z)
+            if square >= limit or mark.index == body.index:
+                continue
+            if fabs(mark.y - at.y) >= min(body.headroom, mark.headroom):
+                continue
+            self.count += self.count < NEIGHBOURS
+            slot: cython.int = self.count - 1
+            while slot and self.squares[slot - 1] > square:
+                self.squares[slot], self.found[slot] = self.squares[slot - 1], self.found[slot - 1]
+                slot -= 1
+            self.squares[slot], self.found[slot] = square, mark
+            if self.count == NEIGHBOURS:
+                limit = self.squares[NEIGHBOURS - 1]
+        return limit
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def wrapped(cells: cython.double, side: cython.int) -> cython.int:
+    whole = cython.cast(cython.longlong, min(max(cells, -1e18), 1e18))
+    return (whole - (cells < whole)) & (side - 1)

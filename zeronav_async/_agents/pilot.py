@@ -1,0 +1,326 @@
+"""An agent's decisions: when to search, which line to walk, what to do at a link or at the end.
+
+It runs only when something happens. In between, the kernels move the body.
+"""
+
+import math
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from .._geometry.points import Spot, Vec3
+from .._paths.finder import Finder
+from .._paths.request import Request
+from .._paths.watch import Watch
+from .._scheduling.blocking import run_inline
+from .._scheduling.job import Job, JobStatus, Priority
+from .._scheduling.signals import Signal
+from .._search.checking import Check
+from .._search.graph import Graph
+from .._search.options import Options
+from .._search.results import PathReason, PathStatus
+from .._world.links import LinkKind
+from .agent_path import AgentPath
+from .bodies import Bodies
+from .footway import Footway
+from .journey import Journey
+from .states import NEXT_STATES, AgentDrive, AgentState, LinkTraversal
+
+if TYPE_CHECKING:
+    from .agent import NavAgent
+
+ARCHED = (LinkKind.JUMP, LinkKind.VAULT, LinkKind.DROP)
+FOOTLESS = (PathReason.START_BLOCKED, PathReason.START_OFF_GRAPH)
+RESCUE_REACH = 2.0
+"""Metres, beyond its own width, by which an agent steps out of what has been put on top of it."""
+
+
+class Leg(NamedTuple):
+    """The points of a path from one link to the next, and the target that it was searched for."""
+
+    watch: Watch
+    first: int
+    last: int
+    target: Spot
+
+
+class Pilot:
+    __slots__ = (
+        "_footway",
+        "_has_height",
+        "_has_stood",
+        "_leg",
+        "_signals",
+        "_traversal",
+        "agent",
+        "bodies",
+        "drive",
+        "index",
+        "journey",
+        "path",
+        "state",
+    )
+
+    agent: "NavAgent"
+    _has_height: bool
+
+    def __init__(
+        self,
+        finder: Finder,
+        bodies: Bodies,
+        footway: Footway,
+        graph: Graph,
+        options: Options,
+        point: Spot,
+        drive: AgentDrive,
+    ) -> None:
+        self.bodies, self._footway, self.drive = bodies, footway, drive
+        self.path = AgentPath(finder, graph, options, self)
+        self.state = AgentState.IDLE
+        self.journey: Journey | None = None
+        self._leg: Leg | None = None  # None also where its path no longer holds.
+        self._traversal: LinkTraversal | None = None
+        self._signals: dict[str, Signal[Any]] = {}
+        self.index = bodies.add(footway.walkway, drive is AgentDrive.VELOCITY)
+        self._place(point)
+
+    def signal(self, name: str) -> Signal[Any]:
+        if name not in self._signals:
+            self._signals[name] = Signal(self.path._finder.scheduler)
+            if self.path._closed:
+                self._signals[name]._end()
+        return self._signals[name]
+
+    # Orders
+
+    def move_to(self, target: Spot, priority: Priority, group: Hashable) -> Job[AgentState]:
+        """A running search is finished first, or a target that keeps moving would get none."""
+        path, old = self.path, self.journey
+        path._require_open()
+        path._graph._check_profile(path._options.profile)
+        options, request = path._options, path._request
+        if (options.priority, options.group) != (priority, group):
+            path._options, request = attrs.evolve(options, priority=priority, group=group), None
+        if request is not None and request.job.status is JobStatus.PENDING:
+            request.query.start, request.query.goal = self._start(), target
+        elif request is None and self._traversal is None and not self._walks_to(target):
+            try:
+                path._search(self._start(), target)
+            except Exception:
+                path._options = options
+                raise
+        journey = self.journey = Journey(self, target)
+        journey.job = path._finder.scheduler.promise("journey", group, journey)
+        if old is not None:
+            path._finder.scheduler.succeed(old.job, AgentState.IDLE)
+        if self.state not in (AgentState.MOVING, AgentState.TRAVERSING_LINK):
+            self._enter(AgentState.WAITING)
+        return journey.job
+
+    def stop(self) -> None:
+        self._end(AgentState.IDLE)
+
+    def give_up(self) -> None:
+        if self.journey is not None:
+            if self._traversal is not None:
+                self._enter(AgentState.WAITING)
+            self._end(AgentState.FAILED)
+
+    def teleport(self, point: Spot) -> None:
+        self._traversal = self._leg = None
+        self.bodies.rest(self.index)
+        self._place(point)
+        if self.journey is not None:
+            self._search()
+            self._enter(AgentState.WAITING)
+
+    def tell(self, point: Spot) -> None:
+        if self.drive is AgentDrive.TRANSFORM and self._traversal is None:
+            self.teleport(point)
+        else:
+            x, y, z = point
+            self.bodies.tell(self.index, (x, self.bodies.height(self.index) if y is None else y, z))
+
+    def land(self) -> None:
+        """At the far end of its link."""
+        assert self._traversal is not None
+        assert self.journey is not None
+        end, self._traversal, leg = self._traversal.end, None, self._leg
+        self._footway.refresh()
+        self.bodies.rest(self.index, is_pause=True)
+        self.bodies.put(self.index, end)
+        if leg is not None and leg.target == self.journey.target:
+            self._walk(leg.watch, leg.last + 1, leg.target, is_new=True)
+        else:
+            self._wait_for_search()
+
+    def close(self) -> None:
+        self.stop()
+        self.path.close()
+        for signal in self._signals.values():
+            signal._end()
+
+    # What its path and its body report
+
+    def search_ended(self, request: Request) -> None:
+        journey, watch, job = self.journey, self.path._watch, request.job
+        if journey is None:
+            return
+        if job.status is not JobStatus.SUCCEEDED or watch is None:
+            self._end(AgentState.IDLE if job.status is JobStatus.CANCELLED else AgentState.FAILED)
+            return
+        result, target = job.result(), request.query.goal
+        if result:
+            self._walk(watch, 0, target, is_new=self._leg is None or self._leg.target != target)
+            if self.journey is journey and target != journey.target:
+                self._search()
+        elif (
+            result.status is PathStatus.BLOCKED
+            or target != journey.target
+            or (result.reason in FOOTLESS and self._step_out())
+        ):
+            self._wait_for_search()
+        else:
+            self._end(AgentState.FAILED)
+
+    def way_cut(self) -> None:
+        if self._traversal is not None:
+            self._leg = None
+        elif self.journey is not None:
+            self._wait_for_search()
+
+    def hear(self, news: str) -> None:
+        leg = self._leg
+        if self._traversal is not None:
+            self.land()
+        elif news == "stuck":
+            self._end(AgentState.FAILED)
+        elif news == "lost":
+            if self.path._request is None:
+                self._search()
+        elif leg is None or self.journey is None or leg.target != self.journey.target:
+            self._wait_for_search()
+        elif leg.last + 1 == len(leg.watch.finding.points):
+            self._end(AgentState.ARRIVED)
+        else:
+            self._take_link(leg)
+
+    def progress_on(self, watch: Watch) -> tuple[int, float] | None:
+        leg = self._leg
+        if leg is None or leg.watch is not watch or watch.line is None:
+            return None
+        if self._traversal is not None:
+            return leg.last + 1, 0.0
+        ahead = min(leg.first + self.bodies.next_point(self.index), leg.last)
+        return watch.line.nearest(
+            self.bodies.position(self.index), max(ahead - 1, leg.first), ahead
+        )[1:]
+
+    # Steps of a journey
+
+    def _start(self) -> Spot:
+        self._footway.refresh()
+        x, y, z = self.bodies.footing(self.index)
+        return (x, y if self._has_height else None, z)
+
+    def _walks_to(self, target: Spot) -> bool:
+        leg, path = self._leg, self.path
+        return leg is not None and leg.target == target and path._request is None and not path.stale
+
+    def _search(self) -> None:
+        assert self.journey is not None
+        if not self.path._finder.scheduler.closed:
+            self.path._search(self._start(), self.journey.target, is_own=True)
+
+    def _wait_for_search(self) -> None:
+        self._leg = None
+        self.bodies.rest(self.index, is_pause=True)
+        if self.path._request is None:
+            self._search()
+        self._enter(AgentState.WAITING)
+
+    def _walk(self, watch: Watch, first: int, target: Spot, *, is_new: bool) -> None:
+        finding, bodies = watch.finding, self.bodies
+        first, last = next(finding.walks(first))
+        line = np.empty((last - first + 2, 3))
+        line[:-1] = finding.points[first : last + 1]
+        is_last = last + 1 == len(finding.points)
+        goal = self.path._graph._position_of(target) if is_last else None
+        self._footway.refresh()
+        if not self._has_height:
+            x, _, z = bodies.position(self.index)
+            self._place((x, float(line[0, 1]), z))
+        if not bodies.follow(self.index, line, goal, is_last, is_new):
+            bodies.put(self.index, line[0].tolist())
+            if not bodies.follow(self.index, line, goal, is_last, is_new):
+                self.give_up()
+                return
+        self._leg, self._has_stood = Leg(watch, first, last, target), True
+        self._enter(AgentState.MOVING)
+
+    def _take_link(self, leg: Leg) -> None:
+        path, finding, far = self.path, leg.watch.finding, leg.last + 1
+        crossing = finding.crossings[far]
+        if path._navigator.version != leg.watch.searched_in:  # Its watcher may not have looked yet.
+            check = Check(path._navigator, finding, path._options, self._footway.answers)
+            if run_inline(check.check_link(far, crossing), path._finder.scheduler) is not None:
+                self._wait_for_search()
+                return
+        start, end = (Vec3(*finding.points[index].tolist()) for index in (leg.last, far))
+        kind, link = crossing.attachment.values["kind"], crossing.attachment.link
+        journey, self.journey = self.journey, None
+        path.cancel()  # A search from here would be of no use on the other side.
+        self.journey, self._traversal = journey, LinkTraversal(self.agent, start, end, kind, link)
+        self._enter(AgentState.TRAVERSING_LINK)
+        listeners = self._signals.get("link_reached")
+        if listeners is not None and listeners._connections:
+            self.bodies.hold(self.index)
+            listeners._emit(self._traversal)
+        else:
+            self.bodies.cross(self.index, end, kind in ARCHED)
+
+    def _step_out(self) -> bool:
+        """Of a wall or a door that has closed on it. Returns whether it could."""
+        if not self._has_stood:
+            return False
+        self._has_stood, navigator = False, self.path._navigator
+        reach = RESCUE_REACH + 2 * self.agent.radius
+        try:
+            rules = run_inline(navigator.full_rules(self.path._options, with_links=False))
+            anchor = run_inline(navigator.nearest(self._start(), reach, rules))
+        except Exception:  # Its ground is not built, or a condition has raised.
+            return False
+        if anchor is not None:
+            self.bodies.put(self.index, anchor.position)
+        return anchor is not None
+
+    def _end(self, state: AgentState) -> None:
+        journey, traversal, path = self.journey, self._traversal, self.path
+        if state is AgentState.ARRIVED and path._watch is not None:
+            path._watch.progress = (len(path._watch.finding.points) - 1, 0.0)
+        self.journey = self._traversal = self._leg = None
+        path.cancel()
+        path._stop_watching()
+        self.bodies.rest(self.index)
+        if traversal is not None:
+            position = self.agent.position
+            ends = traversal.start, traversal.end
+            self.bodies.put(self.index, min(ends, key=lambda end: math.dist(end, position)))
+        self._enter(state)
+        if journey is not None:
+            path._finder.scheduler.succeed(journey.job, state)
+
+    def _place(self, point: Spot) -> None:
+        """A point without a height may have to wait for its ground to be built."""
+        self._footway.refresh()
+        self._has_stood = self.bodies.put(self.index, self.path._graph._position_of(point))
+        self._has_height = point[1] is not None or self._has_stood
+
+    def _enter(self, state: AgentState) -> None:
+        if state is not self.state:
+            assert state in NEXT_STATES[self.state], (self.state, state)
+            self.state = state
+            if "state_changed" in self._signals:
+                self._signals["state_changed"]._emit(state)

@@ -1,0 +1,54 @@
+"""An agent's numbers, and the checks on them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._geometry.points import Spot, spot
+
+MAX_COORDINATE = 1e12
+MAX_SPEED = 1e6
+MAX_RADIUS = 1e4
+MAX_ACCELERATION = 1e30
+"""It stands in for infinity, which times zero is no number."""
+
+
+class Tuning(NamedTuple):
+    radius: float
+    speed: float
+    acceleration: float
+    stop_distance: float
+    avoidance: bool
+
+    @staticmethod
+    def checked(**given: object) -> "Tuning":
+        return Tuning(**{name: _CHECKS[name](value, name) for name, value in given.items()})
+
+
+def _up_to(most: float) -> Callable[[object, str], float]:
+    def check(value: object, name: str) -> float:
+        number = _checks.non_negative(value, name)
+        if number > most:
+            raise ArgumentError(f"{name} must be at most {most:g}, not {number:g}")
+        return number
+
+    return check
+
+
+checked_speed = _up_to(MAX_SPEED)
+
+_CHECKS: dict[str, Callable[[object, str], Any]] = {
+    "radius": _up_to(MAX_RADIUS),
+    "speed": checked_speed,
+    "acceleration": lambda value, name: _checks.positive(value, name, infinite=True),
+    "stop_distance": _checks.non_negative,
+    "avoidance": _checks.flag,
+}
+
+
+def checked_position(value: object, name: str) -> Spot:
+    point = x, y, z = spot(value, name)
+    if max(abs(x), abs(y or 0), abs(z)) > MAX_COORDINATE:
+        raise ArgumentError(f"each coordinate of {name} must be within ±{MAX_COORDINATE:g}")
+    return point

@@ -1,0 +1,34 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._world.pricer cimport Effects, Pricer
+
+cdef struct Stand:  # A position, and what a walkway remembers of it while its stamp is the same.
+    Point at
+    int tile, face
+    int stamp
+
+cdef struct Wall:  # Its nearest point, as the way from there and the distance.
+    double away_x, away_z, gap
+
+
+cdef class Walkway:
+    cdef Pricer pricer
+    cdef Effects effects
+    cdef int stamp
+    cdef double clearance  # The most that a body keeps from walls that leave it no room of their own.
+    cdef double headroom  # Bodies further apart in height are on other floors.
+    cdef bint has_cells  # Then a path ends at a cell's centre, not at its goal.
+    cdef bint climbs  # Heights are the walker's to choose, as among voxels.
+    cdef Wall hit  # What stopped the last walk.
+    cdef vector[Wall] walls
+    cdef Py_ssize_t work_done
+
+    cdef bint walk(self, Stand* stand, Point target) except -1
+    cdef int find_walls(self, Stand* stand, double reach) except -1
+    cdef double share_clear_of_zones(self, Point start, Point end) except -1
+
+    # What a graph supplies.
+    cdef bint settle(self, Stand* stand) except -1
+    cdef bint cast(self, Stand* stand, Point target) except -1
+    cdef int list_walls(self, Stand* stand, double reach) except -1

@@ -1,0 +1,7 @@
+from typing_extensions import disjoint_base
+
+from .._world.pricer import Pricer
+
+@disjoint_base
+class Walkway:
+    def set_zones(self, pricer: Pricer | None) -> None: ...

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from ._navmesh.prebuild import PrebuildVolume
     from ._navmesh.retrying import RetryPolicy
     from ._navmesh.scenery import Geometry, Obstacle
+    from .roads import Surface
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -376,15 +377,21 @@ class Runtime:
 
     def add_geometry(
         self,
-        vertices: "ArrayLike",
-        triangles: "ArrayLike",
+        vertices: "ArrayLike | Surface",
+        triangles: "ArrayLike | None" = None,
         *,
         material: str | None = None,
         layer: str = "default",
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> "Geometry":
-        """Triangles to bake navmeshes from. One that is anticlockwise from above faces up."""
+        """Triangles to bake navmeshes from. One that is anticlockwise from above faces up.
+
+        A road's `Surface` can be given in place of both arrays.
+        """
+        if triangles is None and hasattr(vertices, "triangles"):
+            surface: Any = vertices
+            vertices, triangles = surface.vertices, surface.triangles
         return self._meshes.add_geometry(
             graphs, owner, vertices, triangles, material=material, layer=layer
         )

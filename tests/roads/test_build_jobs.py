@@ -1,6 +1,7 @@
 """What a build redoes, and how its job behaves."""
 
 import anyio
+import numpy as np
 import pytest
 
 from zeronav_async import roads
@@ -174,9 +175,29 @@ def test_a_build_can_be_awaited(nav, backend):
 def test_surfaces_make_a_walkable_navmesh(nav):
     net = built(example(nav, hills(size=480)))
     for surface in net.surfaces().values():
-        nav.add_geometry(surface.vertices, surface.triangles)
+        nav.add_geometry(surface)
     start, goal = net.sample("ab", 180).position, net.sample("bd", 40).position
     mesh = nav.add_navmesh()
     result = nav.find_path(mesh, start, goal)
     assert result.status == "success"
     assert 50 < result.length < 80
+
+
+def test_new_ground_is_built_on_even_if_the_build_that_it_joined_is_cancelled(nav):
+    terrain = roads.Terrain(np.zeros((40, 40)), spacing=4)
+    net = roads.RoadNetwork.from_plan(nav, roads.procedural.grid(2, 1), terrain=terrain)
+    nav.run_until(net.build())
+    net.build(group="guest")
+    terrain.reload(terrain.base_heights + 5)
+    nav.cancel_group("guest")
+    nav.run_until_idle()
+    assert net.sample("e1", 50).position.y == pytest.approx(5)
+
+
+def test_a_shared_build_takes_the_higher_priority(stepped):
+    net = roads.RoadNetwork.from_plan(stepped, roads.procedural.grid(2, 1))
+    other = stepped.submit(None for _ in range(25))
+    job = net.build(priority="low")
+    assert net.build(priority="high") is job
+    stepped.tick(0)
+    assert (job.status != "pending", other.status) == (True, "pending")

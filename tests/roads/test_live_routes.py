@@ -45,6 +45,7 @@ def test_a_blocker_closes_the_road_ahead_but_not_behind(nav):
         lambda net: net.set_edge("ab", points=[(100, -40)]),
         lambda net: net.set_edge("ab", lift=6),
         lambda net: net.remove_node("b"),
+        lambda net: net.add_edge(net.split_edge("ab", 60), "c"),
     ],
 )
 @pytest.mark.parametrize("spacing", [None, 0.5])
@@ -69,7 +70,6 @@ def test_a_build_that_takes_the_road_away_blocks_and_putting_it_back_clears(nav,
     [
         lambda net: net.set_edge("ab", speed_limit=3, material="gravel"),
         lambda net: net.set_edge("ab", lanes=(2, 2)),
-        lambda net: net.add_edge(net.split_edge("ab", 100), "c"),
         lambda net: net.remove_node("c"),
         lambda net: net.build(all=True),
     ],

@@ -173,6 +173,12 @@ class Scheduler:
             self._stop_waiting(job)
             self.queue.resume(job)
 
+    def promote(self, job: Job[Any], priority: Priority) -> None:
+        """For a job that a more urgent caller has come to share."""
+        job._own_place = min(job._own_place, (RANKS[priority], job._own_place[1]))
+        if job._own_place < job._place:
+            self.queue.move(job, job._own_place)
+
     def is_stepping(self, job: Job[Any]) -> bool:
         return job in self._stepping
 

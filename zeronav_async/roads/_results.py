@@ -152,6 +152,7 @@ class Nearest:
     lane_point: Vec3
     direction: Vec3
     _turn: OnTurn | None = attrs.field(default=None, eq=False, repr=False)
+    _inside: Vec3 | None = attrs.field(default=None, eq=False, repr=False)
 
 
 class Ahead(Vec3):
@@ -160,6 +161,8 @@ class Ahead(Vec3):
     direction: Vec3
     lane: str
     distance: float
+    _turn: OnTurn | None = None
+    _is_on_lanes = True
 
     @property
     def position(self) -> Vec3:

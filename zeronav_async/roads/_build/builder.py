@@ -58,8 +58,10 @@ class Builder:
         last = self.queue[-1] if self.queue else None
         if last is not None and last.builds == builds and last.covers(everything):
             last.everything |= everything
+            last.is_owed |= is_own and not last.is_own
+            self.scheduler.promote(last.job, priority)
             return last.job
-        task = BuildTask(self, builds, everything)
+        task = BuildTask(self, builds, everything, is_own)
         name = "road build" if builds else "road removal"
         task.job = self.scheduler.submit_task(task, name, priority, group, past_limits=is_own)
         self.queue.append(task)
@@ -80,9 +82,11 @@ class Builder:
 class BuildTask:
     job: Job[BuildReport]
 
-    def __init__(self, builder: Builder, builds: bool, everything: bool) -> None:
+    def __init__(self, builder: Builder, builds: bool, everything: bool, is_own: bool) -> None:
         self._builder = builder
-        self.builds, self.everything = builds, everything
+        self.builds, self.everything, self.is_own = builds, everything, is_own
+        self.is_owed = False
+        """New ground counts on it, so cancelling it asks for another."""
         self._draft: Draft | None = None
         self._edits: list[Iterable[int]] = []
         self._seconds = 0.0
@@ -129,6 +133,8 @@ class BuildTask:
         if job.status is not JobStatus.SUCCEEDED and draft and draft.after is not builder.built:
             builder.unbuilt += self._edits
             builder.tidier.discard(draft.after, builder.built)
+        if self.is_owed and job.status is JobStatus.CANCELLED:
+            builder.ground_changed()
 
     def _begin(self) -> Draft:
         builder, model = self._builder, self._builder.model

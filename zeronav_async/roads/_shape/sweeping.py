@@ -19,7 +19,7 @@ from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Sect
 from cython.cimports.zeronav_async.roads._shape.sectioning import Sectioning, cut_at
 from cython.cimports.zeronav_async.roads._shape.sweeping import LANES, SECTIONS, STRIPS, WALLS
 
-VERTEX_WORK = cython.declare(cython.int, 8)  # Mostly the page faults of memory that is new.
+VERTEX_WORK = cython.declare(cython.int, 14)  # Mostly the page faults of memory that is new.
 
 
 @cython.final

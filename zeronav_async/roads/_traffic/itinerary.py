@@ -14,6 +14,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 from cython.cimports.zeronav_async._search.frontier import BY_HOP, node_at
 from cython.cimports.zeronav_async._search.hops import hop_at
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
+from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon, lane_distance
 from cython.cimports.zeronav_async.roads._table import Table
 from cython.cimports.zeronav_async.roads._traffic.itinerary import BY_LINK, Use
@@ -35,6 +36,13 @@ COPIED_AT_ONCE = cython.declare(cython.int, 512)
 @cython.cclass
 class Basis:
     """The built parts that a route runs over. It keeps none of them in memory."""
+
+    def is_outdated(self, parts: Table) -> bool:
+        for index in range(self.uses.size()):
+            part: Pavement = parts.get(self.uses[index].slot)
+            if part is None or part.generation != self.uses[index].generation:
+                return True
+        return False
 
 
 @cython.final

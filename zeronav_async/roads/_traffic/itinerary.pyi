@@ -10,7 +10,8 @@ from .._table import Table
 from .lane_search import LaneSearch
 
 @final
-class Basis: ...
+class Basis:
+    def is_outdated(self, parts: Table[Pavement]) -> bool: ...
 
 @final
 class Itinerary:

@@ -1,7 +1,7 @@
 """The lanes of the last build, by their ids."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ... import _checks
@@ -96,6 +96,13 @@ class LaneGraph:
             return None
         self.way(value[0], f"the lane of {name}")
         return LanePosition(value[0], _checks.non_negative(value[1], f"the distance of {name}"))
+
+    def masks(self, ids: Iterable[str], masks: dict[int, int]) -> dict[int, int]:
+        """Adds the lanes to `masks`, as bits by their edge's slot. One that is gone is left out."""
+        for id in ids:
+            if (way := self.find(id)) is not None:
+                masks[way.ribbon.slot] = masks.get(way.ribbon.slot, 0) | 1 << way.number
+        return masks
 
     def ways(self) -> Iterator[Way]:
         parts = self._builder.built.parts

@@ -31,6 +31,7 @@ from .lane_search import LaneSearch, Stops
 from .locator import Locator
 from .stranding import Stranding
 
+LANE_WORK = 200
 SIGHT_STEP = 0.25
 RANDOM_TRIES = 4096
 
@@ -143,19 +144,26 @@ class RoadNavigator(Navigator[Built]):
     def first_obstructed(
         self, finding: Finding, origin: Sequence[float], first: int, last: int, rules: Rules[Built]
     ) -> Steps[int | None]:
-        if finding.basis is None:
-            return None
-        while True:
-            built = self._builder.built
-            check = Stranding(self._locator(), finding.basis, finding.points, origin, first, last)
-            yield from Allowance().run(check)
+        """Its points must lie on its own lanes, since those are what a driver keeps to."""
+        route, pace = finding.route, Allowance()
+        while route and finding.basis and finding.basis.is_outdated(self._builder.built.parts):
+            built, masks = self._builder.built, dict[int, int]()
+            for lane in route.lanes:
+                self._lanes.masks([lane], masks)
+                if pace.is_spent_by(LANE_WORK):
+                    yield None
+            has_all = sum(mask.bit_count() for mask in masks.values()) == len(set(route.lanes))
+            locator = Locator(self._builder.index, built.parts, masks)
+            check = Stranding(locator, finding.basis, has_all, finding.points, origin, first, last)
+            yield from pace.run(check)
             if not check.is_stranded:
-                return None
+                break
             if built is self._builder.built:  # Else the roads that it read were freed under it.
                 return check.reached
             if check.reached - 1 > first:
                 first = check.reached - 1
                 origin = finding.points[first].tolist()
+        return None
 
     def _search_between(
         self, start: End, goal: End, reason: PathReason | None, query: Query, rules: Rules[Built]
@@ -189,7 +197,7 @@ class RoadNavigator(Navigator[Built]):
         )
 
     def _across(self, start: End, goal: End, query: Query, rules: Rules[Built]) -> Finding | None:
-        """Between two points of one junction, which takes no lane."""
+        """Between two points of one junction, which names the nearest lane but takes none."""
         assert start.point is not None
         assert goal.point is not None
         length = math.dist(start.point, goal.point)
@@ -200,9 +208,13 @@ class RoadNavigator(Navigator[Built]):
             cost /= rules.ground.junction(start.node).style.speed_limit
         if cost == math.inf or cost > query.options.max_cost:
             return None
+        locator = self._locator()
+        locator.find(goal.point, math.inf)
+        edge, lane, _ = locator.place
+        lanes = (rules.ground.ribbon(edge).lane_ids[lane],)
         points = np.array([start.point, goal.point][: 2 if length else 1])
         points.setflags(write=False)
-        return Finding(None, cost, length, points, route=Route((), length, cost, points))
+        return Finding(None, cost, length, points, route=Route(lanes, length, cost, points))
 
     def _settle(
         self, place: Place, rules: Rules[Built], snap: float | None, *, is_goal: bool

@@ -2,23 +2,30 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import _checks
 from ..._errors import ArgumentError, NotReady
 from ..._geometry.points import Spot, Vec3, spot, vec3
-from ..._search.results import Route
 from .._build.builder import Builder
 from .._results import Ahead, Nearest, OnTurn
+from .guide import Guide
 from .lane_graph import LaneGraph, Turn, Way, lane_ids_of
 from .locator import Locator
 
 MAX_METRES = 1e6
-BEHIND_THE_START = 2.0
-"""A driver so far behind where a route begins is still at its beginning, not at its end."""
 FURTHEST = 1e12
 
 Choose = Callable[[list[str]], str]
+
+
+class Start(NamedTuple):
+    way: Way
+    distance: float
+    turn: Turn | None = None
+    """After the lane, where that is under way."""
+    inside: Vec3 | None = None
+    """The point itself, in a junction and on no turn."""
 
 
 class Steering:
@@ -29,7 +36,8 @@ class Steering:
         built = self._builder.built
         way = (0.0, 0.0, 0.0) if heading is None else vec3(heading, "heading")
         length = math.hypot(*way) or 1.0
-        locator = Locator(self._builder.index, built.parts, self._allowed(lanes))
+        allowed = None if lanes is None else self._lanes.masks(lane_ids_of(lanes, "lanes"), {})
+        locator = Locator(self._builder.index, built.parts, allowed)
         if not locator.find(point, reach, [part / length for part in way]):
             return None
         edge, lane, row = locator.place
@@ -46,22 +54,39 @@ class Steering:
             Vec3(*position),
             Vec3(*direction),
             None if number < 0 else OnTurn(built.generation, locator.junction, number, along),
+            None if locator.junction < 0 else Vec3(*locator.point),
         )
 
     def look_ahead(self, start: Any, metres: object, route: object, choose: Choose | None) -> Ahead:
         metres = _checks.non_negative(metres, "metres")
         if choose is not None:
             _checks.function(choose, "choose")
-        guide = _Guide(self._lanes, () if route is None else route)
-        way, distance, turn = self._start(start, guide)
+        guide = Guide(self._lanes, () if route is None else route)
+        way, distance, turn, inside = self._start(start, guide)
         if distance + metres > MAX_METRES:
             raise ArgumentError(f"metres and the start's distance may add up to {MAX_METRES:g}")
         guide.arrive(way, distance)
-        distance += metres
+        if guide.goal is not None and guide.takes_no_lane:
+            return _straight(inside or way.at(distance)[0], guide.goal, metres, way, distance)
+        if inside is not None and distance == 0:
+            entry = way.at(0)[0]
+            if metres < math.dist(inside, entry):
+                return _straight(inside, entry, metres, way, 0.0)
+            metres -= math.dist(inside, entry)
+        elif inside is not None and guide.goal and guide.lane_for(way, distance)[1] < math.inf:
+            return _straight(inside, guide.goal, metres, way, distance)
+        return self._go_on(way, distance + metres, turn, guide, choose)
+
+    def _go_on(
+        self, way: Way, distance: float, turn: Turn | None, guide: Guide, choose: Choose | None
+    ) -> Ahead:
         built = self._builder.built
         while True:
             if turn is None:
                 way, end = guide.lane_for(way, distance)
+                if guide.goal is not None and way.length - 1e-6 <= end < distance:
+                    beyond = distance - way.length  # The goal may lie in the junction.
+                    return _straight(way.at(end)[0], guide.goal, beyond, way, way.length)
                 if distance <= way.length or end < math.inf:
                     distance = min(distance, end, way.length)
                     return _ahead(*way.at(distance), way, distance)
@@ -70,29 +95,21 @@ class Steering:
                     raise ArgumentError("choose must not run a build of the network")
                 if turn is None:
                     return _ahead(*way.at(distance), way, way.length)
-            if distance - way.length < turn.length:
-                return _ahead(
-                    *turn.junction.on_turn(turn.number, distance - way.length), way, distance
-                )
-            distance -= way.length + turn.length
-            way, turn = turn.target, None
+            along = distance - way.length
+            if along < turn.length:
+                ahead = _ahead(*turn.junction.on_turn(turn.number, along), way, distance)
+                ahead._turn = OnTurn(built.generation, turn.junction.slot, turn.number, along)
+                return ahead
+            way, distance, turn = turn.target, along - turn.length, None
             guide.arrive(way, 0.0)
 
-    def _allowed(self, lanes: object) -> dict[int, int] | None:
-        """A lane that a build has removed is left out, so that an old route can still be used."""
-        if lanes is None:
-            return None
-        allowed: dict[int, int] = {}
-        for id in lane_ids_of(lanes, "lanes"):
-            if (way := self._lanes.find(id)) is not None:
-                allowed[way.ribbon.slot] = allowed.get(way.ribbon.slot, 0) | 1 << way.number
-        return allowed
-
-    def _start(self, start: Any, guide: "_Guide") -> tuple[Way, float, Turn | None]:
-        """A lane and a distance, and the turn after it where that is under way."""
-        lanes, built = self._lanes, self._builder.built
+    def _start(self, start: Any, guide: Guide) -> Start:
+        lanes = self._lanes
         if (position := lanes.position(start, "start")) is not None:
-            return lanes.way(position.lane, "start"), position.distance, None
+            return Start(lanes.way(position.lane, "start"), position.distance)
+        if isinstance(start, Ahead) and (way := lanes.find(start.lane)) and start._is_on_lanes:
+            turn = self._turn_of(start._turn)
+            return Start(way, start.distance, turn)
         near = start
         if not isinstance(near, Nearest):
             point = checked_spot(start, "start")
@@ -100,14 +117,19 @@ class Steering:
             near = near or self.nearest(point, None, math.inf, None)
             if near is None:
                 raise NotReady("the network has no lanes; add edges, and run the job of `build()`")
-        way = lanes.way(near.lane, "the lane of start")
-        if near._turn is None or near._turn.generation != built.generation:
-            return way, near.lane_distance, None
-        turn = lanes.turn(built.junction(near._turn.node), near._turn.number)
+        way, turn = lanes.way(near.lane, "the lane of start"), self._turn_of(near._turn)
+        if turn is None or near._turn is None:
+            return Start(way, near.lane_distance, inside=near._inside)
         distance = turn.source.length + near._turn.distance
-        return turn.source, distance, turn if near.lane_distance == 0 else None
+        return Start(turn.source, distance, turn if near.lane_distance == 0 else None)
 
-    def _choose(self, way: Way, guide: "_Guide", choose: Choose | None) -> Turn | None:
+    def _turn_of(self, place: OnTurn | None) -> Turn | None:
+        built = self._builder.built
+        if place is None or place.generation != built.generation:
+            return None
+        return self._lanes.turn(built.junction(place.node), place.number)
+
+    def _choose(self, way: Way, guide: Guide, choose: Choose | None) -> Turn | None:
         turns = self._lanes.turns_from(way)
         if len(turns) < 2:
             return turns[0] if turns else None
@@ -130,56 +152,6 @@ class Steering:
         return min(turns, key=swerve)
 
 
-class _Guide:
-    """Keeps a walk along the lanes to a route, for as long as it is on it."""
-
-    def __init__(self, lanes: LaneGraph, route: object) -> None:
-        self._lanes = lanes
-        self.ids = route.lanes if isinstance(route, Route) else lane_ids_of(route, "route")
-        self._marks: Sequence[float] = route._marks if isinstance(route, Route) else ()
-        self._place: int | None = None
-
-    def arrive(self, way: Way, distance: float) -> None:
-        side = way.id.rstrip("0123456789")
-        if self._place is not None and self._is_on(side, self._place + 1):
-            self._place += 1
-        else:
-            places = [
-                at
-                for at, id in enumerate(self.ids)
-                if id.startswith(side) and self._is_on(side, at)
-            ]
-            starts = (at for at in places if distance >= self._mark(at) - BEHIND_THE_START)
-            self._place = next(starts, places[0] if places else None)
-
-    def lane_for(self, way: Way, distance: float) -> tuple[Way, float]:
-        """The lane that the route takes at that distance, and where on it the route ends."""
-        if self._place is None:
-            return way, math.inf
-        side = way.id.rstrip("0123456789")
-        while (
-            self._is_on(side, self._place + 1)
-            and self.ids[self._place + 1] != self.ids[self._place]
-            and self._mark(self._place + 1) <= distance
-        ):
-            self._place += 1
-        is_last = bool(self._marks) and self._place == len(self.ids) - 1
-        way = self._lanes.find(self.ids[self._place]) or way
-        return way, self._marks[-1] if is_last else math.inf
-
-    def next_lane(self) -> Way | None:
-        """A plain list of lanes may be a loop."""
-        if self._place is None:
-            return None
-        return self._lanes.find(self.ids[(self._place + 1) % len(self.ids)])
-
-    def _is_on(self, side: str, place: int) -> bool:
-        return place < len(self.ids) and self.ids[place].rstrip("0123456789") == side
-
-    def _mark(self, place: int) -> float:
-        return self._marks[place] if self._marks else 0.0
-
-
 def checked_spot(value: object, name: str) -> Spot:
     point = spot(value, name)
     if max(abs(part or 0) for part in point) > FURTHEST:
@@ -192,4 +164,16 @@ def _ahead(
 ) -> Ahead:
     ahead = Ahead(*position)
     ahead.direction, ahead.lane, ahead.distance = Vec3(*direction), way.id, distance
+    return ahead
+
+
+def _straight(start: Vec3, end: Vec3, metres: float, way: Way, distance: float) -> Ahead:
+    """Across a junction, to or from an end of a lane."""
+    length = math.dist(start, end)
+    if length < 1e-9:
+        return _ahead(end, way.at(distance)[1], way, distance)
+    direction = [(b - a) / length for a, b in zip(start, end, strict=True)]
+    point = [a + step * min(metres, length) for a, step in zip(start, direction, strict=True)]
+    ahead = _ahead(point, direction, way, distance)
+    ahead._is_on_lanes = False
     return ahead

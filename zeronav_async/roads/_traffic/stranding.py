@@ -38,7 +38,7 @@ class Stranding:
     reached = cython.declare(cython.Py_ssize_t, visibility="readonly")
     is_stranded = cython.declare(cython.bint, visibility="readonly")
 
-    def __init__(self, locator: Locator, basis: Basis, points, origin, first, last):
+    def __init__(self, locator: Locator, basis: Basis, has_all_lanes, points, origin, first, last):
         if points.shape[1:] != (3,) or not 0 <= first <= last < len(points):
             raise IndexError("no such points")
         self.locator, self.points, self.previous = locator, points, point_of(origin)
@@ -47,7 +47,7 @@ class Stranding:
         for index in range(basis.uses.size()):
             use = basis.uses[index]
             part: Pavement = parts.get(use.slot)
-            if part is None and self.entries.size() < MOST_BOXES:
+            if part is None and not has_all_lanes and self.entries.size() < MOST_BOXES:
                 self.entries.push_back(use.entry)
             if part is None or part.generation != use.generation:
                 if self.boxes.size() == MOST_BOXES:

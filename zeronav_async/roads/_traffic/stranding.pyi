@@ -11,6 +11,7 @@ class Stranding:
         self,
         locator: Locator,
         basis: Basis,
+        has_all_lanes: bool,
         points: Points,
         origin: Sequence[float],
         first: int,

@@ -1,0 +1,1 @@
+"""Pictures of a world and of its frames."""

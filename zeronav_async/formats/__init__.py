@@ -1,4 +1,4 @@
-"""Readers for maps, meshes, streets and benchmark problems. They block the frame loop."""
+"""Readers for maps, meshes, streets and terrain, and a glTF writer. They block the frame loop."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -8,11 +8,16 @@ from ._meshes import load_mesh
 from ._scenarios import load_scenarios
 
 if TYPE_CHECKING:
+    from ._gltf_export import save_gltf
     from ._osm.loading import load_osm
     from ._terrains import load_terrain
 else:
     # These bring in the roads package, which a program on grids or meshes need not wait for.
-    _HOMES = {"load_osm": "._osm.loading", "load_terrain": "._terrains"}
+    _HOMES = {
+        "load_osm": "._osm.loading",
+        "load_terrain": "._terrains",
+        "save_gltf": "._gltf_export",
+    }
 
     def __getattr__(name):
         if name not in _HOMES:
@@ -23,4 +28,4 @@ else:
         return __all__
 
 
-__all__ = ["load_grid", "load_mesh", "load_osm", "load_scenarios", "load_terrain"]
+__all__ = ["load_grid", "load_mesh", "load_osm", "load_scenarios", "load_terrain", "save_gltf"]

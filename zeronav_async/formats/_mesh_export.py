@@ -33,7 +33,12 @@ class MeshWriter:
         if self._up is UpAxis.Z:
             vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
         mesh = self._trimesh.Trimesh(vertices, triangles, process=False)
-        content = mesh.export(file_type=self._file.suffix[1:].lower(), **self._options)
-        if isinstance(content, dict):
-            (content,) = content.values()
-        self._file.write_bytes(content.encode() if isinstance(content, str) else content)
+        write_export(self._file, mesh, self._options)
+
+
+def write_export(file: Path, model: Any, options: dict[str, Any]) -> None:
+    """A trimesh mesh or scene. The file is not touched until all of its content is ready."""
+    content = model.export(file_type=file.suffix[1:].lower(), **options)
+    if isinstance(content, dict):
+        (content,) = content.values()
+    file.write_bytes(content.encode() if isinstance(content, str) else content)

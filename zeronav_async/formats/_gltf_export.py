@@ -1,0 +1,121 @@
+"""Navmeshes, roads, terrain and paths as one glTF scene."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path as FilePath
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import shown
+from .._errors import ArgumentError, ArgumentTypeError
+from .._geometry.points import Points
+from .._navmesh.graph import NavMesh
+from .._paths.path import Path
+from .._search.results import PathResult, Route
+from ..roads import RoadNetwork, Surface, Terrain
+from ._files import File, reader_for
+from ._mesh_export import EXPORT_OPTIONS, write_export
+from ._trimesh import imported_trimesh
+
+Thing: TypeAlias = NavMesh | RoadNetwork | Surface | Terrain | Path | PathResult | Route
+
+OPTIONS = {suffix: EXPORT_OPTIONS[suffix] for suffix in (".gltf", ".glb")}
+NAVMESH_COLOUR = (0.1, 0.55, 0.8)
+TERRAIN_COLOUR = (0.3, 0.42, 0.2)
+PATH_COLOUR = (255, 90, 0, 255)
+
+
+def save_gltf(file: File, *things: Thing | Iterable[Thing]) -> None:
+    """Write a `.gltf` or `.glb` with a named node for each, in world space. It blocks.
+
+    A road network gives a node for each surface. Its terrain is written only if it is given too.
+    """
+    options = reader_for(file, OPTIONS, "glTF")
+    scene = _Scene()
+    for thing in _flattened(things):
+        scene.add(thing)
+    if not scene.whole.geometry:
+        raise ArgumentError("things hold nothing to save; build or compute them first")
+    write_export(FilePath(file), scene.whole, options)
+
+
+class _Scene:
+    def __init__(self) -> None:
+        self._trimesh = imported_trimesh()
+        self.whole = self._trimesh.Scene()
+        self._materials: dict[object, Any] = {}
+        self._counts: dict[str, int] = {}
+
+    def add(self, thing: object) -> None:
+        if isinstance(thing, NavMesh):
+            name = f"navmesh {thing.config.name}"
+            self._add_mesh(name, *thing.triangles(), self._look("navmesh", NAVMESH_COLOUR))
+        elif isinstance(thing, RoadNetwork):
+            for id, surface in thing.surfaces().items():
+                self._add_surface(f"{thing.name or 'roads'} {id}", surface)
+        elif isinstance(thing, Surface):
+            self._add_surface("road", thing)
+        elif isinstance(thing, Terrain):
+            self._add_mesh("terrain", *_triangles_of(thing), self._look("terrain", TERRAIN_COLOUR))
+        elif isinstance(thing, Path):
+            if thing.result is not None:
+                self._add_line(thing.result.points)
+        elif isinstance(thing, PathResult | Route):
+            self._add_line(thing.points)
+        else:
+            raise ArgumentTypeError(
+                "each of things must be a navmesh, a road network or surface, a terrain, a path "
+                f"or a route, not {shown(thing)}"
+            )
+
+    def _add_surface(self, name: str, surface: Surface) -> None:
+        look = self._look(surface.material or "road", surface.tint, surface.uvs)
+        triangles = np.concatenate([surface.triangles, surface.skirt])
+        self._add_mesh(name, surface.vertices, triangles, look, surface.normals)
+
+    def _add_mesh(
+        self, name: str, vertices: Points, triangles: NDArray[Any], look: Any, normals: Any = None
+    ) -> None:
+        if len(triangles):
+            mesh = self._trimesh.Trimesh(
+                vertices, triangles, vertex_normals=normals, visual=look, process=False
+            )
+            self._add_node(name, mesh)
+
+    def _add_line(self, points: Points) -> None:
+        if len(points) > 1:
+            line = self._trimesh.path.entities.Line(np.arange(len(points)), color=PATH_COLOUR)
+            self._add_node("path", self._trimesh.path.Path3D([line], points, process=False))
+
+    def _add_node(self, name: str, geometry: Any) -> None:
+        count = self._counts[name] = self._counts.get(name, 0) + 1
+        name = name if count == 1 else f"{name} ({count})"
+        self.whole.add_geometry(geometry, node_name=name, geom_name=name)
+
+    def _look(self, name: str, colour: Sequence[float] | None, uvs: Any = None) -> Any:
+        visual = self._trimesh.visual
+        if (name, colour) not in self._materials:
+            self._materials[name, colour] = visual.material.PBRMaterial(
+                name,
+                baseColorFactor=[*np.clip(colour or (1.0,) * 3, 0.0, 1.0), 1.0],
+                metallicFactor=0,
+            )
+        return visual.TextureVisuals(uvs, self._materials[name, colour])
+
+
+def _flattened(things: Iterable[object]) -> Iterator[object]:
+    for thing in things:
+        yield from thing if isinstance(thing, list | tuple | Iterator) else [thing]
+
+
+def _triangles_of(terrain: Terrain) -> tuple[Points, NDArray[np.int64]]:
+    heights, matrix = terrain.heights, terrain.transform
+    rows, columns = np.indices(heights.shape)
+    local = np.stack([columns * terrain.spacing[0], heights, rows * terrain.spacing[1]], axis=-1)
+    vertices = (local.reshape(-1, 3) + terrain.origin) @ matrix[:3, :3].T + matrix[:3, 3]
+    width = heights.shape[1]
+    firsts = (rows * width + columns)[:-1, :-1].reshape(-1, 1)
+    triangles = np.add(firsts, (0, width + 1, 1, 0, width, width + 1)).reshape(-1, 3)
+    is_mirrored = np.linalg.det(matrix[:3, :3]) < 0
+    return vertices, triangles[:, ::-1] if is_mirrored else triangles

@@ -15,6 +15,7 @@ from ._frames import DEFAULT_HZ, run_frames
 from ._json_output import finite_or_null, print_json
 from ._mesh_world import MeshWorld
 from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option, keep_intact
+from ._picture import Picture, PngFile
 from ._terminal import counted, say, warn
 
 NOTHING_WALKABLE = (
@@ -44,12 +45,13 @@ def bake(
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
+    png: PngFile = None,
 ) -> ExitCode:
     """Bake a level's navmesh, a frame's budget at a time.
 
     \b
     Examples:
-      zeronav bake yard.obj
+      zeronav bake yard.obj --png yard.png
       zeronav bake castle.glb --agent-radius 0.6 --out walkable.glb
       zeronav bake scan.ply --up z --budget-ms 1 --json
     """
@@ -64,6 +66,7 @@ def bake(
     )
     world = MeshWorld(config)
     writer = None if out is None else MeshWriter(out, up or UpAxis.Y)
+    picture = Picture(png, file)
     with Runtime(budget_ms) as nav:
         triangles = options.add_level(nav, file, up)
         keep_intact(file, "the level", "--out", out)
@@ -73,6 +76,7 @@ def bake(
         sectors, statistics = job.result(), mesh.statistics()
         if writer is not None and statistics.polygons:
             writer.write(*mesh.triangles())
+        picture.save(nav, mesh)
     if as_json:
         settings = attrs.asdict(config, filter=attrs.filters.exclude("name", "layers"))
         print_json(

@@ -39,6 +39,7 @@ from ._options import (
     parsed_point,
 )
 from ._path_report import print_ends, print_path, print_time
+from ._picture import Picture, PngFile
 from ._road_world import RoadWorld
 from ._terminal import say, warn
 from ._worlds import World, explain
@@ -118,6 +119,7 @@ def path(
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
+    png: PngFile = None,
 ) -> ExitCode:
     """Find the cheapest path between two points of a map, a mesh or roads.
 
@@ -126,7 +128,7 @@ def path(
 
     \b
     Examples:
-      zeronav path town.map --from 2,2 --to 250,250
+      zeronav path town.map --from 2,2 --to 250,250 --png way.png
       zeronav path town.map --from 2,2 --to 250,250 --json
       zeronav path town.map --from 2,2 --to 250,250 --smooth --radius 1
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
@@ -152,6 +154,7 @@ def path(
     kind = _kind_of(file)
     _check_options(kind, MESH, {"up": up, **settings})
     _check_options(kind, ROADS, {"by": by, "degrees": degrees or None, **attrs.asdict(roads)})
+    picture = Picture(png, file, terrain)
     with Runtime(budget_ms) as nav:
         world: World
         graph: Graph
@@ -182,6 +185,7 @@ def path(
             max_expanded=max_expanded,
         ).compute(start, goal)
         times = run_frames(nav, DEFAULT_HZ, trace, lambda: _progress(job, build))
+        picture.save(nav, graph, job.result())
     if build is not None:
         build.result()  # If it failed, its error says more than the want of a path.
     result = job.result()

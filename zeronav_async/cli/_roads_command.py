@@ -20,6 +20,7 @@ from ._frame_report import print_frame_times
 from ._frames import DEFAULT_HZ, run_frames
 from ._json_output import finite_or_null, print_json
 from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option, keep_intact
+from ._picture import Picture, PngFile
 from ._road_world import RoadFigures, RoadWorld
 from ._terminal import counted, say
 
@@ -54,12 +55,13 @@ def roads(
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
+    png: PngFile = None,
 ) -> ExitCode:
     """Build a road network, a frame's budget at a time.
 
     \b
     Examples:
-      zeronav roads leeds.osm --drive left
+      zeronav roads leeds.osm --drive left --png leeds.png
       zeronav roads leeds.osm --out streets.glb --spec streets.json
       zeronav roads track.json --terrain hills.png --terrain-spacing 2 \\
           --terrain-scale 0.01
@@ -70,6 +72,7 @@ def roads(
     if spec is not None and spec.suffix.lower() != ".json":
         raise ArgumentError("--spec must name a .json file, since that is how a spec is known")
     keep_intact(file, "the roads", "--spec", spec)
+    picture = Picture(png, file, terrain)
     world = options.RoadOptions(
         drive, origin, terrain, terrain_spacing, terrain_origin, terrain_corners, terrain_scale
     ).world_of(file)
@@ -82,6 +85,7 @@ def roads(
             _save_surfaces(network, writer)
         if spec is not None:
             spec.write_text(json.dumps(network.spec()) + "\n", "utf-8")
+        picture.save(nav, *network.terrains, network)
     if as_json:
         print_json(
             attrs.asdict(built, filter=attrs.filters.exclude("ms"))

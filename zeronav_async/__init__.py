@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from . import _kernel_check as _kernel_check
 
 if TYPE_CHECKING:
-    from . import formats, roads
+    from . import formats, roads, viz
     from ._agents.agent import NavAgent
     from ._agents.followers import Follower
     from ._agents.states import AgentDrive, AgentState, LinkTraversal
@@ -76,6 +76,7 @@ else:
         "._world.volumes": "Blocker BlockerMode Modifier ModifierConflict",
         ".formats": "formats",
         ".roads": "roads",
+        ".viz": "viz",
         "._errors": "FormatError JobCancelledError JobTimeoutError NavError NotReady "
         "PrebuildError QueueFullError SectorUnavailableError",
     }
@@ -149,4 +150,5 @@ __all__ = [
     "WaypointGraph",
     "formats",
     "roads",
+    "viz",
 ]

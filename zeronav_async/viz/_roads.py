@@ -1,0 +1,89 @@
+"""The last build of a road network. Roads are outlines, since their triangles run to millions."""
+
+import math
+
+import numpy as np
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+
+from ..roads import RoadNetwork
+from ..roads._shape.junction import Junction
+from ..roads._shape.ribbon import Ribbon
+from ..roads._traffic.lane_graph import Way
+from . import _colours
+from ._canvas import Canvas, Flat, Layer
+
+SAMPLES_ACROSS = 1000
+LANES_ACROSS = 260
+"""In a wider picture a lane is under three pixels, and its lines would only blur the road."""
+ARROWS_UP_TO = 130
+
+
+def draw_roads(canvas: Canvas, network: RoadNetwork) -> None:
+    table = network._builder.built.parts
+    parts = [part for part in map(table.get, range(table.size)) if part and part.triangle_count]
+    boxes = [np.array(part.bounds)[:, ::2] for part in parts]
+    canvas.include(boxes)
+    parts = [part for part, box in zip(parts, boxes, strict=True) if canvas.shows(box)]
+    if not parts or canvas.extent is None:
+        return
+    across = float(np.ptp(canvas.extent, axis=0).max())
+    step = max(across / SAMPLES_ACROSS, 0.25)
+    ribbons = [part for part in parts if isinstance(part, Ribbon)]
+    outlines = [_outline(ribbon, step) for ribbon in ribbons]
+    # The rim keeps a road in sight when it is narrower than a pixel.
+    rim = {"edgecolor": _colours.ROAD, "linewidth": 0.6}
+    canvas.areas("road", outlines, Layer.GROUND, _colours.ROAD, **rim)
+    lane_width = max((ribbon.style.lane_width for ribbon in ribbons), default=0)
+    is_close = across <= LANES_ACROSS * lane_width
+    _draw_junctions(canvas, [part for part in parts if isinstance(part, Junction)], is_close)
+    if is_close:
+        ways = [Way(ribbon, n) for ribbon in ribbons for n in range(len(ribbon.style.offsets))]
+        _draw_lanes(canvas, network, ways, step, lane_width / across)
+
+
+def _outline(ribbon: Ribbon, step: float) -> Flat:
+    first, last = ribbon.span
+    along = np.linspace(first, last, math.ceil(abs(last - first) / step) + 2).tolist()
+    samples = np.array([ribbon.sample(s)[:3:2] for s in along])[..., ::2]
+    middle, right = samples[:, 0], samples[:, 1] * ribbon.style.width / 2
+    return np.concatenate([middle - right, (middle + right)[::-1]])
+
+
+def _draw_junctions(canvas: Canvas, junctions: list[Junction], is_close: bool) -> None:
+    meshes = [junction.arrays()[:2] for junction in junctions]
+    triangles = np.concatenate([np.empty((0, 3, 2)), *(v[:, ::2][top] for v, top in meshes)])
+    if len(triangles):
+        colour = _colours.JUNCTION if is_close else _colours.ROAD
+        # As one path, no seams show between the triangles. `add_patch` would measure each of them.
+        path = Path.make_compound_path_from_polys(triangles)
+        canvas.axes.add_artist(PathPatch(path, color=colour, linewidth=0, zorder=Layer.GROUND))
+        if is_close:
+            canvas.key("junction", colour)
+
+
+def _draw_lanes(
+    canvas: Canvas, network: RoadNetwork, ways: list[Way], step: float, share: float
+) -> None:
+    """`share` is how much of the picture's width one lane takes."""
+    lines = []
+    for way in ways:
+        along = np.linspace(0, way.length, math.ceil(way.length / (3 * step)) + 2).tolist()
+        lines.append([way.at(distance)[0].xz for distance in along])
+    canvas.lines("lane", lines, Layer.MARKINGS, color=_colours.LANE, linewidth=min(60 * share, 1))
+    if share * ARROWS_UP_TO >= 1:
+        middles = np.array([way.at(way.length / 2) for way in ways])[..., ::2]
+        steps = middles[:, 1] * 1.5 * ways[0].ribbon.style.lane_width
+        head = {"width": min(0.9 * share, 0.015), "headwidth": 6, "headlength": 7}
+        canvas.arrows(middles[:, 0], steps, Layer.MARKINGS, color=_colours.LANE, **head)
+    stops = [network._lanes.describe(way).stop_line for way in ways]
+    width = min(130 * share + 0.4, 2.5)
+    canvas.lines(
+        "stop line",
+        [(stop[0].xz, stop[1].xz) for stop in stops if stop],
+        Layer.MARKINGS,
+        color="white",
+        linewidth=width,
+        path_effects=[withStroke(linewidth=width + 1, foreground=_colours.INK)],
+    )

@@ -1,0 +1,129 @@
+"""What a picture shows: the things that were passed, and what the runtime adds to them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from .. import _checks
+from .._agents.agent import NavAgent
+from .._agents.followers import Follower
+from .._errors import ArgumentError, ArgumentTypeError
+from .._geometry.boxes import Box
+from .._geometry.points import Points, Spots
+from .._grid.flow import FlowField
+from .._navmesh.cover.points import CoverPoint
+from .._navmesh.graph import NavMesh
+from .._navmesh.prebuild import PrebuildVolume
+from .._navmesh.scenery import Geometry, Obstacle
+from .._paths.path import Path
+from .._runtime import Runtime
+from .._search.graph import Graph
+from .._search.results import PathResult, Route, Waypoint
+from .._world.handle import Handle
+from .._world.profile import AgentProfile
+from ..roads import RoadNetwork, Terrain
+
+T = TypeVar("T")
+
+KINDS = (
+    *(Graph, Terrain, Path, PathResult, Route, FlowField),
+    *(CoverPoint, NavAgent, Follower, Handle, Box),
+)
+MAX_NESTING = 16
+
+
+class Scene:
+    def __init__(self, nav: Runtime, things: Iterable[object], profile: AgentProfile | None):
+        self._things: dict[int, object] = {}
+        self.lines: list[Points] = []
+        for index, thing in enumerate(things):
+            self._take(thing, f"things[{index}]", 0)
+        self._add(agent.path for agent in self.all(NavAgent) if agent.path.result is not None)
+        self.boxes_to_show = [
+            box for thing in self._things.values() if (box := getattr(thing, "world_box", None))
+        ]
+        if profile is None:
+            profile = next((path._options.profile for path in self.all(Path)), AgentProfile())
+        self._costs = {**nav.material_costs, **profile.costs}
+
+        # Asking the runtime for a part that it lacks would make one.
+        crowd = vars(nav).get("_crowd")
+        agents = [pilot.agent for pilot, _ in crowd._pilots.values()] if crowd else []
+        if not self.all(Graph):
+            self._add(path._graph for path in self.all(Path))
+            self._add(field._grid for field in self.all(FlowField))
+            self._add(agent.path._graph for agent in self.all(NavAgent))
+            self._add(_navmeshes_of(nav))
+        if not self.all(Graph):
+            self._add(agent.path._graph for agent in agents)
+        self.graphs: list[Graph] = self.all(Graph)
+        self._add(terrain for roads in self.all(RoadNetwork) for terrain in roads.terrains)
+        self._add(filter(self._applies, nav._world.handles.values()))
+        self._add(agent for agent in agents if agent.path._graph in self.graphs)
+        self._add(entry.value for entry in (crowd.followers.due.entries if crowd else ()))
+
+    def all(self, kind: Callable[..., T]) -> list[T]:
+        things: Iterable[Any] = self._things.values()
+        return [thing for thing in things if isinstance(thing, cast(type, kind))]
+
+    def multiplier(self, label: str | None) -> float:
+        return 1.0 if label is None else self._costs.get(label, 1.0)
+
+    def graphs_under(self, handle: Handle) -> list[Graph]:
+        graphs = self.graphs
+        if isinstance(handle, PrebuildVolume):
+            return [g for g in graphs if isinstance(g, NavMesh) and g._store in handle._stores]
+        if isinstance(handle, Obstacle):
+            graphs = [g for g in graphs if isinstance(g, NavMesh) and g._store.supply is not None]
+        return [graph for graph in graphs if handle.graphs is None or graph in handle.graphs]
+
+    def _applies(self, handle: Handle) -> bool:
+        if isinstance(handle, Geometry):  # The navmesh stands for it, unless it is passed.
+            return False
+        return not self.graphs or bool(self.graphs_under(handle))
+
+    def _add(self, things: Iterable[object]) -> None:
+        self._things.update([(id(thing), thing) for thing in things])
+
+    def _take(self, thing: object, name: str, depth: int) -> None:
+        if isinstance(thing, KINDS):
+            self._add([thing])
+        elif _is_point(thing):
+            self._take_line([thing], name)
+        elif isinstance(thing, np.ndarray) and thing.ndim == 2:
+            self._take_line(thing, name)
+        elif np.iterable(thing) and not isinstance(thing, str | bytes | Mapping):
+            if depth == MAX_NESTING:
+                raise ArgumentError(f"things hold lists that are nested over {MAX_NESTING} deep")
+            parts = [part.position if isinstance(part, Waypoint) else part for part in thing]
+            if all(map(_is_point, parts)):
+                self._take_line(parts, name)
+            else:
+                for index, part in enumerate(parts):
+                    self._take(part, f"{name}[{index}]", depth + 1)
+        else:
+            raise ArgumentTypeError(
+                f"{name} is {_checks.shown(thing)}, a {type(thing).__name__}, which cannot be "
+                "drawn; pass graphs, terrains, paths, routes, points, flow fields or lists of them"
+            )
+
+    def _take_line(self, points: Any, name: str) -> None:
+        if len(points):
+            self.lines.append(Spots(points, name).array)
+
+
+def _is_point(thing: object) -> bool:
+    if isinstance(thing, np.ndarray):
+        return thing.ndim == 1 and thing.size > 0
+    if isinstance(thing, CoverPoint) or not isinstance(thing, tuple | list):
+        return False
+    return len(thing) in (2, 3) and all(isinstance(part, Real) for part in thing)
+
+
+def _navmeshes_of(nav: Runtime) -> list[NavMesh]:
+    meshes = vars(nav).get("_meshes")
+    # A mesh that was made elsewhere is known to the runtime only through its searches.
+    known = [*(meshes._baked if meshes else ()), *nav._finder._bindings]
+    return [mesh for mesh in known if isinstance(mesh, NavMesh) and not mesh._store.is_removed]

@@ -6,7 +6,18 @@ import sys
 
 from .harness import NoDataError
 
-SUITES = ["grids", "frames", "live", "flow", "navmeshes", "roads", "agents", "voxels", "overheads"]
+SUITES = [
+    "grids",
+    "frames",
+    "live",
+    "flow",
+    "navmeshes",
+    "roads",
+    "agents",
+    "voxels",
+    "server",
+    "overheads",
+]
 
 
 def main() -> int:

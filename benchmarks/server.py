@@ -1,0 +1,84 @@
+"""The demo's path server under load, with and without two clients that misbehave."""
+
+import asyncio
+import multiprocessing
+import time
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+
+import anyio
+import numpy as np
+
+from demos.load import Tally, load
+from demos.server import BUDGET_MS, HZ, Server
+
+from .harness import Row, peak_megabytes
+
+CLIENTS, RATE = 200, 2
+CALM_SECONDS, ROUGH_SECONDS = 5, 18
+SETTLING_SECONDS = 4
+MAX_GROWTH_MB = 5
+
+
+async def serve_and_record(pipe: Connection) -> None:
+    """Send the port, and when the load is over, each frame's end, length and peak memory."""
+    server, frames = Server(), []
+    server.nav.diagnostics.frame_ended.connect(
+        lambda frame: frames.append((time.perf_counter(), frame.spent_ms, peak_megabytes()))
+    )
+    async with anyio.create_task_group() as tasks:
+        pipe.send(await tasks.start(server.serve, 0))
+        await anyio.to_thread.run_sync(pipe.recv)
+        pipe.send(frames)
+        tasks.cancel_scope.cancel()
+
+
+def host(pipe: Connection, backend: str) -> None:
+    anyio.run(serve_and_record, pipe, backend=backend)
+
+
+def measure(backend: str, seconds: float, *, is_rough: bool) -> tuple[Tally, np.ndarray]:
+    # The peak memory of a process that is spawned starts at its parent's, after any other suite.
+    context = multiprocessing.get_context("forkserver")
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=host, args=(far_end, backend))
+    process.start()
+    far_end.close()
+    try:
+        tally = asyncio.run(load(pipe.recv(), CLIENTS, RATE, seconds, is_rough, is_rough))
+        pipe.send(None)
+        return tally, np.array(pipe.recv())
+    finally:
+        pipe.close()
+        process.join()
+
+
+def run() -> Iterator[Row]:
+    for backend in ("asyncio", "trio"):
+        calm, _ = measure(backend, CALM_SECONDS, is_rough=False)
+        rough, frames = measure(backend, ROUGH_SECONDS, is_rough=True)
+        ends, spent_ms, megabytes = frames.T
+        hz = (len(ends) - 1) / (ends[-1] - ends[0])
+        yield Row(
+            f"{backend}: {CLIENTS} clients at {RATE} requests a second, a flooder and a non-reader",
+            f"{hz:.1f} Hz; p99 tick {np.percentile(spent_ms, 99):.2f} ms of {BUDGET_MS:g}; "
+            f"{rough.flood_replies:,} flood replies, non-reader dropped {rough.deaf_drops}x",
+            f"{HZ - 1} Hz",
+            hz >= HZ - 1,
+        )
+        before, after = (np.percentile(tally.latencies_ms, [50, 99]) for tally in (calm, rough))
+        failures = sum(tally.errors + tally.lost_clients for tally in (calm, rough))
+        yield Row(
+            f"{backend}: the others' latency without and with those two",
+            f"median {before[0]:.1f} and {after[0]:.1f} ms, p99 {before[1]:.1f} and "
+            f"{after[1]:.1f} ms; {failures} failures",
+            "at most twice the median, no failure",
+            after[0] <= 2 * before[0] and not failures,
+        )
+        early = megabytes[np.searchsorted(ends, ends[0] + SETTLING_SECONDS)]
+        yield Row(
+            f"{backend}: the server's peak memory after {SETTLING_SECONDS} and {ROUGH_SECONDS} s",
+            f"{early:.1f} and {megabytes[-1]:.1f} MB",
+            f"at most {MAX_GROWTH_MB} MB more",
+            megabytes[-1] - early <= MAX_GROWTH_MB,
+        )

@@ -132,7 +132,7 @@ def path(
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
       zeronav path yard.obj --from 2,2 --to 21,2,3 --agent-radius 0.3
       zeronav path streets.json --from -150,40 --to 200,-80 --by time
-      zeronav path andorra.osm --degrees --from 42.507,1.521 --to 42.556,1.533
+      zeronav path andorra.osm --degrees --from 42.507,1.521 --to 42.543,1.734
     """
     parsed = road_options.parsed_degrees if degrees else parsed_point
     start, goal = as_given = parsed(start_text, "--from"), parsed(goal_text, "--to")

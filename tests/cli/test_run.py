@@ -47,7 +47,7 @@ def test_a_job_that_ships_fails_once_its_level_is_broken(run_job, name, old, new
 
 
 def test_the_manuals_examples_pass(run_job):
-    manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "job-files.md").read_text(encoding="utf-8")
     examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     assert {run_job(example).code for example in examples} == {0}
 

@@ -8,6 +8,7 @@ from .._checks import shown
 from .._geometry.boxes import Box
 from .._navmesh.retrying import RetryPolicy
 from ._events import (
+    AgentEvent,
     Cut,
     Edited,
     Event,
@@ -19,6 +20,7 @@ from ._events import (
     subject_text,
 )
 from ._job_file.plan import Edit
+from ._job_file.schema.edits import PARTIES
 from ._job_file.schema.handles import Condition
 from ._terminal import counted, figure, point_text, say, show_table, status_text
 
@@ -41,6 +43,9 @@ def _rows(events: list[Event]) -> Iterator[tuple[str, str, str]]:
             yield time, f"prebuild {shown(event.name)}", event.status
         elif isinstance(event, RoadsBuilt):
             yield time, f"roads {shown(event.graph)}", _build_text(event)
+        elif isinstance(event, AgentEvent):
+            kind, name = event.party.subject
+            yield time, name, (f"{count:,} " if kind == "crowd" else "") + _agent_text(event)
         elif event.request.batch is None:
             yield time, event.request.name, _summary(event) + _details(event)
         else:
@@ -48,7 +53,7 @@ def _rows(events: list[Event]) -> Iterator[tuple[str, str, str]]:
 
 
 def _gathered(events: list[Event]) -> list[tuple[Event, int]]:
-    """From one edit to the next, the first of a batch's like events stands for them all."""
+    """From one edit to the next, the first of a batch's or crowd's like events stands for all."""
     firsts: dict[object, Event] = {}
     counts: Counter[object] = Counter()
     edits = 0
@@ -57,6 +62,8 @@ def _gathered(events: list[Event]) -> list[tuple[Event, int]]:
         key: object = index
         if isinstance(event, PathEvent) and event.request.batch is not None:
             key = (edits, event.request.batch, _summary(event))
+        elif isinstance(event, AgentEvent) and event.party.subject.kind == "crowd":
+            key = (edits, event.party, _agent_text(event))
         firsts.setdefault(key, event)
         counts[key] += 1
     return [(event, counts[key]) for key, event in firsts.items()]
@@ -74,6 +81,18 @@ def _details(event: PathEvent) -> str:
     return f" before waypoint {event.index}" if isinstance(event, Cut) else ""
 
 
+def _agent_text(event: AgentEvent) -> str:
+    if event.link is not None:
+        return f"took the link {shown(event.link)}"
+    return event.kind.replace("_", " ")
+
+
+def _order_text(edit: Edit, key: str, value: Any) -> str:
+    if not isinstance(value, list):
+        return _change_text(key, value)
+    return _change_text(key, value[0]) if edit.subject.kind == "agent" else f"new {key}s"
+
+
 def _build_text(event: RoadsBuilt) -> str:
     report = event.report
     counts = {"edge": report.edges, "junction": report.junctions, "texel": report.texels}
@@ -83,6 +102,8 @@ def _build_text(event: RoadsBuilt) -> str:
 
 
 def _edit_text(edit: Edit) -> str:
+    if edit.subject.kind in PARTIES:
+        return ", ".join(_order_text(edit, *change) for change in edit.changes.items()) or "stop"
     changes = ", ".join(_change_text(key, value) for key, value in edit.changes.items())
     words = {"add": "added: ", "split": "split: ", "remove": "removed"}
     return words.get(edit.action, "") + changes

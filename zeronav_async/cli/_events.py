@@ -6,7 +6,7 @@ import attrs
 
 from .._checks import shown
 from .._search.results import PathReason, PathStatus
-from ._job_file.plan import Edit, Request, Subject
+from ._job_file.plan import Edit, Party, Request, Subject
 
 if TYPE_CHECKING:
     from ..roads import BuildReport
@@ -45,6 +45,17 @@ class Cut(PathEvent):
 
 
 @attrs.frozen
+class AgentEvent:
+    """`kind` is set_out, link, arrived, failed, stopped or timed_out."""
+
+    time: float
+    name: str
+    party: Party
+    kind: str
+    link: str | None
+
+
+@attrs.frozen
 class VolumeChanged:
     time: float
     name: str
@@ -58,7 +69,7 @@ class RoadsBuilt:
     report: "BuildReport"
 
 
-Event: TypeAlias = Edited | PathEvent | VolumeChanged | RoadsBuilt
+Event: TypeAlias = Edited | PathEvent | AgentEvent | VolumeChanged | RoadsBuilt
 
 
 def subject_text(subject: Subject) -> str:

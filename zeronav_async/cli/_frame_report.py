@@ -2,14 +2,18 @@
 
 import attrs
 
-from ._frames import FrameTimes
+from ._frames import FrameTimes, Spread
 from ._terminal import counted, say, show_table
 
 
-def print_frame_times(frames: FrameTimes, circumstances: str) -> None:
+def print_frame_times(
+    frames: FrameTimes, circumstances: str, agents_ms: Spread | None = None
+) -> None:
+    spreads = {"CPU": frames.cpu_ms, "elapsed": frames.elapsed_ms, "moving agents": agents_ms}
     rows = [
         [clock, *(f"{ms:,.2f}" for ms in attrs.astuple(spread))]
-        for clock, spread in (("CPU", frames.cpu_ms), ("elapsed", frames.elapsed_ms))
+        for clock, spread in spreads.items()
+        if spread is not None
     ]
     show_table(("Frame time, ms", "Median", "95%", "99%", "Worst", "Total"), rows, text_columns=1)
     say(f"{counted(frames.count, 'frame')} with work, {circumstances}")

@@ -17,12 +17,13 @@ def run(
     as_json: AsJson = False,
     trace: TraceFile = None,
 ) -> ExitCode:
-    """Run a job file's requests and timed edits, and check what they expect.
+    """Run a job file's requests, agents and timed edits, and check what they expect.
 
     \b
     Examples:
       zeronav run showcase.toml
       zeronav run door.toml --json
+      zeronav run crowd.toml
       zeronav run burst.toml --budget-ms 0.5 --trace trace.json
 
     \b

@@ -2,10 +2,10 @@
 
 import attrs
 
-from ._events import Cut, Edited, Event, RoadsBuilt, Updated, VolumeChanged
+from ._events import AgentEvent, Cut, Edited, Event, RoadsBuilt, Updated, VolumeChanged
 from ._json_output import Object, finite_or_null, result_figures, route_figures, waypoint_list
 from ._road_world import RoadWorld
-from ._running import FinishedRun, Outcome
+from ._running import AgentOutcome, FinishedRun, Outcome
 from ._worlds import World, point_of
 
 
@@ -24,6 +24,8 @@ def run_as_json(run: FinishedRun) -> Object:
         "navmeshes": {name: attrs.asdict(figures) for name, figures in run.navmeshes.items()},
         "roads": {name: attrs.asdict(figures) for name, figures in run.roads.items()},
         "prebuilds": [attrs.asdict(volume) for volume in run.volumes],
+        "agents": [_agent_as_json(agent) for agent in run.agents],
+        "agents_ms": None if run.agents_ms is None else attrs.asdict(run.agents_ms),
     }
 
 
@@ -46,6 +48,26 @@ def _outcome_as_json(outcome: Outcome, world: World) -> Object:
     }
 
 
+def _agent_as_json(outcome: AgentOutcome) -> Object:
+    travels, party = outcome.travels, outcome.travels.party
+    return {
+        "name": travels.name,
+        "crowd": party.subject.name if party.subject.kind == "crowd" else None,
+        "graph": party.graph,
+        "profile": party.entry.profile,
+        "start": travels.start,
+        "goal": travels.goal,
+        "position": travels.position,
+        "state": travels.state,
+        "why": travels.why,
+        "seconds": travels.seconds,
+        "walked": travels.walked,
+        "links": travels.links,
+        "separation": travels.separation,
+        "failures": outcome.failures,
+    }
+
+
 def _event_as_json(event: Event) -> Object:
     if isinstance(event, Edited):
         edit = event.edit
@@ -55,6 +77,9 @@ def _event_as_json(event: Event) -> Object:
     if isinstance(event, RoadsBuilt):
         redone = attrs.asdict(event.report)
         return {"time": event.time, "event": "built", "graph": event.graph, **redone}
+    if isinstance(event, AgentEvent):
+        link = {} if event.link is None else {"link": event.link}
+        return {"time": event.time, "event": event.kind, "agent": event.name, **link}
     fields: Object = {"time": event.time, "event": event.kind, "request": event.request.name}
     if isinstance(event, Updated):
         fields |= {"status": event.status, "reason": event.reason}

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from .._checks import shown
+from ._agent_report import print_agents
 from ._event_report import print_events
 from ._frame_report import print_frame_times
 from ._job_file.schema.job import RuntimeTable
@@ -19,7 +20,8 @@ MAX_FAILURES_SHOWN = 20
 
 def print_report(file: Path, run: FinishedRun) -> None:
     budget = _budget_text(run.plan.runtime)
-    say(f"{file}: {counted(len(run.outcomes), 'request')}, {budget} a frame", "bold")
+    work = _counts_text({"request": len(run.outcomes), "agent": len(run.agents)})
+    say(f"{file}: {work or '0 requests'}, {budget} a frame", "bold")
     for name, world in run.plan.worlds.items():
         say(f"{name}: {world.describe()}")
         if figures := run.navmeshes.get(name):
@@ -31,7 +33,11 @@ def print_report(file: Path, run: FinishedRun) -> None:
             f"The link {shown(link)} is unused: no graph is within its radius of both ends",
             "yellow",
         )
-    if run.plan.edits or any(request.entry.at for request in run.plan.requests):
+    if (
+        run.plan.edits
+        or any(each.entry.at for each in run.plan.requests)
+        or any(each.entry.at for each in run.plan.parties)
+    ):
         say()
         print_events(run.events)
     headings: tuple[str, ...]
@@ -46,14 +52,21 @@ def print_report(file: Path, run: FinishedRun) -> None:
         say()
         headings = ("Batch", "Results", "Mean length", "Mean cost", "Most frames")
         show_table(headings, map(_batch_row, batches.values()), text_columns=2)
+    print_agents(run.agents)
     if run.volumes:
         say()
         headings = ("Prebuild volume", "Status", "First ready, s", "Attempts")
         show_table(headings, map(_volume_row, run.volumes), text_columns=2)
     say()
-    print_frame_times(run.frames, f"in {run.seconds:,.2f} s at {run.plan.runtime.hz:g} Hz")
+    print_frame_times(
+        run.frames, f"in {run.seconds:,.2f} s at {run.plan.runtime.hz:g} Hz", run.agents_ms
+    )
     say()
     _print_verdict(run)
+
+
+def _counts_text(counts: dict[str, int]) -> str:
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def _budget_text(settings: RuntimeTable) -> str:
@@ -99,10 +112,15 @@ def _volume_row(volume: VolumeOutcome) -> list[str]:
 
 def _print_verdict(run: FinishedRun) -> None:
     failed = [(outcome.request.name, outcome.failures) for outcome in run.outcomes]
+    failed += [(agent.travels.name, agent.failures) for agent in run.agents]
     failed += [(volume.name, volume.failures) for volume in run.volumes]
     failed = [(name, failures) for name, failures in failed if failures]
-    counts = {"request": len(run.outcomes), "prebuild volume": len(run.volumes)}
-    total = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    counts = {
+        "request": len(run.outcomes),
+        "agent": len(run.agents),
+        "prebuild volume": len(run.volumes),
+    }
+    total = _counts_text(counts)
     for name, failures in failed[:MAX_FAILURES_SHOWN]:
         for failure in failures:
             say(f"{name}: {failure}", "red")

@@ -1,4 +1,4 @@
-"""Runs a job file's plan along its timeline, and judges how each request ends."""
+"""Runs a job file's plan along its timeline, and judges how each request and agent ends."""
 
 import math
 import sys
@@ -12,12 +12,16 @@ from .._runtime import Runtime
 from .._scheduling.job import Job, JobStatus
 from .._search.results import NO_POINTS
 from ._ending import Ending
-from ._events import Edited, Event, PathEvent, RoadsBuilt, Updated, VolumeChanged
-from ._frames import FrameTimes, run_frames
+from ._events import AgentEvent, Edited, Event, PathEvent, RoadsBuilt, Updated, VolumeChanged
+from ._frames import FrameTimes, Spread, run_frames
+from ._job_file.agent_expectations import unmet_by_agent
 from ._job_file.expectations import unmet_expectations
-from ._job_file.plan import Edit, Plan, Request, Subject
+from ._job_file.plan import Edit, Party, Plan, Request, Subject
+from ._job_file.schema.edits import PARTIES
 from ._road_world import RoadFigures
 from ._scene import Scene
+from ._traveller import Travels
+from ._travellers import Travellers
 from ._volumes import VolumeOutcome, VolumeWatch
 from ._walker import Walker
 
@@ -38,6 +42,12 @@ class Outcome:
 
 
 @attrs.frozen
+class AgentOutcome:
+    travels: Travels
+    failures: tuple[str, ...]
+
+
+@attrs.frozen
 class FinishedRun:
     """`outcomes` are in the order of the plan's requests."""
 
@@ -50,12 +60,15 @@ class FinishedRun:
     navmeshes: dict[str, "NavMeshStatistics"]
     roads: dict[str, RoadFigures]
     volumes: list[VolumeOutcome]
+    agents: list[AgentOutcome]
+    agents_ms: Spread | None
 
     @property
     def passed(self) -> bool:
         return not (
             any(outcome.failures for outcome in self.outcomes)
             or any(volume.failures for volume in self.volumes)
+            or any(agent.failures for agent in self.agents)
         )
 
 
@@ -69,7 +82,7 @@ def run_plan(plan: Plan, trace: Path | None) -> FinishedRun:
     ) as nav:
         run = _Run(nav, plan)
         run.prepare_next_frame()
-        return run.finish(run_frames(nav, settings.hz, trace, run.after_frame))
+        return run.finish(run_frames(nav, settings.hz, trace, run.after_frame, run.travellers))
 
 
 class _Run:
@@ -79,9 +92,11 @@ class _Run:
         self.nav = nav
         self.plan = plan
         self.scene = Scene(nav, plan)
-        timed: list[Request | Edit] = [*plan.requests, *plan.edits]
+        self.travellers = Travellers(self)
+        timed: list[Request | Party | Edit] = [*plan.requests, *plan.parties, *plan.edits]
         self._timeline = deque(sorted(timed, key=_time_of))
         self._singles = {each.name: each for each in plan.requests if each.batch is None}
+        self._agent_count = sum(party.count for party in plan.parties)
         self._frame = 0
         self._walkers: dict[Request, Walker] = {}
         self._answered: set[Request] = set()
@@ -103,7 +118,11 @@ class _Run:
         """Counted in frames, since the runtime's sum of every `dt` drifts."""
         return self._frame / self.plan.runtime.hz
 
-    def record(self, event: PathEvent) -> None:
+    @property
+    def _is_busy(self) -> bool:
+        return not self.nav.idle or self.travellers.are_under_way
+
+    def record(self, event: PathEvent | AgentEvent) -> None:
         self._events.append(event)
         if isinstance(event, Updated):
             self._answered.add(event.request)
@@ -111,12 +130,12 @@ class _Run:
                 self._settled.append(event.request)
 
     def prepare_next_frame(self) -> None:
-        """Do what is due. While the runtime is idle, leap to what is due next."""
+        """Do what is due. While nothing works or walks, leap to what is due next."""
         while True:
             due = self._frame_at(_time_of(self._timeline[0])) if self._timeline else None
             if due is not None and due <= self._frame:
                 self._carry_out(self._timeline.popleft())
-            elif not self.nav.idle:
+            elif self._is_busy:
                 break
             elif self._frame < self._cooled_at:
                 # A carve that is only waiting for its time does not count as work.
@@ -126,7 +145,7 @@ class _Run:
                 self._leap_to(due)
             else:
                 break
-        if not self.nav.idle:
+        if self._is_busy:
             self._frame += 1
 
     def after_frame(self) -> tuple[float, str]:
@@ -140,7 +159,10 @@ class _Run:
         baked = sum(volume.progress for volume in self._volumes)
         built = sum(build.progress for build in self.scene.builds)
         others = len(self._volumes) + len(self.scene.builds) + len(self._timeline)
-        share = (done + baked + built) / max(total + others, 1)
+        ended, agents = self.travellers.ended, self._agent_count
+        share = (done + ended + baked + built) / max(total + agents + others, 1)
+        if agents:
+            return share, f"{ended:,} of {agents:,} journeys at {self.time:,.1f} s"
         return share, f"{done:,} of {total:,} paths"
 
     def finish(self, frames: FrameTimes) -> FinishedRun:
@@ -150,6 +172,9 @@ class _Run:
         volumes = [
             watch.finish(self.plan.handles[Subject("prebuild", name)]["expect"])
             for name, watch in self._watches.items()
+        ]
+        agents = [
+            AgentOutcome(each, tuple(unmet_by_agent(each))) for each in self.travellers.finish()
         ]
         navmeshes = self.scene.navmesh_statistics()  # First, since looking for links may bake.
         unattached = self.scene.unattached_links()
@@ -163,6 +188,8 @@ class _Run:
             navmeshes,
             self.scene.road_figures(),
             volumes,
+            agents,
+            Spread.of(self.travellers.moving_ms) if agents else None,
         )
 
     def _frame_at(self, seconds: float) -> int:
@@ -176,13 +203,18 @@ class _Run:
         self._events.append(VolumeChanged(self.time, name, status))
         return self.time
 
-    def _carry_out(self, timed: Request | Edit) -> None:
+    def _carry_out(self, timed: Request | Party | Edit) -> None:
         if isinstance(timed, Request):
             self._walkers[timed] = Walker(self, timed)
+            return
+        if isinstance(timed, Party):
+            self.travellers.add(timed)
             return
         self._events.append(Edited(self.time, timed))
         if timed.subject.kind == "request":
             self._walkers[self._singles[timed.subject.name]].move(timed.changes)
+        elif timed.subject.kind in PARTIES:
+            self.travellers.obey(timed)
         else:
             self.scene.apply(timed)
             if cooldown := self.scene.cooldown_of(timed.subject):
@@ -203,5 +235,5 @@ class _Run:
         self._outcomes[request] = Outcome(request, ending, failures)
 
 
-def _time_of(timed: Request | Edit) -> float:
-    return timed.entry.at if isinstance(timed, Request) else timed.at
+def _time_of(timed: Request | Party | Edit) -> float:
+    return timed.at if isinstance(timed, Edit) else timed.entry.at

@@ -9,7 +9,7 @@ from .._paths.path import Blocked, Path
 from .._runtime import Runtime
 from .._search.results import PathResult
 from ._ending import Ending
-from ._events import Cut, PathEvent, Updated, obstacle_text
+from ._events import AgentEvent, Cut, PathEvent, Updated, obstacle_text
 from ._job_file.plan import Fields, Plan, Request
 from ._scene import Scene
 from ._worlds import place_of
@@ -22,7 +22,7 @@ class Run(Protocol):
 
     @property
     def time(self) -> float: ...
-    def record(self, event: PathEvent) -> None: ...
+    def record(self, event: PathEvent | AgentEvent) -> None: ...
 
 
 class Walker:

@@ -9,21 +9,28 @@ from ..._checks import shown
 from .._grid_world import GridWorld
 from .._road_world import RoadWorld
 from .._worlds import World
+from .agents import spelled_out
 from .grids import Block, CellCounter
 from .mistakes import JobFileError, suggestion, under
 from .names import graph_meant, require_known
-from .plan import Edit, Fields, Request, Subject
-from .schema.edits import ROAD_PARTS, SUBJECTS, EditEntry, GridCellRange
+from .plan import Edit, Fields, Party, Request, Subject
+from .schema.edits import PARTIES, ROAD_PARTS, SUBJECTS, EditEntry, GridCellRange
 from .schema.job import HANDLE_KEYS, JobFile
 from .structuring import structured_fields, structured_table
 from .waypoints import check_spot
 
+MAX_PLACES = 1_000_000
+
 
 def planned_edits(
-    job: JobFile, worlds: dict[str, World], handles: Collection[Subject], requests: list[Request]
+    job: JobFile,
+    worlds: dict[str, World],
+    handles: Collection[Subject],
+    requests: list[Request],
+    parties: list[Party],
 ) -> list[Edit]:
     """In the order of time, and then of the file."""
-    planner = _Planner(worlds, handles, requests)
+    planner = _Planner(worlds, handles, requests, parties)
     edits = []
     for index, entry in sorted(enumerate(job.edits), key=lambda pair: pair[1].at):
         with under("edits", index):
@@ -33,11 +40,17 @@ def planned_edits(
 
 class _Planner:
     def __init__(
-        self, worlds: dict[str, World], handles: Collection[Subject], requests: list[Request]
+        self,
+        worlds: dict[str, World],
+        handles: Collection[Subject],
+        requests: list[Request],
+        parties: list[Party],
     ) -> None:
         self._worlds = worlds
         self._handles = handles
         self._requests = {request.name: request for request in requests if request.batch is None}
+        self._parties = {party.subject: party for party in parties}
+        self._places = 0
         self._removed_at: dict[Subject, float] = {}
         self._cells = CellCounter()
 
@@ -56,6 +69,8 @@ class _Planner:
             return Edit(number, entry.at, subject, entry.action, changes, roads=roads)
         if kind == "request":
             self._check_move(subject.name, entry.at, changes)
+        elif kind in PARTIES:
+            changes = self._orders(subject, number, entry.at, changes)
         elif kind != "material":
             self._check_handle(subject, entry)
         return Edit(number, entry.at, subject, entry.action, changes)
@@ -83,6 +98,20 @@ class _Planner:
             raise JobFileError(f"{shown(name)} does not start until {request.entry.at:g} s", "at")
         for key, spot in changes.items():
             check_spot(spot, self._worlds[request.graph], "set", key)
+
+    def _orders(self, subject: Subject, number: int, at: float, changes: Fields) -> Fields:
+        kind, name = subject
+        if subject not in self._parties:
+            known = [each.name for each in self._parties if each.kind == kind]
+            require_known(name, known, kind, kind)
+        party = self._parties[subject]
+        if at < party.entry.at:
+            raise JobFileError(f"{shown(name)} does not start until {party.entry.at:g} s", "at")
+        self._places += party.count * len(changes.keys() - {"speed"})
+        if self._places > MAX_PLACES:
+            raise JobFileError(f"edits may give agents {MAX_PLACES:,} places between them")
+        with under("set"):
+            return spelled_out(changes, party, self._worlds[party.graph], number)
 
     def _check_handle(self, subject: Subject, entry: EditEntry) -> None:
         kind, name = subject

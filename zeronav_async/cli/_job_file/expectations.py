@@ -72,13 +72,19 @@ def _off_known_length(request: Request, length: float, world: World) -> Iterator
 
 def _wrong_uses(expect: Expectation, kind: str, used: Sequence[str]) -> Iterator[str]:
     wanted, unwanted = expect.uses_of(kind).values()
+    return wrong_uses("the path", kind, wanted, unwanted, used)
+
+
+def wrong_uses(
+    user: str, kind: str, wanted: Sequence[str], unwanted: Sequence[str], used: Sequence[str]
+) -> Iterator[str]:
     for name in wanted:
         if name not in used:
             others = ", ".join(abridged([shown(each) for each in used])) or f"no {kind}"
-            yield f"expected the path to use the {kind} {shown(name)}, but it uses {others}"
+            yield f"expected {user} to use the {kind} {shown(name)}, but it uses {others}"
     for name in unwanted:
         if name in used:
-            yield f"expected the path not to use the {kind} {shown(name)}, but it does"
+            yield f"expected {user} not to use the {kind} {shown(name)}, but it does"
 
 
 def _wrong_history(expect: Expectation, ending: Ending) -> Iterator[str]:

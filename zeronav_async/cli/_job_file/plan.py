@@ -7,12 +7,15 @@ import attrs
 from ..._world.profile import AgentProfile
 from .._worlds import Spot, World
 from .grids import Block
+from .schema.agents import TravelEntry
 from .schema.job import RuntimeTable
 from .schema.requests import Entry
 from .values import Amount
 
 Fields: TypeAlias = dict[str, Any]
 """Checked values, by their keys in the file."""
+
+Position: TypeAlias = tuple[float, ...]
 
 
 class Subject(NamedTuple):
@@ -36,8 +39,23 @@ class Request:
 
 
 @attrs.frozen(eq=False)
+class Party:
+    """An agent or a crowd. `places` has a `start` for each member, and perhaps a `goal`."""
+
+    entry: TravelEntry
+    subject: Subject
+    graph: str
+    radius: float
+    places: dict[str, list[Position]]
+
+    @property
+    def count(self) -> int:
+        return len(self.places["start"])
+
+
+@attrs.frozen(eq=False)
 class Edit:
-    """`action` is set, remove, add or split. `number` is its place in the file, from 1.
+    """`action` is set, remove, add, split or stop. `number` is its place in the file, from 1.
 
     `roads` names the graph of a node or an edge.
     """
@@ -61,6 +79,7 @@ class Plan:
     profiles: dict[str, AgentProfile]
     handles: dict[Subject, Fields]
     requests: list[Request]
+    parties: list[Party]
     edits: list[Edit]
 
     def with_budget(self, budget_ms: float) -> "Plan":

@@ -9,6 +9,7 @@ from ..._world.profile import AgentProfile
 from ..._world.world import MAX_HANDLES
 from .._road_world import RoadWorld
 from .._worlds import World
+from .agents import planned_parties
 from .edits import planned_edits
 from .grids import built_grid, grid_cells
 from .mistakes import JobFileError, under
@@ -30,7 +31,8 @@ def planned(job: JobFile, folder: Path) -> Plan:
     if not job.graphs:
         raise JobFileError("there is no graph; add a table such as [graphs.town]")
     handles = _named_handles(job)
-    check_entries(job, [name for kind, name in handles if kind == "link"])
+    links = dict.fromkeys(name for kind, name in handles if kind == "link")
+    check_entries(job, links)
     with under("graphs"):  # After the quick checks, since loading may take seconds.
         worlds = _built_worlds(job.graphs, folder)
     profiles = {name: AgentProfile(**attrs.asdict(table)) for name, table in job.profiles.items()}
@@ -38,7 +40,8 @@ def planned(job: JobFile, folder: Path) -> Plan:
     if geometry:
         _load_shapes(job, geometry, folder)
     requests = planned_requests(job, worlds, profiles, geometry, folder)
-    edits = planned_edits(job, worlds, handles, requests)
+    parties = planned_parties(job, worlds, profiles, links)
+    edits = planned_edits(job, worlds, handles, requests, parties)
     check_references(job, edits)
     check_scenery(job, worlds, handles, edits)
     for name, world in worlds.items():
@@ -47,7 +50,7 @@ def planned(job: JobFile, folder: Path) -> Plan:
 
             rehearse(job, name, world, requests, edits)
     costs = {str(label): float(cost) for label, cost in job.material_costs.items()}
-    return Plan(job.runtime, worlds, costs, profiles, handles, requests, edits)
+    return Plan(job.runtime, worlds, costs, profiles, handles, requests, parties, edits)
 
 
 def _named_handles(job: JobFile) -> dict[Subject, Fields]:

@@ -13,6 +13,7 @@ from .batches import Problem, random_problems, scenario_problems
 from .mistakes import JobFileError, under
 from .names import graph_meant, new_name, require_known
 from .plan import Fields, Request
+from .schema.agents import TravelEntry
 from .schema.job import JobFile
 from .schema.requests import BatchEntry, Entry
 from .schema.roads import RoadTable
@@ -24,11 +25,11 @@ MAX_REQUESTS = 100_000
 def check_entries(job: JobFile, links: Collection[str]) -> None:
     """All that can be checked before the graphs are loaded."""
     has_roads = any(isinstance(graph, RoadTable) for graph in job.graphs.values())
-    if not (job.requests or job.batches or job.prebuilds or has_roads):
+    if not (job.requests or job.batches or job.agents or job.crowds or job.prebuilds or has_roads):
         raise JobFileError(
-            "there is nothing to run; add [[requests]], [[batches]] or [[prebuilds]]"
+            "there is nothing to run; add [[requests]], [[batches]], [[agents]], "
+            "[[crowds]] or [[prebuilds]]"
         )
-    links = dict.fromkeys(links)
     for key, entries in ("requests", job.requests), ("batches", job.batches):
         for index, entry in enumerate(entries):
             with under(key, index):
@@ -52,14 +53,14 @@ def planned_requests(
     for index, entry in enumerate(job.requests):
         with under("requests", index):
             names.add(name := new_name(entry.name, "request", index, names))
-            graph = _graph_for(entry, worlds, profiles)
+            graph = graph_for(entry, worlds, profiles)
             check_spot(entry.start, worlds[graph], "start")
             check_spot(entry.goal, worlds[graph], "goal")
         requests.append(Request(entry, name, graph, entry.start, entry.goal))
     for index, batch in enumerate(job.batches):
         with under("batches", index):
             names.add(name := new_name(batch.name, "batch", index, names))
-            graph = _graph_for(batch, worlds, profiles)
+            graph = graph_for(batch, worlds, profiles)
             problems = _problems(batch, worlds[graph], geometry, folder)
             _require_room_for(len(requests) + len(problems))
         requests += [
@@ -91,7 +92,9 @@ def _refuse_road_keys(entry: Entry, graph: str) -> None:
             raise JobFileError(cause, "expect", key)
 
 
-def _graph_for(entry: Entry, worlds: dict[str, World], profiles: dict[str, AgentProfile]) -> str:
+def graph_for(
+    entry: Entry | TravelEntry, worlds: dict[str, World], profiles: dict[str, AgentProfile]
+) -> str:
     graph = graph_meant(entry.graph, worlds)
     if entry.profile is not None:
         with under("profile"):

@@ -12,6 +12,7 @@ from ..._geometry.boxes import Box
 from ..._navmesh.retrying import RetryPolicy
 from . import values
 from .mistakes import JobFileError, suggestion, under
+from .schema.agents import Area
 from .schema.graphs import Edge, GraphTable, GridTable, NavMeshTable, WaypointTable
 from .schema.handles import BoxTable
 from .schema.job import VERSION, JobFile
@@ -95,6 +96,12 @@ def _node(value: object, _: Any) -> object:
     return NodeFields(position=_converter.structure(value, values.Point))
 
 
+def _area(value: object, _: Any) -> object:
+    if not isinstance(value, dict):
+        raise values.refusal(value, "an area, { box = ... } or { ring = ... }")
+    return _table(value, Area)
+
+
 def _edge(value: object, kind: Any) -> object:
     match value:
         case dict():
@@ -139,6 +146,7 @@ def _strict_converter() -> cattrs.BaseConverter:
     converter.register_structure_hook_func(_is_generic(list), _list)
     converter.register_structure_hook_func(_is_generic(dict), _by_name)
     converter.register_structure_hook(GraphTable, _graph)
+    converter.register_structure_hook(Area, _area)
     converter.register_structure_hook(Edge, _edge)
     converter.register_structure_hook(RoadEdge, _edge)
     converter.register_structure_hook(NodeOrPoint, _node)

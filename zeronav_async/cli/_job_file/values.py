@@ -6,6 +6,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, NewType, TypeAlias, TypeVar
 
+from ..._agents.states import AgentDrive
 from ..._checks import MAX_COST, shown
 from ..._scheduling.job import Priority
 from ..._search.options import Measure
@@ -69,6 +70,15 @@ class GraphKind(StrEnum):
     WAYPOINTS = "waypoints"
     NAVMESH = "navmesh"
     ROADS = "roads"
+
+
+class FinalState(StrEnum):
+    """The states in which an agent can end a run. Its time limit adds one to the library's."""
+
+    IDLE = "idle"
+    ARRIVED = "arrived"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
 
 
 def refusal(value: object, wanted: str) -> JobFileError:
@@ -229,6 +239,7 @@ READERS: dict[Any, Callable[[object], object]] = {
     float: _number,
     int: _whole_number,
     str: _text,
+    AgentDrive: lambda value: _choice(value, AgentDrive),
     Amount: _amount,
     Angle: _finite,
     Bank: _one_or_more,
@@ -238,6 +249,7 @@ READERS: dict[Any, Callable[[object], object]] = {
     Count: lambda value: _whole_number(value, least=1),
     Degrees: _degrees,
     Distance: lambda value: _at_most(value, sys.float_info.max, "finite"),
+    FinalState: lambda value: _choice(value, FinalState),
     FiniteCost: lambda value: _at_most(value, MAX_COST, f"at most {MAX_COST:g}"),
     GraphKind: lambda value: _choice(value, GraphKind),
     LinkKind: lambda value: _choice(value, LinkKind),

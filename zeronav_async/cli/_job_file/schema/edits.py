@@ -4,6 +4,7 @@ import attrs
 
 from ..mistakes import JobFileError, require_one
 from ..values import Cost, Moment, Name, Names, Place, RawTable
+from .agents import AgentFields, CrowdFields
 from .graphs import CellRange
 from .handles import BlockerEntry, LinkEntry, ModifierEntry
 from .roads import EdgeFields, NewEdge, NodeFields, Split
@@ -40,12 +41,16 @@ SUBJECTS: dict[str, type] = {
     "cells": CellFields,
     "material": MaterialFields,
     "request": WalkerFields,
+    "agent": AgentFields,
+    "crowd": CrowdFields,
     "geometry": GeometryFields,
     "obstacle": ObstacleEntry,
     "prebuild": PrebuildFields,
     "node": NodeFields,
     "edge": EdgeFields,
 }
+
+PARTIES = ("agent", "crowd")
 
 ROAD_PARTS: dict[str, type] = {"node": NodeFields, "edge": NewEdge}
 """The subjects that an edit may add, and the keys that it then gives."""
@@ -62,6 +67,8 @@ class EditEntry:
     cells: GridCellRange | None = None
     material: Name | None = None
     request: Name | None = None
+    agent: Name | None = None
+    crowd: Name | None = None
     geometry: Name | None = None
     obstacle: Name | None = None
     prebuild: Name | None = None
@@ -71,6 +78,7 @@ class EditEntry:
     set: RawTable | None = None
     unset: Names | None = None
     remove: bool = False
+    stop: bool = False
     add: RawTable | None = None
     split: Split | None = None
 
@@ -78,6 +86,8 @@ class EditEntry:
         require_one(**{kind: getattr(self, kind) for kind in SUBJECTS})
         if self.split is not None and self.kind != "edge":
             raise JobFileError("only an edge can be split", "split")
+        if self.stop and self.kind not in PARTIES:
+            raise JobFileError("only an agent or a crowd can be stopped", "stop")
         if self.kind in ROAD_PARTS:
             actions: dict[str, object] = {
                 "set": self.set or self.unset,
@@ -88,6 +98,10 @@ class EditEntry:
         elif self.add is not None or self.graph is not None:
             key = "graph" if self.add is None else "add"
             raise JobFileError("applies only to a 'node' or an 'edge' of roads", key)
+        elif self.kind in PARTIES:
+            if self.remove:
+                raise JobFileError("agents cannot be removed; give 'stop = true'", "remove")
+            require_one(set=self.set or self.unset, stop=self.stop or None)
         elif self.remove == bool(self.set or self.unset):
             both = ", not both" if self.remove else ""
             raise JobFileError(f"give keys to 'set' or 'unset', or else 'remove = true'{both}")
@@ -100,4 +114,6 @@ class EditEntry:
     def action(self) -> str:
         if self.add is not None:
             return "add"
+        if self.stop:
+            return "stop"
         return "split" if self.split is not None else "remove" if self.remove else "set"

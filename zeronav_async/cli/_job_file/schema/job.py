@@ -5,6 +5,7 @@ import attrs
 from ...._world.volumes import ModifierConflict
 from ..mistakes import JobFileError
 from ..values import Amount, Cost, Count, FiniteCost, Name, Rate
+from .agents import AgentEntry, CrowdEntry
 from .edits import EditEntry
 from .graphs import GraphTable
 from .handles import BlockerEntry, HandleEntry, LinkEntry, ModifierEntry
@@ -56,6 +57,8 @@ class JobFile:
     prebuilds: list[PrebuildEntry] = attrs.Factory(list)
     requests: list[RequestEntry] = attrs.Factory(list)
     batches: list[BatchEntry] = attrs.Factory(list)
+    agents: list[AgentEntry] = attrs.Factory(list)
+    crowds: list[CrowdEntry] = attrs.Factory(list)
     edits: list[EditEntry] = attrs.Factory(list)
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from ..._agents.crowd import DEFAULT_RADIUS
 from ..._agents.tuning import Tuning, checked_position, checked_speed
 from ..._checks import shown
 from ..._world.profile import AgentProfile
@@ -89,6 +88,8 @@ def _radius_of(
     entry: TravelEntry, graph: str, world: World, profiles: dict[str, AgentProfile]
 ) -> float:
     """As the library will choose it. A crowd's spacing needs it before the run."""
+    from ..._agents.crowd import DEFAULT_RADIUS  # noqa: PLC0415 - it loads the agents' kernels
+
     if not isinstance(world, GridWorld | MeshWorld):
         cause = f"agents walk on a grid or a navmesh, and {shown(graph)} is neither"
         raise JobFileError(cause, "graph")

@@ -7,6 +7,7 @@ import typer
 
 from ._json_output import print_json
 from ._options import AsJson, ExitCode, TraceFile, budget_option
+from ._picture import Picture, PngFile
 
 
 def run(
@@ -16,12 +17,13 @@ def run(
     ] = None,
     as_json: AsJson = False,
     trace: TraceFile = None,
+    png: PngFile = None,
 ) -> ExitCode:
     """Run a job file's requests, agents and timed edits, and check what they expect.
 
     \b
     Examples:
-      zeronav run showcase.toml
+      zeronav run showcase.toml --png end.png
       zeronav run door.toml --json
       zeronav run crowd.toml
       zeronav run burst.toml --budget-ms 0.5 --trace trace.json
@@ -42,10 +44,11 @@ def run(
     from ._run_report import print_report  # noqa: PLC0415
     from ._running import run_plan  # noqa: PLC0415
 
+    picture = Picture(png, file)
     plan = load_plan(file)
     if budget_ms is not None:
         plan = plan.with_budget(budget_ms)
-    finished = run_plan(plan, trace)
+    finished = run_plan(plan, trace, picture)
     if as_json:
         print_json(run_as_json(finished))
     else:

@@ -18,6 +18,7 @@ from ._job_file.agent_expectations import unmet_by_agent
 from ._job_file.expectations import unmet_expectations
 from ._job_file.plan import Edit, Party, Plan, Request, Subject
 from ._job_file.schema.edits import PARTIES
+from ._picture import Picture
 from ._road_world import RoadFigures
 from ._scene import Scene
 from ._traveller import Travels
@@ -32,6 +33,8 @@ FRAME_TOLERANCE = 1e-6
 """In frames. At 100 Hz, 0.07 s is frame 7, though the product of the two is a little more."""
 
 LOOKS_IN_A_COOLDOWN = 1024
+MOST_PATHS_DRAWN = 100
+"""Of those in batches."""
 
 
 @attrs.frozen
@@ -72,7 +75,7 @@ class FinishedRun:
         )
 
 
-def run_plan(plan: Plan, trace: Path | None) -> FinishedRun:
+def run_plan(plan: Plan, trace: Path | None, picture: Picture) -> FinishedRun:
     settings = plan.runtime
     with Runtime(
         settings.time_budget_ms,
@@ -80,15 +83,18 @@ def run_plan(plan: Plan, trace: Path | None) -> FinishedRun:
         max_jobs=sys.maxsize,  # The limits of a job file bound the queue already.
         avoid_cost=settings.avoid_cost,
     ) as nav:
-        run = _Run(nav, plan)
+        run = _Run(nav, plan, MOST_PATHS_DRAWN if picture.is_wanted else 0)
         run.prepare_next_frame()
-        return run.finish(run_frames(nav, settings.hz, trace, run.after_frame, run.travellers))
+        finished = run.finish(run_frames(nav, settings.hz, trace, run.after_frame, run.travellers))
+        results = [outcome.ending.result for outcome in finished.outcomes]
+        picture.save(nav, *run.scene.graphs.values(), results)
+        return finished
 
 
 class _Run:
     """All that it does itself falls between frames, outside their budget."""
 
-    def __init__(self, nav: Runtime, plan: Plan) -> None:
+    def __init__(self, nav: Runtime, plan: Plan, batch_paths_kept: int) -> None:
         self.nav = nav
         self.plan = plan
         self.scene = Scene(nav, plan)
@@ -98,6 +104,7 @@ class _Run:
         self._singles = {each.name: each for each in plan.requests if each.batch is None}
         self._agent_count = sum(party.count for party in plan.parties)
         self._frame = 0
+        self._batch_paths_left = batch_paths_kept
         self._walkers: dict[Request, Walker] = {}
         self._answered: set[Request] = set()
         self._settled: list[Request] = []
@@ -229,7 +236,9 @@ class _Run:
     def _judge(self, request: Request) -> None:
         ending = self._walkers.pop(request).finish()
         failures = tuple(unmet_expectations(request, ending, self.plan.worlds[request.graph]))
-        if request.batch is not None:  # A batch's points could fill the memory.
+        if request.batch is not None and self._batch_paths_left:
+            self._batch_paths_left -= 1
+        elif request.batch is not None:  # A batch's points could fill the memory.
             result = attrs.evolve(ending.result, points=NO_POINTS, route=None)
             ending = attrs.evolve(ending, result=result)
         self._outcomes[request] = Outcome(request, ending, failures)

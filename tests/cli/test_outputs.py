@@ -81,9 +81,11 @@ def test_each_command_writes_valid_trace_events(zeronav, command):
     for event in events:
         assert isinstance(event["name"], str)
         assert all(isinstance(event[key], int | float) for key in ("ts", "pid", "tid"))
-        assert event["ph"] in ("M", "X", "b", "e")
+        assert event["ph"] in ("M", "X", "C", "b", "e")
         if event["ph"] == "X":
             assert event["dur"] >= 0
+        elif event["ph"] == "C":
+            assert all(isinstance(value, int | float) for value in event["args"].values())
         elif event["ph"] == "b":
             open_spans.add((event["cat"], event["id"]))
         elif event["ph"] == "e":

@@ -40,6 +40,10 @@ def content_of(file):
     return load_grid(file).walkable.tolist()
 
 
+def drawn(grid):
+    return ["".join("#."[is_open] for is_open in row) for row in grid.walkable.tolist()]
+
+
 def mutations(data, count):
     """The same damaged copies on every run."""
     rng = random.Random(0)

@@ -1,29 +1,64 @@
 """What every reader of grids returns."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from .._errors import FormatError
 from .._grid.arguments import MAX_CELLS, MAX_SIDE
+from .._grid.graph import GridGraph
+from ._files import File
 from ._text import Line
+
+MAX_PACKED_CELLS = 1 << 26
+"""For pictures and Tiled maps, in which a few bytes can stand for a great many cells."""
 
 
 @attrs.frozen(eq=False)
 class GridCells:
-    """`walls` says which of the file's values were read as walls, for messages."""
+    """`walls` says which of the file's values were read as walls, for messages.
+
+    `first_cell` is the `(column, row)` that the file gives to `walkable[0, 0]`.
+    """
 
     walkable: NDArray[np.bool_]
     walls: str
+    costs: NDArray[np.float64] | None = None
+    materials: Mapping[str, tuple[NDArray[np.intp], ...]] = attrs.field(factory=dict)
+    first_cell: tuple[int, int] = (0, 0)
+
+    def graph(self, **options: Any) -> GridGraph:
+        if options.get("costs") is None:
+            options["costs"] = self.costs
+        if any(self.first_cell):
+            # A grid of one cell checks the options and supplies their defaults.
+            placing = {name: options[name] for name in ("origin", "voxel_size") if name in options}
+            zero = GridGraph([[True]], **placing)
+            across, down = (count * zero.voxel_size for count in self.first_cell)
+            options["origin"] = (zero.origin.x + across, zero.origin.y, zero.origin.z + down)
+        graph = GridGraph(self.walkable, **options)
+        for label, where in self.materials.items():
+            graph.set_material(where, label)
+        return graph
 
 
 def require_sane_size(header: Line, *counts: int) -> None:
+    require_size(header.file, header.number, counts)
+
+
+def require_size(
+    file: File, line: int | None, counts: tuple[int, ...], most: int = MAX_CELLS
+) -> None:
     size = " x ".join(f"{count:,}" for count in counts)
     if 0 in counts:
-        raise header.error(f"a size of {size} has no cells")
-    if max(counts) > MAX_SIDE or math.prod(counts) > MAX_CELLS:
-        raise header.error(
-            f"a size of {size} is too large: a grid may have {MAX_CELLS:,} cells and "
+        raise FormatError(file, line, f"a size of {size} has no cells")
+    if max(counts) > MAX_SIDE or math.prod(counts) > most:
+        cause = (
+            f"a size of {size} is too large: a grid may have {most:,} cells and "
             f"{MAX_SIDE:,} along a side"
         )
+        raise FormatError(file, line, cause)

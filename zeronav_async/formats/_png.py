@@ -30,10 +30,14 @@ INTERLACED = (
 
 
 class Picture(NamedTuple):
-    """`values[row, column]` is one grey, or red, green and blue. Alpha is left out."""
+    """`values[row, column]` is one grey, or red, green and blue.
+
+    `opacity[row, column]` runs from 0 to `white`, and is None where the file has none.
+    """
 
     values: NDArray[Any]
     white: int
+    opacity: NDArray[Any] | None
 
 
 class _Header(NamedTuple):
@@ -53,10 +57,10 @@ class _Header(NamedTuple):
 
 def read_png(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -> Picture:
     """`check_shape` may refuse `(rows, columns)`, before any memory is taken for them."""
-    chunks: dict[bytes, list[bytes]] = {b"IHDR": [], b"PLTE": [], b"IDAT": []}
+    chunks: dict[bytes, list[bytes]] = {b"IHDR": [], b"PLTE": [], b"tRNS": [], b"IDAT": []}
     for name, content in _chunks(file, read_bytes(file)):
         chunks.get(name, []).append(content)
-    fields, palette, pixels = (b"".join(parts) for parts in chunks.values())
+    fields, palette, clear, pixels = (b"".join(parts) for parts in chunks.values())
     header = _header(file, fields)
     check_shape(file, (header.height, header.width))
     _require_every_row(file, pixels, header.inflated_size())
@@ -65,11 +69,22 @@ def read_png(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -
     except ValueError as error:
         raise FormatError(file, None, f"the pixels are damaged: {error}") from None
     if header.kind != PALETTE:
-        return Picture(values[..., : 3 if CHANNELS[header.kind] >= 3 else 1], 2**header.depth - 1)
+        return _without_palette(header, values, clear)
     colours = np.frombuffer(palette, np.uint8, len(palette) // 3 * 3).reshape(-1, 3)
     if values.max() >= len(colours):
         raise FormatError(file, None, "a pixel has a colour that the palette lacks")
-    return Picture(colours[values[..., 0]], 255)
+    opacity = np.frombuffer(clear.ljust(256, b"\xff"), np.uint8)[values[..., 0]] if clear else None
+    return Picture(colours[values[..., 0]], 255, opacity)
+
+
+def _without_palette(header: _Header, values: NDArray[Any], clear: bytes) -> Picture:
+    white, channels = 2**header.depth - 1, 3 if CHANNELS[header.kind] >= 3 else 1
+    opacity = None
+    if values.shape[2] > channels:
+        opacity = values[..., channels]
+    elif len(clear) == 2 * channels:  # One colour stands for transparent.
+        opacity = (values != np.frombuffer(clear, ">u2")).any(axis=2) * np.uint16(white)
+    return Picture(values[..., :channels], white, opacity)
 
 
 def _chunks(file: File, data: bytes) -> Iterator[tuple[bytes, bytes]]:

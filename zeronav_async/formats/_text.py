@@ -52,7 +52,10 @@ def read_text(file: File, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 
 def read_json(file: File) -> Any:
-    text = read_text(file)
+    return json_of(file, read_text(file))
+
+
+def json_of(file: File, text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

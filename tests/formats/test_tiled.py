@@ -1,0 +1,255 @@
+import base64
+import gzip
+import json
+import subprocess
+import sys
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+
+import zeronav_async as zn
+from zeronav_async.formats import load_grid
+
+from .samples import ENCODINGS, drawn, mutations
+
+ROOM = [".#..", ".#.#", "...."]
+FLOOR = [1] * 12
+WALLS = [0, 2, 0, 0, 0, 2 | 0x80000000, 0, 2 | 0x70000000, 0, 0, 0, 0]
+MIXED = [tile or 1 for tile in WALLS]
+PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": lambda data: gzip.compress(data, mtime=0)}
+
+
+def packed(ids, compression):
+    return base64.b64encode(PACKERS[compression](np.array(ids, "<u4").tobytes())).decode()
+
+
+def layer(name, ids, form="csv", more=""):
+    if form == "csv":
+        data = f'<data encoding="csv">\n{",".join(map(str, ids))}\n</data>'
+    elif form == "xml":
+        data = "<data>" + "".join(f'<tile gid="{n}"/>' if n else "<tile/>" for n in ids) + "</data>"
+    else:
+        data = f'<data encoding="base64" compression="{form}">\n {packed(ids, form)}\n</data>'
+    return f'<layer name="{name}" width="4" height="3" {more}>{data}</layer>\n'
+
+
+def tile(number, **properties):
+    entries = "".join(f'<property name="{key}" value="{v}"/>' for key, v in properties.items())
+    return f'<tile id="{number}"><properties>{entries}</properties></tile>'
+
+
+def tileset(tiles=""):
+    return (
+        '<tileset firstgid="1" name="t" tilewidth="16" tileheight="16" tilecount="4" columns="2">'
+        f'<image source="gone.png" width="32" height="32"/>{tiles}</tileset>\n'
+    )
+
+
+def tmx(layers, tiles="", tilesets=None):
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<map orientation="orthogonal" width="4" height="3" tilewidth="16" tileheight="16" '
+        f'infinite="0">\n{tilesets or tileset(tiles)}{layers}</map>\n'
+    )
+
+
+def tmj(*layers, **more):
+    size = {"width": 4, "height": 3, "tilewidth": 16, "tileheight": 16}
+    layers = [{"type": "tilelayer", "name": "Walls"} | each for each in layers]
+    return json.dumps(size | {"layers": layers} | more, indent=1)
+
+
+def objects(*shapes):
+    return f'<objectgroup name="Collisions">{"".join(shapes)}</objectgroup>'
+
+
+PLAIN = tmx(layer("Ground", FLOOR) + layer("Collision", WALLS, more='visible="0"'))
+SOLID = [{"id": 1, "properties": [{"name": "collides", "type": "bool", "value": True}]}]
+JSON = tmj({"name": "World", "data": MIXED}, tilesets=[{"firstgid": 1, "tiles": SOLID}])
+RECTANGLES = objects(
+    '<object x="15" y="-9" width="18.5" height="42"/>',
+    '<object x="48" y="16" width="16" height="2"/>',
+    '<object x="0" y="0"><point/></object>',
+)
+INFINITE = tmx(
+    '<layer name="Walls" width="30" height="20"><data encoding="csv">'
+    '<chunk x="-2" y="-2" width="2" height="2">0,0,0,2</chunk>'
+    '<chunk x="0" y="0" width="4" height="2">0,0,0,0,0,2,0,0</chunk></data></layer>'
+).replace('infinite="0"', 'infinite="1"')
+
+
+@pytest.mark.parametrize("way", ENCODINGS)
+@pytest.mark.parametrize(
+    ("suffix", "text"), [(".TMX", PLAIN), (".json", JSON)], ids=["xml", "json"]
+)
+def test_a_map_reads_the_same_however_it_was_saved(saved, suffix, text, way):
+    assert drawn(load_grid(saved(suffix, ENCODINGS[way](text)))) == ROOM
+
+
+MAPS = {
+    **{f"data as {form}": (tmx(layer("walls", WALLS, form)), {}) for form in ("xml", *PACKERS)},
+    "base64 in JSON": (
+        tmj({"encoding": "base64", "compression": "zlib", "data": packed(WALLS, "zlib")}),
+        {},
+    ),
+    "isometric": (PLAIN.replace("orthogonal", "isometric"), {}),
+    "a group of walls": (tmx(f'<group name="Obstacles">{layer("Trees", WALLS)}</group>'), {}),
+    "a layer by its path": (
+        tmx(f'<group name="A">{layer("T", WALLS)}</group>' + layer("T", FLOOR)),
+        {"layer": "a/t"},
+    ),
+    "ids": (tmx(layer("World", MIXED)), {"blocked": [2, 3]}),
+    "ids in a layer": (tmx(layer("A", MIXED) + layer("B", [2] * 12)), {"blocked": 2, "layer": "A"}),
+    "void": (tmx(layer("A", [int(not n) for n in WALLS]) + layer("B", [0] * 12)), {"blocked": 0}),
+    "not walkable": (tmx(layer("World", MIXED), tile(1, Walkable="false")), {}),
+    "solid": (tmx(layer("Walls", MIXED), tile(1, solid="true")), {}),
+    "floor among walls": (tmx(layer("Walls", MIXED), tile(0, walkable="true")), {}),
+    "a collision shape": (
+        tmx(layer("World", MIXED), '<tile id="1"><objectgroup><object/></objectgroup></tile>'),
+        {},
+    ),
+    "rectangles": (tmx(layer("Ground", FLOOR) + RECTANGLES), {}),
+}
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_the_ways_to_mark_walls(saved, name):
+    text, options = MAPS[name]
+    assert drawn(load_grid(saved(".tmx", text), **options)) == ROOM
+
+
+@pytest.mark.parametrize("form", ["csv", "zlib", "gzip"])
+def test_pytmx_finds_the_same_walls(saved, form):
+    pytmx = pytest.importorskip("pytmx")
+    rng = np.random.default_rng(0)
+    ids = rng.integers(1, 5, 12) | rng.integers(0, 8, 12) << 29
+    file = saved(".tmx", tmx(layer("World", ids, form), tile(2, solid="true")))
+    theirs = pytmx.TiledMap(str(file))
+    walls = [[bool(theirs.get_tile_properties(x, y, 0)) for x in range(4)] for y in range(3)]
+    assert (~load_grid(file).walkable).tolist() == walls
+
+
+@pytest.mark.parametrize(
+    "content", [tileset(tile(1, blocked="true")), json.dumps({"tilewidth": 16, "tiles": SOLID})]
+)
+def test_an_external_tileset_counts_from_its_first_id(saved, tmp_path, content):
+    (tmp_path / "sets").mkdir()
+    (tmp_path / "sets" / "a.tsx").write_text(content)
+    sets = r'<tileset firstgid="1" source="unused.tsx"/><tileset firstgid="9" source="sets\a.tsx"/>'
+    text = tmx(layer("World", [each + 8 for each in MIXED]), tilesets=sets)
+    assert drawn(load_grid(saved(".tmx", text))) == ROOM
+
+
+def test_the_highest_tile_gives_the_cost_and_the_material(saved):
+    tiles = tile(0, cost=2) + tile(2, cost=4, material="mud")
+    text = tmx(layer("A", FLOOR) + layer("B", [0] * 9 + [3, 0, 0]) + layer("Walls", WALLS), tiles)
+    grid = load_grid(saved(".tmx", text))
+    with zn.Runtime() as nav:
+        assert nav.find_path(grid, (0, 2), (2, 2)).cost == 6
+        nav.register_material_cost("mud", 10)
+        assert nav.find_path(grid, (0, 2), (2, 2)).cost == 42
+
+
+def test_an_infinite_map_keeps_tileds_coordinates(saved):
+    grid = load_grid(saved(".tmx", INFINITE))
+    assert (drawn(grid), grid.origin) == (["#..", "...", "..#"], (-1, 0, -1))
+    assert load_grid(saved(".tmx", INFINITE), origin=(10, 1, 0), voxel_size=2).origin == (8, 1, -2)
+
+
+REFUSED = {
+    "nothing says which.*layer=.*'World'.*1, 2": (tmx(layer("World", MIXED)), 2),
+    "nothing says which": (tmx(layer("World", MIXED), tile(0, walkable="true")), 2),
+    "a tile in every cell": (tmx(layer("Walls", MIXED)), 4),
+    "'hexagonal'": (PLAIN.replace("orthogonal", "hexagonal"), 2),
+    "'staggered'": (PLAIN.replace("orthogonal", "staggered"), 2),
+    "'zstd'.*Tile Layer Format": (tmx(layer("Walls", WALLS, "zlib")).replace("zlib", "zstd"), 4),
+    "11 tiles for 4 x 3": (tmx(layer("Walls", WALLS[1:])), 4),
+    "tile 1 of the layer 'Walls' is -1": (tmj({"data": [-1] * 12}), None),
+    "'a.tsx'.*no such file": (PLAIN.replace('firstgid="1"', 'firstgid="1" source="a.tsx"'), 3),
+    "true or false, not 'maybe'": (tmx(layer("A", MIXED), tile(1, solid="maybe")), 3),
+    "'cost' must be 0 or more": (tmx(layer("A", MIXED), tile(1, cost=-1)), 3),
+    "offset": (tmx(layer("Walls", WALLS, more='offsetx="16"')), 4),
+    "rectangle": (tmx(objects('<object x="0" y="0"><ellipse/></object>')), 4),
+    "too large": (tmj({"data": []}, width=10**5, height=10**5), None),
+    "size of 1,000,006 x": (INFINITE.replace('x="0" y="0"', 'x="1000000" y="9999"'), 2),
+    "nested": (tmx("<group>" * 5000 + "</group>" * 5000), 4),
+    "entity": ('<!DOCTYPE map [<!ENTITY a "b">]><map/>', 1),
+    "not valid XML": ("\n" + PLAIN.replace("</tileset>", ""), 11),
+    "not a Tiled map": ('{"version": 1, "nodes": []}', None),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_what_is_broken_or_ambiguous_is_refused(saved, cause):
+    text, line = REFUSED[cause]
+    with pytest.raises(zn.FormatError, match=cause) as caught:
+        load_grid(saved(".tmx", text))
+    assert caught.value.line == line
+
+
+def test_an_unknown_layer_names_the_known_ones(saved):
+    with pytest.raises(zn.FormatError, match="no layer 'x'; the map has 'Collision', 'Ground'"):
+        load_grid(saved(".tmx", PLAIN), layer="x")
+
+
+def test_data_is_not_inflated_past_the_layers_size(saved):
+    file = saved(".tmx", tmx(layer("Walls", np.zeros(5_000_000), "zlib")))
+    tracemalloc.start()
+    try:
+        with pytest.raises(zn.FormatError, match="more tiles than"):
+            load_grid(file)
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_map_needs_no_other_package(saved):
+    script = (
+        "import sys; from zeronav_async.formats import load_grid; "
+        "load_grid(sys.argv[1]); print(*sys.modules)"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, saved(".tmx", PLAIN)], text=True
+    )
+    assert not {"pygame", "pytmx", "PIL"} & set(output.split())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [PLAIN, JSON, INFINITE, *(MAPS[name][0] for name in ("data as gzip", "solid", "rectangles"))],
+    ids=range(6),
+)
+def test_damaged_maps_raise_nothing_but_format_error(saved, text):
+    refused = 0
+    for data in mutations(text.encode(), 600):
+        try:
+            load_grid(saved(".tmx", data))
+        except zn.FormatError:
+            refused += 1
+    assert 300 < refused < 600
+
+
+def with_one_value_replaced(document, value):
+    yield value
+    if isinstance(document, dict | list):
+        for key in document if isinstance(document, dict) else range(len(document)):
+            for changed in with_one_value_replaced(document[key], value):
+                copy = document.copy()
+                copy[key] = changed
+                yield copy
+
+
+@pytest.mark.parametrize("value", [None, True, -1, 0.5, 10**400, "x", [], [1], {}], ids=range(9))
+def test_json_of_the_wrong_type_raises_nothing_but_format_error(saved, value):
+    document = json.loads(JSON)
+    box = {"x": 0, "y": 0, "width": 9, "height": 9, "rotation": 0}
+    document["layers"].append({"type": "objectgroup", "name": "Walls", "objects": [box]})
+    refused = 0
+    for changed in with_one_value_replaced(document, value):
+        try:
+            load_grid(saved(".tmj", json.dumps(changed)))
+        except zn.FormatError:
+            refused += 1
+    assert refused > 10

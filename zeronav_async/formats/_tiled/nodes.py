@@ -1,0 +1,124 @@
+"""One checked view of Tiled's XML and JSON, which mostly share their names."""
+
+import math
+from typing import Any
+from xml.parsers import expat
+
+import attrs
+
+from ..._checks import shown
+from ..._errors import FormatError
+from .._files import File
+from .._text import json_of, read_text
+
+MAX_NUMBER = 1 << 32
+
+# The list of the JSON form in which each XML element belongs.
+_LISTS = {
+    **dict.fromkeys(("layer", "objectgroup", "imagelayer", "group"), "layers"),
+    **{tag: f"{tag}s" for tag in ("tileset", "tile", "chunk", "object")},
+    "property": "properties",
+}
+_SHAPES = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
+
+
+@attrs.frozen(eq=False)
+class Node:
+    """An element or an object. Only XML has a `tag`, a `line` and `text`."""
+
+    file: File
+    fields: dict[str, Any]
+    tag: str = ""
+    line: int | None = None
+    text: list[str] = attrs.field(factory=list)
+
+    def error(self, cause: str) -> FormatError:
+        return FormatError(self.file, self.line, cause)
+
+    def word(self, key: str, default: str = "") -> str:
+        value = self.fields.get(key, default)
+        if not isinstance(value, str):
+            raise self.error(f"{key!r} must be text, not {shown(value)}")
+        return value
+
+    def number(self, key: str, default: float | None = None) -> float:
+        value = self.fields.get(key, default)
+        if value is None:
+            raise self.error(f"{key!r} is missing")
+        if not abs(number := number_in(value)) <= MAX_NUMBER:
+            raise self.error(f"{key!r} must be a number within ±{MAX_NUMBER:,}, not {shown(value)}")
+        return number
+
+    def whole(self, key: str, default: int | None = None, least: int = 0) -> int:
+        number = self.number(key, default)
+        if number < least or number % 1:
+            raise self.error(f"{key!r} must be a whole number, {least} or more, not {number:g}")
+        return int(number)
+
+    def children(self, key: str) -> list["Node"]:
+        items = self.fields.get(key, [])
+        if not isinstance(items, list) or not all(isinstance(each, dict | Node) for each in items):
+            raise self.error(
+                f"{key!r} must be a list of objects; save the file with Tiled 1.2 or later"
+            )
+        return [each if isinstance(each, Node) else Node(self.file, each) for each in items]
+
+    def is_rectangle(self) -> bool:
+        others = (*_SHAPES, "gid", "template")
+        return not any(self.fields.get(key) for key in others) and not self.number("rotation", 0)
+
+
+def number_in(value: object) -> float:
+    """NaN for what is no number."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return math.nan
+    try:
+        return float(value)
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def read_root(file: File) -> Node:
+    """Goes by the content, since a map of one form may use a tileset of the other."""
+    text = read_text(file)
+    if text.lstrip().startswith("<"):
+        return _xml_root(file, text)
+    document = json_of(file, text)
+    return Node(file, document if isinstance(document, dict) else {})
+
+
+def _xml_root(file: File, text: str) -> Node:
+    document = text.lstrip()  # XML allows nothing before its declaration.
+    skipped = text.count("\n", 0, len(text) - len(document))
+    parser, top = expat.ParserCreate(), Node(file, {})
+    stack, roots = [top], []
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        fields = {key: value for key, value in attributes.items() if key not in _LISTS.values()}
+        node, parent = Node(file, fields, tag, skipped + parser.CurrentLineNumber), stack[-1]
+        if parent is top:
+            roots.append(node)
+        elif tag in ("properties", "data"):  # Wrappers that JSON does without.
+            parent.fields.update(fields)
+            node = parent
+        elif tag in _LISTS:
+            parent.fields.setdefault(_LISTS[tag], []).append(node)
+        elif tag in _SHAPES:
+            parent.fields[tag] = True
+        stack.append(node)
+
+    def refuse_entity(*_: object) -> None:
+        line = skipped + parser.CurrentLineNumber
+        raise FormatError(file, line, "the XML declares an entity, which Tiled never does")
+
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: stack.pop()
+    parser.CharacterDataHandler = lambda piece: stack[-1].text.append(piece)
+    parser.EntityDeclHandler = refuse_entity
+    try:
+        parser.Parse(document, True)
+    except expat.ExpatError as error:
+        cause = f"this is not valid XML: {expat.ErrorString(error.code)}"
+        raise FormatError(file, skipped + error.lineno, cause) from None
+    return roots[0]

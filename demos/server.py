@@ -16,7 +16,8 @@ import zeronav_async as zn
 
 HOST, HZ, BUDGET_MS = "127.0.0.1", 60, 5.0
 SIZE = 128
-DOORS = {"north": (64, 20), "south": (64, 100)}
+# Cells and not blockers, since a grid that has no zones is searched several times as fast.
+DOORS = {"north": np.s_[19:22, 64], "south": np.s_[99:102, 64]}
 
 MAX_CLIENTS = 256
 # For each client:
@@ -37,10 +38,8 @@ class Server:
         self.nav = zn.Runtime(BUDGET_MS, max_jobs_per_group=MAX_IN_FLIGHT + 1)
         walkable = np.ones((SIZE, SIZE), bool)
         walkable[:, 64] = False
-        self.doors = {}
-        for name, (x, z) in DOORS.items():
-            walkable[z - 1 : z + 2, x] = True
-            self.doors[name] = self.nav.add_blocker(zn.Box.around((x, z), (1, 3)), blocked=False)
+        for cells in DOORS.values():
+            walkable[cells] = True
         self.grid = zn.GridGraph(walkable)
         self.clients: set[Client] = set()
 
@@ -151,7 +150,7 @@ class Client:
             case {"op": "forget", "path": path_id} if is_id(path_id):
                 self.send(request_id, ok=self.forget(path_id))
             case {"op": "door", "name": str(name), "open": bool(is_open)} if name in DOORS:
-                self.server.doors[name].blocked = not is_open
+                self.server.grid.set_walkable(DOORS[name], is_open)
                 self.send(request_id, ok=True)
             case _:
                 usage = "path (start, goal), forget (path) or door (name, open)"

@@ -180,7 +180,8 @@ def draw(game: Game, screen: pygame.Surface, font: pygame.Font) -> None:
         screen.fill(colour, (GRAPH.right - 3 * age, GRAPH.bottom - height, 2, height))
     line = GRAPH.bottom - BUDGET_MS * scale
     pygame.draw.line(screen, YELLOW, (GRAPH.left, line), (GRAPH.right, line))
-    write("budget", GRAPH.left + 6, line - 18, YELLOW)
+    write("budget", GRAPH.left + 6, line - 24, YELLOW)
+    write("red: over budget", GRAPH.right - 124, GRAPH.top - 24, RED)
     write(f"{BUDGET_MS:g} ms", 16, line - 7, YELLOW)
     write("0 ms", 16, GRAPH.bottom - 12)
     times = f"now {game.frame_ms[-1]:.2f} ms, worst shown {max(game.frame_ms):.2f} ms"

@@ -55,7 +55,7 @@ class Canvas:
 
     def key(self, label: str, colour: Any, **style: Any) -> None:
         """A legend entry for an area."""
-        style = {"edgecolor": "#00000055", "linewidth": 0.5} | style
+        style = {"edgecolor": "#00000055", "linewidth": 0.5, **style}
         self.keys.setdefault(label, Patch(facecolor=colour, **style))
 
     def areas(self, label: str, shapes: Shapes, layer: Layer, colour: Any, **style: Any) -> None:
@@ -77,7 +77,7 @@ class Canvas:
             flat = flat[((flat >= self.view[0]) & (flat <= self.view[1])).all(axis=1)]
         if len(flat):
             self.include(flat)
-            style = {"markeredgecolor": "white", "zorder": Layer.MARKS, "linestyle": ""} | style
+            style = {"markeredgecolor": "white", "zorder": Layer.MARKS, "linestyle": "", **style}
             marks = Line2D(flat[:, 0], flat[:, 1], marker=marker, label=label, **style)
             self.axes.add_line(marks)
             if label is not None:
@@ -85,7 +85,7 @@ class Canvas:
 
     def arrows(self, starts: Flat, steps: Flat, layer: Layer, **style: Any) -> None:
         """Their length is in metres, and their width in inches."""
-        style = {"width": 0.012, "headwidth": 4, "minlength": 0, "zorder": layer} | style
+        style = {"width": 0.012, "headwidth": 4, "minlength": 0, "zorder": layer, **style}
         self.axes.quiver(
             *starts.T, *steps.T, angles="xy", scale_units="xy", scale=1, units="inches", **style
         )

@@ -38,6 +38,6 @@ def chart_of(reports: list[FrameReport], title: str | None) -> Figure:
     axes.set_xlabel("frame", fontsize=_furniture.FONT_SIZE)
     axes.set_ylabel("milliseconds", fontsize=_furniture.FONT_SIZE)
     _furniture.add_title(axes, title)
-    legend_width, _ = _furniture.add_legend(axes, keys)
-    figure.set_size_inches(7.5 + legend_width, 3.2)
+    _furniture.add_legend(axes, keys)
+    _furniture.fit(figure, axes, 7, 2.7)
     return figure

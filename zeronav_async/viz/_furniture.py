@@ -16,12 +16,13 @@ from ._colours import INK
 
 FONT_SIZE = 9
 MAX_LABEL = 48
-ROW_INCHES = 0.2
+RIM_INCHES = 0.1
 
 
 def new_figure() -> tuple[Figure, Axes]:
     """Unknown to pyplot, so it needs no display and is freed like any other object."""
-    figure = Figure(dpi=100, layout="constrained", facecolor="white")
+    figure = Figure(dpi=100, facecolor="white")
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     axes = figure.add_subplot()
     axes.tick_params(labelsize=FONT_SIZE - 1)
@@ -33,10 +34,10 @@ def add_title(axes: Axes, title: str | None, pad: float = 6) -> None:
         _as_plain(axes.set_title(title, fontsize=FONT_SIZE + 2, pad=pad))
 
 
-def add_legend(axes: Axes, keys: Mapping[str, Artist]) -> tuple[float, float]:
-    """To the right, where it hides nothing. Returns the inches that it needs."""
+def add_legend(axes: Axes, keys: Mapping[str, Artist]) -> None:
+    """To the right, where it hides nothing."""
     if not keys:
-        return 0, 0
+        return
     # The words go in afterwards, since matplotlib drops those that start with an underscore.
     legend = axes.legend(
         list(keys.values()),
@@ -51,8 +52,23 @@ def add_legend(axes: Axes, keys: Mapping[str, Artist]) -> tuple[float, float]:
         half = MAX_LABEL // 2
         text.set_text(label if len(label) <= MAX_LABEL else f"{label[:half]}…{label[-half:]}")
         _as_plain(text)
-    size = legend.get_window_extent()
-    return size.width / axes.figure.dpi + 0.1, size.height / axes.figure.dpi
+
+
+def fit(figure: Figure, axes: Axes, width: float, height: float) -> None:
+    """Give the axes these inches, and the figure what their labels need besides.
+
+    Matplotlib's layout engines cut labels off axes of a fixed aspect.
+    """
+    figure.set_size_inches(width, height)
+    axes.set_position((0, 0, 1, 1))
+    beside = [*axes.findobj(AnchoredOffsetbox), *filter(None, [axes.get_legend()])]
+    pixels = axes.get_tightbbox(bbox_extra_artists=beside)
+    assert pixels is not None
+    left, bottom, wide, high = (
+        n / figure.dpi for n in pixels.padded(RIM_INCHES * figure.dpi).bounds
+    )
+    figure.set_size_inches(wide, high)
+    axes.set_position((-left / wide, -bottom / high, width / wide, height / high))
 
 
 def add_scale(axes: Axes, width: float) -> None:

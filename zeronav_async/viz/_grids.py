@@ -1,6 +1,7 @@
 """Grids as one image, and flow fields as arrows over it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -25,7 +26,17 @@ def draw_grid(canvas: Canvas, grid: GridGraph, scene: Scene) -> None:
     """Of a 3D grid, the highest open cell of each column."""
     ground = grid._ground
     stride = math.ceil(max(ground.size[::2]) / MAX_PIXELS)
-    counts, layers, costs, materials = columns_of(ground.now.cells, stride)
+    low, high = _corners(grid)
+    canvas.include([low, high])
+    size = stride * grid.voxel_size
+    near, far = (low, high) if canvas.view is None else canvas.view.clip(low, high)
+    first = np.floor((near - low) / size + 1e-6).astype(int)
+    last = np.ceil((far - low) / size - 1e-6).astype(int)
+    if (first >= last).any():
+        return
+    shown = np.s_[first[1] : last[1], first[0] : last[0]]
+    columns: tuple[NDArray[Any], ...] = columns_of(ground.now.cells, stride)
+    counts, layers, costs, materials = (array[shown] for array in columns)
     multipliers = np.array([scene.multiplier(label) for label in ground.materials])
     is_open, factors = counts > 0, multipliers[materials]
     with np.errstate(invalid="ignore", over="ignore"):
@@ -42,13 +53,11 @@ def draw_grid(canvas: Canvas, grid: GridGraph, scene: Scene) -> None:
     if ground.size[1] > 1 and is_open.any():
         _shade_layers(canvas, image, grid, counts, layers)
 
-    low, high = _corners(grid)
-    far = low + np.array(counts.shape[::-1]) * stride * grid.voxel_size
+    (left, top), (right, bottom) = low + first * size, low + last * size
     pixels = (image * 255).round().astype(np.uint8)
     canvas.axes.imshow(
-        pixels, extent=(low[0], far[0], far[1], low[1]), origin="upper", zorder=Layer.GROUND
+        pixels, extent=(left, right, bottom, top), origin="upper", zorder=Layer.GROUND
     )
-    canvas.include([low, high])
 
 
 def draw_flow(canvas: Canvas, field: FlowField) -> None:

@@ -24,7 +24,7 @@ def draw_links(canvas: Canvas, scene: Scene) -> None:
     for label, links in groups.items():
         colour, marker, size = LOOKS[label]
         ends = np.array([[(x, z) for x, _, z in ends_of(link._values)] for link in links])
-        canvas.marks(label, ends, marker, color=colour, markersize=size)
+        canvas.marks(label, ends, marker, color=colour, markersize=size, zorder=Layer.MOVERS)
         canvas.lines(None, ends, Layer.LINES, color=colour, linewidth=1.4, linestyle=":")
         one_way = ends[[not link.bidirectional for link in links]]
         if len(one_way):

@@ -55,10 +55,12 @@ def draw_geometry(canvas: Canvas, geometry: Geometry) -> None:
 
 
 def draw_cover(canvas: Canvas, scene: Scene) -> None:
-    for kind, marker, size in ((CoverKind.LOW, "v", 7), (CoverKind.HIGH, "^", 8)):
+    for kind, marker, size in ((CoverKind.LOW, "v", 6), (CoverKind.HIGH, "^", 6)):
         points = [point.xz for point in scene.all(CoverPoint) if point.kind is kind]
         colour = _colours.START if kind is CoverKind.LOW else "#0b4d2a"
-        canvas.marks(f"{kind} cover", points, marker, color=colour, markersize=size)
+        canvas.marks(
+            f"{kind} cover", points, marker, color=colour, markersize=size, markeredgewidth=0.4
+        )
 
 
 def _draw_polygons(canvas: Canvas, mesh: NavMesh, scene: Scene) -> None:

@@ -36,23 +36,21 @@ def picture_of(scene: Scene, title: str | None, view: Box | None) -> Figure:
     draw_zones(canvas, scene)
     for field in scene.all(FlowField):
         draw_flow(canvas, field)
-    draw_links(canvas, scene)
     draw_paths(canvas, scene)
+    draw_links(canvas, scene)
     draw_cover(canvas, scene)
     draw_agents(canvas, scene)
     draw_followers(canvas, scene)
 
     low, high = _limits(canvas)
     axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal", facecolor=NOTHING)
-    axes.set_anchor("N")
     axes.set_xlabel("X (m)", fontsize=_furniture.FONT_SIZE)
     axes.set_ylabel("Z (m)", fontsize=_furniture.FONT_SIZE)
     _furniture.add_title(axes, title, pad=20)
     _furniture.add_scale(axes, high[0] - low[0])
-    legend_width, legend_height = _furniture.add_legend(axes, canvas.keys)
+    _furniture.add_legend(axes, canvas.keys)
     width, height = (high - low) * (MAP_INCHES / (high - low)).min()
-    rim = 0.8 + 0.3 * bool(title)
-    figure.set_size_inches(width + legend_width + 0.8, max(height, legend_height) + rim)
+    _furniture.fit(figure, axes, width, height)
     return figure
 
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
@@ -32,11 +33,11 @@ def draw_roads(canvas: Canvas, network: RoadNetwork) -> None:
     step = max(across / SAMPLES_ACROSS, 0.25)
     ribbons = [part for part in parts if isinstance(part, Ribbon)]
     outlines = [_outline(ribbon, step) for ribbon in ribbons]
-    # The rim keeps a road in sight when it is narrower than a pixel.
-    rim = {"edgecolor": _colours.ROAD, "linewidth": 0.6}
-    canvas.areas("road", outlines, Layer.GROUND, _colours.ROAD, **rim)
     lane_width = max((ribbon.style.lane_width for ribbon in ribbons), default=0)
     is_close = across <= LANES_ACROSS * lane_width
+    # From afar, the rim and a darker colour keep in sight a road that is narrower than a pixel.
+    colour = _colours.ROAD if is_close else _colours.WALL
+    canvas.areas("road", outlines, Layer.GROUND, colour, edgecolor=colour, linewidth=0.7)
     _draw_junctions(canvas, [part for part in parts if isinstance(part, Junction)], is_close)
     if is_close:
         ways = [Way(ribbon, n) for ribbon in ribbons for n in range(len(ribbon.style.offsets))]
@@ -55,7 +56,7 @@ def _draw_junctions(canvas: Canvas, junctions: list[Junction], is_close: bool) -
     meshes = [junction.arrays()[:2] for junction in junctions]
     triangles = np.concatenate([np.empty((0, 3, 2)), *(v[:, ::2][top] for v, top in meshes)])
     if len(triangles):
-        colour = _colours.JUNCTION if is_close else _colours.ROAD
+        colour = _colours.JUNCTION if is_close else _colours.WALL
         # As one path, no seams show between the triangles. `add_patch` would measure each of them.
         path = Path.make_compound_path_from_polys(triangles)
         canvas.axes.add_artist(PathPatch(path, color=colour, linewidth=0, zorder=Layer.GROUND))
@@ -72,9 +73,13 @@ def _draw_lanes(
         along = np.linspace(0, way.length, math.ceil(way.length / (3 * step)) + 2).tolist()
         lines.append([way.at(distance)[0].xz for distance in along])
     canvas.lines("lane", lines, Layer.MARKINGS, color=_colours.LANE, linewidth=min(60 * share, 1))
+    if "lane" in canvas.keys:  # A pale line needs its road behind it in the legend too.
+        road = withStroke(linewidth=7, foreground=_colours.ROAD)
+        canvas.keys["lane"] = Line2D([], [], color=_colours.LANE, lw=1, path_effects=[road])
     if share * ARROWS_UP_TO >= 1:
         middles = np.array([way.at(way.length / 2) for way in ways])[..., ::2]
-        steps = middles[:, 1] * 1.5 * ways[0].ribbon.style.lane_width
+        lengths = [[min(1.5 * way.ribbon.style.lane_width, way.length / 2)] for way in ways]
+        steps = middles[:, 1] * lengths
         head = {"width": min(0.9 * share, 0.015), "headwidth": 6, "headlength": 7}
         canvas.arrows(middles[:, 0], steps, Layer.MARKINGS, color=_colours.LANE, **head)
     stops = [network._lanes.describe(way).stop_line for way in ways]

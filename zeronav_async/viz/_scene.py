@@ -60,13 +60,14 @@ class Scene:
             self._add(agent.path._graph for agent in agents)
         self.graphs: list[Graph] = self.all(Graph)
         self._add(terrain for roads in self.all(RoadNetwork) for terrain in roads.terrains)
-        self._add(filter(self._applies, nav._world.handles.values()))
+        self._add(handle for handle in nav._world.handles.values() if self._applies(handle))
         self._add(agent for agent in agents if agent.path._graph in self.graphs)
         self._add(entry.value for entry in (crowd.followers.due.entries if crowd else ()))
 
     def all(self, kind: Callable[..., T]) -> list[T]:
-        things: Iterable[Any] = self._things.values()
-        return [thing for thing in things if isinstance(thing, cast(type, kind))]
+        """`kind` is a class. As `type[T]`, mypy would refuse abstract ones."""
+        found = [thing for thing in self._things.values() if isinstance(thing, cast(type, kind))]
+        return cast(list[T], found)
 
     def multiplier(self, label: str | None) -> float:
         return 1.0 if label is None else self._costs.get(label, 1.0)

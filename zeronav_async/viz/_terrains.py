@@ -19,6 +19,8 @@ def draw_terrain(canvas: Canvas, terrain: Terrain) -> None:
     )
     local = np.broadcast_arrays(columns, heights[np.ix_(rows, columns)], rows[:, None])
     points = np.stack(local, axis=-1) @ matrix[:3, :3].T + matrix[:3, 3]
+    if not canvas.shows(points[..., ::2]):
+        return
     normals = np.cross(points[1:, :-1] - points[:-1, 1:], points[1:, 1:] - points[:-1, :-1])
     normals *= np.copysign(1, normals[..., 1:2]) / np.linalg.norm(normals, axis=-1, keepdims=True)
     # Level ground keeps the legend's colour.

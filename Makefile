@@ -4,7 +4,7 @@ BIN := .venv/bin
 KERNELS := $(shell find zeronav_async -name '*.pyi')
 KERNEL_SOURCES := $(KERNELS:.pyi=.py) $(shell find zeronav_async -name '*.pxd')
 
-.PHONY: run test lint bench build clean
+.PHONY: run test lint bench pictures build clean
 
 run: build
 	$(BIN)/zeronav run $(JOB)
@@ -22,6 +22,9 @@ lint: build .venv/lint.extra
 bench: build .venv/bench.extra
 	$(BIN)/python -m compileall -q zeronav_async
 	$(BIN)/python -m benchmarks
+
+pictures: build .venv/viz.extra
+	$(BIN)/python docs/pictures.py
 
 build: .venv/kernels.built
 

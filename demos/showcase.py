@@ -1,15 +1,16 @@
 """Lava, a road, a crosswalk, a ladder to an upper floor, and a door that closes on the path.
 
-Run it with `python demos/showcase.py`.
+Run it with `python demos/showcase.py`. `--png FILE` draws both paths.
 """
 
+import argparse
 import asyncio
 import itertools
 import math
 
 import numpy as np
 
-from zeronav_async import AgentProfile, Box, GridGraph, Path, Runtime, WaypointAction
+from zeronav_async import AgentProfile, Box, GridGraph, Path, Runtime, WaypointAction, viz
 
 WIDTH, DEPTH, UPSTAIRS = 20, 8, 3
 START, GOAL = (0, 0, 1), (18, UPSTAIRS, 1)
@@ -60,7 +61,7 @@ def show(title: str, grid: GridGraph, path: Path, *, is_door_closed: bool) -> No
         print(f"  {link}")
 
 
-async def main() -> None:
+async def main(png: str | None) -> None:
     print(LEGEND)
     with Runtime(budget_ms=2) as nav:
         grid = build_level(nav)
@@ -79,9 +80,14 @@ async def main() -> None:
                 f"\nThe door closes: {path.status} by a {event.cause} before waypoint {event.index}"
             )
 
-            await path.compute_async(path.position, GOAL)
-            show("Door closed", grid, path, is_door_closed=door.blocked)
+            detour = nav.create_path(grid, walker)  # The blocked path is kept for the picture.
+            await detour.compute_async(path.position, GOAL)
+            show("Door closed", grid, detour, is_door_closed=door.blocked)
+        if png:
+            viz.draw(nav, path, detour, title="The door has closed on the road").savefig(png)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--png", metavar="FILE", help="save a picture of the level")
+    asyncio.run(main(parser.parse_args().png))

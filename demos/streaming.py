@@ -3,6 +3,7 @@
 The world's chunks arrive late, and some downloads fail. Run: python demos/streaming.py
 """
 
+import argparse
 import math
 import random
 from dataclasses import dataclass
@@ -53,7 +54,7 @@ def hills(box: zn.Box):
     return vertices, [face for i in strips for face in ((i, i + 1, i + 2), (i + 1, i + 3, i + 2))]
 
 
-def main() -> None:
+def main(png: str | None) -> None:
     with zn.Runtime(BUDGET_MS) as nav:
         server, player = ChunkServer(nav), Player()
         config = zn.NavMeshConfig(sector_size=SECTOR)
@@ -86,6 +87,8 @@ def main() -> None:
         x, _, z = player.position
         way = nav.run_until(nav.create_path(mesh).compute((x, z), (x + 30, z + 10)), dt=DT)
         totals = mesh.statistics()
+        if png:
+            zn.viz.draw(nav, way, title="The sectors that are held after the ride").savefig(png)
 
     frame_ms.sort()
     print(f"\nThe player reached x = {x:.0f} m and waited for ground in {waits} frames")
@@ -102,4 +105,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--png", metavar="FILE", help="save a picture of the last frame")
+    main(parser.parse_args().png)

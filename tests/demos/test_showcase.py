@@ -4,7 +4,8 @@ from pathlib import Path
 DEMO = Path(__file__).parents[2] / "demos" / "showcase.py"
 
 
-def test_the_path_takes_the_road_until_the_door_closes_and_always_the_ladder(capsys):
+def test_the_path_takes_the_road_until_the_door_closes_and_always_the_ladder(capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [DEMO.name])
     runpy.run_path(str(DEMO), run_name="__main__")
     _, before, event, after = capsys.readouterr().out.split("\n\n")
     assert "blocked by a blocker" in event

@@ -5,7 +5,8 @@ from pathlib import Path
 DEMO = Path(__file__).parents[2] / "demos" / "streaming.py"
 
 
-def test_the_ground_keeps_up_with_the_player_within_its_limit(capsys):
+def test_the_ground_keeps_up_with_the_player_within_its_limit(capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [DEMO.name])
     runpy.run_path(str(DEMO), run_name="__main__")
     out = capsys.readouterr().out
 

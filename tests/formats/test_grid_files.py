@@ -74,7 +74,6 @@ def test_a_legends_costs_reach_the_path(saved):
         ("0,1,2,3\n" + table(), None),
         (indexed(",0,1,2,3\n", "012"), None),
         (indexed("row,A,B,C,D\n", "123"), None),
-        (indexed("", "123"), None),
         (indexed("", ["north", "middle", "south"]), None),
         (table("-1", "17"), 17),
         (table("1", "0"), [0]),
@@ -89,6 +88,11 @@ def test_a_legends_costs_reach_the_path(saved):
 )
 def test_tables_as_spreadsheets_save_them(saved, text, blocked):
     assert drawn(load_grid(saved(".csv", text), blocked=blocked)) == ROOM
+
+
+def test_a_long_index_column_is_skipped(saved):
+    grid = load_grid(saved(".csv", indexed("", "123") + "4,1,0,0,0\n"))
+    assert drawn(grid) == [*ROOM, "#..."]
 
 
 def test_a_table_may_be_called_text(saved):
@@ -118,6 +122,8 @@ def test_empty_rows_and_columns_are_kept_where_empty_is_the_ground(saved):
         (".csv", "Level,,,\n" + table("", "x"), "x", 1, "title"),
         (".csv", "a,b,c,d\n" + table("", "x"), "x", 1, "could be labels"),
         (".csv", "0,1,2,3\n" + table("5", "7"), 7, 1, "could be labels"),
+        (".csv", "0,1,2,3\n" + table(), [1, 3], 1, "could be labels"),
+        (".csv", indexed("", "123"), None, 1, "first column.*could be labels"),
         (".csv", table(".", "#"), "x", None, "no cell holds 'x'"),
         (".npy", npy([[0, 2]]), None, None, "hold 0, 2.*blocked="),
         (".npy", npy([[0, math.nan]]), 1, None, r"\[0, 1\] holds NaN"),

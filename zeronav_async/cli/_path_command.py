@@ -11,7 +11,6 @@ import typer
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._grid.graph import GridGraph
 from .._runtime import Runtime
 from .._scheduling.job import Job
 from .._search.graph import Graph
@@ -21,6 +20,8 @@ from .._world.profile import AgentProfile
 from ..formats import _grids, _meshes
 from ..formats._files import reader_for
 from ..formats._osm.projection import projected
+from ..formats._tiled.loading import is_tiled_map
+from . import _grid_options as grid_options
 from . import _mesh_options as mesh_options
 from . import _road_options as road_options
 from ._frames import DEFAULT_HZ, run_frames
@@ -85,7 +86,10 @@ InDegrees = Annotated[bool, typer.Option("--degrees", help="Read --from and --to
 def path(
     file: Annotated[
         Path,
-        typer.Argument(metavar="WORLD", help="A .map or .3dmap, or a file as for bake or roads."),
+        typer.Argument(
+            metavar="WORLD",
+            help="A .tmx, .tmj, .txt, .csv, .png, .npy, .map or .3dmap, or as for bake or roads.",
+        ),
     ],
     start_text: Annotated[
         str, typer.Option("--from", metavar="X,Z", help="The start: X,Z or X,Y,Z.")
@@ -99,6 +103,9 @@ def path(
     exclude: Exclude = None,
     max_cost: MaxCost = None,
     max_expanded: MaxExpanded = None,
+    blocked: grid_options.Blocked = None,
+    legend: grid_options.Legend = None,
+    layer: grid_options.Layer = None,
     up: mesh_options.Up = None,
     agent_radius: mesh_options.AgentRadius = None,
     agent_height: mesh_options.AgentHeight = None,
@@ -123,14 +130,16 @@ def path(
 ) -> ExitCode:
     """Find the cheapest path between two points of a map, a mesh or roads.
 
-    The options from --up to --sector-size are for a mesh, and those from --by to --terrain-scale
-    for roads.
+    The options from --blocked to --layer are for a grid, those from --up to --sector-size for a
+    mesh, and those from --by to --terrain-scale for roads.
 
     \b
     Examples:
       zeronav path town.map --from 2,2 --to 250,250 --png way.png
       zeronav path town.map --from 2,2 --to 250,250 --json
       zeronav path town.map --from 2,2 --to 250,250 --smooth --radius 1
+      zeronav path level.tmx --from 1,1 --to 18,9 --layer Trees --png path.png
+      zeronav path floor.csv --from 0,0 --to 7,4 --blocked 2,3
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
       zeronav path yard.obj --from 2,2 --to 21,2,3 --agent-radius 0.3
       zeronav path streets.json --from -150,40 --to 200,-80 --by time
@@ -151,7 +160,13 @@ def path(
     roads = road_options.RoadOptions(
         drive, origin, terrain, terrain_spacing, terrain_origin, terrain_corners, terrain_scale
     )
+    reading: dict[str, object] = {
+        "blocked": grid_options.parsed_blocked(blocked),
+        "legend": grid_options.parsed_legend(legend),
+        "layer": layer or None,
+    }
     kind = _kind_of(file)
+    _check_options(kind, GRID, reading)
     _check_options(kind, MESH, {"up": up, **settings})
     _check_options(kind, ROADS, {"by": by, "degrees": degrees or None, **attrs.asdict(roads)})
     picture = Picture(png, file, terrain)
@@ -170,7 +185,7 @@ def path(
             mesh_options.add_level(nav, file, up)
             graph = world.added_to(nav)
         else:
-            world = _grid_world(file)
+            world = _grid_world(file, reading)
             graph = world.graph
         job = nav.create_path(
             graph,
@@ -206,6 +221,8 @@ def path(
 
 
 def _kind_of(file: Path) -> str:
+    if file.suffix.lower() == ".json" and not is_tiled_map(file):
+        return ROADS
     if kind := KINDS.get(file.suffix.lower()):
         return kind
     from ._road_sources import IS_SPEC  # noqa: PLC0415 - it loads the roads
@@ -227,9 +244,9 @@ def _mesh_world(settings: dict[str, float | None], radius: float | None) -> Mesh
     return MeshWorld(mesh_options.config_from(**settings))
 
 
-def _grid_world(file: Path) -> GridWorld:
-    cells = _grids.read_cells(file)
-    graph = GridGraph(cells.walkable)
+def _grid_world(file: Path, reading: dict[str, object]) -> GridWorld:
+    cells = _grids.read_cells(file, **reading)
+    graph = cells.graph()
     return GridWorld(graph, cells.walls, graph.walkable)
 
 

@@ -8,7 +8,7 @@ from ._table_rows import Row
 from ._wall_values import Value, listing
 
 SHORTEST_COUNT = 3
-"""`0, 1` is an ordinary row of cells, but `0, 1, 2` looks like labels."""
+"""`0, 1` is an ordinary row of cells, `0, 1, 2` could be either, and a longer count is labels."""
 
 
 def without_labels(file: File, rows: list[Row], blocked: Collection[Value]) -> list[Row]:
@@ -23,12 +23,12 @@ def without_labels(file: File, rows: list[Row], blocked: Collection[Value]) -> l
         _require_numbers(file, rows[0].line, "row", inner)
         rows, left = rows[1:], left[1:]
     elif _counts(top, SHORTEST_COUNT):
-        _require_flags(file, rows[0].line, "row", inner)
+        _require_labels(file, rows[0].line, "row", top, inner, blocked)
         rows, left = rows[1:], left[1:]
     if _names(left, inner | set(blocked)):
         _require_numbers(file, rows[0].line, "column", inner)
     elif _counts(left, SHORTEST_COUNT):
-        _require_flags(file, rows[0].line, "column", inner)
+        _require_labels(file, rows[0].line, "column", left, inner, blocked)
     else:
         return rows
     return [Row(row.line, row.values[1:]) for row in rows]
@@ -54,8 +54,15 @@ def _require_numbers(file: File, line: int, part: str, cells: set[Value]) -> Non
         raise _ambiguous(file, line, part, "has a different word in each cell", cells)
 
 
-def _require_flags(file: File, line: int, part: str, cells: set[Value]) -> None:
-    if not cells <= {0, 1, ""}:
+def _require_labels(
+    file: File,
+    line: int,
+    part: str,
+    count: list[Value],
+    cells: set[Value],
+    blocked: Collection[Value],
+) -> None:
+    if len(count) == SHORTEST_COUNT or not cells.union(blocked) <= {0, 1, ""}:
         raise _ambiguous(file, line, part, "counts upwards", cells)
 
 

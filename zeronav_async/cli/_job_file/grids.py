@@ -14,7 +14,9 @@ from ..._geometry.boxes import Box
 from ..._grid.arguments import MAX_CELLS, checked_shape
 from ..._grid.graph import GridGraph
 from ...formats._grid_cells import GridCells
+from ...formats._grid_options import checked_legend
 from ...formats._grids import read_cells
+from ...formats._tiled.loading import is_tiled_map
 from .._grid_world import GridWorld
 from .mistakes import JobFileError, under
 from .schema.graphs import CellRange, GridTable
@@ -46,8 +48,7 @@ class CellCounter:
 
 def grid_cells(table: GridTable, folder: Path) -> GridCells:
     if table.file is not None:
-        with under("file"):
-            return read_cells(folder / table.file)
+        return _cells_in(folder / table.file, table)
     if table.layers is not None:
         with under("layers"):
             return GridCells(_layers(table.layers), f"{INLINE_WALLS} and empty layers")
@@ -56,8 +57,7 @@ def grid_cells(table: GridTable, folder: Path) -> GridCells:
 
 
 def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
-    graph = GridGraph(
-        cells.walkable,
+    graph = cells.graph(
         origin=table.origin,
         voxel_size=table.voxel_size,
         connectivity=table.connectivity,
@@ -79,6 +79,15 @@ def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
     for block, cost in blocks:
         open_cells[block] = cells.walkable[block] & math.isfinite(cost)
     return GridWorld(graph, cells.walls, open_cells)
+
+
+def _cells_in(file: Path, table: GridTable) -> GridCells:
+    with under("legend"):
+        legend = None if table.legend is None else checked_legend(table.legend)
+    with under("file"):
+        if file.suffix.lower() == ".json" and not is_tiled_map(file):
+            raise JobFileError('this is not a Tiled map; a road spec needs kind = "roads"')
+        return read_cells(file, blocked=table.blocked, legend=legend, layer=table.layer)
 
 
 def _layers(layers: list[list[str]]) -> NDArray[np.bool_]:

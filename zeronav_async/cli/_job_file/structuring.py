@@ -26,7 +26,7 @@ GRAPH_TABLES: dict[values.GraphKind, type[GraphTable]] = {
     values.GraphKind.ROADS: RoadTable,
 }
 
-_ROAD_FILE = re.compile(r"\.(json|pbf|osm(\.\w+)?)$", re.IGNORECASE)
+_ROAD_FILE = re.compile(r"\.(pbf|osm(\.\w+)?)$", re.IGNORECASE)
 
 
 def structured(document: dict[str, Any]) -> JobFile:

@@ -34,6 +34,9 @@ RawTable = NewType("RawTable", dict[str, Any])
 Bank = NewType("Bank", object)
 """An angle, or one for each control point."""
 
+Blocked = NewType("Blocked", object)
+"""A number or a word that marks walls, or a list of them."""
+
 Spacing = NewType("Spacing", object)
 """One distance, or one along X and one along Z."""
 
@@ -177,6 +180,11 @@ def _one_or_more(value: object) -> float | tuple[float, ...]:
     return tuple(map(_number, value)) if isinstance(value, list) else _number(value)
 
 
+def _blocked(value: object) -> object:
+    marks = value if isinstance(value, list) else [value]
+    return [each if isinstance(each, str) else _number(each) for each in marks]
+
+
 def _collider(value: object) -> object:
     if value is not False and not isinstance(value, dict):
         raise refusal(value, "false or a table")
@@ -243,6 +251,7 @@ READERS: dict[Any, Callable[[object], object]] = {
     Amount: _amount,
     Angle: _finite,
     Bank: _one_or_more,
+    Blocked: _blocked,
     BlockerMode: lambda value: _choice(value, BlockerMode),
     Collider: _collider,
     Cost: _cost,

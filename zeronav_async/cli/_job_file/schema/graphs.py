@@ -2,8 +2,19 @@
 
 import attrs
 
-from ..mistakes import require_one
-from ..values import Cost, Count, Distance, GraphKind, Name, Names, Point, Positive
+from ..mistakes import JobFileError, require_one
+from ..values import (
+    Blocked,
+    Cost,
+    Count,
+    Distance,
+    GraphKind,
+    Name,
+    Names,
+    Point,
+    Positive,
+    RawTable,
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +45,9 @@ class CellMaterials(CellRange):
 @attrs.frozen(kw_only=True)
 class GridTable(GraphTable):
     file: str | None = None
+    blocked: Blocked | None = None
+    legend: RawTable | None = None
+    layer: Names | None = None
     rows: list[str] | None = None
     layers: list[list[str]] | None = None
     origin: Point = attrs.field(default=Point((0.0, 0.0, 0.0)))
@@ -45,6 +59,9 @@ class GridTable(GraphTable):
 
     def __attrs_post_init__(self) -> None:
         require_one(file=self.file, rows=self.rows, layers=self.layers)
+        for key in "blocked", "legend", "layer":
+            if self.file is None and getattr(self, key) is not None:
+                raise JobFileError("is only for a grid from a 'file'", key)
 
 
 @attrs.frozen(kw_only=True)

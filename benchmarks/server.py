@@ -1,6 +1,7 @@
 """The demo's path server under load, with and without two clients that misbehave."""
 
 import asyncio
+import gc
 import multiprocessing
 import time
 from collections.abc import Iterator
@@ -27,7 +28,10 @@ async def serve_and_record(pipe: Connection) -> None:
         lambda frame: frames.append((time.perf_counter(), frame.spent_ms, peak_megabytes()))
     )
     async with anyio.create_task_group() as tasks:
-        pipe.send(await tasks.start(server.serve, 0))
+        port = await tasks.start(server.serve, 0)
+        gc.freeze()  # As the demo's own start-up does.
+        frames.clear()  # The server is parked from its first tick until the load arrives.
+        pipe.send(port)
         await anyio.to_thread.run_sync(pipe.recv)
         pipe.send(frames)
         tasks.cancel_scope.cancel()

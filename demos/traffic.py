@@ -3,6 +3,7 @@
 The cars steer for themselves, and take no notice of each other. Run: python demos/traffic.py
 """
 
+import argparse
 import itertools
 import math
 import random
@@ -36,12 +37,12 @@ class Car:
         self._path = nav.create_path(net, by="time")
         self._path.blocked.connect(self._blocked)
         self._path.updated.connect(self._updated)
-        self._route = self._goal = None
+        self.route = self._goal = None
         self._is_cut = False
         self._set_out()
 
     def drive(self) -> None:
-        route, here = self._route, self._locate()
+        route, here = self.route, self._locate()
         curvature = wanted_speed = 0.0  # It brakes while it waits for a route.
         if route and here:
             near = self._net.look_ahead(here, 3 + 0.3 * self.speed, route=route)
@@ -68,7 +69,7 @@ class Car:
 
     def _locate(self):
         forward = (math.cos(self.heading), 0, math.sin(self.heading))
-        lanes = self._route.lanes if self._route else None
+        lanes = self.route.lanes if self.route else None
         return self._net.nearest(self.position, heading=forward, lanes=lanes)
 
     def _set_out(self) -> None:
@@ -77,7 +78,7 @@ class Car:
 
     def _search(self) -> None:
         # From its own lane. From a mere point, as with auto_repath, a way may begin with a U-turn.
-        self._route = None
+        self.route = None
         here = self._locate()
         self._path.compute(roads.LanePosition(here.lane, here.lane_distance), self._goal)
 
@@ -88,7 +89,7 @@ class Car:
         self.cuts += 1
 
     def _updated(self, result: zn.PathResult) -> None:
-        self._route = result.route if result else None
+        self.route = result.route if result else None
         if result and self._is_cut:
             self._is_cut = False
             self.detours += 1
@@ -155,7 +156,7 @@ def road_works(nav: zn.Runtime, net: roads.RoadNetwork, cars: list[Car], stops: 
     yield "a street is removed"
 
 
-def simulate(nav: zn.Runtime) -> None:
+def simulate(nav: zn.Runtime, png: str | None = None) -> None:
     net = town(nav)
     nav.run_until(net.build(), dt=DT)
     net.rebuilt.connect(
@@ -194,8 +195,15 @@ def simulate(nav: zn.Runtime) -> None:
         f"{len(frame_ms)} frames had work: median {frame_ms[len(frame_ms) // 2]:.2f} ms, "
         f"worst {frame_ms[-1]:.2f} ms, at a budget of {BUDGET_MS:g} ms"
     )
+    if png:
+        routes = [car.route for car in cars if car.route]
+        places = [[car.position] for car in cars]  # One list of them all would be a path.
+        title = "The cars (crosses), their routes and the bus (square), after the road works"
+        zn.viz.draw(nav, net, routes, places, title=title).savefig(png)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--png", metavar="FILE", help="save a picture of the last frame")
     with zn.Runtime(BUDGET_MS) as runtime:
-        simulate(runtime)
+        simulate(runtime, parser.parse_args().png)

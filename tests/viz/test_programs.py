@@ -30,7 +30,7 @@ def test_the_manuals_pictures_are_small_and_all_in_use(monkeypatch, tmp_path):
     assert max(sizes.values()) < 80_000
 
 
-@pytest.mark.parametrize("demo", ["showcase", "streaming"])
+@pytest.mark.parametrize("demo", ["showcase", "streaming", "traffic"])
 def test_a_demo_draws_its_path(monkeypatch, tmp_path, demo):
     run(monkeypatch, f"demos/{demo}.py", "--png", tmp_path / "demo.png")
     with Image.open(tmp_path / "demo.png") as image:

@@ -53,6 +53,7 @@ cdef struct Patience:
     Vector push
     bint has_home
     Point home
+    Point lookout  # Where it last saw its home from.
 
 cdef struct Body:
     Stand stand

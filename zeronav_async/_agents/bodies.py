@@ -123,6 +123,7 @@ class Bodies:
     def hold(self, index):
         self.rest(index)
         self.body(index).mode = HELD
+        self.active += 1
 
     def cross(self, index, end, has_arc):
         body = self.body(index)

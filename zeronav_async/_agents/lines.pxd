@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, fabs, sqrt
 
 from zeronav_async._agents.bodies cimport Body, Line
-from zeronav_async._geometry.flat cimport ahead, share_along
+from zeronav_async._geometry.flat cimport ahead, distance_to_segment, share_along
 from zeronav_async._geometry.shapes cimport Point, between, distance
 from zeronav_async._search.walkway cimport Stand, Walkway
 
@@ -51,6 +51,19 @@ cdef inline bint sees(const Body* body, Point point, double reach) except -1:
     )
 
 
+cdef inline bint is_at_bend(
+    const Body* body, Point before, Point point, Point onward, double near
+) noexcept:
+    """On uneven ground a bend may lead round something dear, and is cut by a body's width at most."""
+    cdef Point at = body.stand.at
+    if distance(at, point) >= near and ahead(point, onward, at) <= 0:
+        return False
+    return not (<Walkway>body.walkway).is_uneven or (
+        distance_to_segment(point, onward, at) - distance_to_segment(before, point, at)
+        < max(2 * body.radius, 0.3)
+    )
+
+
 cdef inline bint find_way_back(Body* body) except -1:
     """For one that is off its line: skip a point, or go back to the line. False if it is lost."""
     cdef Line* line = &body.line
@@ -58,10 +71,9 @@ cdef inline bint find_way_back(Body* body) except -1:
     cdef Point point = line.points[line.next], before = line.points[max(line.next - 1, 0)], onward
     if line.next + 1 < line.count:
         onward = line.points[line.next + 1]
-        if distance(body.stand.at, point) < near or ahead(point, onward, body.stand.at) > 0:
-            if sees(body, onward, reach):
-                go_to_point(line, line.next + 1)
-                return True
+        if is_at_bend(body, before, point, onward, near) and sees(body, onward, reach):
+            go_to_point(line, line.next + 1)
+            return True
     if sees(body, point, reach):
         line.has_detour = False
         return True

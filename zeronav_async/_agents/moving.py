@@ -61,9 +61,8 @@ class Mover:
             body = body_at(bodies, bodies.order[place])
             self.top_speed = max(self.top_speed, body.speed)
             self.move_body(body)
-            bodies.active += (
-                body.mode in (WALKING, CROSSING) or body.pace > 0 or body.patience.has_home
-            )
+            # One that is held counts, or its first frame afterwards would last the whole wait.
+            bodies.active += body.mode != RESTING or body.pace > 0 or body.patience.has_home
 
     def move_body(self, body):
         """A driven body makes the same move, but only to learn its desired velocity."""
@@ -111,6 +110,10 @@ class Mover:
                 and flat_distance(before.at, body.told) < 2 * body.radius + 1
             ):
                 stand[0] = before
+        # The host's physics may know of things in the way that the graph does not.
+        made = length_of(Vector(body.velocity.x, body.velocity.z))
+        wanted = length_of(Vector(body.desired.x, body.desired.z))
+        body.patience.was_hindered |= made < SLOW * wanted
         body.line.is_astray = True
         return 0
 
@@ -169,6 +172,7 @@ class Mover:
     def walk_line(self, body, stride):
         """What is left over at one point goes towards the next."""
         line, walkway = cython.address(body.line), cython.cast(Walkway, body.walkway)
+        origin = body.stand
         while stride > 1e-12:
             start, aim = body.stand.at, aim_of(body)
             metres = distance(start, aim)
@@ -180,7 +184,9 @@ class Mover:
                 self.jostle(body, flat_way(body.stand.at, target), target.y - body.stand.at.y)
                 body.pace = min(body.pace, distance(start, body.stand.at) / self.dt)
                 return 0
-            if metres > stride or body.is_driven:
+            if metres > stride or (
+                body.is_driven and not self.may_cut_bend(body, origin, stride - metres)
+            ):
                 return 0
             stride, line.is_astray = stride - metres, False
             if not line.has_detour and line.next + 1 == line.count:
@@ -188,6 +194,19 @@ class Mover:
                 return 0
             go_to_point(line, line.next + (not line.has_detour))
         return 0
+
+    def may_cut_bend(self, body, origin, stride):
+        """The host moves a body in one straight line, from `origin` to `stride` past its aim."""
+        index: cython.int = body.line.next + (not body.line.has_detour)
+        if index == body.line.count:
+            return False
+        aim, onward = aim_of(body), body.line.points[index]
+        target = between(aim, onward, min(stride / max(distance(aim, onward), 1e-12), 1))
+        walkway = cython.cast(Walkway, body.walkway)
+        return (
+            walkway.walk(cython.address(origin), target)
+            and fabs(origin.at.y - target.y) < body.headroom / 2
+        )
 
     def jostle(self, body, way, climb):
         """Move off the line, and slide along whatever is in the way."""

@@ -24,6 +24,7 @@ from .._search.results import PathReason, PathStatus
 from .._world.links import LinkKind
 from .agent_path import AgentPath
 from .bodies import Bodies
+from .escape import way_out
 from .footway import Footway
 from .journey import Journey
 from .states import NEXT_STATES, AgentDrive, AgentState, LinkTraversal
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
 
 ARCHED = (LinkKind.JUMP, LinkKind.VAULT, LinkKind.DROP)
 FOOTLESS = (PathReason.START_BLOCKED, PathReason.START_OFF_GRAPH)
-RESCUE_REACH = 2.0
-"""Metres, beyond its own width, by which an agent steps out of what has been put on top of it."""
 
 
 class Leg(NamedTuple):
@@ -50,6 +49,7 @@ class Pilot:
     __slots__ = (
         "_footway",
         "_has_height",
+        "_has_stepped_out",
         "_has_stood",
         "_leg",
         "_signals",
@@ -124,7 +124,7 @@ class Pilot:
 
     def give_up(self) -> None:
         if self.journey is not None:
-            if self._traversal is not None:
+            if self.state is AgentState.TRAVERSING_LINK:
                 self._enter(AgentState.WAITING)
             self._end(AgentState.FAILED)
 
@@ -143,15 +143,16 @@ class Pilot:
             x, y, z = point
             self.bodies.tell(self.index, (x, self.bodies.height(self.index) if y is None else y, z))
 
-    def land(self) -> None:
-        """At the far end of its link."""
+    def land(self, *, may_stay: bool = False) -> None:
+        """At the far end of its link. One that `may_stay` is left where it is, if on the ground."""
         assert self._traversal is not None
         assert self.journey is not None
         end, self._traversal, leg = self._traversal.end, None, self._leg
         self._footway.refresh()
         self.bodies.rest(self.index, is_pause=True)
-        self.bodies.put(self.index, end)
-        if leg is not None and leg.target == self.journey.target:
+        is_grounded = may_stay and self.bodies.put(self.index, self.agent.position)
+        is_grounded = is_grounded or self.bodies.put(self.index, end)
+        if is_grounded and leg is not None and leg.target == self.journey.target:
             self._walk(leg.watch, leg.last + 1, leg.target, is_new=True)
         else:
             self._wait_for_search()
@@ -194,7 +195,7 @@ class Pilot:
     def hear(self, news: str) -> None:
         leg = self._leg
         if self._traversal is not None:
-            self.land()
+            self.land(may_stay=self.drive is AgentDrive.VELOCITY)
         elif news == "stuck":
             self._end(AgentState.FAILED)
         elif news == "lost":
@@ -258,6 +259,7 @@ class Pilot:
                 self.give_up()
                 return
         self._leg, self._has_stood = Leg(watch, first, last, target), True
+        self._has_stepped_out = False
         self._enter(AgentState.MOVING)
 
     def _take_link(self, leg: Leg) -> None:
@@ -269,7 +271,8 @@ class Pilot:
                 self._wait_for_search()
                 return
         start, end = (Vec3(*finding.points[index].tolist()) for index in (leg.last, far))
-        kind, link = crossing.attachment.values["kind"], crossing.attachment.link
+        link = crossing.attachment.link
+        kind = link.kind
         journey, self.journey = self.journey, None
         path.cancel()  # A search from here would be of no use on the other side.
         self.journey, self._traversal = journey, LinkTraversal(self.agent, start, end, kind, link)
@@ -283,24 +286,25 @@ class Pilot:
 
     def _step_out(self) -> bool:
         """Of a wall or a door that has closed on it. Returns whether it could."""
-        if not self._has_stood:
+        if not self._has_stood or self._has_stepped_out:
             return False
-        self._has_stood, navigator = False, self.path._navigator
-        reach = RESCUE_REACH + 2 * self.agent.radius
+        self._has_stepped_out = True  # Once for each search that succeeds, so that it cannot loop.
         try:
-            rules = run_inline(navigator.full_rules(self.path._options, with_links=False))
-            anchor = run_inline(navigator.nearest(self._start(), reach, rules))
+            point = way_out(
+                self.path._navigator, self.path._options, self._start(), self.agent.radius
+            )
         except Exception:  # Its ground is not built, or a condition has raised.
             return False
-        if anchor is not None:
-            self.bodies.put(self.index, anchor.position)
-        return anchor is not None
+        if point is not None:
+            self.bodies.put(self.index, point)
+        return point is not None
 
     def _end(self, state: AgentState) -> None:
         journey, traversal, path = self.journey, self._traversal, self.path
         if state is AgentState.ARRIVED and path._watch is not None:
             path._watch.progress = (len(path._watch.finding.points) - 1, 0.0)
         self.journey = self._traversal = self._leg = None
+        self._has_stepped_out = False
         path.cancel()
         path._stop_watching()
         self.bodies.rest(self.index)
@@ -317,6 +321,7 @@ class Pilot:
         self._footway.refresh()
         self._has_stood = self.bodies.put(self.index, self.path._graph._position_of(point))
         self._has_height = point[1] is not None or self._has_stood
+        self._has_stepped_out = False
 
     def _enter(self, state: AgentState) -> None:
         if state is not self.state:

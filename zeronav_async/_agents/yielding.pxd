@@ -36,12 +36,19 @@ cdef inline Vector resting_wish(Body* body, double now, double dt) except *:
     cdef Patience* patience = &body.patience
     cdef Vector way = flat_way(body.stand.at, patience.home)
     cdef double idle = now - patience.pushed_until
+    cdef bint sees_home = patience.has_home and sees(body, patience.home, INFINITY)
+    if sees_home:
+        patience.lookout = body.stand.at
     if idle < 0 and patience.is_forced:
         return scaled(patience.push, yielding_pace(body))
     if idle < 0:
         way = moved(way, patience.push, LEASH * body.radius)
-    elif length_of(way) < 1e-3 or idle > HOME_PATIENCE or not sees(body, patience.home, INFINITY):
+    elif length_of(way) < 1e-3 or idle > HOME_PATIENCE:
         patience.has_home = False
+    elif not sees_home:  # It has been pushed round a corner.
+        way = flat_way(body.stand.at, patience.lookout)
+        patience.has_home &= length_of(way) > 1e-9
+        return capped(scaled(way, patience.has_home / dt), yielding_pace(body))
     return capped(scaled(way, patience.has_home / max(dt, 0.1)), yielding_pace(body))
 
 
@@ -78,10 +85,11 @@ cdef inline void push_aside(Body* body, Vector heading, Vector away) noexcept no
     cdef Vector push = scaled(Vector(-heading.z, heading.x), 1 if rightwards(heading, away) > 0 else -1)
     cdef Vector own
     push = moved(push, away, 0.2 if body.mode == RESTING and not body.patience.is_forced else 1)
-    body.patience.push = scaled(push, 1 / length_of(push))
+    body.patience.push = scaled(push, 1 / (length_of(push) + 1e-12))
     if body.mode == WALKING:
         own = flat_way(body.stand.at, aim_of(body))
         if along(own, away) > -0.3 * length_of(own):
             body.patience.push = Vector(0, 0)
     elif not body.patience.has_home:
         body.patience.has_home, body.patience.home = True, body.stand.at
+        body.patience.lookout = body.stand.at

@@ -81,6 +81,7 @@ class GridNavigator(Navigator[View]):
     def walkway(self, rules: GridRules, old: Walkway | None) -> GridWalkway:
         walkway = old if isinstance(old, GridWalkway) else GridWalkway()
         walkway.stand_on(rules.ground.footing)
+        walkway.is_uneven = rules.tariff.scales or not rules.ground.footing.is_even
         return walkway
 
     def margin(self, profile: AgentProfile) -> float:

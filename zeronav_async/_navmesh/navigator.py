@@ -75,6 +75,7 @@ class MeshNavigator(Navigator[Costs]):
             old = MeshWalkway(lattice.sector_size, *SNAP[:2], 0.9 * lattice.config.agent_height)
         if old.tiles is None or not old.tiles.is_current(rules.tariff):
             old.stand_on(Tiles(self._store, rules.tariff))
+        old.is_uneven = rules.ground.may_vary
         return old
 
     @property

@@ -20,6 +20,7 @@ cdef class Walkway:
     cdef double headroom  # Bodies further apart in height are on other floors.
     cdef bint has_cells  # Then a path ends at a cell's centre, not at its goal.
     cdef bint climbs  # Heights are the walker's to choose, as among voxels.
+    cdef public bint is_uneven  # Some ground is dearer, so a clear short cut may be a bad one.
     cdef Wall hit  # What stopped the last walk.
     cdef vector[Wall] walls
     cdef Py_ssize_t work_done

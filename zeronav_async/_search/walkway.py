@@ -1,7 +1,7 @@
 """The ground that one profile may walk on, as moving agents test it. A graph's kernel derives."""
 
 import cython
-from cython.cimports.libc.math import fabs, sqrt
+from cython.cimports.libc.math import fabs, isfinite, sqrt
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
@@ -28,7 +28,8 @@ class Walkway:
 
     def walk(self, stand, target):
         """Go straight for as long as one may. Returns whether that is all the way."""
-        if stand.stamp != self.stamp and not self.settle(stand):
+        is_number: cython.bint = isfinite(target.x + target.y + target.z)  # Or no cast would end.
+        if not is_number or (stand.stamp != self.stamp and not self.settle(stand)):
             self.hit = Wall(0, 0, 0)
             return False
         share = 1 if self.pricer is None else self.share_clear_of_zones(stand.at, target)

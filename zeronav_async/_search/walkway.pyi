@@ -4,4 +4,5 @@ from .._world.pricer import Pricer
 
 @disjoint_base
 class Walkway:
+    is_uneven: bool
     def set_zones(self, pricer: Pricer | None) -> None: ...

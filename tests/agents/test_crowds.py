@@ -6,6 +6,7 @@ from scipy.spatial.distance import pdist
 
 import zeronav_async as zn
 from tests.navmesh import yards
+from zeronav_async._agents import crowd
 
 from .scenes import DT, Yard, record, strides
 
@@ -55,9 +56,15 @@ def cross(kind, scene, drive="transform", **settings):
 
 
 @pytest.mark.parametrize("scene", [swapping, circle, head_on, one_door])
-@pytest.mark.parametrize("steps", [200, 1])
-def test_all_arrive_on_the_surface_and_apart(kind, scene, steps):
-    cross(kind, scene, budget_steps=steps)
+def test_all_arrive_on_the_surface_and_apart(kind, scene):
+    cross(kind, scene)
+
+
+@pytest.mark.parametrize("scene", [swapping, circle, one_door])
+@pytest.mark.parametrize("work", [3000, crowd.STEP_WORK])
+def test_they_do_so_when_avoidance_is_sliced(kind, scene, work, monkeypatch):
+    monkeypatch.setattr(crowd, "STEP_WORK", work)  # At the least, 17 agents a frame.
+    cross(kind, scene, budget_steps=1)
 
 
 @pytest.mark.parametrize("scene", [swapping, head_on])

@@ -23,5 +23,6 @@ cdef class Avoider:
     cdef int refresh(self, Body* body) except -1
     cdef int steer(self, Body* body) except -1
     cdef int note_neighbours(self, Body* body) noexcept
+    cdef int introduce(self, Body* body, Body* other, double gap) noexcept
     cdef bint limit_by_neighbours(self, Body* body, double remaining) noexcept
     cdef int limit_by_walls(self, Body* body, double speed) except -1

@@ -8,6 +8,7 @@ from cython.cimports.libc.math import INFINITY, cos, sin, sqrt
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.zeronav_async._agents.avoiding import URGENCIES
 from cython.cimports.zeronav_async._agents.bodies import (
+    NEIGHBOURS,
     RESTING,
     WALKING,
     Bodies,
@@ -126,15 +127,42 @@ class Avoider:
     def note_neighbours(self, body):
         """And when the nearest could be touching it."""
         wait = LONGEST_WAIT
+        is_late: cython.bint = self.bodies.time - body.refreshed_at > 1.5 * self.bodies.last_dt
         body.is_blind = False
         body.neighbour_count, body.refreshed_at = self.nearby.count, self.bodies.time
         for place in range(self.nearby.count):
             mark = self.nearby.found[place]
             gap = sqrt(self.nearby.squares[place]) - body.radius - mark.radius
             body.neighbours[place], body.gaps[place] = mark.index, gap
+            if is_late and gap < 2 * (body.radius + mark.radius):
+                self.introduce(body, body_at(self.bodies, mark.index), gap)
         if self.nearby.count:
             wait = min(max(body.gaps[0], 0) / (2 * body.speed + 1e-9), wait)
         body.due = self.bodies.time + wait
+        body.looked_from, body.leeway = body.stand.at, INFINITY
+        if self.nearby.count == NEIGHBOURS:
+            # Any that it does not know is further off than its last, and has the other half.
+            body.leeway = max(body.gaps[NEIGHBOURS - 1], body.radius / 2) / 2
+        return 0
+
+    def introduce(self, body, other, gap):
+        """To a neighbour whose own turn may be frames away, in place of the furthest it knows."""
+        slot: cython.int = other.neighbour_count
+        most = 0.0
+        for place in range(other.neighbour_count):
+            if other.neighbours[place] == body.index:
+                return 0
+        for place in range(NEIGHBOURS if slot == NEIGHBOURS else 0):
+            known = body_at(self.bodies, other.neighbours[place])
+            metres = distance(known.stand.at, other.stand.at)
+            if metres >= most:
+                slot, most = place, metres
+        if most:  # The one that it forgets bounds it like any other that it does not know.
+            gone = distance(other.looked_from, other.stand.at)
+            other.leeway = min(other.leeway, gone + max(most / 2 - other.radius, 0))
+        if slot < NEIGHBOURS:
+            other.neighbours[slot], other.gaps[slot] = body.index, gap
+            other.neighbour_count = max(other.neighbour_count, slot + 1)
         return 0
 
     def limit_by_neighbours(self, body, remaining):

@@ -66,6 +66,8 @@ cdef struct Body:
     Vector steer, wish
     void* walkway
     double refreshed_at, due, search_radius
+    Point looked_from
+    double leeway  # How far from there it may go among others before it must look again.
     int neighbour_count
     int neighbours[NEIGHBOURS]
     float gaps[NEIGHBOURS]

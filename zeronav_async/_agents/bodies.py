@@ -90,6 +90,7 @@ class Bodies:
         body.stand.at = body.told = point_of(position)
         body.stand.stamp, body.neighbour_count, body.refreshed_at = -1, 0, -INFINITY
         body.is_steered = body.patience.has_home = body.has_gathered = False
+        body.leeway = INFINITY
         is_grounded = body.mode != HELD and cython.cast(Walkway, body.walkway).settle(
             cython.address(body.stand)
         )

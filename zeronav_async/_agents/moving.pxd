@@ -13,6 +13,7 @@ cdef class Mover:
     cdef int move_body(self, Body* body) except -1
     cdef int catch_up(self, Body* body) except -1
     cdef bint walk(self, Body* body) except -1
+    cdef bint has_outrun_its_look(self, Body* body) noexcept
     cdef bint has_reached(self, Body* body) except -1
     cdef int look_round(self, Body* body) except -1
     cdef int walk_line(self, Body* body, double stride) except -1

@@ -123,7 +123,7 @@ class Mover:
             self.look_round(body)
         if self.has_reached(body):
             return True
-        if body.is_blind and body.avoids:
+        if body.avoids and (body.is_blind or self.has_outrun_its_look(body)):
             return False
         remaining = remaining_of(body)
         body.pace = pace_after(body, self.dt, remaining)
@@ -141,6 +141,12 @@ class Mover:
             if body.patience.slow_checks and self.meets_gathering(body):
                 return True
         return not body.is_driven and self.has_reached(body)
+
+    def has_outrun_its_look(self, body):
+        """Where avoidance falls behind, it stands rather than walk into somebody unknown."""
+        if self.bodies.time - body.refreshed_at < 1.5 * self.dt:
+            return False
+        return flat_distance(body.stand.at, body.looked_from) + body.pace * self.dt > body.leeway
 
     def has_reached(self, body):
         line = cython.address(body.line)

@@ -53,6 +53,7 @@ cdef struct Patience:
     Vector push
     bint has_home
     Point home
+    Point lookout  # Where it last saw its home from.
 
 cdef struct Body:
     Stand stand
@@ -65,6 +66,8 @@ cdef struct Body:
     Vector steer, wish
     void* walkway
     double refreshed_at, due, search_radius
+    Point looked_from
+    double leeway  # How far from there it may go among others before it must look again.
     int neighbour_count
     int neighbours[NEIGHBOURS]
     float gaps[NEIGHBOURS]

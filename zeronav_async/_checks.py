@@ -70,6 +70,16 @@ def positive(value: object, name: str, *, infinite: bool = False) -> float:
     return non_negative(result, name, infinite=infinite)
 
 
+def within(least: float, most: float) -> Callable[[object, str], float]:
+    def check(value: object, name: str) -> float:
+        result = number(value, name)
+        if not least <= result <= most:
+            raise ArgumentError(f"{name} must be from {least:g} to {most:g}, not {result:g}")
+        return result
+
+    return check
+
+
 def cost(value: object, name: str) -> float:
     """A cost or a multiplier, of which infinity forbids."""
     result = non_negative(value, name, infinite=True)

@@ -26,20 +26,10 @@ class Tuning(NamedTuple):
         return Tuning(**{name: _CHECKS[name](value, name) for name, value in given.items()})
 
 
-def _up_to(most: float) -> Callable[[object, str], float]:
-    def check(value: object, name: str) -> float:
-        number = _checks.non_negative(value, name)
-        if number > most:
-            raise ArgumentError(f"{name} must be at most {most:g}, not {number:g}")
-        return number
-
-    return check
-
-
-checked_speed = _up_to(MAX_SPEED)
+checked_speed = _checks.within(0, MAX_SPEED)
 
 _CHECKS: dict[str, Callable[[object, str], Any]] = {
-    "radius": _up_to(MAX_RADIUS),
+    "radius": _checks.within(0, MAX_RADIUS),
     "speed": checked_speed,
     "acceleration": lambda value, name: _checks.positive(value, name, infinite=True),
     "stop_distance": _checks.non_negative,

@@ -8,9 +8,10 @@ import attrs
 import numpy as np
 
 from .. import _checks
+from .._checks import within
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.points import Points, Spot, Spots, spot
-from ._settings import Elevation, Stated, Style, Styles, checked_settings, within
+from ._settings import Elevation, Stated, Style, Styles, checked_settings
 from ._shape.spine import SAME_POINT
 
 Id: TypeAlias = str | int

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from .. import _checks
+from .._checks import within
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.points import listed
 
@@ -81,16 +82,6 @@ DEFAULTS: Mapping[str, Any] = MappingProxyType(
         "collider": MappingProxyType({"friction": 1.0}),
     }
 )
-
-
-def within(least: float, most: float) -> Callable[[object, str], float]:
-    def check(value: object, name: str) -> float:
-        result = _checks.number(value, name)
-        if not least <= result <= most:
-            raise ArgumentError(f"{name} must be from {least:g} to {most:g}, not {result:g}")
-        return result
-
-    return check
 
 
 def _numbers(value: object, name: str, form: str) -> list[Any]:

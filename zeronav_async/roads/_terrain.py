@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
+from .._checks import within
 from .._errors import ArgumentError
 from .._geometry.points import Point, Vec3, listed, vec3
 from ._ground.land import Land
 from ._records import MAX_COORDINATE
-from ._settings import within
 
 MAX_SAMPLES = 1 << 28
 MAX_HEIGHT = 1e6

@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._checks import within
 from .._errors import ArgumentError
 from .._geometry.points import Points
 from .._scheduling.blocking import run_inline
@@ -16,7 +17,7 @@ from ._index import Index
 from ._model import Model
 from ._records import MAX_SECTIONS, checked_points, edge_record, node_record, plain_point
 from ._results import Surface
-from ._settings import Settings, Styles, within
+from ._settings import Settings, Styles
 from ._surfaces import surface_of
 
 __all__ = ["Surface", "centreline", "cross_sections", "mesh"]

@@ -1,6 +1,6 @@
+from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
-from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async.roads._shape.frames cimport Frame
 from zeronav_async.roads._shape.ribbon cimport Ribbon
@@ -16,7 +16,7 @@ cdef struct Errors:  # Of a strip against the surface that it stands for.
 
 cdef class Sectioning(Loops):
     cdef Ribbon ribbon
-    cdef Blocks cuts
+    cdef deque[Cut] cuts  # Most edges need little, and a whole block's page faults would show.
     cdef size_t cut_count, row_count
     cdef vector[Cut] pending  # Further on, the nearest last.
     cdef double resolution, least_strip
@@ -30,4 +30,4 @@ cdef class Sectioning(Loops):
 
 
 cdef inline Cut* cut_at(Sectioning sectioning, size_t index) noexcept nogil:
-    return <Cut*>item_at(sectioning.cuts, index, sizeof(Cut))
+    return &sectioning.cuts[index]

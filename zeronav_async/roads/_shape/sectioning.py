@@ -2,7 +2,6 @@
 
 import cython
 from cython.cimports.libc.math import ceil, fabs
-from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.flat import distance_to_segment
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
@@ -28,9 +27,6 @@ class Sectioning(Loops):
             raise ValueError("the edge has no heights yet")
         self.ribbon, self.resolution = ribbon, ribbon.style.resolution
         self.least_strip = max(0.02, ribbon.cells * ribbon.cell / MOST_STRIPS)
-
-    def __dealloc__(self):
-        drop_blocks(self.cuts, self.cuts.size())
 
     def begin_phase(self):
         if self.phase:
@@ -63,8 +59,7 @@ class Sectioning(Loops):
         return self.ribbon.frame_at(first + (last - first) * index / (self.count - 1))
 
     def accept(self, cut):
-        item_made_at(self.cuts, self.cut_count, cython.sizeof(Cut))
-        cut_at(self, self.cut_count)[0] = cut
+        self.cuts.push_back(cut)
         self.cut_count += 1
         self.row_count += cut.is_row
         return 0

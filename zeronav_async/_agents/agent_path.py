@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class AgentPath(Path):
     __slots__ = ("_pilot",)
 
+    _publishes_apart = True
+
     def __init__(self, finder: Finder, graph: Graph, options: Options, pilot: "Pilot") -> None:
         super().__init__(finder, graph, options)
         self._pilot = pilot

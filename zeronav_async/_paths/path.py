@@ -56,6 +56,9 @@ class Path:
         "_watcher",
     )
 
+    _publishes_apart = False
+    """In a step of its own, where that sets off more work."""
+
     def __init__(self, finder: Finder, graph: Graph, options: Options) -> None:
         self._finder = finder
         self._graph = graph
@@ -200,6 +203,7 @@ class Path:
         self._stop_watching()
         for signal in self._signals.values():
             signal._end()
+            signal._connections.clear()  # Or each would be a cycle for the collector.
 
     def __repr__(self) -> str:
         return f"<Path {self._status}>"

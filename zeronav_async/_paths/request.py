@@ -41,6 +41,8 @@ class Request:
 
     def steps(self) -> Steps[PathResult]:
         answer = yield from self._path._finder.solve(self._path._navigator, self.query)
+        if self._path._publishes_apart:
+            yield None
         return self._result(answer)
 
     def ended(self, job: Job[PathResult]) -> None:

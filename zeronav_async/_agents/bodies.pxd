@@ -50,6 +50,7 @@ cdef struct Patience:
     int slow_checks  # In a row.
     bint is_forcing, is_forced  # Then those at rest must leave their places altogether.
     double pushed_by, pushed_until  # The ticket to which it gives way.
+    double demanded_at  # When the holder of that ticket itself last pushed.
     Vector push
     bint has_home
     Point home

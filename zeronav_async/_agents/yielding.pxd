@@ -14,11 +14,13 @@ cdef extern from *:
     """
     #define ZN_PUSH_REACH 1.8
     #define ZN_PUSH_LASTS 0.2
+    #define ZN_DEMAND_LASTS 1.5
     #define ZN_LEASH 1.3
     #define ZN_HOME_PATIENCE 10.0
     """
     const double PUSH_REACH "ZN_PUSH_REACH"  # In sums of two radii.
     const double PUSH_LASTS "ZN_PUSH_LASTS"  # Seconds.
+    const double DEMAND_LASTS "ZN_DEMAND_LASTS"  # Seconds for which it is handed on.
     const double LEASH "ZN_LEASH"  # In radii: how far one at rest leaves its place, unless forced.
     const double HOME_PATIENCE "ZN_HOME_PATIENCE"  # Seconds for which it tries to get back.
 
@@ -59,6 +61,9 @@ cdef inline int push_through(Nearby nearby, Body* body, Vector wish) except -1:
     cdef Vector heading = scaled(wish, 1 / (length_of(wish) + 1e-12)), towards
     cdef Body* other
     cdef int place
+    cdef double demanded_at = body.patience.demanded_at if is_pushed(body, now) else now
+    if now - demanded_at > max(DEMAND_LASTS, 4 * nearby.bodies.last_dt):
+        return 0  # Or a ring of bodies would hand it round long after its holder has gone.
     for place in range(nearby.count):
         other = body_at(nearby.bodies, nearby.found[place].index)
         towards = flat_way(body.stand.at, other.stand.at)
@@ -75,6 +80,7 @@ cdef inline int push_through(Nearby nearby, Body* body, Vector wish) except -1:
             # A little later than its own, so that the demand cannot come back to it.
             other.patience.pushed_by = rank + 1e-6
             other.patience.pushed_until = now + max(PUSH_LASTS, 2 * nearby.bodies.last_dt)
+            other.patience.demanded_at = demanded_at
             other.patience.is_forced = body.patience.is_forced if is_pushed(body, now) else body.patience.is_forcing
             body.patience.insisted_at = now
     return 0

@@ -25,7 +25,9 @@ cdef class Footprint(Loops):
 cdef class Footing(Loops):
     cdef Pavement pavement
     cdef Ground ground
-    cdef vector[double] depths  # Of the ground under each post, and at last its foot's height.
+    cdef Py_ssize_t posts
+    cdef bytes room  # Filled in place, since a copy at the end would be one long step.
+    cdef double* depths  # Of the ground under each post, and at last its foot's height.
     cdef bint is_needed
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil

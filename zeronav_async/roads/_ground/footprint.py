@@ -1,6 +1,7 @@
 """Where a surface meets the ground: the tiles that it reaches, and how far down its skirt goes."""
 
 import cython
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.zeronav_async._geometry.loops import Loops
@@ -77,27 +78,25 @@ class Footing(Loops):
 
     def __init__(self, pavement: Pavement, ground: Ground):
         self.pavement, self.ground = pavement, ground
+        self.posts = (pavement.vertices.size() - pavement.top_vertices) // 2
+        self.room = PyBytes_FromStringAndSize(cython.NULL, 8 * self.posts)
+        self.depths = cython.cast(cython.p_double, PyBytes_AS_STRING(self.room))
 
     def heights(self):
         """Of all feet, as the bytes of doubles. None if they can stay as they are."""
-        if not self.is_needed:
-            return None
-        return cython.cast(cython.p_char, self.depths.data())[: 8 * self.depths.size()]
+        return self.room if self.is_needed else None
 
     def begin_phase(self):
-        posts = (self.pavement.vertices.size() - self.pavement.top_vertices) // 2
-        if self.phase == POSTS:
-            self.depths.reserve(posts)
-        elif self.phase == WALLS:
+        if self.phase == WALLS:
             return self.pavement.walls.size() // 2
-        elif self.phase > FEET or not self.is_needed:
-            return -1
-        return posts
+        if self.phase == POSTS or (self.phase == FEET and self.is_needed):
+            return self.posts
+        return -1
 
     def visit(self, index):
         work = self.ground.work_done
         if self.phase == POSTS:
-            self.depths.push_back(0)
+            self.depths[index] = 0
             self.reach_down(index, index, self.post(index)[0])
         elif self.phase == WALLS:
             self.follow_wall(index)

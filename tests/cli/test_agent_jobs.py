@@ -156,7 +156,7 @@ JOB = ANN + "time_limit = 1\n" + RING + "time_limit = 1\n" + edit(1, "set.goal =
     ("old", "new", "message"),
     [
         ("speed = 2", "sped = 2", "did you mean 'speed'?"),
-        ("speed = 2", "speed = 1e9", "agents[1].speed: speed must be at most"),
+        ("speed = 2", "speed = 1e9", "agents[1].speed: speed must be from 0 to 1e+06"),
         ("speed = 2", 'profile = "cat"', "there is no profile 'cat'"),
         ("speed = 2", "at = 2", "edits[1].at: 'ann' does not start until 2 s"),
         ("speed = 2", 'expect.links_used = "rope"', "there is no link 'rope'"),

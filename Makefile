@@ -10,7 +10,7 @@ run: build
 	$(BIN)/zeronav run $(JOB)
 
 test: build .venv/test.extra
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: build .venv/lint.extra
 	$(BIN)/ruff check .

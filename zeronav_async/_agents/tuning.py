@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _checks
-from .._errors import ArgumentError
-from .._geometry.points import Spot, spot
+from .._geometry.points import Spot, spot_within
 
 MAX_COORDINATE = 1e12
 MAX_SPEED = 1e6
@@ -38,7 +37,4 @@ _CHECKS: dict[str, Callable[[object, str], Any]] = {
 
 
 def checked_position(value: object, name: str) -> Spot:
-    point = x, y, z = spot(value, name)
-    if max(abs(x), abs(y or 0), abs(z)) > MAX_COORDINATE:
-        raise ArgumentError(f"each coordinate of {name} must be within ±{MAX_COORDINATE:g}")
-    return point
+    return spot_within(value, name, MAX_COORDINATE)

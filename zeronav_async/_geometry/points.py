@@ -44,6 +44,13 @@ def spot(value: Any, name: str) -> Spot:
     return (x, _coordinate(value[1], name) if len(value) == 3 else None, z)
 
 
+def spot_within(value: Any, name: str, most: float) -> Spot:
+    point = x, y, z = spot(value, name)
+    if max(abs(x), abs(y or 0), abs(z)) > most:
+        raise ArgumentError(f"each coordinate of {name} must be within ±{most:g}")
+    return point
+
+
 def vec3(value: Any, name: str, height: float = 0.0) -> Vec3:
     """A checked point, at `height` if it has none of its own."""
     x, y, z = spot(value, name)

@@ -48,7 +48,7 @@ def connect(
         raise ArgumentError(f"places may hold {limits.MAX_PLACES:,} points, not {len(spots):,}")
     limits.require_in_range(spots.array, "places")
     loops = _checks.integer(loops, "loops", least=0)
-    meander = limits.within(meander, "meander", 0, limits.MAX_LENGTH)
+    meander = _checks.within(0, limits.MAX_LENGTH)(meander, "meander")
     spacing = _spacing(spacing)
     chance = _chance(seed)
 
@@ -121,11 +121,11 @@ def circuit(
     towards +Z, and strays in and out by up to `wander` of the radius, from 0 to 0.9. Each edge has
     `points_per_edge` control points between its nodes.
     """
-    radius = limits.within(radius, "radius", 1, limits.MAX_COORDINATE)
+    radius = _checks.within(1, limits.MAX_COORDINATE)(radius, "radius")
     if radius_z is not None:
-        radius_z = limits.within(radius_z, "radius_z", 1, limits.MAX_COORDINATE)
+        radius_z = _checks.within(1, limits.MAX_COORDINATE)(radius_z, "radius_z")
     count = _checks.integer(count, "count", least=3)
-    wander = limits.within(wander, "wander", 0, _MAX_WANDER)
+    wander = _checks.within(0, _MAX_WANDER)(wander, "wander")
     stride = _checks.integer(points_per_edge, "points_per_edge", least=0) + 1
     limits.require_few_points(count * stride, "lower count or points_per_edge")
 
@@ -171,7 +171,7 @@ def _chance(seed: int) -> random.Random:
 
 
 def _spacing(value: object) -> float:
-    return limits.within(value, "spacing", _MIN_SPACING, limits.MAX_LENGTH / 2)
+    return _checks.within(_MIN_SPACING, limits.MAX_LENGTH / 2)(value, "spacing")
 
 
 def _spacings(value: object) -> tuple[float, float]:

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _checks
-from ..._errors import ArgumentError
-from ..._geometry.points import Points, Spot, Vec3, spot
+from ..._geometry.points import Points, Spot, Vec3, spot_within
 from ..config import MAX_COORDINATE
 from ..sectors import SectorStore
 from .occluders import Occluders
@@ -23,7 +22,8 @@ UP = np.array([0.0, 1.0, 0.0])
 def find_cover(
     store: SectorStore, near: object, threat: object, radius: object
 ) -> list[CoverPoint]:
-    center, danger = _checked_spot(near, "near"), _checked_spot(threat, "threat")
+    center = spot_within(near, "near", MAX_COORDINATE)
+    danger = spot_within(threat, "threat", MAX_COORDINATE)
     reach = _checks.non_negative(radius, "radius")
     store.require_alive()
     if store.supply is None:
@@ -44,13 +44,6 @@ def find_cover(
     posts = beside_walls(posts, occluders, surroundings, store.lattice)
     is_high = _is_hidden(posts[:, 0] + HEIGHTS[CoverKind.HIGH] * UP, eyes, occluders)
     return list(map(_cover_point, posts.tolist(), is_high.tolist()))
-
-
-def _checked_spot(value: object, name: str) -> Spot:
-    point = spot(value, name)
-    if any(abs(part or 0) > MAX_COORDINATE for part in point):
-        raise ArgumentError(f"each coordinate of {name} must be within ±{MAX_COORDINATE:g}")
-    return point
 
 
 def _nearest_first(posts: NDArray[np.float64], center: Spot, reach: float) -> NDArray[np.float64]:

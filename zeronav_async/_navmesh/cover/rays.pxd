@@ -1,6 +1,7 @@
 # Where a segment meets a triangle or a box.
 
 from zeronav_async._geometry.shapes cimport Bounds, Point, Span, clip, distance
+from zeronav_async._geometry.vectors cimport cross, dot, minus
 from zeronav_async._navmesh.cover.excerpt cimport Triangle
 
 cdef struct Ray:
@@ -15,18 +16,6 @@ cdef struct Hit:
 
 cdef inline Ray ray_between(Point start, Point end) noexcept nogil:
     return Ray(start, end, 1e-6 / max(distance(start, end), 1e-6))
-
-
-cdef inline Point minus(Point a, Point b) noexcept nogil:
-    return Point(a.x - b.x, a.y - b.y, a.z - b.z)
-
-
-cdef inline Point cross(Point a, Point b) noexcept nogil:
-    return Point(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
-
-
-cdef inline double dot(Point a, Point b) noexcept nogil:
-    return a.x * b.x + a.y * b.y + a.z * b.z
 
 
 cdef inline bint may_meet(const Ray* ray, const Bounds* bounds) noexcept nogil:

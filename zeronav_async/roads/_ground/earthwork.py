@@ -19,6 +19,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     merged,
     overlaps,
 )
+from cython.cimports.zeronav_async._geometry.vectors import cross, dot, minus
 from cython.cimports.zeronav_async.roads._ground.earthwork import (
     BLENDING,
     CLEARING,
@@ -36,7 +37,7 @@ from cython.cimports.zeronav_async.roads._ground.heightfield import (
     mapped_bounds,
 )
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
-from cython.cimports.zeronav_async.roads._shape.frames import clamped, cross, dot, eased, minus, xyz
+from cython.cimports.zeronav_async.roads._shape.frames import clamped, eased, xyz
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._table import Table
 

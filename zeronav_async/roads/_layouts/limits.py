@@ -17,13 +17,6 @@ MAX_LENGTH = 100_000.0
 """Half of what a network allows, which leaves room for bends."""
 
 
-def within(value: object, name: str, least: float, most: float) -> float:
-    result = _checks.number(value, name)
-    if not least <= result <= most:
-        raise ArgumentError(f"{name} must be from {least:g} to {most:g}, not {result:g}")
-    return result
-
-
 def require_few_points(count: int, remedy: str) -> None:
     if count > MAX_POINTS:
         raise ArgumentError(

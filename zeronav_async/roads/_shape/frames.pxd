@@ -3,6 +3,7 @@
 from libc.math cimport fabs, sqrt
 
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._geometry.vectors cimport cross
 
 cdef struct Pose:  # A place on a centreline as seen from above, and the unit heading there.
     double x, z, dx, dz
@@ -70,18 +71,6 @@ cdef inline Point unit(Point way) noexcept nogil:
     """Straight up if it has no length."""
     cdef double length = sqrt(way.x * way.x + way.y * way.y + way.z * way.z)
     return Point(way.x / length, way.y / length, way.z / length) if length > 0 else Point(0, 1, 0)
-
-
-cdef inline Point minus(Point a, Point b) noexcept nogil:
-    return Point(a.x - b.x, a.y - b.y, a.z - b.z)
-
-
-cdef inline double dot(Point a, Point b) noexcept nogil:
-    return a.x * b.x + a.y * b.y + a.z * b.z
-
-
-cdef inline Point cross(Point a, Point b) noexcept nogil:
-    return Point(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
 cdef inline Point forward_of(const Frame* frame) noexcept nogil:

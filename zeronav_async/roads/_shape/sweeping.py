@@ -5,12 +5,11 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, distance, merged
+from cython.cimports.zeronav_async._geometry.vectors import cross, minus
 from cython.cimports.zeronav_async.roads._shape.frames import (
     across,
-    cross,
     forward_of,
     lane_offset,
-    minus,
     unit,
     up_of,
 )

@@ -11,17 +11,15 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     nearest_in,
     point_of,
 )
+from cython.cimports.zeronav_async._geometry.vectors import cross, dot, minus
 from cython.cimports.zeronav_async._world.pricer import Pricer, forbids
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
 from cython.cimports.zeronav_async.roads._shape.frames import (
     across,
     clamped,
-    cross,
-    dot,
     forward_of,
     height_on,
     lane_offset,
-    minus,
     unit,
     up_of,
     xyz,

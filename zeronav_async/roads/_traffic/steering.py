@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ... import _checks
 from ..._errors import ArgumentError, NotReady
-from ..._geometry.points import Spot, Vec3, spot, vec3
+from ..._geometry.points import Spot, Vec3, spot_within, vec3
 from .._build.builder import Builder
 from .._results import Ahead, Nearest, OnTurn
 from .guide import Guide
@@ -153,10 +153,7 @@ class Steering:
 
 
 def checked_spot(value: object, name: str) -> Spot:
-    point = spot(value, name)
-    if max(abs(part or 0) for part in point) > FURTHEST:
-        raise ArgumentError(f"each coordinate of {name} must be within ±{FURTHEST:g}")
-    return point
+    return spot_within(value, name, FURTHEST)
 
 
 def _ahead(

@@ -13,7 +13,8 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     overlaps,
     point_of,
 )
-from cython.cimports.zeronav_async.roads._shape.frames import minus, unit
+from cython.cimports.zeronav_async._geometry.vectors import minus
+from cython.cimports.zeronav_async.roads._shape.frames import unit
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._table import Table
 from cython.cimports.zeronav_async.roads._traffic.itinerary import Basis

@@ -32,8 +32,7 @@ def main() -> int:
         print(f"\n## {suite}\n\n| Work | Measured | Target | Met |\n| --- | --- | --- | --- |")
         try:
             for row in module.run():
-                verdict = {True: "yes", False: "NO", None: ""}[row.met]
-                print(f"| {row.work} | {row.measured} | {row.target} | {verdict} |", flush=True)
+                print(*row, sep=" | ", flush=True)
                 missed += row.met is False
         except NoDataError as reason:
             print(f"\nSkipped: {reason}")

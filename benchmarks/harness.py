@@ -21,10 +21,18 @@ WORST_SLACK_MS = 1.0
 
 
 class Row(NamedTuple):
+    """One line of the manual's table."""
+
     work: str
-    measured: str
+    ours: str
     target: str = ""
     met: bool | None = None
+    peer: str = ""
+    """Its name and its figure, from the same run."""
+    ratio: str = ""
+    megabytes: float | None = None
+    """The peak of a process that did only our side of the work."""
+    method: str = ""
 
 
 class NoDataError(Exception):
@@ -44,7 +52,19 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
         return pool.submit(function, *arguments).result()
 
 
+def with_peak(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """From a fresh process: the function's result, and the most megabytes that were resident."""
+    return in_fresh_process(_and_peak, function, *arguments)
+
+
+def _and_peak(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    return function(*arguments), peak_megabytes()
+
+
 def peak_megabytes() -> float:
+    status = Path("/proc/self/status")
+    if status.exists():  # On Linux, `ru_maxrss` starts at what the parent held.
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
@@ -59,12 +79,16 @@ def frames_until_idle(nav: zn.Runtime) -> list[float]:
     return frames
 
 
-def frame_limits(work: str, frames: list[float], budget_ms: float) -> Row:
+def frame_limits(
+    work: str, frames: list[float], budget_ms: float, megabytes: float | None = None
+) -> Row:
     p99, worst = float(np.percentile(frames, 99)), max(frames)
     p99_limit, worst_limit = budget_ms + P99_SLACK_MS, budget_ms + WORST_SLACK_MS
     return Row(
         f"{work}, {budget_ms:g} ms budget",
-        f"p99 {p99:.2f} ms, worst {worst:.2f} ms of {len(frames):,} frames",
+        f"p99 {p99:.2f} ms, worst {worst:.2f} ms",
         f"{p99_limit:g} ms, {worst_limit:g} ms",
         p99 <= p99_limit and worst <= worst_limit,
+        megabytes=megabytes,
+        method=f"{len(frames):,} frames",
     )

@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from concurrent.futures import Executor
 from contextlib import AbstractAsyncContextManager
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
@@ -23,6 +24,7 @@ from ._scheduling.scheduler import Scheduler, group_key
 from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
+from ._scheduling.workers import Workers
 from ._search.graph import Graph, checked_graph
 from ._search.options import Measure, Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
@@ -33,7 +35,6 @@ from ._world.volumes import Blocker, BlockerMode, Modifier, ModifierConflict
 
 if TYPE_CHECKING:
     import random
-    from concurrent.futures import Executor
 
     import numpy as np
     from numpy.typing import ArrayLike
@@ -63,6 +64,7 @@ class Runtime:
     instead, and runs repeat exactly. `max_jobs` and `max_jobs_per_group` bound the queue. Tasks
     that await results do the ticking themselves once the host has been silent for `stall_timeout`
     seconds; with None they never do. `avoid_cost` is what a metre costs in a blocker set to avoid.
+    `executor` takes work off the ticking thread. It stays yours to shut down.
     """
 
     def __init__(
@@ -70,7 +72,7 @@ class Runtime:
         budget_ms: float = 2.0,
         *,
         budget_steps: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         max_jobs: int = 100_000,
         max_jobs_per_group: int | None = None,
         stall_timeout: float | None = 1.0,
@@ -80,13 +82,16 @@ class Runtime:
             budget_ms, budget_steps, max_jobs, max_jobs_per_group, stall_timeout
         )
         if executor is not None:
-            raise ArgumentError(
-                "executor must be None: "
-                + ("with budget_steps all work" if budget_steps else "in this release all work")
-                + " runs on the ticking thread"
-            )
+            _checks.instance(executor, Executor, "executor")
+            if budget_steps is not None:
+                raise ArgumentError(
+                    "executor must be None with budget_steps: workers end when they will, "
+                    "so the run could not be repeated"
+                )
         avoid_cost = _checks.cost(_checks.non_negative(avoid_cost, "avoid_cost"), "avoid_cost")
         self._scheduler = Scheduler(settings)
+        if executor is not None:
+            self._scheduler.workers = Workers(self._scheduler, executor)
         self._finder = Finder(self._scheduler, avoid_cost)
         self._world = self._finder.world
 

@@ -32,7 +32,7 @@ def started():
         ("max_jobs_per_group", True),
         ("stall_timeout", 0),
         ("avoid_cost", -1),
-        ("executor", Executor()),
+        ("executor", Executor),
     ],
 )
 def test_a_wrong_setting_is_named(name, value):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from .._errors import JobTimeoutError, StateError
 from .job import Job, JobStatus, Steps
 from .scheduler import Scheduler
+from .workers import Workers
 
 T = TypeVar("T")
 
@@ -54,9 +55,11 @@ def _tick_until(
         if time_left <= 0:
             return False
         wait = scheduler.seconds_to_work()
-        if wait and dt == 0 and timeout == math.inf:
+        if wait and scheduler.workers is not None and scheduler.workers.are_busy:
+            scheduler.workers.nap(min(wait, time_left, LONGEST_NAP))
+        elif wait and dt == 0 and timeout == math.inf:
             raise StateError("all work waits on a timer, and with dt=0 none fires; give a dt")
-        if wait and not dt:
+        elif wait and not dt:
             time.sleep(min(wait, time_left, LONGEST_NAP))
     return True
 
@@ -87,7 +90,9 @@ def _finish(scheduler: Scheduler, job: Job[Any]) -> None:
         target = job
         while target._wait is not None and not target._wait.blocker.done:
             target = target._wait.blocker
-        if target._timer is not None and target._group is None:
+        if isinstance(target._task, Workers):
+            target._task.finish(target)
+        elif target._timer is not None and target._group is None:
             scheduler.succeed(
                 target, None
             )  # No time passes in a blocking call, so it cannot sleep.

@@ -8,7 +8,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError, JobTimeoutError, StateError, logger
@@ -24,6 +24,9 @@ from .signals import Connection, Outbox, call_all
 from .statistics import Recorder
 from .timers import Timer, Timers
 from .waits import Wait, cycle_through
+
+if TYPE_CHECKING:
+    from .workers import Workers
 
 T = TypeVar("T")
 
@@ -53,6 +56,7 @@ class Scheduler:
         self.diagnostics = Diagnostics(self)
         self.frames = FrameLoop(self)
         self.bridge = Bridge(self)
+        self.workers: Workers | None = None
         self.closed = False
         self.jobs_ended = 0
         self._closing = False

@@ -13,8 +13,9 @@ from . import _checks
 from ._errors import ArgumentError, ArgumentTypeError
 from ._geometry.boxes import Box
 from ._geometry.points import Point, Points, Vec3
+from ._paths.batch import Batch
 from ._paths.finder import Finder
-from ._paths.one_off import Batch, find_path
+from ._paths.one_off import find_path
 from ._paths.path import Path
 from ._paths.point_queries import PointQueries
 from ._scheduling import blocking

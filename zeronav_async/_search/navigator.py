@@ -16,6 +16,8 @@ from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .._world.world import World
 from .attachments import Attachments
+from .batching import Searches
+from .frontier import Frontier
 from .hops import Hops
 from .options import Options
 from .query import Anchor, Finding, Place, Query
@@ -84,6 +86,16 @@ class Navigator(abc.ABC, Generic[Ground]):
         yield from ()
         return None
 
+    def searches(
+        self, options: Options, *, for_workers: bool
+    ) -> Steps[Callable[[Frontier], Searches] | None]:
+        """What makes kernels for a batch with plain options, if the graph has any for these.
+
+        Those `for_workers` run side by side, so they may read nothing that anybody else writes.
+        """
+        yield from ()
+        return None
+
     def numbering(self) -> Callable[[Any], int] | None:
         """Numbers the nodes that one set of links reaches, where they are not numbers already."""
         return None
@@ -118,6 +130,15 @@ class Navigator(abc.ABC, Generic[Ground]):
         forbids = tariff.forbids or bool(options.exclude)
         ground = self.pin(tariff, options.profile)
         return Rules(self.version, options.profile, tariff, pricer, forbids, ground, [])
+
+    def has_conditions(self, options: Options) -> bool:
+        """Whether a search would have to ask some blocker or link about the profile."""
+        attachments, tariff = self.attachments, self.world.tariff(self.scope, options.profile)
+        return (
+            bool(attachments.conditional)
+            or any(link.condition is not None for link in attachments.outdated)
+            or any(tally.conditional for tally in tariff.tallies)
+        )
 
     def full_rules(self, options: Options, *, with_links: bool = True) -> Steps[Rules[Ground]]:
         attachments = self.attachments

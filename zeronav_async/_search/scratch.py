@@ -55,11 +55,11 @@ class Loan:
         self._pool = pool
 
     def __enter__(self) -> Frontier:
-        self._frontier = self._pool._borrow()
+        self._frontier = self._pool.borrow()
         return self._frontier
 
     def __exit__(self, *exception: object) -> None:
-        self._pool._give_back(self._frontier)
+        self._pool.give_back(self._frontier)
 
 
 class ScratchPool:
@@ -75,14 +75,14 @@ class ScratchPool:
     def needs_trimming(self) -> bool:
         return self.spare_bytes > KEPT_BYTES or bool(self.litter)
 
-    def _borrow(self) -> Frontier:
+    def borrow(self) -> Frontier:
         if not self._spare:
             return Frontier()
         frontier = self._spare.pop()
         self.spare_bytes -= frontier.nbytes
         return frontier
 
-    def _give_back(self, frontier: Frontier) -> None:
+    def give_back(self, frontier: Frontier) -> None:
         self._spare.append(frontier)
         self.spare_bytes += frontier.nbytes
 
@@ -96,9 +96,9 @@ class ScratchPool:
             self.litter.pop()
             yield None
         while self.spare_bytes > KEPT_BYTES:
-            frontier = self._borrow()
+            frontier = self.borrow()
             if frontier.shrink(BLOCKS_FREED_IN_A_STEP):
-                self._give_back(frontier)
+                self.give_back(frontier)
             yield None
 
     def clear(self) -> None:

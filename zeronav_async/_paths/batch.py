@@ -1,0 +1,207 @@
+"""Many searches as one job: in a kernel where the graph has one, and on worker threads."""
+
+import functools
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from .._errors import ArgumentError
+from .._geometry.points import Spots
+from .._scheduling.job import Job, JobStatus, Steps
+from .._scheduling.workers import WorkerLostError, Workers
+from .._search.batching import Searches
+from .._search.checking import Check
+from .._search.frontier import Frontier
+from .._search.graph import Graph
+from .._search.navigator import Navigator
+from .._search.options import Options
+from .._search.query import Finding, Query
+from .._search.results import PathReason, PathResult
+from .._search.rules import Answers
+from .._search.scratch import STEP_WORK
+from .finder import Answer, Finder
+
+LEAST_FOR_WORKERS = 8
+SHARES_FOR_A_WORKER = 8
+"""Small shares even out the workers' loads, and let bakes in between."""
+
+LARGEST_SHARE = 256
+
+
+class Share(NamedTuple):
+    """Searches that a worker has been given."""
+
+    searches: Searches
+    frontier: Frontier
+    job: Job[None]
+
+
+class Batch:
+    def __init__(
+        self, finder: Finder, graph: Graph, starts: object, goals: object, options: Options
+    ) -> None:
+        self._finder = finder
+        self._graph = graph
+        self._options = options
+        self._starts = graph._places(starts, "starts")
+        self._goals = graph._places(goals, "goals")
+        self._count = len(self._starts)
+        if self._count != len(self._goals):
+            raise ArgumentError(
+                f"starts has {self._count} points and goals has {len(self._goals)}; "
+                "give one goal for each start"
+            )
+        self._asked_in_frame = finder.scheduler.frames.frame
+        self._results: list[PathResult] = []
+        self._query: Query | None = None
+        self._timed_out = False
+        self._may_use_workers = True
+
+    @property
+    def progress(self) -> float:
+        return len(self._results) / (self._count or 1)
+
+    def submit(self) -> Job[list[PathResult]]:
+        options, scheduler = self._options, self._finder.scheduler
+        job = scheduler.submit_task(self, "paths", options.priority, options.group)
+        if options.timeout != math.inf:
+            scheduler.set_deadline(job, options.timeout, functools.partial(self._time_out, job))
+        return job
+
+    def steps(self) -> Steps[list[PathResult]]:
+        navigator = self._finder.binding(self._graph).navigator
+        while self._is_unfinished:
+            if self._options.is_plain and not self._timed_out:
+                yield from self._answer_in_bulk(navigator)
+            # One search outlasts any edits, so the batch gets on however often they come.
+            if self._is_unfinished:
+                self._results.append((yield from self._solve(navigator, len(self._results))))
+            if self._is_unfinished:
+                yield None
+        return self._results
+
+    def ended(self, job: Job[list[PathResult]]) -> None:
+        """Nobody but the job's holder needs to know."""
+
+    @property
+    def _is_unfinished(self) -> bool:
+        return len(self._results) < self._count
+
+    def _solve(self, navigator: Navigator[Any], index: int) -> Steps[PathResult]:
+        query = self._query = Query(self._starts[index], self._goals[index], self._options)
+        if self._timed_out:
+            answer = Answer(Finding(PathReason.TIMED_OUT))
+        else:
+            answer = yield from self._finder.solve(navigator, query)
+            answer.finding.release()
+        return self._finder.result(answer, query, self._asked_in_frame)
+
+    def _answer_in_bulk(self, navigator: Navigator[Any]) -> Steps[None]:
+        """As many as can be answered before the world changes."""
+        workers, revision = self._finder.scheduler.workers, navigator.revision
+        is_large = self._count - len(self._results) >= LEAST_FOR_WORKERS
+        if workers is not None and not (
+            workers.shares_memory and is_large and self._may_use_workers
+        ):
+            workers = None
+        make = yield from navigator.searches(self._options, for_workers=workers is not None)
+        if workers is not None and (make is None or navigator.revision != revision):
+            self._may_use_workers = False  # Or each search would begin with a copy made in vain.
+        elif make is not None and workers is not None:
+            yield from self._on_workers(navigator, revision, make, workers)
+        elif make is not None:
+            with self._finder.pool.loan() as frontier:
+                yield from self._in_steps(navigator, revision, make(frontier))
+        if self._finder.pool.needs_trimming:
+            yield from self._finder.pool.trim()
+
+    def _in_steps(
+        self, navigator: Navigator[Any], revision: int, searches: Searches
+    ) -> Steps[None]:
+        self._begin(searches, len(self._results), self._count)
+        while navigator.revision == revision and not self._timed_out:
+            searches.step(STEP_WORK)
+            yield from self._collect(navigator, searches, navigator.version)
+            if not self._is_unfinished:
+                return
+            if searches.is_waiting:
+                yield from searches.supply()
+            yield None
+
+    def _on_workers(
+        self,
+        navigator: Navigator[Any],
+        revision: int,
+        make: Callable[[Frontier], Searches],
+        workers: Workers,
+    ) -> Steps[None]:
+        pool, version, first = self._finder.pool, navigator.version, len(self._results)
+        size = math.ceil((self._count - first) / (SHARES_FOR_A_WORKER * workers.count))
+        size = min(size, LARGEST_SHARE)
+        shares: deque[Share] = deque()
+        try:
+            while True:
+                while first < self._count and len(shares) < 2 * workers.count:
+                    searches = make(frontier := pool.borrow())
+                    self._begin(searches, first, first + size)
+                    shares.append(Share(searches, frontier, workers.run("paths", searches.run)))
+                    first += size
+                    yield None
+                if not shares or not (yield from self._wait_for(shares[0].job)):
+                    return
+                yield from self._collect(navigator, shares[0].searches, version)
+                pool.give_back(shares.popleft().frontier)
+                if navigator.revision != revision:
+                    first = self._count
+        finally:
+            for share in shares:  # Their scratch is never lent again: a worker may still be in it.
+                share.searches.stop()
+                if not share.job.cancel() and share.job._failure is not None:
+                    share.job._failure.collect()
+
+    def _wait_for(self, job: Job[None]) -> Steps[bool]:
+        """Whether the worker has done its share in time."""
+        try:
+            if not self._timed_out:
+                yield job
+        except WorkerLostError:
+            return False
+        return job.status is JobStatus.SUCCEEDED
+
+    def _begin(self, searches: Searches, first: int, stop: int) -> None:
+        starts, goals = cast(Spots, self._starts), cast(Spots, self._goals)
+        searches.begin(starts.array[first:stop], goals.array[first:stop])
+
+    def _collect(self, navigator: Navigator[Any], searches: Searches, version: int) -> Steps[None]:
+        """Take the results of searches that saw the world as it was in `version`."""
+        results, scheduler = self._results, self._finder.scheduler
+        is_outdated = version != navigator.version
+        while searches.has_results:
+            first, frames = len(results), scheduler.frames.frame - self._asked_in_frame
+            is_declined = searches.collect(results, frames, STEP_WORK)
+            if is_outdated or scheduler.diagnostics.search_ended._connections:
+                for index in range(first, len(results)):
+                    if is_outdated and (yield from self._is_cut(navigator, results[index])):
+                        results[index] = yield from self._solve(navigator, index)
+                    else:
+                        scheduler.diagnostics.search_ended._emit_now(results[index])
+            if is_declined:
+                yield None
+                results.append((yield from self._solve(navigator, len(results))))
+            if searches.has_results:
+                yield None
+
+    def _is_cut(self, navigator: Navigator[Any], result: PathResult) -> Steps[bool]:
+        if not result.has_path:
+            return False
+        yield None
+        finding = Finding(None, result.cost, result.length, result.points, dict(result._crossings))
+        check = Check(navigator, finding, self._options, Answers(self._options.profile))
+        return (yield from check.first_cut(0, 0.0)) is not None
+
+    def _time_out(self, job: Job[list[PathResult]]) -> None:
+        self._timed_out = True
+        if self._query is not None:
+            self._query.timed_out = True
+        self._finder.scheduler.interrupt(job)

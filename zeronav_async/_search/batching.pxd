@@ -1,0 +1,67 @@
+from libcpp.atomic cimport atomic
+from libcpp.deque cimport deque
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._search.hops cimport Hops
+
+cdef enum Verdict:
+    PAUSED
+    WAITING  # For `supply`.
+    FOUND
+    UNREACHABLE
+    DECLINED  # The graph's own `search` must answer this one.
+
+cdef struct Outcome:
+    Verdict verdict
+    double cost
+    double length
+    Py_ssize_t expanded
+    Py_ssize_t points
+    Py_ssize_t leaps
+
+cdef struct Leap:  # A hop as a path takes it.
+    Py_ssize_t far_point
+    int hop
+
+
+cdef class Searches:
+    cdef Hops hops
+    cdef const double[:, ::1] starts
+    cdef const double[:, ::1] goals
+    cdef Py_ssize_t index, stop_index
+    cdef Py_ssize_t work
+    cdef bint is_begun
+    cdef atomic[bint] is_stopped
+    cdef readonly bint is_waiting
+    cdef Outcome outcome  # Of the search under way.
+    cdef deque[Outcome] outcomes
+    cdef deque[Point] points  # Of all that have not been collected, in order.
+    cdef deque[Leap] leaps
+    cdef object array
+    cdef Py_ssize_t filled
+
+    cdef int advance(self) except -1 nogil
+    cdef int decline(self) except -1 nogil
+    cdef int conclude(self, Verdict verdict) except -1 nogil
+    cdef bint fill_array(self, Py_ssize_t count) except -1
+    cdef object next_result(self, Py_ssize_t frames)
+
+    # What a graph supplies.
+    cdef int begin_search(self, Point start, Point goal) except -1 nogil
+    cdef int seek(self) except -1 nogil
+
+
+cdef inline Point point_in(const double[:, ::1] rows, Py_ssize_t row) noexcept nogil:
+    return Point(rows[row, 0], rows[row, 1], rows[row, 2])
+
+
+cdef inline int add_point(Searches searches, Point point) except -1 nogil:
+    searches.points.push_back(point)
+    searches.outcome.points += 1
+    return 0
+
+
+cdef inline int add_leap(Searches searches, Py_ssize_t far_point, int hop) except -1 nogil:
+    searches.leaps.push_back(Leap(far_point, hop))
+    searches.outcome.leaps += 1
+    return 0

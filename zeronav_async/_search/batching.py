@@ -1,0 +1,172 @@
+"""Many plain searches in one kernel, with no Python between them.
+
+A graph's kernel derives from `Searches`. It answers what it is sure of, exactly as the graph's own
+`search` would, and declines the rest: an end that is off the graph or forbidden, for one.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.cpython.buffer import PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._search.batching import (
+    DECLINED,
+    FOUND,
+    PAUSED,
+    UNREACHABLE,
+    WAITING,
+    Outcome,
+    Verdict,
+    point_in,
+)
+from cython.cimports.zeronav_async._search.hops import hop_at
+
+from .results import Crossing, PathReason, PathResult, PathStatus
+
+RESULT_WORK = cython.declare(cython.int, 150)
+LEAP_WORK = cython.declare(cython.int, 50)
+WORK_BETWEEN_LOOKS = cython.declare(cython.int, 100_000)  # At whether a worker is to stop.
+
+NO_CROSSINGS = cython.declare(dict, {})  # Shared, to spare the collector.
+SUCCESS = cython.declare(object, PathStatus.SUCCESS)
+empty = cython.declare(object, np.empty)
+
+
+@cython.cclass
+class Searches:
+    def begin(self, starts, goals):
+        """Rows of points, with NaN for no height. What is left of earlier ones is forgotten."""
+        self.starts, self.goals = starts, goals
+        self.index, self.stop_index = 0, min(self.starts.shape[0], self.goals.shape[0])
+        self.is_begun = self.is_waiting = False
+        self.array = None
+        self.outcomes.clear()
+        self.points.clear()
+        self.leaps.clear()
+
+    def step(self, work: cython.Py_ssize_t):
+        """Search until the work is done, or until it `is_waiting`."""
+        self.work = work
+        self.advance()
+
+    def run(self):
+        """For a worker thread: all the searches, without the GIL. It waits for nothing."""
+        with cython.nogil:
+            while self.index < self.stop_index and not self.is_stopped.load():
+                self.work = WORK_BETWEEN_LOOKS
+                self.advance()
+                if self.is_waiting:
+                    self.decline()
+
+    def stop(self):
+        """From any thread: have `run` return soon, and for good."""
+        self.is_stopped.store(True)
+
+    def supply(self):
+        """Steps that bring what it is waiting for, or else give that search up."""
+        self.give_up()
+        return iter(())
+
+    def give_up(self):
+        if self.is_waiting:
+            self.decline()
+
+    def collect(self, results: list, frames: cython.Py_ssize_t, work: cython.Py_ssize_t) -> bool:
+        """Append the results so far. Returns True if it has stopped at one that was declined."""
+        self.work = work
+        while self.work > 0 and not self.outcomes.empty():
+            outcome = self.outcomes.front()
+            if outcome.verdict == DECLINED:
+                self.outcomes.pop_front()
+                return True
+            if outcome.points and not self.fill_array(outcome.points):
+                break
+            results.append(self.next_result(frames))
+        return False
+
+    @property
+    def has_results(self) -> bool:
+        return not self.outcomes.empty()
+
+    def advance(self):
+        self.is_waiting = False
+        while self.index < self.stop_index and self.work > 0:
+            if not self.is_begun:
+                self.is_begun = True
+                self.outcome = Outcome(PAUSED, 0, 0, 0, 0, 0)
+                self.begin_search(
+                    point_in(self.starts, self.index), point_in(self.goals, self.index)
+                )
+            verdict = self.seek()
+            if verdict == WAITING:
+                self.is_waiting = True
+                break
+            if verdict != PAUSED:
+                self.conclude(cython.cast(Verdict, verdict))
+        return 0
+
+    def decline(self):
+        self.is_waiting = False
+        return self.conclude(DECLINED)
+
+    def conclude(self, verdict):
+        if verdict != FOUND:
+            self.points.resize(self.points.size() - self.outcome.points)
+            self.leaps.resize(self.leaps.size() - self.outcome.leaps)
+            self.outcome.points = self.outcome.leaps = 0
+        self.outcome.verdict = verdict
+        self.outcomes.push_back(self.outcome)
+        self.is_begun = False
+        self.index += 1
+        self.work -= RESULT_WORK  # So that collecting fits in the same step.
+        return 0
+
+    def fill_array(self, count):
+        """Returns whether it is full."""
+        if self.array is None:
+            self.array, self.filled = empty((count, 3)), 0
+        view = cython.declare(Py_buffer)  # noqa: F821 - Cython's own type
+        PyObject_GetBuffer(self.array, cython.address(view), PyBUF_WRITABLE)
+        stop: cython.Py_ssize_t = min(count, self.filled + self.work)
+        for index in range(self.filled, stop):
+            cython.cast(cython.pointer[Point], view.buf)[index] = self.points.front()
+            self.points.pop_front()
+        PyBuffer_Release(cython.address(view))
+        self.work -= stop - self.filled
+        self.filled = stop
+        return stop == count
+
+    def next_result(self, frames):
+        outcome = self.outcomes.front()
+        self.outcomes.pop_front()
+        self.work -= RESULT_WORK + LEAP_WORK * outcome.leaps
+        if outcome.verdict == UNREACHABLE:
+            return PathResult(
+                PathStatus.NO_PATH,
+                PathReason.UNREACHABLE,
+                frames=frames,
+                expanded=outcome.expanded,
+            )
+        points, self.array = self.array, None
+        points.setflags(False)
+        crossings = {} if outcome.leaps else NO_CROSSINGS
+        for _ in range(outcome.leaps):
+            leap = self.leaps.front()
+            self.leaps.pop_front()
+            hop = hop_at(self.hops, leap.hop)
+            crossings[leap.far_point] = Crossing(
+                self.hops.attachments[hop.attachment], hop.is_reversed
+            )
+        return PathResult(
+            SUCCESS, None, outcome.cost, outcome.length, points, frames, outcome.expanded, crossings
+        )
+
+    def begin_search(self, start, goal):
+        """Set up a search, and nothing more. A height may be NaN, for the ground there."""
+        return 0
+
+    def seek(self):
+        """Go on while there is `work`, and return a `Verdict`.
+
+        Before FOUND, fill in `outcome`, and give `add_point` and `add_leap` the way, in order.
+        """
+        return DECLINED

@@ -137,13 +137,8 @@ def instance(value: object, kind: type[Instance], name: str) -> Instance:
 
 
 def choice(value: object, kind: type[Choice], name: str) -> Choice:
-    if isinstance(value, kind):
-        return value
-    if isinstance(value, str):
-        try:
-            return kind(value)
-        except ValueError:
-            pass
+    if isinstance(value, str) and (member := kind._value2member_map_.get(value)) is not None:
+        return member  # type: ignore[return-value]  # Calling the enum takes five times as long.
     raise ArgumentError(f"{name} must be one of {', '.join(kind)}, not {shown(value)}")
 
 

@@ -1,12 +1,11 @@
 """The one object that users hold. It checks their arguments and hands the work to its parts."""
 
 import functools
-import inspect
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractAsyncContextManager
-from types import MappingProxyType
+from types import GeneratorType, MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
 
 from . import _checks
@@ -21,7 +20,7 @@ from ._paths.point_queries import PointQueries
 from ._scheduling import blocking
 from ._scheduling.diagnostics import Diagnostics
 from ._scheduling.job import Job, Priority, Steps
-from ._scheduling.scheduler import Scheduler, group_key
+from ._scheduling.scheduler import Scheduler, group_key, is_fresh
 from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
@@ -154,7 +153,8 @@ class Runtime:
         return self._scheduler.bridge.running(max(period, 1e-9), _checked_dt(fixed_dt, "fixed_dt"))
 
     def statistics(self) -> Statistics:
-        return self._scheduler.recorder.summary(self._scheduler.queue.size)
+        queue = self._scheduler.queue
+        return self._scheduler.recorder.summary(queue.size, queue.most_held)
 
     # Jobs
 
@@ -532,12 +532,12 @@ class Runtime:
 
 
 def _name_of_fresh(generator: object) -> str:
-    if not inspect.isgenerator(generator):
+    if not isinstance(generator, GeneratorType):
         raise ArgumentTypeError(
             "generator must be what calling a generator function returns, as in "
             f"`nav.submit(work())`, not {_checks.shown(generator)}"
         )
-    if inspect.getgeneratorstate(generator) != inspect.GEN_CREATED:
+    if not is_fresh(generator):
         raise ArgumentError("generator has already been started; make a new one")
     return generator.__name__
 

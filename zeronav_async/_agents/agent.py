@@ -1,7 +1,7 @@
 """The public face of an agent."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, Generic, Self, TypeVar, overload
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from .. import _checks
 from .._errors import StateError
@@ -13,6 +13,9 @@ from .._scheduling.signals import Signal
 from .pilot import Pilot
 from .states import AgentDrive, AgentState, LinkTraversal
 from .tuning import MAX_ACCELERATION, Tuning, checked_position
+
+if TYPE_CHECKING:
+    from .crowd import Crowd
 
 Value = TypeVar("Value")
 
@@ -35,7 +38,7 @@ class Tunable(Generic[Value]):
 class NavAgent:
     """Made by `Runtime.create_agent`. Its radius, speed and the like can be set at any time."""
 
-    __slots__ = ("__weakref__", "_last_position", "_on_remove", "_pilot", "_tuning")
+    __slots__ = ("__weakref__", "_crowd", "_last_position", "_pilot", "_tuning")
 
     radius = Tunable[float]()
     speed = Tunable[float]()
@@ -43,8 +46,8 @@ class NavAgent:
     stop_distance = Tunable[float]()
     avoidance = Tunable[bool]()
 
-    def __init__(self, pilot: Pilot, tuning: Tuning, on_remove: Callable[[Pilot], None]) -> None:
-        self._pilot, self._on_remove = pilot, on_remove
+    def __init__(self, pilot: Pilot, tuning: Tuning, crowd: "Crowd") -> None:
+        self._pilot, self._crowd = pilot, crowd
         self._last_position: Vec3 | None = None  # Once it is removed.
         pilot.agent = self
         self._tune(tuning)
@@ -125,7 +128,7 @@ class NavAgent:
         if self._last_position is None:
             self._pilot.close()
             self._last_position = self.position
-            self._on_remove(self._pilot)
+            self._crowd.remove(self._pilot)
 
     def __repr__(self) -> str:
         x, y, z = self.position

@@ -15,6 +15,7 @@ from cython.cimports.zeronav_async._agents.bodies import (
     Vector,
     along,
     body_at,
+    body_in_turn,
     flat_way,
     length_of,
     moved,
@@ -47,6 +48,7 @@ PARTING = cython.declare(cython.double, 0.2)  # Seconds in which bodies that ove
 FORESIGHT = cython.declare(cython.double, 0.25)  # It plans with the pace that it will have by then.
 KEEP_RIGHT = cython.declare(cython.double, 0.3)  # Radians. It parts mirror images, and makes files.
 SQUEEZE = cython.declare(cython.double, 0.82)  # Of two radii: what it keeps from a later ticket.
+SAME_SPOT = cython.declare(cython.double, 1e-18)  # The square of a distance.
 LONGEST_WAIT = cython.declare(cython.double, 0.5)
 URGENCY_STEP = cython.declare(cython.double, 1 / 60.0)
 
@@ -81,9 +83,10 @@ class Avoider:
             elif work <= 0:
                 return False
             else:
+                queue = cython.address(self.queues[self.urgency])
+                body = body_in_turn(self.bodies, queue, self.done)
                 self.done += 1
                 self.refreshed += 1
-                body = body_at(self.bodies, self.queues[self.urgency][self.done - 1])
                 work -= self.refresh(body) if body.mode in (RESTING, WALKING) else 1
         return True
 
@@ -167,36 +170,45 @@ class Avoider:
 
     def limit_by_neighbours(self, body, remaining):
         """Returns whether its wish breaks a limit."""
-        rank, dt, is_broken = rank_of(body, self.bodies.time), self.bodies.last_dt, False
+        rank, dt = rank_of(body, self.bodies.time), self.bodies.last_dt
         horizon = STANDING_HORIZON + (HORIZON - STANDING_HORIZON) * min(
             body.pace / (body.speed + 1e-9), 1
         )
         if body.line.ends_journey:  # What lies past its goal is no danger.
             horizon = min(horizon, max(remaining / (length_of(body.wish) + 1e-9), PARTING))
-        self.limit_count = 0
+        # Tables in place of branches, which would go now one way and now the other.
+        hastes = cython.declare(cython.double[2], [1 / max(PARTING, dt), 1 / max(horizon, dt)])
+        squeezes = cython.declare(cython.double[2], [1, SQUEEZE])
+        places = cython.declare(cython.int[NEIGHBOURS])
+        count: cython.int = 0
         for place in range(self.nearby.count):
             mark = self.nearby.found[place]
             towards = Vector(mark.x - body.stand.at.x, mark.z - body.stand.at.z)
-            if self.nearby.squares[place] < 1e-18:  # On the very same spot. Any way apart will do.
+            is_passed: cython.bint = mark.is_movable & (rank < INFINITY)
+            is_passed |= is_behind(mark, towards, body.wish)
+            places[count] = place
+            count += (not is_passed) | (self.nearby.squares[place] < SAME_SPOT)
+        limits, worst = self.limits + MOST_WALLS, 0.0
+        for index in range(count):
+            place = places[index]
+            mark = self.nearby.found[place]
+            towards = Vector(mark.x - body.stand.at.x, mark.z - body.stand.at.z)
+            if self.nearby.squares[place] < SAME_SPOT:  # Any way apart will do.
                 angle = 2.4 * (body.index + mark.index)
                 towards = scaled(
                     Vector(cos(angle), sin(angle)), 1e-6 if body.index < mark.index else -1e-6
                 )
-            elif (mark.is_movable and rank < INFINITY) or is_behind(mark, towards, body.wish):
-                continue
-            limit = self.limits + MOST_WALLS + self.limit_count
-            limit[0] = limit_from(
+            limits[index] = limit_from(
                 towards,
                 Vector(body.desired.x, body.desired.z),
                 Vector(mark.velocity_x, mark.velocity_z),
-                (body.radius + mark.radius)
-                * (SQUEEZE if mark.gives_way and rank < mark.rank else 1),
-                max(horizon if body.gaps[place] > 0 else PARTING, dt),
-                0.5 if mark.gives_way else 1,
+                (body.radius + mark.radius) * squeezes[mark.gives_way & (rank < mark.rank)],
+                hastes[body.gaps[place] > 0],
+                1 - 0.5 * mark.gives_way,
             )
-            self.limit_count += 1
-            is_broken |= shortfall(limit, body.wish) > 1e-6
-        return is_broken
+            worst = max(worst, shortfall(limits + index, body.wish))
+        self.limit_count = count
+        return worst > 1e-6
 
     def limit_by_walls(self, body, speed):
         """Fill the limits before the neighbours', and return how many."""
@@ -211,7 +223,8 @@ class Avoider:
         sort(walkway.walls.begin(), walkway.walls.end(), is_nearer)
         walls, count = walkway.walls.data(), 0
         for index in range(walkway.walls.size()):
-            wall, is_hidden = walls[index], count == MOST_WALLS
+            wall = walls[index]
+            is_hidden: cython.bint = count == MOST_WALLS
             for other in range(count):
                 facing = wall.away_x * walls[other].away_x + wall.away_z * walls[other].away_z
                 is_hidden |= wall.gap * facing > walls[other].gap - 1e-6
@@ -232,9 +245,9 @@ def is_behind(mark: cython.pointer[Mark], towards: Vector, wish: Vector) -> cyth
     back = -along(towards, wish)
     return (
         mark.gives_way
-        and back > 0
-        and back * back > 0.01 * along(towards, towards) * along(wish, wish)
-        and along(Vector(mark.wish_x, mark.wish_z), wish) > 0
+        & (back > 0)
+        & (back * back > 0.01 * along(towards, towards) * along(wish, wish))
+        & (along(Vector(mark.wish_x, mark.wish_z), wish) > 0)
     )
 
 

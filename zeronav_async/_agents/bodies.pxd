@@ -4,11 +4,13 @@ from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.cache cimport prefetch
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._search.walkway cimport Stand
 
 cdef enum:
     NEIGHBOURS = 10
+    CACHE_LINE = 64
 
 cdef enum Mode:
     GONE
@@ -90,7 +92,7 @@ cdef class Bodies:
     cdef vector[int] order
     cdef vector[int] free
     cdef deque[int] with_news
-    cdef list kept
+    cdef list walkways, lines  # What the bodies point to.
     cdef long long serials
     cdef double time, last_dt
     cdef bint has_driven
@@ -102,6 +104,19 @@ cdef class Bodies:
 
 cdef inline Body* body_at(Bodies bodies, int index) noexcept nogil:
     return <Body*>item_at(bodies.blocks, index, sizeof(Body))
+
+
+cdef inline Body* body_in_turn(Bodies bodies, vector[int]* indices, size_t place) noexcept nogil:
+    """Those that follow are fetched meanwhile. Thousands of them do not fit in the cache."""
+    cdef Body* coming
+    cdef size_t line
+    if place + 4 < indices.size():
+        coming = body_at(bodies, indices[0][place + 4])
+        for line in range(sizeof(Body) // CACHE_LINE + 1):
+            prefetch(<char*>coming + line * CACHE_LINE)
+        coming = body_at(bodies, indices[0][place + 2])
+        prefetch(coming.line.points + coming.line.next)
+    return body_at(bodies, indices[0][place])
 
 
 cdef inline double length_of(Vector way) noexcept nogil:

@@ -34,7 +34,7 @@ class Bodies:
     """A command drops any news of its body that has not been taken yet."""
 
     def __cinit__(self):
-        self.kept, self.last_dt = [], 1 / 60.0
+        self.walkways, self.lines, self.last_dt = [], [], 1 / 60.0
 
     def __dealloc__(self):
         drop_blocks(self.blocks, self.blocks.size())
@@ -49,9 +49,10 @@ class Bodies:
     def add(self, walkway: Walkway, is_driven) -> int:
         """It must then be tuned, and put somewhere."""
         if self.free.empty():
-            item_made_at(self.blocks, len(self.kept), cython.sizeof(Body))
-            self.free.push_back(len(self.kept))
-            self.kept.append(None)
+            item_made_at(self.blocks, len(self.lines), cython.sizeof(Body))
+            self.free.push_back(len(self.lines))
+            self.walkways.append(None)
+            self.lines.append(None)
         index = self.free.back()
         self.order.push_back(index)
         self.free.pop_back()
@@ -61,7 +62,7 @@ class Bodies:
         body.index, body.serial, body.mode, body.is_driven = index, self.serials, RESTING, is_driven
         body.walkway, body.headroom = cython.cast(cython.p_void, walkway), walkway.headroom
         body.patience.ticket, body.patience.pushed_until = INFINITY, -1
-        self.kept[index] = walkway
+        self.walkways[index] = walkway
         self.has_driven |= body.is_driven
         return index
 
@@ -76,7 +77,8 @@ class Bodies:
                 high = (low + high) // 2
         self.free.push_back(index)
         self.order.erase(self.order.begin() + low)
-        body.mode, body.news, self.kept[index] = GONE, NOTHING, None
+        body.mode, body.news = GONE, NOTHING
+        self.walkways[index] = self.lines[index] = None
 
     def tune(self, index, radius, speed, acceleration, stop_distance, avoids):
         body = self.body(index)
@@ -145,7 +147,7 @@ class Bodies:
         walkway = cython.cast(Walkway, body.walkway)
         if not walkway.settle(cython.address(body.stand)):
             return False
-        self.kept[index] = walkway, points
+        self.lines[index] = points.base  # The view is two more objects for the collector.
         line = cython.cast(cython.pointer[Point], cython.address(points[0, 0]))
         count: cython.int = points.shape[0] - 1
         if goal is not None and walkway.has_cells:
@@ -202,7 +204,7 @@ class Bodies:
         return None
 
     def body(self, index):
-        if not 0 <= index < len(self.kept) or body_at(self, index).mode == GONE:
+        if not 0 <= index < len(self.lines) or body_at(self, index).mode == GONE:
             raise IndexError(index)
         return body_at(self, index)
 

@@ -31,8 +31,9 @@ class Crowd:
         self.bodies = Bodies()
         self.followers = Followers(finder.scheduler)
         self._mover, self._avoider = Mover(self.bodies), Avoider(self.bodies)
-        self._pilots: dict[int, tuple[Pilot, Hashable]] = {}
+        self._pilots: dict[int, Pilot] = {}
         self._footways: dict[Hashable, Footway] = {}
+        self._last_tuning = Tuning(0, 0, 0, 0, False)
         self._is_avoiding = False
         finder.scheduler.frames.movers = self
 
@@ -51,12 +52,18 @@ class Crowd:
         if len(self._pilots) >= MAX_AGENTS:
             raise ArgumentError(f"a runtime holds at most {MAX_AGENTS:,} agents; remove some")
         key = _footway_key(graph, options)
-        footway = self._footways.get(key) or Footway(self.finder.binding(graph).navigator, options)
-        self._footways[key] = footway
+        footway = self._footways.get(key)
+        if footway is None:
+            navigator = self.finder.binding(graph).navigator
+            footway = self._footways[key] = Footway(key, navigator, options)
         footway.users += 1
+        # Agents that are alike share these, which spares the garbage collector.
+        if options.profile is footway.options.profile:
+            options = footway.options
+        tuning = self._last_tuning = self._last_tuning if tuning == self._last_tuning else tuning
         pilot = Pilot(self.finder, self.bodies, footway, graph, options, point, drive)
-        self._pilots[pilot.index] = pilot, key
-        return NavAgent(pilot, tuning, self._remove)
+        self._pilots[pilot.index] = pilot
+        return NavAgent(pilot, tuning, self)
 
     def move(self, dt: float, is_measured: bool) -> None:
         self.followers.advance(dt, is_measured)
@@ -71,7 +78,7 @@ class Crowd:
         for _ in range(NEWS_IN_A_STEP):
             if (news := self.bodies.take_news()) is None:
                 break
-            pilot = self._pilots[news[0]][0]
+            pilot = self._pilots[news[0]]
             try:
                 pilot.hear(news[1])
             except Exception:  # A link's condition. It harms no other agent.
@@ -82,12 +89,12 @@ class Crowd:
         has_finishers = self.followers.announce_some()
         return self._is_avoiding or self.bodies.has_news or has_finishers
 
-    def _remove(self, pilot: Pilot) -> None:
-        _, key = self._pilots.pop(pilot.index)
+    def remove(self, pilot: Pilot) -> None:
+        del self._pilots[pilot.index]
         self.bodies.remove(pilot.index)
-        self._footways[key].users -= 1
-        if not self._footways[key].users:
-            del self._footways[key]
+        pilot.footway.users -= 1
+        if not pilot.footway.users:
+            del self._footways[pilot.footway.key]
 
 
 def _footway_key(graph: Graph, options: Options) -> Hashable:

@@ -1,5 +1,6 @@
 """One graph as all the agents of one profile find it, kept up with the world."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from .._errors import logger
@@ -9,8 +10,8 @@ from .._search.rules import Answers, Rules
 
 
 class Footway:
-    def __init__(self, navigator: Navigator[Any], options: Options) -> None:
-        self.navigator, self._options = navigator, options
+    def __init__(self, key: Hashable, navigator: Navigator[Any], options: Options) -> None:
+        self.key, self.navigator, self.options = key, navigator, options
         self.answers = Answers(options.profile)
         self.users = 0
         self._revision = navigator.revision
@@ -22,7 +23,7 @@ class Footway:
         navigator = self.navigator
         if self._revision != navigator.revision:
             self._revision = navigator.revision
-            rules = navigator.rules_now(self._options)
+            rules = navigator.rules_now(self.options)
             navigator.walkway(rules, self.walkway)
             self._set_zones(rules)
 

@@ -14,6 +14,7 @@ from cython.cimports.zeronav_async._agents.bodies import (
     Vector,
     along,
     body_at,
+    body_in_turn,
     capped,
     flat_way,
     length_of,
@@ -58,7 +59,7 @@ class Mover:
             if body_at(bodies, bodies.order[place]).is_driven:
                 self.catch_up(body_at(bodies, bodies.order[place]))
         for place in range(bodies.order.size()):
-            body = body_at(bodies, bodies.order[place])
+            body = body_in_turn(bodies, cython.address(bodies.order), place)
             self.top_speed = max(self.top_speed, body.speed)
             self.move_body(body)
             # One that is held counts, or its first frame afterwards would last the whole wait.
@@ -269,7 +270,7 @@ class Mover:
             remaining_of(body),
         )
         wanted = SLOW * min(body.speed, body.acceleration) * CHECK_PERIOD
-        is_slow = patience.was_hindered and patience.remaining - remaining < min(
+        is_slow: cython.bint = patience.was_hindered and patience.remaining - remaining < min(
             wanted, remaining / 2
         )
         patience.slow_checks = patience.slow_checks + 1 if is_slow else 0

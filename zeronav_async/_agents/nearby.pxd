@@ -3,6 +3,9 @@ from libcpp.vector cimport vector
 
 from zeronav_async._agents.bodies cimport NEIGHBOURS, Bodies, Body
 
+cdef enum:
+    CANDIDATES = 32
+
 cdef struct Mark:  # What a neighbour sees of a body.
     double x, z, rank
     float y, headroom, velocity_x, velocity_z, radius
@@ -21,11 +24,12 @@ cdef class Nearby:
     cdef int side
     cdef double cell_size
     cdef int count
-    cdef Mark* found[NEIGHBOURS]
-    cdef double squares[NEIGHBOURS]
+    cdef Mark* found[CANDIDATES]  # After `find`, the nearest first.
+    cdef double squares[CANDIDATES]
     cdef Py_ssize_t work_done
 
     cdef int sort_bodies(self) except -1
     cdef int find(self, Body* body, double reach) noexcept
     cdef int search(self, const Body* body, double radius) noexcept
     cdef double scan(self, const Body* body, int first, int last, double limit) noexcept
+    cdef int keep_nearest(self) noexcept

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import fabs, floor, sqrt
+from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._agents.bodies import (
     NEIGHBOURS,
     RESTING,
@@ -10,9 +11,10 @@ from cython.cimports.zeronav_async._agents.bodies import (
     body_at,
     rank_of,
 )
-from cython.cimports.zeronav_async._agents.nearby import Mark
+from cython.cimports.zeronav_async._agents.nearby import CANDIDATES, Mark
 
 CELL_IN_RADII = cython.declare(cython.double, 4)
+LAST_KEY = cython.declare(cython.int, 0x7FFFFFFF)
 
 
 @cython.final
@@ -72,9 +74,10 @@ class Nearby:
         """It starts with the radius that was enough last time."""
         radius = min(max(body.search_radius, self.cell_size / 4), reach)
         while self.search(body, radius) < NEIGHBOURS and radius < reach:
-            radius = min(2 * radius, reach)
+            radius = min(1.5 * radius, reach)
+        self.keep_nearest()
         body.search_radius = (
-            1.15 * sqrt(self.squares[NEIGHBOURS - 1]) if self.count == NEIGHBOURS else reach
+            1.2 * sqrt(self.squares[NEIGHBOURS - 1]) if self.count == NEIGHBOURS else reach
         )
         return self.count
 
@@ -94,25 +97,57 @@ class Nearby:
         return self.count
 
     def scan(self, body, first, last, limit):
-        """Keep the nearest in order. Returns the square of the distance that still counts."""
+        """Returns the square of the distance that still counts.
+
+        Each is written down before it is known to count, since no processor could guess that.
+        """
         at = body.stand.at
-        self.work_done += (last - first) // 2
+        count: cython.int = self.count
+        self.work_done += (last - first) // 4
         for place in range(first, last):
             mark = self.marks.data() + place
             square = (mark.x - at.x) * (mark.x - at.x) + (mark.z - at.z) * (mark.z - at.z)
-            if square >= limit or mark.index == body.index:
-                continue
-            if fabs(mark.y - at.y) >= min(body.headroom, mark.headroom):
-                continue
-            self.count += self.count < NEIGHBOURS
-            slot: cython.int = self.count - 1
-            while slot and self.squares[slot - 1] > square:
-                self.squares[slot], self.found[slot] = self.squares[slot - 1], self.found[slot - 1]
-                slot -= 1
-            self.squares[slot], self.found[slot] = square, mark
-            if self.count == NEIGHBOURS:
-                limit = self.squares[NEIGHBOURS - 1]
+            self.found[count], self.squares[count] = mark, square
+            is_level: cython.bint = fabs(mark.y - at.y) < min(body.headroom, mark.headroom)
+            count += (square < limit) & (mark.index != body.index) & is_level
+            if count == CANDIDATES:
+                self.count = count
+                count = self.keep_nearest()
+                limit = self.squares[count - 1]
+        self.count = count
         return limit
+
+    def keep_nearest(self):
+        """Sorts without a branch: each one's place is the number of those that are nearer."""
+        keys = cython.declare(cython.int[CANDIDATES])
+        squares = cython.declare(cython.double[CANDIDATES])
+        found = cython.declare(cython.pointer[Mark][CANDIDATES])
+        count = self.count
+        for place in range(CANDIDATES):
+            keys[place] = LAST_KEY
+        for place in range(count):
+            squares[place], found[place] = self.squares[place], self.found[place]
+            keys[place] = key_of(squares[place], place)
+        for place in range(count):
+            nearer: cython.int = 0
+            for other in range(CANDIDATES // 2):
+                nearer += keys[other] < keys[place]
+            for other in range(CANDIDATES // 2, CANDIDATES if count > CANDIDATES // 2 else 0):
+                nearer += keys[other] < keys[place]
+            self.squares[nearer], self.found[nearer] = squares[place], found[place]
+        self.work_done += count // 2
+        self.count = min(count, NEIGHBOURS)
+        return self.count
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def key_of(square: cython.float, place: cython.int) -> cython.int:
+    """Positive floats are in the order of their bits. The last few give way to break ties."""
+    bits: cython.int = 0
+    memcpy(cython.address(bits), cython.address(square), cython.sizeof(bits))
+    return bits & -CANDIDATES | place
 
 
 @cython.cfunc

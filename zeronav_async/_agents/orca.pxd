@@ -1,7 +1,7 @@
 # Optimal reciprocal collision avoidance: van den Berg, Guy, Lin and Manocha, "Reciprocal n-Body
 # Collision Avoidance", 2011. Each neighbour and wall limits the velocity to a half-plane.
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, copysign, fabs, sqrt
 
 from zeronav_async._agents.bodies cimport Vector, along, capped, length_of, moved, rightwards, scaled
 
@@ -19,24 +19,26 @@ cdef inline double shortfall(const Limit* limit, Vector velocity) noexcept nogil
 
 
 cdef inline Limit limit_from(
-    Vector towards, Vector own, Vector other, double apart, double horizon, double share
+    Vector towards, Vector own, Vector other, double apart, double haste, double share
 ) noexcept nogil:
-    """Taking its `share` of the least change that keeps two discs `apart` for `horizon` seconds."""
+    """Taking its `share` of the least change that keeps two discs `apart` for 1 / `haste` seconds."""
     cdef Vector closing = moved(own, other, -1), normal
-    cdef Vector off_centre = moved(closing, towards, -1 / horizon)
+    cdef Vector off_centre = moved(closing, towards, -haste)
     cdef double squared = along(towards, towards), behind = along(off_centre, towards)
-    cdef double change, length, leg, side
-    length = along(off_centre, off_centre)
-    if squared <= apart * apart or (behind < 0 and behind * behind > apart * apart * length):
-        length = sqrt(length)  # The nearest way out of the cone is over its round tip.
-        normal = scaled(off_centre, 1 / length) if length > 1e-12 else Vector(towards.z, -towards.x)
-        normal = normal if length > 1e-12 else scaled(normal, 1 / sqrt(squared))
-        change = apart / horizon - length
+    cdef double length = along(off_centre, off_centre), root, tip, flank
+    # The nearest way out of the cone is over its round tip or over a flank. Which cannot be
+    # predicted, so both are weighted by 0 or 1.
+    tip = (squared <= apart * apart) | ((behind < 0) & (behind * behind > apart * apart * length))
+    flank = 1 - tip
+    root = sqrt(tip * length + flank * (squared - apart * apart))
+    if length > 1e-24 or flank:
+        normal = Vector(-towards.z, towards.x)
+        normal = scaled(normal, copysign(root, rightwards(towards, off_centre)))
+        normal = moved(scaled(moved(normal, towards, -apart), flank), off_centre, tip)
+        normal = scaled(normal, 1 / (tip * root + flank * squared))
     else:
-        leg, side = sqrt(squared - apart * apart), 1 if rightwards(towards, off_centre) >= 0 else -1
-        normal.x = (-towards.x * apart - side * towards.z * leg) / squared
-        normal.z = (-towards.z * apart + side * towards.x * leg) / squared
-        change = -along(closing, normal)
+        normal = scaled(Vector(towards.z, -towards.x), 1 / sqrt(squared))
+    cdef double change = (apart + along(towards, normal)) * haste - along(closing, normal)
     return Limit(normal, along(own, normal) + share * change)
 
 
@@ -57,10 +59,9 @@ cdef inline bint best_on_border(
         if fabs(rate) < 1e-9:
             if lack > 1e-9:
                 return False
-        elif rate > 0:
-            low = max(low, lack / rate)
-        else:
-            high = min(high, lack / rate)
+        else:  # Each bounds one end. The other end is given an infinity, which spares a branch.
+            low = max(low, min(lack / rate, copysign(INFINITY, rate)))
+            high = min(high, max(lack / rate, copysign(INFINITY, rate)))
     if low > high:
         return False
     rate = along(wish, way)

@@ -47,7 +47,6 @@ class Leg(NamedTuple):
 
 class Pilot:
     __slots__ = (
-        "_footway",
         "_has_height",
         "_has_stepped_out",
         "_has_stood",
@@ -57,6 +56,7 @@ class Pilot:
         "agent",
         "bodies",
         "drive",
+        "footway",
         "index",
         "journey",
         "path",
@@ -76,7 +76,7 @@ class Pilot:
         point: Spot,
         drive: AgentDrive,
     ) -> None:
-        self.bodies, self._footway, self.drive = bodies, footway, drive
+        self.bodies, self.footway, self.drive = bodies, footway, drive
         self.path = AgentPath(finder, graph, options, self)
         self.state = AgentState.IDLE
         self.journey: Journey | None = None
@@ -148,7 +148,7 @@ class Pilot:
         assert self._traversal is not None
         assert self.journey is not None
         end, self._traversal, leg = self._traversal.end, None, self._leg
-        self._footway.refresh()
+        self.footway.refresh()
         self.bodies.rest(self.index, is_pause=True)
         is_grounded = may_stay and self.bodies.put(self.index, self.agent.position)
         is_grounded = is_grounded or self.bodies.put(self.index, end)
@@ -210,7 +210,7 @@ class Pilot:
 
     def progress_on(self, watch: Watch) -> tuple[int, float] | None:
         leg = self._leg
-        if leg is None or leg.watch is not watch or watch.line is None:
+        if leg is None or leg.watch is not watch or not watch.has_points:
             return None
         if self._traversal is not None:
             return leg.last + 1, 0.0
@@ -222,7 +222,7 @@ class Pilot:
     # Steps of a journey
 
     def _start(self) -> Spot:
-        self._footway.refresh()
+        self.footway.refresh()
         x, y, z = self.bodies.footing(self.index)
         return (x, y if self._has_height else None, z)
 
@@ -249,7 +249,7 @@ class Pilot:
         line[:-1] = finding.points[first : last + 1]
         is_last = last + 1 == len(finding.points)
         goal = self.path._graph._position_of(target) if is_last else None
-        self._footway.refresh()
+        self.footway.refresh()
         if not self._has_height:
             x, _, z = bodies.position(self.index)
             self._place((x, float(line[0, 1]), z))
@@ -266,7 +266,7 @@ class Pilot:
         path, finding, far = self.path, leg.watch.finding, leg.last + 1
         crossing = finding.crossings[far]
         if path._navigator.version != leg.watch.searched_in:  # Its watcher may not have looked yet.
-            check = Check(path._navigator, finding, path._options, self._footway.answers)
+            check = Check(path._navigator, finding, path._options, self.footway.answers)
             if run_inline(check.check_link(far, crossing), path._finder.scheduler) is not None:
                 self._wait_for_search()
                 return
@@ -318,7 +318,7 @@ class Pilot:
 
     def _place(self, point: Spot) -> None:
         """A point without a height may have to wait for its ground to be built."""
-        self._footway.refresh()
+        self.footway.refresh()
         self._has_stood = self.bodies.put(self.index, self.path._graph._position_of(point))
         self._has_height = point[1] is not None or self._has_stood
         self._has_stepped_out = False

@@ -7,7 +7,7 @@ import attrs
 from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError, StateError, logger
 from .._geometry.points import Spot, Vec3
-from .._scheduling.job import Job, JobStatus
+from .._scheduling.job import CANCELLED, SUCCEEDED, Job
 from .._scheduling.signals import Signal
 from .._search.checking import BlockCause, Cut
 from .._search.graph import Graph
@@ -182,7 +182,7 @@ class Path:
     def advance(self, index: int) -> None:
         """Say that the walker has reached `waypoints[index]`, which becomes its `position`."""
         index, watch = _checks.integer(index, "index"), self._watch
-        if watch is None or watch.line is None or not 0 <= index < len(watch.finding.points):
+        if watch is None or not watch.has_points or not 0 <= index < len(watch.finding.points):
             count = 0 if watch is None else len(watch.finding.points)
             raise ArgumentIndexError(f"index is {index}, but the path has {count} waypoints")
         point, place_at = watch.line.point(index, 0), watch.finding.place_at
@@ -226,16 +226,18 @@ class Path:
         self._request = None
         next_goal, self._next_goal = self._next_goal, None
         job = request.job
-        if job.status is JobStatus.SUCCEEDED and request.answer is not None:
-            self._publish(job.result(), request.answer, request.query.start)
+        if job._status is SUCCEEDED and request.answer is not None:
+            self._publish(job._value, request.answer, request.query.start)
         else:
             self._goal = None
-            is_cancelled = job.status is JobStatus.CANCELLED
+            is_cancelled = job._status is CANCELLED
             self._outcome = PathStatus.CANCELLED if is_cancelled else PathStatus.FAILED
             self._update_status()
-        if next_goal is not None and job.status is not JobStatus.CANCELLED:
+        if next_goal is not None and job._status is not CANCELLED:
             self._search(self._place, next_goal, is_own=True)
-        elif self.is_blocked or (self._outcome is not PathStatus.SUCCESS and self.stale):
+        elif self._options.auto_repath and (
+            self.is_blocked or (self._outcome is not PathStatus.SUCCESS and self.stale)
+        ):
             self._repath()
 
     def _publish(self, result: PathResult, answer: Answer, start: Place) -> None:
@@ -244,7 +246,7 @@ class Path:
         watch = self._watch = Watch(answer, self._options)
         is_hopeful = self._options.auto_repath and self._outcome is not PathStatus.SUCCESS
         self._watcher.add(watch, self, is_hopeful=is_hopeful)
-        if watch.line is not None and answer.checked_in != self._navigator.version:
+        if watch.has_points and answer.checked_in != self._navigator.version:
             self._watcher.check_soon(watch)
         self._update_status()
         self._emit("updated", result)
@@ -266,7 +268,7 @@ class Path:
 
     def _follow_walker(self) -> None:
         watch = self._watch
-        if watch is None or watch.line is None:
+        if watch is None or not watch.has_points:
             return
         try:
             spot = self._spot_of(self._place)

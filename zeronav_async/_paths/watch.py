@@ -1,7 +1,6 @@
 """A published path, how far along it the walker is, and whether the rest is cut."""
 
 import weakref
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._geometry.boxes import EVERYWHERE, Bounds
@@ -11,7 +10,7 @@ from .._search.polylines import Polyline
 
 if TYPE_CHECKING:
     from .finder import Answer
-    from .path import Path
+    from .path import Path  # noqa: F401 - a base class names it
 
 MAX_BOXES = 16
 LEAST_POINTS_IN_A_BOX = 16
@@ -19,14 +18,22 @@ MOST_POINTS_MEASURED = 65_536
 """Bounding more than this in one step could cost a frame, so every edit counts as near."""
 
 
+class PathReference(weakref.ref["Path"]):
+    """It tells its callback whose path was collected."""
+
+    __slots__ = ("watch",)
+
+    watch: "Watch"
+
+
 class Watch:
     __slots__ = (
         "answers",
         "finding",
+        "has_points",
         "is_blocked",
         "key",
         "leaves",
-        "line",
         "options",
         "path",
         "progress",
@@ -39,18 +46,25 @@ class Watch:
         self.answers = answer.answers
         self.searched_in = answer.searched_in
         self.is_blocked = answer.cut is not None
-        self.line = Polyline(finding.points) if len(finding.points) else None
+        self.has_points = len(finding.points) > 0
         self.progress = (0, 0.0)
         """The last point reached, and the share of the way from it to the next."""
         self.key = -1
-        self.leaves: list[int] = []
-        self.path: weakref.ref[Path] | None = None
+        self.leaves: tuple[int, ...] = ()
+        self.path: PathReference | None = None
+
+    @property
+    def line(self) -> Polyline:
+        """Made at each use. Keeping it would give the garbage collector more to go through."""
+        return Polyline(self.finding.points)
 
     def progress_at(self, spot: Spot) -> tuple[int, float]:
         """At the nearest place on the way. Of several, the first that is not behind the walker."""
-        line, reached = self.line, self.progress[0]
-        if line is None:
+        if not self.has_points:
             return self.progress
+        line, reached = self.line, self.progress[0]
+        if not (reached or self.finding.crossings):
+            return line.nearest(spot, 0, len(self.finding.points) - 1)[1:]
         # A link's own line is left out: it may pass over any other part of the way.
         ahead = min(line.nearest(spot, first, last) for first, last in self.finding.walks(reached))
         nearest = ahead
@@ -61,20 +75,25 @@ class Watch:
                     nearest = behind
         return nearest[1:]
 
-    def boxes(self, margin: float) -> Iterator[Bounds]:
+    def boxes(self, margin: float) -> list[Bounds]:
         """No edit outside these can cut the way or clear it."""
-        line, finding = self.line, self.finding
-        if line is None:
-            return
-        if len(finding.points) > MOST_POINTS_MEASURED or len(finding.crossings) > MAX_BOXES:
-            yield EVERYWHERE
-            return
-        stride = max(LEAST_POINTS_IN_A_BOX, -(-len(finding.points) // MAX_BOXES))
-        for first, last in finding.walks():
-            for start in range(first, max(last, first + 1), stride):
-                yield line.bounds(start, min(start + stride, last), margin)
+        finding, count = self.finding, len(self.finding.points)
+        if not count:
+            return []
+        if count > MOST_POINTS_MEASURED or len(finding.crossings) > MAX_BOXES:
+            return [EVERYWHERE]
+        line = self.line
+        if count <= LEAST_POINTS_IN_A_BOX and not finding.crossings:
+            return [line.bounds(0, count - 1, margin)]
+        stride = max(LEAST_POINTS_IN_A_BOX, -(-count // MAX_BOXES))
+        boxes = [
+            line.bounds(start, min(start + stride, last), margin)
+            for first, last in finding.walks()
+            for start in range(first, max(last, first + 1), stride)
+        ]
         for crossing in finding.crossings.values():
-            yield from crossing.attachment.link._reaches
+            boxes += crossing.attachment.link._reaches
+        return boxes
 
     def has_edited_links(self) -> bool:
         taken = (crossing.attachment for crossing in self.finding.crossings.values())

@@ -1,8 +1,6 @@
 """Keeps the paths on one graph true to its edits."""
 
-import functools
 import itertools
-import weakref
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -15,7 +13,7 @@ from .._scheduling.scheduler import Scheduler
 from .._search.checking import Check, Cut
 from .._search.navigator import Navigator
 from .._search.rules import Answers
-from .watch import Watch
+from .watch import PathReference, Watch
 
 if TYPE_CHECKING:
     from .path import Path
@@ -47,11 +45,13 @@ class Watcher:
         self._hopeful: OrderedDict[Watch, None] = OrderedDict()
         self._has_opened = False
         self._job: Job[None] | None = None
+        self._on_collected = self._path_collected  # One bound method serves all.
         navigator.observer = self._graph_changed
 
     def add(self, watch: Watch, path: "Path", *, is_hopeful: bool) -> None:
         """A hopeful path searches again when something opens."""
-        watch.path = weakref.ref(path, functools.partial(self._path_collected, watch))
+        watch.path = PathReference(path, self._on_collected)
+        watch.path.watch = watch
         if is_hopeful:
             self._hopeful[watch] = None
         self._bring_in_step(watch)
@@ -170,34 +170,42 @@ class Watcher:
                     path._repath()
                 yield None
 
-    def _path_collected(self, watch: Watch, _: object) -> None:
+    def _path_collected(self, reference: PathReference) -> None:
+        watch = reference.watch
         watch.path = None
         self._out_of_step.append(watch)
         if watch.finding.lease is not None and not self._scheduler.closed:
             self._scheduler.call_soon_threadsafe(watch.finding.release)
 
     def _bring_in_step(self, watch: Watch) -> None:
-        self._out_of_step.appendleft(watch)
-        self._tidy()
+        if self._is_querying:
+            self._out_of_step.appendleft(watch)
+            return
+        self._index(watch)
+        if self._out_of_step:
+            self._index(self._out_of_step.popleft())
 
     def _tidy(self) -> None:
         for _ in range(0 if self._is_querying else min(TIDIED_IN_A_CALL, len(self._out_of_step))):
-            watch = self._out_of_step.popleft()
-            if watch.path is None:
-                self._drop(watch)
-            elif watch.key < 0:
-                watch.key = self._free_keys.pop() if self._free_keys else next(self._keys)
-                self._indexed[watch.key] = watch
-                self._place_in_tree(watch)
+            self._index(self._out_of_step.popleft())
+
+    def _index(self, watch: Watch) -> None:
+        if watch.path is None:
+            self._drop(watch)
+        elif watch.key < 0:
+            watch.key = self._free_keys.pop() if self._free_keys else next(self._keys)
+            self._indexed[watch.key] = watch
+            self._place_in_tree(watch)
 
     def _place_in_tree(self, watch: Watch) -> None:
         self._take_from_tree(watch)
         boxes = watch.boxes(self._navigator.margin(watch.options.profile))
-        watch.leaves = [self._tree.add(bounds, watch.key) for bounds in boxes]
+        watch.leaves = tuple([self._tree.add(bounds, watch.key) for bounds in boxes])
 
     def _take_from_tree(self, watch: Watch) -> None:
-        while watch.leaves:
-            self._tree.remove(watch.leaves.pop())
+        leaves, watch.leaves = watch.leaves, ()
+        for leaf in leaves:
+            self._tree.remove(leaf)
 
     def _drop(self, watch: Watch) -> None:
         watch.finding.release()

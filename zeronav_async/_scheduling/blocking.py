@@ -17,14 +17,15 @@ LONGEST_NAP = 0.005
 
 
 def run_until(scheduler: Scheduler, job: Job[T], dt: float | None, timeout: float) -> T:
-    if not job.done:
-        if not _tick_until(scheduler, lambda: job.done, dt, timeout):
+    if not job._done:
+        if not _tick_until(scheduler, lambda: job._done, dt, timeout):
             raise JobTimeoutError(
                 f"the job {job.name!r} did not end in timeout={timeout:g} s; it is still queued"
             )
         outbox = scheduler.outbox
-        letters = outbox.letters_done + len(outbox.letters)
-        _tick_until(scheduler, lambda: outbox.letters_done >= letters, dt, timeout)
+        if outbox.letters:
+            letters = outbox.letters_done + len(outbox.letters)
+            _tick_until(scheduler, lambda: outbox.letters_done >= letters, dt, timeout)
     return job.result()
 
 
@@ -50,7 +51,7 @@ def _tick_until(
     while not reached():
         scheduler.frames.tick(dt)
         if reached():
-            break
+            return True
         time_left = give_up_at - time.perf_counter()
         if time_left <= 0:
             return False

@@ -65,4 +65,8 @@ class Clock:
 
     def resume(self) -> None:
         """Before measured ticks: leave out the time since a tick that was given its `dt`."""
-        self.follow(self._source)
+        if self.gap.counts:
+            return
+        if self._last_reading is not None:
+            self._last_reading = self._source()
+        self.gap = Gap(counts=False)

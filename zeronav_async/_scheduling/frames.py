@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from .._errors import ArgumentError, StateError, logger
-from .job import Job
+from .lanes import Group
 from .signals import name_of
 from .statistics import FrameReport
 
@@ -78,8 +78,9 @@ class FrameLoop:
         self, dt: float | None, budget_ms: float | None = None, *, is_paused: bool = False
     ) -> FrameReport:
         started = perf_counter()
-        self.require_can_tick(dt)
         scheduler = self._scheduler
+        if self.ticking or scheduler.closed or self._step_limit is not None:
+            self.require_can_tick(dt)
         if budget_ms is None:
             budget_ms = scheduler.settings.budget_ms
         deadline = started + budget_ms / 1000 if self._step_limit is None else math.inf
@@ -106,7 +107,7 @@ class FrameLoop:
                 scheduler.jobs_ended - ended_before,
                 scheduler.queue.size,
             )
-            scheduler.recorder.frame_ended(report, ended - deadline)
+            scheduler.recorder.frame_ended(report.spent_ms, ended - deadline)
             scheduler.diagnostics._frame_ended(report, started)
         finally:
             self.ticking = False
@@ -149,7 +150,7 @@ class FrameLoop:
 
     def _spend(self, now: float, deadline: float) -> int:
         scheduler = self._scheduler
-        outbox, timers, queue = scheduler.outbox, scheduler.timers, scheduler.queue
+        outbox, timers, rotation = scheduler.outbox, scheduler.timers, scheduler.queue.rotation
         calls_due = len(scheduler.inbox)  # Later ones wait, or another thread could fill the frame.
         steps = 0
         while True:
@@ -161,8 +162,8 @@ class FrameLoop:
             elif timers.waiting and timers.any_due():
                 timers.fire_next()
                 now = self._deliver_first_handlers(self._note("timer", now, deadline), deadline)
-            elif (job := queue.next_job(self.frame)) is not None:
-                now = self._step_job(job, now, deadline)
+            elif (group := rotation.next_group()) is not None:
+                now = self._step_job(group, now, deadline)
                 if outbox.letters:
                     now = self._deliver_first_handlers(now, deadline)
             else:
@@ -171,10 +172,10 @@ class FrameLoop:
             if now >= deadline or steps == self._step_limit:
                 return steps
 
-    def _step_job(self, job: Job[Any], started: float, deadline: float) -> float:
+    def _step_job(self, group: Group, started: float, deadline: float) -> float:
         scheduler = self._scheduler
-        group = job._group
-        assert group is not None
+        job = group.next_job(self.frame)
+        assert job is not None
         scheduler.step(job)
         now = self._note(job._name, started, deadline)
         scheduler.recorder.job_stepped(job._name, now - started)

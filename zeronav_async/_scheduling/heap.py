@@ -14,10 +14,10 @@ Key: TypeAlias = tuple[float, int]
 class Entry(Generic[T]):
     __slots__ = ("key", "slot", "value")
 
-    def __init__(self, key: Key, value: T) -> None:
+    def __init__(self, key: Key, value: T, slot: int) -> None:
         self.key = key
         self.value = value
-        self.slot = -1
+        self.slot = slot
 
 
 class Heap(Generic[T]):
@@ -29,9 +29,11 @@ class Heap(Generic[T]):
         self.entries: list[Entry[T]] = []
 
     def add(self, key: Key, value: T) -> Entry[T]:
-        entry = Entry(key, value)
-        self.entries.append(entry)
-        self._settle(entry, len(self.entries) - 1)
+        entries = self.entries
+        entry = Entry(key, value, slot := len(entries))
+        entries.append(entry)
+        if slot and key < entries[(slot - 1) // 2].key:
+            self._settle(entry, slot)
         return entry
 
     def move(self, entry: Entry[T], key: Key) -> None:

@@ -28,13 +28,17 @@ class JobStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+# Python 3.11 takes as long to find a member on its enum as to call a function.
+PENDING, RUNNING, SUCCEEDED, FAILED, CANCELLED = JobStatus
+
+
 class Priority(StrEnum):
     HIGH = "high"
     NORMAL = "normal"
     LOW = "low"
 
 
-RANKS = {priority: rank for rank, priority in enumerate(Priority)}
+RANKS: dict[str, int] = {priority: rank for rank, priority in enumerate(Priority)}
 
 
 class Ward(Protocol[T]):
@@ -116,7 +120,7 @@ class Job(Generic[T]):
         self._scheduler = scheduler
         self._name = name
         self._submitted_at = submitted_at
-        self._status = JobStatus.PENDING
+        self._status = PENDING
         self._done = False
         self._progress = 0.0
         self._failure: Failure | None = None
@@ -170,13 +174,13 @@ class Job(Generic[T]):
 
     def result(self) -> T:
         """The job's value. Raises its own error, `JobCancelledError` or `JobTimeoutError`."""
-        if self._status is JobStatus.SUCCEEDED:
+        if self._status is SUCCEEDED:
             return self._value
         raise self._error()
 
     def cancel(self) -> bool:
         """Stop the job for good. Returns False if it had already ended."""
-        return self._scheduler.end(self, JobStatus.CANCELLED)
+        return self._scheduler.end(self, CANCELLED)
 
     def __await__(self) -> Generator[Any, None, T]:
         return self._awaited().__await__()
@@ -188,7 +192,7 @@ class Job(Generic[T]):
         if self._waiters is None:
             self._waiters = {}
         await self._scheduler.bridge.wait(lambda: self._done, self._waiters)
-        if self._status is JobStatus.SUCCEEDED:
+        if self._status is SUCCEEDED:
             return self._value
         raise self._error_for_waiter()
 

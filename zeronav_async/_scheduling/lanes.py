@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from .heap import Entry, Heap
-from .job import RANKS, Job
+from .job import Job
 
 AGEING_FRAMES = 60
 """A priority that is passed over for this many frames rises by one rank."""
@@ -40,9 +40,12 @@ class Lane:
 
     def insert(self, job: Job[Any]) -> None:
         job._lane = self
-        if self._tail is None or self._tail._place <= job._place:
-            self._join(self._tail, job)
-            self._tail = job
+        tail = self._tail
+        if tail is None:
+            self._head = self._tail = job
+        elif tail._place <= job._place:
+            job._previous = tail
+            tail._next = self._tail = job
         else:
             if self._returned is None:
                 self._returned = Heap()
@@ -55,7 +58,15 @@ class Lane:
         if returned is not None and job._lane_entry is not None:
             returned.remove(job._lane_entry)
         else:
-            self._join(job._previous, job._next)
+            before, after = job._previous, job._next
+            if before is None:
+                self._head = after
+            else:
+                before._next = after
+            if after is None:
+                self._tail = before
+            else:
+                after._previous = before
         job._lane = job._lane_entry = job._previous = job._next = None
         self.first = head = self._head
         if returned is not None and returned.entries:
@@ -63,23 +74,13 @@ class Lane:
             if head is None or earliest._place < head._place:
                 self.first = earliest
 
-    def _join(self, before: Job[Any] | None, after: Job[Any] | None) -> None:
-        if before is None:
-            self._head = after
-        else:
-            before._next = after
-        if after is None:
-            self._tail = before
-        else:
-            after._previous = before
-
 
 class Group:
     __slots__ = ("credit", "key", "lanes", "ready", "round", "steps", "turn", "waiting")
 
     def __init__(self, key: Hashable) -> None:
         self.key = key
-        self.lanes = [Lane(rank) for rank in RANKS.values()]
+        self.lanes: list[Lane | None] = [None, None, None]  # By rank. Most groups need one.
         self.ready = 0
         self.waiting: dict[Job[Any], None] = {}
         self.steps = 0
@@ -92,9 +93,16 @@ class Group:
     def size(self) -> int:
         return self.ready + len(self.waiting)
 
+    def insert(self, job: Job[Any]) -> None:
+        rank = job._place[0]
+        lane = self.lanes[rank]
+        if lane is None:
+            lane = self.lanes[rank] = Lane(rank)
+        lane.insert(job)
+
     def jobs(self) -> list[Job[Any]]:
         """In order of arrival."""
-        jobs = itertools.chain(*self.lanes, self.waiting)
+        jobs = itertools.chain(*filter(None, self.lanes), self.waiting)
         return sorted(jobs, key=lambda job: job._own_place[1])
 
     def next_job(self, frame: int) -> Job[Any] | None:
@@ -105,7 +113,7 @@ class Group:
         chosen = None
         top_rank = 0
         for lane in self.lanes:
-            if lane.first is None:
+            if lane is None or lane.first is None:
                 continue
             if chosen is None:
                 chosen, top_rank = lane, lane.rank

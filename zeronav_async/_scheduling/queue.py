@@ -21,6 +21,7 @@ class JobQueue:
         self.groups: dict[Hashable, Group] = {}
         self.rotation = Rotation()
         self.size = 0
+        self.most_held = 0
         self._limited_size = 0
 
     def require_room(self, key: Hashable) -> None:
@@ -44,6 +45,8 @@ class JobQueue:
             group = self.groups[key] = Group(key)
         job._group = group
         self.size += 1
+        if self.size > self.most_held:
+            self.most_held = self.size
         self._limited_size += key is not UPKEEP
         self._enter_lane(job, group)
 
@@ -52,7 +55,8 @@ class JobQueue:
         if group is None:
             return
         self._leave_lane(job, group)
-        group.waiting.pop(job, None)
+        if group.waiting:
+            group.waiting.pop(job, None)
         self.size -= 1
         self._limited_size -= group.key is not UPKEEP
         if not (group.ready or group.waiting):
@@ -76,16 +80,12 @@ class JobQueue:
         job._place = place
         if lane is not None and group is not None:
             lane.remove(job)
-            group.lanes[place[0]].insert(job)
+            group.insert(job)
             if lane.first is None:
                 lane.passed_over_since = None
 
-    def next_job(self, frame: int) -> Job[Any] | None:
-        group = self.rotation.next_group()
-        return None if group is None else group.next_job(frame)
-
     def _enter_lane(self, job: Job[Any], group: Group) -> None:
-        group.lanes[job._place[0]].insert(job)
+        group.insert(job)
         group.ready += 1
         if group.ready == 1:
             self.rotation.join(group)

@@ -36,7 +36,8 @@ class Rotation:
             self._upkeep = group
         else:
             # Not this round, or a stream of new groups would keep it from ending.
-            key = (max(group.round, self._round + 1), next(self._order))
+            soonest = self._round + 1
+            key = (group.round if group.round > soonest else soonest, next(self._order))
             group.turn = self._heap.add(key, group)
 
     def leave(self, group: Group) -> None:

@@ -1,7 +1,6 @@
 """A job's life: submitted, stepped, made to wait, and ended exactly once."""
 
 import functools
-import inspect
 import itertools
 import math
 import time
@@ -16,7 +15,20 @@ from .bridge import Bridge
 from .clock import Clock
 from .diagnostics import Diagnostics
 from .frames import FrameLoop
-from .job import RANKS, Failure, Job, JobStatus, Priority, Steps, Task, Ward
+from .job import (
+    FAILED,
+    PENDING,
+    RANKS,
+    RUNNING,
+    SUCCEEDED,
+    Failure,
+    Job,
+    JobStatus,
+    Priority,
+    Steps,
+    Task,
+    Ward,
+)
 from .queue import JobQueue
 from .rotation import UPKEEP
 from .settings import Settings
@@ -44,6 +56,11 @@ def group_key(group: Hashable) -> Hashable:
     return group
 
 
+def is_fresh(generator: Any) -> bool:
+    """Whether nobody has started or closed it."""
+    return not (generator.gi_suspended or generator.gi_running or generator.gi_frame is None)
+
+
 class Scheduler:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -64,7 +81,7 @@ class Scheduler:
         self._promises: dict[Job[Any], Hashable] = {}
         self._promised: dict[Hashable, dict[Job[Any], None]] = {}  # The same, by group.
         self._stepping: list[Job[Any]] = []  # Several only where a step makes a blocking call.
-        self._failures: weakref.WeakSet[Failure] = weakref.WeakSet()
+        self._failures: deque[weakref.ref[Failure]] = deque()  # A set would stall as it grew.
 
     @property
     def idle(self) -> bool:
@@ -124,7 +141,7 @@ class Scheduler:
         self._promises[job] = group
         self._promised.setdefault(group, {})[job] = None
         if ward is not None:
-            job._task, job._status = ward, JobStatus.RUNNING
+            job._task, job._status = ward, RUNNING
             self.bridge.unpark()
         return job
 
@@ -168,7 +185,7 @@ class Scheduler:
                 raise
         finally:
             self._stepping.pop()
-            if job._done:
+            if job._done and job._steps is not None:
                 self._close_steps(job)
 
     def interrupt(self, job: Job[Any]) -> None:
@@ -190,20 +207,24 @@ class Scheduler:
         if not job._done:
             job._value = value
             job._progress = 1.0
-            self.end(job, JobStatus.SUCCEEDED)
+            self.end(job, SUCCEEDED)
 
     def fail(self, job: Job[Any], error: BaseException) -> None:
         if job._done:
             logger.error("the job %r raised after it had ended", job._name, exc_info=error)
             return
         job._failure = Failure(job._name, error)
-        self._failures.add(job._failure)
-        self.end(job, JobStatus.FAILED)
+        failures = self._failures
+        for _ in range(min(len(failures), 2)):
+            if (older := failures.popleft()()) is not None and not older.seen:
+                failures.append(weakref.ref(older))
+        failures.append(weakref.ref(job._failure))
+        self.end(job, FAILED)
 
     def end(self, job: Job[Any], status: JobStatus) -> bool:
         if job._done:
             return False
-        if job._status is JobStatus.PENDING:
+        if job._status is PENDING:
             job._steps = None  # Not ours to close: another job may be running the same generator.
         job._status, job._done, job._loans = status, True, None
         self.jobs_ended += 1
@@ -220,7 +241,7 @@ class Scheduler:
             self._stop_waiting(job)
         self.recorder.job_ended(job, time.perf_counter())
         try:
-            if job not in self._stepping:
+            if job._steps is not None and job not in self._stepping:
                 self._close_steps(job)
         finally:
             self._announce_end(job)  # Even after Ctrl-C in a `finally` block, or waiters hang.
@@ -245,8 +266,9 @@ class Scheduler:
         finally:
             self._closing = False
             self.bridge.close()
-        for failure in list(self._failures):
-            failure.log_if_unseen()
+        while self._failures:
+            if (failure := self._failures.popleft()()) is not None:
+                failure.log_if_unseen()
 
     def _new_job(self, name: str, priority: Priority) -> Job[Any]:
         return Job(self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter())
@@ -259,16 +281,16 @@ class Scheduler:
             self.queue.require_room(group)
         job = self._new_job(name, priority)
         self.queue.add(job, group)
-        self.recorder.job_queued(self.queue.size)
         self.bridge.unpark()
         return job
 
     def _advance(self, job: Job[Any]) -> None:
-        steps = job._steps if job._status is JobStatus.RUNNING else self._start(job)
+        steps = job._steps if job._status is RUNNING else self._start(job)
         assert steps is not None
         try:
             request = steps.send(None) if job._wait is None else self._hand_over(job, steps)
         except StopIteration as stop:
+            job._steps = None
             self.succeed(job, stop.value)
             return
         if request is None or job._done:
@@ -284,12 +306,12 @@ class Scheduler:
             )
 
     def _start(self, job: Job[T]) -> Steps[T]:
-        job._status = JobStatus.RUNNING
+        job._status = RUNNING
         if job._task is not None:
-            job._steps = cast(Task[T], job._task).steps()
+            job._steps = cast("Task[T]", job._task).steps()
             return job._steps
         assert job._steps is not None
-        if inspect.getgeneratorstate(job._steps) != inspect.GEN_CREATED:
+        if not is_fresh(job._steps):
             job._steps = None
             raise StateError(f"the generator of the job {job._name!r} was run by something else")
         return job._steps
@@ -297,7 +319,7 @@ class Scheduler:
     def _hand_over(self, job: Job[Any], steps: Steps[Any]) -> Job[Any] | float | None:
         """Resume a job with the outcome of the one that it waited for."""
         blocker = self._stop_waiting(job)
-        if blocker._status is JobStatus.SUCCEEDED:
+        if blocker._status is SUCCEEDED:
             return steps.send(blocker._value)
         return steps.throw(blocker._error_for_waiter())
 
@@ -334,7 +356,8 @@ class Scheduler:
             if task is not None:
                 task.ended(job)
         finally:
-            self._tell_listeners(job)
+            if job._finished is not None or job._waiters or self.diagnostics.job_ended._connections:
+                self._tell_listeners(job)
 
     def _tell_listeners(self, job: Job[Any]) -> None:
         finished, job._finished = job._finished, None

@@ -1,12 +1,12 @@
 """What a runtime counts while it runs."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from typing import Any
 
 import attrs
 
-from .job import Job, JobStatus
+from .job import CANCELLED, SUCCEEDED, Job
 
 RECENT_FRAMES = 4096
 RECENT_SLOW_STEPS = 32
@@ -19,7 +19,7 @@ OVERRUN_SECONDS = 300e-6
 """A frame may end one ordinary step past its budget. More than this is an overrun."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)  # Frozen slots take twice as long to fill.
 class FrameReport:
     """One tick. `finished` jobs ended in it, in any way, and `pending` ones are left."""
 
@@ -73,7 +73,9 @@ class Statistics:
 
 @attrs.define
 class _Tally:
-    ended: Counter[JobStatus] = attrs.Factory(Counter)
+    succeeded: int = 0
+    failed: int = 0
+    cancelled: int = 0
     steps: int = 0
     seconds: float = 0.0
     longest_step: float = 0.0
@@ -81,15 +83,14 @@ class _Tally:
     longest_latency: float = 0.0
 
     def summary(self) -> JobStatistics:
-        succeeded, failed = self.ended[JobStatus.SUCCEEDED], self.ended[JobStatus.FAILED]
         return JobStatistics(
-            succeeded=succeeded,
-            failed=failed,
-            cancelled=self.ended[JobStatus.CANCELLED],
+            succeeded=self.succeeded,
+            failed=self.failed,
+            cancelled=self.cancelled,
             steps=self.steps,
             total_ms=self.seconds * 1000,
             max_step_ms=self.longest_step * 1000,
-            mean_latency_ms=self.latency * 1000 / max(1, succeeded + failed),
+            mean_latency_ms=self.latency * 1000 / max(1, self.succeeded + self.failed),
             max_latency_ms=self.longest_latency * 1000,
         )
 
@@ -100,25 +101,20 @@ class Recorder:
         self._overruns = 0
         self._recent_ms: deque[float] = deque(maxlen=RECENT_FRAMES)
         self._longest_ms = 0.0
-        self._max_pending = 0
         self._tallies: dict[str, _Tally] = {}
         self._slow_steps: deque[SlowStep] = deque(maxlen=RECENT_SLOW_STEPS)
 
-    def frame_ended(self, report: FrameReport, seconds_late: float) -> None:
+    def frame_ended(self, spent_ms: float, seconds_late: float) -> None:
         self._frames += 1
-        self._recent_ms.append(report.spent_ms)
-        if report.spent_ms > self._longest_ms:
-            self._longest_ms = report.spent_ms
+        self._recent_ms.append(spent_ms)
+        if spent_ms > self._longest_ms:
+            self._longest_ms = spent_ms
         if seconds_late > OVERRUN_SECONDS:
             self._overruns += 1
 
     def step_ended_late(self, name: str, frame: int, seconds: float, seconds_late: float) -> None:
         if seconds_late > OVERRUN_SECONDS >= seconds_late - seconds:
             self._slow_steps.append(SlowStep(name, frame, seconds * 1000))
-
-    def job_queued(self, pending: int) -> None:
-        if pending > self._max_pending:
-            self._max_pending = pending
 
     def job_stepped(self, name: str, seconds: float) -> None:
         tally = self._tallies.get(name) or self._new_tally(name)
@@ -129,14 +125,19 @@ class Recorder:
 
     def job_ended(self, job: Job[Any], now: float) -> None:
         tally = self._tallies.get(job._name) or self._new_tally(job._name)
-        tally.ended[job._status] += 1
-        if job._status is not JobStatus.CANCELLED:
-            latency = now - job._submitted_at
-            tally.latency += latency
-            if latency > tally.longest_latency:
-                tally.longest_latency = latency
+        if job._status is CANCELLED:
+            tally.cancelled += 1
+            return
+        if job._status is SUCCEEDED:
+            tally.succeeded += 1
+        else:
+            tally.failed += 1
+        latency = now - job._submitted_at
+        tally.latency += latency
+        if latency > tally.longest_latency:
+            tally.longest_latency = latency
 
-    def summary(self, pending: int) -> Statistics:
+    def summary(self, pending: int, max_pending: int) -> Statistics:
         ordered = sorted(self._recent_ms) or [0.0]
 
         def percentile(share: float) -> float:
@@ -150,7 +151,7 @@ class Recorder:
             frame_ms_p99=percentile(0.99),
             frame_ms_max=self._longest_ms,
             pending=pending,
-            max_pending=self._max_pending,
+            max_pending=max_pending,
             jobs={name: tally.summary() for name, tally in self._tallies.items()},
             slow_steps=tuple(self._slow_steps),
         )

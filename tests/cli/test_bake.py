@@ -2,6 +2,8 @@
 
 import json
 import math
+import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,9 @@ def test_a_level_with_nothing_to_walk_on_fails_with_a_hint(zeronav):
         ("bake floor.obj --out floor.obj", "would overwrite"),
         ("bake floor.obj --out floor.fbx", "'.fbx' is not supported"),
         ("bake floor.obj --up z --out gone/floor.obj", "cannot be written"),
+        ("bake floor.obj --workers 0", "--workers"),
+        ("bake floor.obj --workers 2 --scheduler=", "not both"),
+        ("bake floor.obj --scheduler=", "must be HOST:PORT"),
         ("bake room.map", "not supported for a mesh"),
         ("path room.map --from 0,0 --to 0,1 --max-step 1", "--max-step is for a mesh"),
         ("path floor.obj --from 0,0 --to 0,1 --radius 1 --agent-radius 1", "only one"),
@@ -68,3 +73,18 @@ def test_the_settings_decide_what_can_be_reached(zeronav):
     ran = zeronav("path", YARD, "--from", "2,2", "--to", "21,2,3", "--max-slope", 10)
     assert (ran.code, "unreachable" in ran.out) == (1, True)
     assert "not near walkable ground" in zeronav("path", YARD, "--from", "2,2", "--to", "50,2").out
+
+
+def test_workers_bake_the_same_surface(zeronav):
+    assert zeronav("bake", YARD, "--out", "alone.obj").code == 0
+    assert zeronav("bake", YARD, "--out", "both.obj", "--workers", 2, "--trace", "t.json").code == 0
+    assert Path("both.obj").read_bytes() == Path("alone.obj").read_bytes()
+    assert "bake on a worker" in Path("t.json").read_text()
+
+
+def test_a_scheduler_needs_the_extra(zeronav, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        ran = zeronav("bake", YARD, "--scheduler", f"127.0.0.1:{own.getsockname()[1]}")
+    assert 'pip install "zeronav_async[dask]"' in ran.refusal

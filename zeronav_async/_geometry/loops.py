@@ -1,6 +1,7 @@
 """The frame of a kernel that is a series of loops, and can stop between any two of their turns."""
 
 import cython
+from cython.cimports.zeronav_async._geometry.loops import advance
 
 
 @cython.cclass
@@ -10,17 +11,7 @@ class Loops:
 
     def step(self, work: cython.Py_ssize_t) -> int:
         """Returns the work left over once the last loop has ended, else -1."""
-        while self.count >= 0:
-            if work <= 0:
-                return -1
-            if self.index < self.count:
-                self.index += 1
-                work -= self.visit(self.index - 1)
-            else:
-                self.phase += 1
-                self.index = 0
-                self.count = self.begin_phase()
-        return max(work, 0)
+        return advance(self, work)
 
     def begin_phase(self):
         """Set up the loop `phase` and return its number of turns, or -1 if there is none."""

@@ -14,6 +14,7 @@ from .retrying import ON_DEMAND, Retries
 from .sectors import Sector, SectorStore
 
 SECTORS_IN_FLIGHT = 64
+FILLED_IN_A_STEP = 4
 UNPINNED_IN_A_STEP = 32
 
 
@@ -53,6 +54,8 @@ class Claim:
             if self.query is not None and self.query.timed_out:
                 raise OutOfTimeError
             job = store.request(sector, self._priority, self._group)
+            if sector.ticket is not None:
+                sector.ticket.urge(self._priority)
             try:
                 yield job
                 bakes_due = max(bakes_due - 1, 0)
@@ -108,7 +111,10 @@ class Build:
     ) -> None:
         self._claim = Claim(store, priority, group)
         self._keys = _distinct(areas)
-        self._window = min(SECTORS_IN_FLIGHT, store.max_sectors or SECTORS_IN_FLIGHT)
+        window = store.bakery.seats_for(store.lattice) if store.bakery else SECTORS_IN_FLIGHT
+        if store.supply is not None and store.supply.is_async:
+            window = max(window, SECTORS_IN_FLIGHT)
+        self._window = min(window, store.max_sectors or window)
         self._in_flight: deque[tuple[Key, float]] = deque()
         self.progress = 0.0
 
@@ -125,7 +131,7 @@ class Build:
             key, share = self._in_flight.popleft()
             yield from self._claim.obtain(key, is_fresh=True)
             self._claim.drop(key)
-            self.fill(1)
+            self.fill(FILLED_IN_A_STEP)
             count += 1
             self.progress = share
             yield None

@@ -146,10 +146,14 @@ class Lattice:
     def key_at(self, x: float, z: float) -> Key:
         return (math.floor(self._in_sectors(x)), math.floor(self._in_sectors(z)))
 
-    def box(self, key: Key, *, with_border: bool = False) -> Box:
+    def bounds(self, key: Key, *, with_border: bool = False) -> Bounds:
         size, margin = self.sector_size, self.border * self.cell_size * with_border
         x, z = key[0] * size, key[1] * size
-        return Box((x - margin, z - margin), (x + size + margin, z + size + margin))
+        return (x - margin, -math.inf, z - margin), (x + size + margin, math.inf, z + size + margin)
+
+    def box(self, key: Key, *, with_border: bool = False) -> Box:
+        low, high = self.bounds(key, with_border=with_border)
+        return Box(low[::2], high[::2])
 
     def distance_to(self, area: Area, x: float, z: float) -> float:
         size = self.sector_size

@@ -28,12 +28,12 @@ class Finishing(Loops):
     def __init__(self, rough: Mesh, scale: cython.double):
         """X and Z are multiplied by `scale`."""
         self.rough, self.scale, self.mesh = rough, scale, Mesh()
-        self.new_vertices.assign(rough.vertices.size(), NONE)
-        self.new_edges.assign(rough.edges.size(), NONE)
-        self.mesh.zone_lists.assign(rough.zone_lists.begin(), rough.zone_lists.end())
 
     def begin_phase(self):
         if self.phase == 0:
+            self.new_vertices.assign(self.rough.vertices.size(), NONE)
+            self.new_edges.assign(self.rough.edges.size(), NONE)
+            self.mesh.zone_lists.assign(self.rough.zone_lists.begin(), self.rough.zone_lists.end())
             return self.rough.faces.size()
         if self.phase == 1:
             self.angles.assign(self.mesh.vertices.size(), 0)

@@ -24,7 +24,7 @@ from .cover.points import CoverPoint
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pieces import Piece
-from .sectors import SectorChange, SectorState, SectorStore
+from .sectors import SectorChange, SectorState, SectorStore, Tally
 
 
 @attrs.frozen
@@ -111,17 +111,16 @@ class NavMesh(Graph):
 
     def statistics(self) -> NavMeshStatistics:
         store = self._store
-        sectors = store.sectors.values()
-        meshes = [sector.baked.mesh for sector in sectors if sector.baked]
+        tally = Tally() if store.is_removed else store.tally
         return NavMeshStatistics(
             sectors_resident=store.resident,
             sectors_baked=store.baked,
             sectors_evicted=store.evicted,
-            sectors_pending=sum(sector.job is not None for sector in sectors),
-            sectors_failed=sum(sector.state is SectorState.FAILED for sector in sectors),
-            sectors_pinned=sum(sector.pins > 0 for sector in sectors),
-            polygons=sum(mesh.polygons for mesh in meshes),
-            area=sum(mesh.area for mesh in meshes),
+            sectors_pending=tally.pending,
+            sectors_failed=tally.failed,
+            sectors_pinned=tally.pinned,
+            polygons=tally.polygons,
+            area=tally.area,
         )
 
     def remove(self) -> None:

@@ -1,8 +1,11 @@
 """One sector's convex polygons, as half-edges. Once it is finished, it never changes."""
 
+import sys
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
@@ -18,6 +21,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     WALL,
     Edge,
     Face,
+    Portal,
     Vertex,
     end_of,
     height_on,
@@ -58,6 +62,33 @@ class Mesh:
             if gap <= sideways and rise <= upright and (score < least - 1e-9 or is_higher):
                 best, best_face, least = point, face, score
         return None if best_face == NONE else (least, best_face, (best.x, best.y, best.z))
+
+    def __reduce__(self):
+        """For the way back from a worker, which sends no zones."""
+        parts = [
+            bytes_at(self.vertices.data(), self.vertices.size() * cython.sizeof(Vertex)),
+            bytes_at(self.edges.data(), self.edges.size() * cython.sizeof(Edge)),
+            bytes_at(self.faces.data(), self.faces.size() * cython.sizeof(Face)),
+        ]
+        for side in range(4):
+            portals = cython.address(self.portals[side])
+            parts.append(bytes_at(portals.data(), portals.size() * cython.sizeof(Portal)))
+        return Mesh, (), (layout(), self.extent, self.area, parts)
+
+    def __setstate__(self, state):
+        if state[0] != layout():
+            raise ValueError("the mesh was baked by another build of zeronav_async")
+        _, self.extent, self.area, (vertices, edges, faces, *sides) = state
+        self.vertices.resize(len(vertices) // cython.sizeof(Vertex))
+        self.edges.resize(len(edges) // cython.sizeof(Edge))
+        self.faces.resize(len(faces) // cython.sizeof(Face))
+        fill(self.vertices.data(), self.vertices.size() * cython.sizeof(Vertex), vertices)
+        fill(self.edges.data(), self.edges.size() * cython.sizeof(Edge), edges)
+        fill(self.faces.data(), self.faces.size() * cython.sizeof(Face), faces)
+        for side in range(4):
+            portals = cython.address(self.portals[side])
+            portals.resize(len(sides[side]) // cython.sizeof(Portal))
+            fill(portals.data(), portals.size() * cython.sizeof(Portal), sides[side])
 
     def is_same_as(self, other_mesh) -> bool:
         other = cython.cast(Mesh, other_mesh, typecheck=True)
@@ -159,3 +190,20 @@ class Mesh:
         twin.edges.assign(self.edges.begin(), self.edges.end())
         twin.faces.assign(self.faces.begin(), self.faces.end())
         return twin
+
+
+@cython.cfunc
+def layout() -> tuple:
+    sizes = cython.sizeof(Vertex), cython.sizeof(Edge), cython.sizeof(Face), cython.sizeof(Portal)
+    return sys.byteorder, sizes
+
+
+@cython.cfunc
+def bytes_at(start: cython.p_void, size: cython.size_t) -> bytes:
+    return cython.cast(cython.p_char, start)[:size] if size else b""
+
+
+@cython.cfunc
+def fill(start: cython.p_void, size: cython.size_t, content: bytes):
+    if size:
+        memcpy(start, cython.cast(cython.p_char, content), size)

@@ -12,6 +12,7 @@ from .._scheduling.scheduler import Scheduler
 from .._world.world import World
 from . import importing
 from .bake.pipeline import Baked
+from .bakery import Bakery
 from .config import Area, Lattice, NavMeshConfig
 from .finishing import Finishing
 from .graph import NavMesh
@@ -32,6 +33,7 @@ class Meshes:
         self._scheduler = scheduler
         self._world = world
         self.scenery = Scenery(scheduler, world)
+        self._bakery = Bakery(scheduler, scheduler.workers) if scheduler.workers else None
         self._baked: list[NavMesh] = []
         self._volumes_for_all: list[PrebuildVolume] = []
 
@@ -55,7 +57,7 @@ class Meshes:
         supply = Supply(lattice, self.scenery, source, id(mesh))
         if supply.is_async and self._scheduler.settings.budget_steps:
             raise ArgumentError("source cannot be async with budget_steps, since runs must repeat")
-        mesh._store = SectorStore(self._scheduler, lattice, supply, limit)
+        mesh._store = SectorStore(self._scheduler, lattice, supply, limit, self._bakery)
         volumes = [volume for volume in self._volumes_for_all if not volume._removed]
         for volume in volumes:
             lattice.checked_area(volume._bounds(), "a prebuild volume")

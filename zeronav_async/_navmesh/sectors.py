@@ -13,12 +13,15 @@ from .._scheduling.job import Job, JobStatus, Priority, Steps
 from .._scheduling.scheduler import Scheduler
 from .._scheduling.signals import Signal
 from .bake.pipeline import Baked
+from .bakery import Bakery, Ticket
 from .config import MAX_COORDINATE, NOWHERE, Area, Key, Lattice
 from .mesh import Mesh
 from .retrying import ON_DEMAND, Retries
 from .supply import Supply
 
 MAX_FAILED_KEPT = 1024
+AREA_UNITS = 1 << 64
+"""In a square metre."""
 
 REBUILDS = object()
 """The group of the bakes that edits cause."""
@@ -42,6 +45,25 @@ class SectorChange:
     state: SectorState
 
 
+class Tally:
+    """Of the sectors as they are now, kept as they change so that asking costs nothing."""
+
+    __slots__ = ("_area_units", "failed", "pending", "pinned", "polygons")
+
+    def __init__(self) -> None:
+        self.pending = self.failed = self.pinned = self.polygons = 0
+        self._area_units = 0  # Whole, so that the sum does not depend on the order of bakes.
+
+    @property
+    def area(self) -> float:
+        return self._area_units / AREA_UNITS
+
+    def count(self, baked: Baked | None, times: int) -> None:
+        if baked is not None:
+            self.polygons += times * baked.mesh.polygons
+            self._area_units += times * int(baked.mesh.area * AREA_UNITS)
+
+
 class Sector:
     __slots__ = (
         "baked",
@@ -54,6 +76,7 @@ class Sector:
         "pins",
         "retries",
         "state",
+        "ticket",
         "watchers",
     )
 
@@ -64,12 +87,21 @@ class Sector:
         self.cuts: dict[bytes, Mesh] = {}
         """Copies of the mesh with zones cut in, by those zones' shapes."""
         self.job: Job[Baked] | None = None
+        self.ticket: Ticket | None = None
+        """Its job's, where there are workers."""
         self.is_stale = False
         self.may_open = False
         self.error: BaseException | None = None
         self.retries: Retries | None = None
         self.pins = 0
         self.watchers: dict[Callable[[Sector], None], None] = {}
+
+    @property
+    def is_under_way(self) -> bool:
+        """Then its bake outlasts those who asked, or searches that keep replacing one another
+        would never see it end."""
+        is_held_up = self.ticket is not None and self.ticket.is_held_up
+        return self.state is not SectorState.QUEUED and not is_held_up
 
 
 class Bake:
@@ -86,29 +118,41 @@ class Bake:
     def steps(self) -> Steps[Baked]:
         store, sector = self._store, self._sector
         assert store.supply is not None
+        if sector.ticket is not None:
+            yield from sector.ticket.take_seat()
         sector.is_stale = False
         store.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.BUILDING)
-        return store.supply.bake(sector.key)
+        return (yield from store.supply.bake(sector.key, sector.ticket))
 
     def ended(self, job: Job[Baked]) -> None:
+        ticket, self._sector.ticket = self._sector.ticket, None
+        if ticket is not None:
+            ticket.close()
         self._store.bake_ended(self._sector, job)
 
 
 class SectorStore:
     def __init__(
-        self, scheduler: Scheduler, lattice: Lattice, supply: Supply | None, max_sectors: int | None
+        self,
+        scheduler: Scheduler,
+        lattice: Lattice,
+        supply: Supply | None,
+        max_sectors: int | None,
+        bakery: Bakery | None = None,
     ) -> None:
         """A mesh that was made elsewhere has no supply."""
         self.scheduler = scheduler
         self.lattice = lattice
         self.supply = supply
         self.max_sectors = max_sectors
+        self.bakery = bakery
         self.sectors: dict[Key, Sector] = {}
         self.changed: Signal[SectorChange] = Signal(scheduler)
         self.on_change: Callable[[Bounds, bool], None] = lambda place, opens: None
         self.version = 0
         """Goes up whenever a sector comes, goes or is replaced, and with every edit."""
         self.resident = self.baked = self.evicted = 0
+        self.tally = Tally()
         self.is_removed = False
         self.given_area = NOWHERE
         self.given_up: dict[Sector, None] = {}
@@ -128,6 +172,7 @@ class SectorStore:
 
     def pin(self, key: Key) -> Sector:
         sector = self.sectors.get(key) or self.sectors.setdefault(key, Sector(key))
+        self.tally.pinned += not sector.pins
         sector.pins += 1
         self._evictable.pop(key, None)
         self._failed.pop(key, None)
@@ -137,11 +182,8 @@ class SectorStore:
         sector.pins -= 1
         if sector.pins:
             return
-        if (
-            sector.baked is None
-            and sector.job is not None
-            and sector.job.status is JobStatus.PENDING
-        ):
+        self.tally.pinned -= 1
+        if sector.baked is None and sector.job is not None and not sector.is_under_way:
             sector.job.cancel()  # Nobody wants it any more.
         else:
             self._settle(sector)
@@ -154,6 +196,9 @@ class SectorStore:
             sector.job = self.scheduler.submit_task(
                 Bake(self, sector), "bake", priority, group, past_limits=True
             )
+            self.tally.pending += 1
+            if self.bakery is not None and self.scheduler.workers is not None:
+                sector.ticket = Ticket(self.bakery, self.lattice, priority, group)
             self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
         return sector.job
 
@@ -210,6 +255,9 @@ class SectorStore:
 
     def set_state(self, sector: Sector, state: SectorState) -> None:
         if state is not sector.state:
+            self.tally.failed += (state is SectorState.FAILED) - (
+                sector.state is SectorState.FAILED
+            )
             sector.state = state
             if self.changed._connections:
                 self.changed._emit(SectorChange(sector.key, self.lattice.box(sector.key), state))
@@ -221,11 +269,12 @@ class SectorStore:
         if old is None or old.materials != baked.materials or not old.mesh.is_same_as(baked.mesh):
             sector.baked, sector.cuts = baked, {}
             self.resident += old is None
+            self.tally.count(old, -1)
+            self.tally.count(baked, 1)
             self.version += 1
             if old is not None or sector.key in self._missed:
                 self._missed.pop(sector.key, None)
-                box = self.lattice.box(sector.key)
-                self.on_change((box.min, box.max), old is None or sector.may_open)
+                self.on_change(self.lattice.bounds(sector.key), old is None or sector.may_open)
         else:  # A wall may have grown and left the floor as it was.
             sector.baked = old._replace(streamed=baked.streamed)
         sector.may_open &= sector.is_stale
@@ -233,6 +282,7 @@ class SectorStore:
 
     def bake_ended(self, sector: Sector, job: Job[Baked]) -> None:
         sector.job = None
+        self.tally.pending -= 1
         if job.status is JobStatus.SUCCEEDED:
             self.baked += 1
             self.install(sector, job.result())
@@ -293,6 +343,7 @@ class SectorStore:
             self._failed[sector.key] = None
             if len(self._failed) > MAX_FAILED_KEPT:
                 del self.sectors[self._failed.popitem(last=False)[0]]
+                self.tally.failed -= 1
         elif sector.job is None:
             del self.sectors[sector.key]
 
@@ -302,6 +353,7 @@ class SectorStore:
                 self._warn_of_pins()
                 return
             sector = self.sectors.pop(self._evictable.popitem(last=False)[0])
+            self.tally.count(sector.baked, -1)
             sector.baked, sector.cuts = None, {}
             self.given_up.pop(sector, None)
             self.resident -= 1

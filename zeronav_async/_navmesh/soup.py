@@ -10,7 +10,7 @@ from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError, ArgumentTypeError
 from .._geometry.boxes import Bounds
 from .._geometry.points import Points
-from .bake.solid import TRIANGLES_IN_A_CHUNK
+from .bake.stock import TRIANGLES_IN_A_CHUNK
 from .config import MAX_COORDINATE
 
 MAX_TRIANGLES = 1 << 26

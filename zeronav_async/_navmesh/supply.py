@@ -8,9 +8,11 @@ from .._errors import JobCancelledError, NotReady, StateError
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
 from .._scheduling.job import JobStatus, Steps
 from .._search.scratch import Allowance
-from .bake.pipeline import Baked, bake_sector
+from .bake.pipeline import Baked, bake_in_steps, order_of
+from .bakery import Ticket
 from .config import Area, Key, Lattice
 from .cover.excerpt import Excerpt, Excerpting
+from .mesh import Mesh
 from .pieces import Piece, Scenery
 from .soup import Soup, streamed_pieces, streamed_soup
 
@@ -41,22 +43,26 @@ class Supply:
     def may_have(self, material: str) -> bool:
         return self.source is not None or material in self._scenery.materials
 
-    def bake(self, key: Key) -> Steps[Baked]:
-        box = self._lattice.box(key, with_border=True)
-        shapes = [piece.shape for piece in self.pieces_in((box.min, box.max))]
-        soups = [shape for shape in shapes if isinstance(shape, Soup)]
+    def bake(self, key: Key, ticket: Ticket | None) -> Steps[Baked]:
+        """With a ticket, a worker does all but fetch the triangles."""
+        bounds = self._lattice.bounds(key, with_border=True)
+        shapes = [piece.shape for piece in self.pieces_in(bounds)]
         streamed: list[Soup] = []
         if self.source is not None:
-            for piece in streamed_pieces((yield from self._ask(self.source, box))):
+            box = self._lattice.box(key, with_border=True)
+            for piece in streamed_pieces((yield from self._ask(self.source, box, ticket))):
                 yield None
                 streamed.append(streamed_soup(piece))
+        soups = [shape for shape in shapes if isinstance(shape, Soup)] + streamed
+        if not soups:
+            return Baked(Mesh())
         obstacles = [shape for shape in shapes if isinstance(shape, Box)]
-        baked = yield from bake_sector(self._lattice, key, soups + streamed, obstacles)
-        if not streamed:
-            return baked
-        return baked._replace(streamed=(yield from _excerpt_of(streamed, box)))
+        order = yield from order_of(self._lattice.frame(key), soups, obstacles)
+        mesh, posts = yield from (ticket.bake(order) if ticket else bake_in_steps(order.stock))
+        excerpt = (yield from _excerpt_of(streamed, bounds)) if streamed else None
+        return Baked(mesh, order.materials, posts, excerpt)
 
-    def _ask(self, source: Source, box: Box) -> Steps[Any]:
+    def _ask(self, source: Source, box: Box, ticket: Ticket | None) -> Steps[Any]:
         answer = source(box)
         if not inspect.isawaitable(answer):
             return answer
@@ -67,6 +73,8 @@ class Supply:
             raise StateError(
                 "an async source needs `async with nav.running()`, and no budget_steps"
             )
+        if ticket is not None:
+            ticket.give_up_seat()  # A slow answer must not hold up other sectors.
         job = scheduler.bridge.spawn(answer, "source")
         try:
             return (yield job)
@@ -78,11 +86,9 @@ class Supply:
             job.cancel()
 
 
-def _excerpt_of(soups: list[Soup], box: Box) -> Steps[Excerpt]:
+def _excerpt_of(soups: list[Soup], bounds: Bounds) -> Steps[Excerpt]:
     excerpt, allowance = Excerpt(), Allowance()
     yield None
     for soup in soups:
-        yield from allowance.run(
-            Excerpting(excerpt, (box.min, box.max), soup.vertices, soup.triangles)
-        )
+        yield from allowance.run(Excerpting(excerpt, bounds, soup.vertices, soup.triangles))
     return excerpt

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from .._errors import JobTimeoutError, StateError
 from .job import Job, JobStatus, Steps
 from .scheduler import Scheduler
-from .workers import Workers
+from .workers import Elsewhere
 
 T = TypeVar("T")
 
@@ -55,13 +55,22 @@ def _tick_until(
         time_left = give_up_at - time.perf_counter()
         if time_left <= 0:
             return False
+        if wait_for_workers(scheduler, time_left):
+            continue
         wait = scheduler.seconds_to_work()
-        if wait and scheduler.workers is not None and scheduler.workers.are_busy:
-            scheduler.workers.nap(min(wait, time_left, LONGEST_NAP))
-        elif wait and dt == 0 and timeout == math.inf:
+        if wait and dt == 0 and timeout == math.inf:
             raise StateError("all work waits on a timer, and with dt=0 none fires; give a dt")
-        elif wait and not dt:
+        if wait and not dt:
             time.sleep(min(wait, time_left, LONGEST_NAP))
+    return True
+
+
+def wait_for_workers(scheduler: Scheduler, most: float = LONGEST_NAP) -> bool:
+    """Between ticks: nap if only workers have anything to do. Returns whether that was so."""
+    workers = scheduler.workers
+    if workers is None or not workers.are_busy or not (wait := scheduler.seconds_to_work()):
+        return False
+    workers.nap(min(wait, most, LONGEST_NAP))
     return True
 
 
@@ -91,7 +100,7 @@ def _finish(scheduler: Scheduler, job: Job[Any]) -> None:
         target = job
         while target._wait is not None and not target._wait.blocker.done:
             target = target._wait.blocker
-        if isinstance(target._task, Workers):
+        if isinstance(target._task, Elsewhere):
             target._task.finish(target)
         elif target._timer is not None and target._group is None:
             scheduler.succeed(

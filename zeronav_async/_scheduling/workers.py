@@ -1,14 +1,15 @@
 """Calls on the user's executor, as jobs. What they return is taken up on the ticking thread."""
 
+import abc
 import contextlib
 import functools
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from .._errors import StateError, logger
+from .executors import Cluster, adapted, count_of, drop
 from .job import Job
 
 if TYPE_CHECKING:
@@ -22,18 +23,33 @@ class WorkerLostError(StateError):
     """The executor dropped a call. Whoever made it tries again, or does the work itself."""
 
 
-class Workers:
-    """`scheduler.workers`, which goes back to None once the executor takes no more calls."""
+class Elsewhere(abc.ABC):
+    """The ward of a job that only a worker's answer ends."""
+
+    __slots__ = ()
 
     progress = 0.0
 
+    @abc.abstractmethod
+    def finish(self, job: Job[Any]) -> None:
+        """End the job for a blocking call, in which no tick comes to take up an answer."""
+
+
+class Workers(Elsewhere):
+    """`scheduler.workers`, which goes back to None once the executor takes no more calls."""
+
     def __init__(self, scheduler: "Scheduler", executor: Executor) -> None:
         self._scheduler = scheduler
-        self._executor = executor
+        self._executor = adapted(executor)
         self._futures: dict[Job[Any], Future[Any]] = {}
         self._answered = threading.Event()
         self.shares_memory = isinstance(executor, ThreadPoolExecutor)
-        self.count: int = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+        self.is_cluster = isinstance(self._executor, Cluster)
+
+    @property
+    def count(self) -> int:
+        """As far as one can tell. A cluster's changes."""
+        return count_of(self._executor)
 
     @property
     def are_busy(self) -> bool:
@@ -47,7 +63,7 @@ class Workers:
         job: Job[T] = self._scheduler.promise(name, ward=self)
         try:
             future = self._executor.submit(function, *args)
-        except RuntimeError as error:  # It is broken, or was shut down.
+        except Exception as error:  # It is broken, was shut down, or cannot start a worker.
             future = Future()
             future.set_exception(BrokenExecutor(str(error)))
         self._futures[job] = future
@@ -57,10 +73,9 @@ class Workers:
     def ended(self, job: Job[Any]) -> None:
         future = self._futures.pop(job, None)
         if future is not None:
-            future.cancel()
+            drop(future, self._executor)
 
     def finish(self, job: Job[Any]) -> None:
-        """Block until one of these jobs has ended."""
         with contextlib.suppress(CancelledError):
             self._futures[job].exception()
         self._take_up(job)
@@ -86,11 +101,16 @@ class Workers:
         if error is None:
             self._scheduler.succeed(job, future.result())
             return
+        if isinstance(error, BrokenExecutor | CancelledError):
+            self._lose(job, error)
+        else:
+            self._scheduler.fail(job, error)
         if isinstance(error, BrokenExecutor):
             self._retire(error)
-        if isinstance(error, BrokenExecutor | CancelledError):
-            error = WorkerLostError(f"the executor dropped the job {job.name!r}: {error!r}")
-        self._scheduler.fail(job, error)
+
+    def _lose(self, job: Job[Any], error: BaseException) -> None:
+        lost = WorkerLostError(f"the executor dropped the job {job.name!r}: {error!r}")
+        self._scheduler.fail(job, lost)
 
     def _retire(self, error: BaseException) -> None:
         if self._scheduler.workers is self:
@@ -98,3 +118,5 @@ class Workers:
             logger.warning(
                 "the executor takes no more work (%s), so it now runs on the ticking thread", error
             )
+        for job in list(self._futures):
+            self._lose(job, error)

@@ -17,6 +17,7 @@ from ._mesh_world import MeshWorld
 from ._options import DEFAULT_BUDGET_MS, AsJson, ExitCode, TraceFile, budget_option, keep_intact
 from ._picture import Picture, PngFile
 from ._terminal import counted, say, warn
+from ._worker_options import SchedulerAddress, WorkerCount, executor_from
 
 NOTHING_WALKABLE = (
     "Nothing is walkable. Check that the level is in metres, that its floors are anticlockwise "
@@ -42,6 +43,8 @@ def bake(
     cell_height: options.CellHeight = None,
     sector_size: options.SectorSize = None,
     out: Out = None,
+    workers: WorkerCount = None,
+    scheduler: SchedulerAddress = None,
     budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
     as_json: AsJson = False,
     trace: TraceFile = None,
@@ -54,6 +57,7 @@ def bake(
       zeronav bake yard.obj --png yard.png
       zeronav bake castle.glb --agent-radius 0.6 --out walkable.glb
       zeronav bake scan.ply --up z --budget-ms 1 --json
+      zeronav bake city.glb --workers 4
     """
     config = options.config_from(
         agent_radius=agent_radius,
@@ -67,7 +71,10 @@ def bake(
     world = MeshWorld(config)
     writer = None if out is None else MeshWriter(out, up or UpAxis.Y)
     picture = Picture(png, file)
-    with Runtime(budget_ms) as nav:
+    with (
+        executor_from(workers, scheduler) as executor,
+        Runtime(budget_ms, executor=executor) as nav,
+    ):
         triangles = options.add_level(nav, file, up)
         keep_intact(file, "the level", "--out", out)
         mesh = world.added_to(nav)

@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from .._runtime import Runtime
+from .._scheduling.blocking import wait_for_workers
 from .._scheduling.statistics import FrameReport
 from ._progress import progress_bar
 
@@ -78,6 +79,7 @@ def run_frames(
             share, words = after_frame()
             gc.freeze()  # Nor should a later frame pay for walking the report's growing records.
             show_progress(share, f"{words}, frame {report.frame:,} took {report.spent_ms:.2f} ms")
+            wait_for_workers(nav._scheduler)
     overruns = nav.statistics().overruns
     return FrameTimes(len(elapsed_ms), overruns, Spread.of(elapsed_ms), Spread.of(cpu_ms))
 

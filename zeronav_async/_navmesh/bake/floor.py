@@ -2,60 +2,90 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, in_own_axes
-from cython.cimports.zeronav_async._navmesh.bake.floor import Tread, column_beside, is_clear, linked
+from cython.cimports.zeronav_async._navmesh.bake.floor import (
+    TREADS_IN_A_TURN,
+    Tread,
+    column_beside,
+    is_clear,
+    linked,
+    room_of,
+    turns_for,
+)
 from cython.cimports.zeronav_async._navmesh.bake.solid import Solid
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
-from cython.cimports.zeronav_async._world.zones import shape_of
 
 SLACK = cython.declare(cython.double, 1e-4)  # Metres, so that a step of exactly `max_step` counts.
+TURN_WORK = cython.declare(cython.int, 500)
 
 
 @cython.final
 @cython.cclass
 class Floor(Loops):
-    def __init__(self, solid: Solid, obstacles):
-        self.solid, self.frame = solid, solid.frame
-        for box in obstacles:
-            self.obstacles.push_back(shape_of(box))
-        self.treads.reserve(solid.spans.size())
-        self.first_treads.reserve(solid.lowest_spans.size() + 1)
-        self.first_treads.push_back(0)
+    def __init__(self, solid: Solid):
+        self.solid, self.stock, self.frame = solid, solid.stock, solid.frame
 
     def begin_phase(self):
         if self.phase == 0:
-            return self.solid.lowest_spans.size()
-        return cython.cast(cython.Py_ssize_t, self.treads.size()) if self.phase <= 5 else -1
+            if not self.solid.spans_made:
+                return -1
+            self.treads.reserve(self.solid.spans_made)
+            self.first_treads.reserve(self.solid.lowest_spans.size() + 1)
+            self.first_treads.push_back(0)
+            return 1
+        if self.phase == 1:
+            return self.solid.blocks.size()
+        return turns_for(self.treads.size()) if self.phase <= 5 else -1
 
     def visit(self, index):
         if self.phase == 0:
-            return self.find_treads(index)
-        if self.phase == 1:
-            return self.link(index)
-        if self.phase == 2:
-            return self.untwist(index)
-        if self.phase == 3:
-            return self.measure_room(index)
-        return self.erode(index) if self.phase == 4 else self.part_pinch(index)
+            return self.find_some()
+        if self.phase == 1:  # With fine cells the spans take megabytes, too slow to free at once.
+            return 100 * drop_blocks(self.solid.blocks, 1)
+        count: cython.int = self.treads.size()
+        first: cython.int = index * TREADS_IN_A_TURN
+        work: cython.int = TREADS_IN_A_TURN // 2
+        for tread in range(first, min(first + TREADS_IN_A_TURN, count)):
+            if self.phase == 2:
+                self.untwist(tread)
+                self.measure_room(tread, 0)
+            elif self.phase == 3:
+                self.measure_room(count - 1 - tread, 1)
+            elif self.phase == 4:
+                work += self.erode(tread)
+            else:
+                self.part_pinch(tread)
+        return work
 
-    def find_treads(self, column):
-        step = self.frame.max_step + SLACK
+    def find_some(self):
+        """In the next few columns."""
+        side = self.frame.side
+        column: cython.int = self.first_treads.size() - 1
+        x: cython.int = column % side
+        z: cython.int = column // side
+        work: cython.int = 0
+        while z < side and work < TURN_WORK:
+            work += self.find_treads(x, z)
+            x += 1
+            if x == side:
+                x, z = 0, z + 1
+        self.index -= z < side
+        return work
+
+    def find_treads(self, x, z):
+        step, column = self.frame.max_step + SLACK, z * self.frame.side + x
         tread = cython.declare(Tread)
         tread.links[0] = tread.links[1] = tread.links[2] = tread.links[3] = NONE
-        tread.column, tread.room, tread.is_clear, tread.material = column, 0, False, 0
+        tread.x, tread.z, tread.is_clear, tread.material = x, z, False, 0
         walkable_top = -INFINITY
         work = 1
-        index = self.solid.lowest_spans[column]
-        while index != NONE:
-            span = self.solid.spans[index]
+        span = self.solid.lowest_spans[column]
+        while span:
             if span.walkable_top > walkable_top:
                 walkable_top, tread.material = span.walkable_top, span.material
-            index = span.above
-            tread.y, tread.ceiling = (
-                span.top,
-                INFINITY if index == NONE else self.solid.spans[index].bottom,
-            )
+            tread.y, tread.ceiling = span.top, span.above.bottom if span.above else INFINITY
             tread.max_step = max(self.frame.max_step, span.rise) + SLACK
             corners: cython.p_float = span.corner_tops
             lowest_corner = min(corners[0], corners[1], corners[2], corners[3])
@@ -65,10 +95,15 @@ class Floor(Loops):
                 tread.y - walkable_top <= step
                 and tread.ceiling - tread.y >= self.frame.agent_height - SLACK
                 and (is_whole or not self.is_ledge(cython.address(tread)))
-                and not self.is_obstructed(column, tread.y)
+                and (self.stock.obstacles.empty() or not self.is_obstructed(cython.address(tread)))
             ):
                 self.treads.push_back(tread)
-            work += 3 + self.obstacles.size() // 4
+                if x:
+                    self.link(self.treads.size() - 1, column - 1, 0)
+                if z:
+                    self.link(self.treads.size() - 1, column - self.frame.side, 2)
+            work += 3 + self.stock.obstacles.size() // 4
+            span = span.above
         self.first_treads.push_back(self.treads.size())
         return work
 
@@ -76,29 +111,27 @@ class Floor(Loops):
         """Beside a drop. A cell there that the triangles cover only in part hangs over it."""
         lowest_step = tread.y - tread.max_step
         for direction in range(4):
-            beside = column_beside(cython.address(self.frame), tread.column, direction)
-            ground, above = -INFINITY, NONE if beside < 0 else self.solid.lowest_spans[beside]
-            while beside >= 0 and ground < lowest_step:
-                roof = INFINITY if above == NONE else self.solid.spans[above].bottom
+            beside = column_beside(self.frame.side, tread, direction)
+            if beside < 0:
+                continue
+            ground, above = -INFINITY, self.solid.lowest_spans[beside]
+            while ground < lowest_step:
+                roof = above.bottom if above else INFINITY
                 if min(tread.ceiling, roof) - tread.y >= self.frame.agent_height - SLACK:
                     return True
-                if above == NONE:
+                if not above:
                     break
-                ground, above = self.solid.spans[above].top, self.solid.spans[above].above
+                ground, above = above.top, above.above
         return False
 
-    def is_obstructed(self, column, y):
-        if self.obstacles.empty():
-            return False
-        size, side = self.frame.cell_size, self.frame.side
+    def is_obstructed(self, tread):
+        size, y = self.frame.cell_size, tread.y
         center = Point(
-            (self.frame.x + column % side + 0.5) * size,
-            y,
-            (self.frame.z + column // side + 0.5) * size,
+            (self.frame.x + tread.x + 0.5) * size, y, (self.frame.z + tread.z + 0.5) * size
         )
         half = size / 2
-        for index in range(self.obstacles.size()):
-            shape = cython.address(self.obstacles[index])
+        for index in range(self.stock.obstacles.size()):
+            shape = cython.address(self.stock.obstacles[index])
             low, high = shape.bounds.low, shape.bounds.high
             if (
                 low.x - half < center.x <= high.x + half - min(SLACK, (high.x - low.x) / 2)
@@ -112,23 +145,20 @@ class Floor(Loops):
                     return True
         return False
 
-    def link(self, tread):
+    def link(self, tread, beside, direction):
+        """To a tread of a column that is already done."""
         ours = cython.address(self.treads[tread])
-        for direction in range(1, 4, 2):
-            beside = column_beside(cython.address(self.frame), ours.column, direction)
-            if beside < 0:
-                continue
-            for other in range(self.first_treads[beside], self.first_treads[beside + 1]):
-                theirs = cython.address(self.treads[other])
-                headroom = min(ours.ceiling, theirs.ceiling) - max(ours.y, theirs.y)
-                if (
-                    fabs(theirs.y - ours.y) <= max(ours.max_step, theirs.max_step)
-                    and headroom >= self.frame.agent_height - SLACK
-                    and theirs.links[direction - 1] == NONE
-                ):
-                    ours.links[direction], theirs.links[direction - 1] = other, tread
-                    break
-        return 2
+        for other in range(self.first_treads[beside], self.first_treads[beside + 1]):
+            theirs = cython.address(self.treads[other])
+            headroom = min(ours.ceiling, theirs.ceiling) - max(ours.y, theirs.y)
+            if (
+                fabs(theirs.y - ours.y) <= max(ours.max_step, theirs.max_step)
+                and headroom >= self.frame.agent_height - SLACK
+                and theirs.links[direction + 1] == NONE
+            ):
+                ours.links[direction], theirs.links[direction + 1] = other, tread
+                break
+        return 0
 
     def untwist(self, tread):
         """Four steps round one corner must not lead to another floor."""
@@ -139,39 +169,45 @@ class Floor(Loops):
         if by_x != by_z and by_x != NONE and by_z != NONE:
             self.treads[self.treads[tread].links[1]].links[0] = NONE
             self.treads[tread].links[1] = NONE
-        return 1
+        return 0
 
-    def measure_room(self, tread):
-        behind = ahead = tread
-        room = 0
-        while room < self.frame.radius:
-            behind, ahead = linked(self, behind, 0), linked(self, ahead, 1)
-            if behind == NONE or ahead == NONE:
-                break
-            room += 1
-        self.treads[tread].room = room
-        return 1 + room // 4
+    def measure_room(self, tread, way):
+        """The treads that lie this way from it, along X and Z, must have been measured."""
+        own, radius = cython.address(self.treads[tread]), self.frame.radius
+        beside = own.links[way]
+        own.rooms[way] = 0 if beside == NONE else min(self.treads[beside].rooms[way] + 1, radius)
+        if way == 1:
+            self.count_roomy(own, 1)
+        return 0
+
+    def count_roomy(self, tread, way):
+        radius, beside = self.frame.radius, tread.links[2 + way]
+        beyond: cython.int = 0 if beside == NONE else self.treads[beside].roomy[way]
+        tread.roomy[way] = min(beyond, radius) + 1 if room_of(tread) == radius else 0
+        return 0
 
     def erode(self, tread):
         """Keep a tread if its whole cell is the radius from every cell that is not floor."""
-        radius = self.frame.radius
-        for direction in range(2, 4):
+        own, radius = cython.address(self.treads[tread]), self.frame.radius
+        self.count_roomy(own, 0)
+        for way in range(2):
             other = tread
-            for rows in range(radius + 1):
+            for rows in range(0 if own.roomy[way] > radius else radius + 1):
                 gap = max(rows - 1, 0)
-                room = 0 if other == NONE else self.treads[other].room
+                room = 0 if other == NONE else room_of(cython.address(self.treads[other]))
                 if room * room + gap * gap < radius * radius:
-                    return 1 + rows // 4
-                other = linked(self, other, direction)
-        self.treads[tread].is_clear = True
-        return 1 + radius // 2
+                    return rows // 2
+                other = linked(self, other, 2 + way)
+        own.is_clear = True
+        return 0 if min(own.roomy[0], own.roomy[1]) > radius else radius
 
     def part_pinch(self, tread):
         """Two cells that touch only at a corner would look joined, and are not. Drop them both."""
         own = cython.address(self.treads[tread])
         own.is_kept = own.is_clear
-        for corner in range(4 if own.is_clear else 0):
-            along_x, along_z = own.links[corner % 2], own.links[2 + corner // 2]
-            if not is_clear(self, along_x) and not is_clear(self, along_z):
-                own.is_kept &= not is_clear(self, linked(self, along_x, 2 + corner // 2))
-        return 1
+        for way_x in range(2 if own.is_clear else 0):
+            along_x = own.links[way_x]
+            for way_z in range(2, 2 if is_clear(self, along_x) else 4):
+                if not is_clear(self, own.links[way_z]):
+                    own.is_kept &= not is_clear(self, linked(self, along_x, way_z))
+        return 0

@@ -25,6 +25,7 @@ cdef class Hole:
     cdef bint is_open
     cdef int second_part  # The first spoke beyond a border between two materials, else 0.
     cdef Side filling[3 * MAX_SPOKES]
+    cdef Point corners[3 * MAX_SPOKES]  # Where those sides start.
     cdef int materials[MAX_SPOKES]
     cdef int triangle_count
 
@@ -34,10 +35,6 @@ cdef class Hole:
     cdef bint fill(self, const int* hidden) noexcept nogil
     cdef bint fill_part(self, int first, int stop, const int* hidden) noexcept nogil
     cdef bint clip_ears(self, Side* sides, int count, int material) noexcept nogil
-    cdef double ear_cost(self, Side* sides, int count, int tip, double to_beat) noexcept nogil
+    cdef int best_ear(self, Point* points, int count) noexcept nogil
     cdef int triangle_under(self, Point point, double* height) noexcept nogil
     cdef double deepest_crossing(self) noexcept nogil
-
-
-cdef inline Point corner_of(Hole hole, int side) noexcept nogil:
-    return hole.mesh.vertices[hole.filling[side].vertex].at

@@ -3,12 +3,12 @@
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.flat import ahead, turn
+from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._navmesh.bake.hole import (
     MAX_RIM,
     MAX_SPOKES,
     NEW_BORDER,
     Side,
-    corner_of,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, start_of
 
@@ -109,16 +109,17 @@ class Hole:
         return self.clip_ears(sides, count + 1, material)
 
     def clip_ears(self, sides, count, material):
+        points = cython.declare(Point[MAX_RIM])
+        for index in range(count):
+            points[index] = self.mesh.vertices[sides[index].vertex].at
         while count >= 3:
-            tip, least = NONE, INFINITY
-            for index in range(count):
-                cost = self.ear_cost(sides, count, index, least)
-                if cost < least:
-                    tip, least = index, cost
+            tip = self.best_ear(points, count)
             if tip == NONE:
                 return False
-            before, after = (tip + count - 1) % count, (tip + 1) % count
+            before, after = (tip if tip else count) - 1, tip + 1 if tip + 1 < count else 0
             slot = 3 * self.triangle_count
+            self.corners[slot], self.corners[slot + 1] = points[before], points[tip]
+            self.corners[slot + 2] = points[after]
             self.materials[self.triangle_count] = material
             self.triangle_count += 1
             self.filling[slot], self.filling[slot + 1] = sides[before], sides[tip]
@@ -128,54 +129,48 @@ class Hole:
             sides[before] = Side(sides[before].vertex, NEW_BORDER - 1 - (slot + 2), NONE)
             count -= 1
             for index in range(tip, count):
-                sides[index] = sides[index + 1]
+                sides[index], points[index] = sides[index + 1], points[index + 1]
         return True
 
-    def ear_cost(self, sides, count, tip, to_beat):
-        """Short and level diagonals are best. Infinite if this is no ear, or not the best."""
-        vertices = self.mesh.vertices.data()
-        before, after = tip - 1 if tip else count - 1, tip + 1 if tip + 1 < count else 0
-        a, b, c = (
-            vertices[sides[before].vertex].at,
-            vertices[sides[tip].vertex].at,
-            vertices[sides[after].vertex].at,
-        )
-        cost = ahead(a, c, c) + self.level_weight * (c.y - a.y) * (c.y - a.y)
-        if cost >= to_beat or turn(a, b, c) <= 0:
-            return INFINITY
+    def best_ear(self, points, count):
+        """Short and level diagonals are best. NONE if there is no ear."""
+        costs = cython.declare(cython.double[MAX_RIM])
+        a, b = points[count - 1], points[0]
         for index in range(count):
-            point = vertices[sides[index].vertex].at
-            is_corner: cython.bint = index in (before, tip, after)
-            if (
-                not is_corner
-                and turn(a, b, point) >= 0
-                and turn(b, c, point) >= 0
-                and turn(c, a, point) >= 0
-            ):
-                return INFINITY
-        return cost
+            c = points[index + 1 if index + 1 < count else 0]
+            cost = ahead(a, c, c) + self.level_weight * (c.y - a.y) * (c.y - a.y)
+            costs[index] = cost if turn(a, b, c) > 0 else INFINITY
+            a, b = b, c
+        while True:
+            tip, least = NONE, INFINITY
+            for index in range(count):
+                tip, least = index if costs[index] < least else tip, min(least, costs[index])
+            if tip == NONE or is_empty_ear(points, count, tip):
+                return tip
+            costs[tip] = INFINITY
 
     def triangle_under(self, point, height):
         """The new triangle that holds a point, or comes nearest to, and its height there."""
-        best, most = NONE, -INFINITY
+        best, most = 0, -INFINITY
         for triangle in range(self.triangle_count):
-            a, b = corner_of(self, 3 * triangle), corner_of(self, 3 * triangle + 1)
-            c = corner_of(self, 3 * triangle + 2)
-            at_a, at_b, at_c = turn(b, c, point), turn(c, a, point), turn(a, b, point)
-            inside = min(at_a, at_b, at_c)
-            if inside > most:
-                best, most = triangle, inside
-                at_a, at_b, at_c = max(at_a, 0), max(at_b, 0), max(at_c, 0)
-                height[0] = (at_a * a.y + at_b * b.y + at_c * c.y) / (at_a + at_b + at_c)
-                if inside >= 0:
-                    break
+            a, b = self.corners[3 * triangle], self.corners[3 * triangle + 1]
+            c = self.corners[3 * triangle + 2]
+            inside = min(turn(b, c, point), turn(c, a, point), turn(a, b, point))
+            best, most = triangle if inside > most else best, max(most, inside)
+            if inside >= 0:
+                break
+        a, b, c = self.corners[3 * best], self.corners[3 * best + 1], self.corners[3 * best + 2]
+        at_a, at_b = max(turn(b, c, point), 0.0), max(turn(c, a, point), 0.0)
+        at_c = max(turn(a, b, point), 0.0)
+        height[0] = (at_a * a.y + at_b * b.y + at_c * c.y) / (at_a + at_b + at_c)
         return best
 
     def deepest_crossing(self):
         """How far apart in height the old and new triangles are, where their edges cross."""
         deepest = 0.0
-        for triangle in range(self.triangle_count):
-            a, b = corner_of(self, 3 * triangle + 2), corner_of(self, 3 * triangle)
+        is_ring: cython.bint = not self.is_open and not self.second_part
+        for triangle in range(self.triangle_count - is_ring):  # A ring's last adds no edge.
+            a, b = self.corners[3 * triangle + 2], self.corners[3 * triangle]
             at_center = turn(a, b, self.center)
             for spoke in range(self.spoke_count + self.is_open):
                 end = self.mesh.vertices[self.rim[spoke]].at
@@ -184,7 +179,22 @@ class Hole:
                     turn(self.center, end, a),
                     turn(self.center, end, b),
                 )
-                if at_center * at_end < 0 and at_a * at_b < 0:
+                if max(at_center * at_end, at_a * at_b) < 0:
                     old = self.center.y + (end.y - self.center.y) * at_center / (at_center - at_end)
                     deepest = max(deepest, fabs(a.y + (b.y - a.y) * at_a / (at_a - at_b) - old))
         return deepest
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_empty_ear(points: cython.pointer[Point], count: cython.int, tip: cython.int) -> cython.bint:
+    other = tip + 1 if tip + 1 < count else 0
+    a, b, c = points[(tip if tip else count) - 1], points[tip], points[other]
+    for _ in range(count - 3):
+        other = other + 1 if other + 1 < count else 0
+        point = points[other]
+        if min(turn(a, b, point), turn(b, c, point), turn(c, a, point)) >= 0:
+            return False
+    return True

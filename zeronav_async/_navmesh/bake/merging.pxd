@@ -1,11 +1,15 @@
+from libcpp.vector cimport vector
+
 from zeronav_async._geometry.blocks cimport Blocks
 from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.mesh cimport Mesh
 
 
 cdef class Merging(Loops):
     cdef Mesh mesh
     cdef double flatness
+    cdef vector[Point] corners
     cdef Blocks heap
     cdef size_t heap_size
 
@@ -13,5 +17,5 @@ cdef class Merging(Loops):
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef int queue_edges(self, int face) except -1 nogil
     cdef bint stays_convex(self, int edge) noexcept nogil
-    cdef bint lies_in_plane(self, int face, int other) noexcept nogil
+    cdef bint is_flat_without(self, int edge) except -1 nogil
     cdef int dissolve(self, int edge) noexcept nogil

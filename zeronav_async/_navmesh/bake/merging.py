@@ -6,13 +6,13 @@ from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
 from cython.cimports.zeronav_async._geometry.flat import ahead, flat_distance, turn
 from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._geometry.vectors import cross, dot, minus
 from cython.cimports.zeronav_async._navmesh.mesh import (
     NONE,
     Mesh,
     edge_before,
     end_of,
-    height_on,
-    next_round,
     start_of,
 )
 
@@ -36,17 +36,11 @@ class Merging(Loops):
             return 1 if self.mesh.faces[index].edge == NONE else self.queue_edges(index)
         edge: cython.int = heap_pop(self.heap, cython.address(self.heap_size)).key
         twin = self.mesh.edges[edge].twin
-        if self.stays_convex(edge) and self.stays_convex(twin):
-            if self.mesh.area_of(self.mesh.edges[edge].face) < self.mesh.area_of(
-                self.mesh.edges[twin].face
-            ):
-                edge, twin = twin, edge
-            if self.lies_in_plane(self.mesh.edges[edge].face, self.mesh.edges[twin].face):
-                self.dissolve(edge)
+        if self.stays_convex(edge) and self.stays_convex(twin) and self.is_flat_without(edge):
+            self.dissolve(edge)
         return 20
 
     def queue_edges(self, face):
-        self.mesh.fit_plane(face)
         edges = self.mesh.edges.data()
         for edge in range(3 * face, 3 * face + 3):
             twin = edges[edge].twin
@@ -72,16 +66,25 @@ class Merging(Loops):
         bend = turn(before, corner, after)
         return bend > 0 or (bend == 0 and ahead(corner, before, after) < 0)
 
-    def lies_in_plane(self, face, other):
-        first = edge = self.mesh.faces[other].edge
-        while edge != NONE:
-            corner = start_of(self.mesh, edge)
-            if (
-                fabs(height_on(cython.address(self.mesh.faces[face]), corner) - corner.y)
-                > self.flatness
-            ):
+    def is_flat_without(self, edge):
+        """Whether the corners of its two faces lie near the plane that they would be given."""
+        edges, base = self.mesh.edges.data(), start_of(self.mesh, edge)
+        self.corners.clear()
+        for side in range(2):
+            first = edges[edge].twin if side else edge
+            other = edges[first].next
+            while other != first:
+                self.corners.push_back(minus(start_of(self.mesh, other), base))
+                other = edges[other].next
+        normal, total, a = Point(0, 0, 0), Point(0, 0, 0), self.corners.back()
+        for b in self.corners:
+            part = cross(a, b)
+            normal = Point(normal.x + part.x, normal.y + part.y, normal.z + part.z)
+            total, a = Point(total.x + b.x, total.y + b.y, total.z + b.z), b
+        middle = dot(normal, total) / self.corners.size()
+        for b in self.corners:
+            if fabs(dot(normal, b) - middle) > self.flatness * fabs(normal.y):
                 return False
-            edge = next_round(self.mesh.edges.data(), edge, first)
         return True
 
     def dissolve(self, edge):

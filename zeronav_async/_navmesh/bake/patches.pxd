@@ -32,6 +32,7 @@ cdef class Patches(Loops):
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int free_part(self, int part) except -1 nogil
     cdef int add_cell(self, int tread) except -1 nogil
     cdef int grow_patch(self, int tread) except -1 nogil
     cdef bint fits(self, int tread, int first, int x, int z) noexcept nogil

@@ -7,7 +7,12 @@ import cython
 from cython.cimports.libc.math import fabs
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._navmesh.bake.floor import Floor, linked
+from cython.cimports.zeronav_async._navmesh.bake.floor import (
+    TREADS_IN_A_TURN,
+    Floor,
+    linked,
+    turns_for,
+)
 from cython.cimports.zeronav_async._navmesh.bake.patches import Cell, Patch
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, SEAM, WALL, Mesh
 
@@ -17,6 +22,10 @@ AHEAD = cython.declare(cython.int[4], [1, 3, 0, 2])
 OUTWARDS = cython.declare(cython.int[4], [2, 1, 3, 0])
 FIRST_CORNER = cython.declare(cython.int[4], [0, 1, 3, 2])
 
+# Shares of the height error. A first row that took it all would leave none for the patch to deepen.
+ERROR = cython.declare(cython.double, 0.75)
+FIRST_ROW_ERROR = cython.declare(cython.double, 0.4)
+
 
 @cython.final
 @cython.cclass
@@ -25,53 +34,76 @@ class Patches(Loops):
 
     def __init__(self, floor: Floor):
         self.floor, self.mesh = floor, Mesh()
-        self.cells.reserve(floor.treads.size())
 
     def begin_phase(self):
-        if self.phase <= 1:
+        if self.phase == 0:
+            self.cells.reserve(self.floor.treads.size())
+            return turns_for(self.floor.treads.size())
+        if self.phase == 1:
             return self.floor.treads.size()
         if self.phase == 2:
             return self.patches.size()
-        return cython.cast(cython.Py_ssize_t, self.mesh.edges.size()) if self.phase == 3 else -1
+        if self.phase == 3:
+            return self.mesh.edges.size()
+        return 2 if self.phase == 4 else -1
 
     def visit(self, index):
         if self.phase == 0:
-            return self.add_cell(index)
+            first: cython.int = index * TREADS_IN_A_TURN
+            count: cython.int = self.floor.treads.size()
+            for tread in range(first, min(first + TREADS_IN_A_TURN, count)):
+                self.add_cell(tread)
+            return 2 * TREADS_IN_A_TURN
         if self.phase == 1:
             return self.grow_patch(index)
-        return self.triangulate(self.patches[index]) if self.phase == 2 else self.find_twin(index)
+        if self.phase == 2:
+            return self.triangulate(self.patches[index])
+        return self.find_twin(index) if self.phase == 3 else self.free_part(index)
+
+    def free_part(self, part):
+        """With fine cells each takes megabytes, and a step to free."""
+        work: cython.int = self.cells.size() // 16
+        if part == 0:
+            self.floor.treads.clear()
+            self.floor.treads.shrink_to_fit()
+        else:
+            self.cells.clear()
+            self.cells.shrink_to_fit()
+        return work
 
     def add_cell(self, tread):
-        frame, own = cython.address(self.floor.frame), cython.address(self.floor.treads[tread])
-        x, z = own.column % frame.side, own.column // frame.side
+        frame, treads = cython.address(self.floor.frame), self.floor.treads.data()
+        own = treads + tread
         cell = cython.declare(Cell)
         cell.is_inside = (
-            own.is_kept and min(x, z) >= frame.border and max(x, z) < frame.side - frame.border
+            own.is_kept
+            and min(own.x, own.z) >= frame.border
+            and max(own.x, own.z) < frame.side - frame.border
         )
         cell.is_taken = not cell.is_inside
-        for corner in range(4):
+        for corner in range(4 if cell.is_inside else 0):
+            way_x, way_z = direction_at(corner, 0), direction_at(corner, 1)
+            by_x, by_z = own.links[way_x], own.links[way_z]
+            across = max(linked(self.floor, by_x, way_z), linked(self.floor, by_z, way_x))
             # A tread is as high as its cell's highest point, so on a slope the least is the truth.
-            height = own.y
-            if cell.is_inside:
-                way_x, way_z = direction_at(corner, 0), direction_at(corner, 1)
-                by_x, by_z = own.links[way_x], own.links[way_z]
-                across = max(linked(self.floor, by_x, way_z), linked(self.floor, by_z, way_x))
-                treads = self.floor.treads.data()
-                height = min(
-                    height,
-                    treads[tread if by_x == NONE else by_x].y,
-                    treads[tread if by_z == NONE else by_z].y,
-                    treads[tread if across == NONE else across].y,
-                )
-            cell.heights[corner], cell.vertices[corner] = height, NONE
+            cell.heights[corner] = min(
+                own.y,
+                treads[tread if by_x == NONE else by_x].y,
+                treads[tread if by_z == NONE else by_z].y,
+                treads[tread if across == NONE else across].y,
+            )
+            cell.vertices[corner] = NONE
         self.cells.push_back(cell)
-        return 4
+        return 0
 
     def grow_patch(self, tread):
         """One row at a turn."""
         if not self.is_growing:
             if self.cells[tread].is_taken:
-                return 1
+                stop = min(tread + TREADS_IN_A_TURN, self.count)
+                while self.index < stop and self.cells[self.index].is_taken:
+                    self.index += 1
+                return 1 + (self.index - tread) // 8
             width, last = 1, tread
             while self.fits(linked(self.floor, last, 1), tread, width, 0):
                 width, last = width + 1, linked(self.floor, last, 1)
@@ -97,18 +129,16 @@ class Patches(Loops):
         if self.floor.treads[tread].material != self.floor.treads[first].material:
             return False
         base: cython.p_double = self.cells[first].heights
-        for corner in range(4):
-            plane = (
-                base[0]
-                + (base[1] - base[0]) * (x + corner % 2)
-                + (base[2] - base[0]) * (z + corner // 2)
-            )
-            if (
-                fabs(self.cells[tread].heights[corner] - plane)
-                > self.floor.frame.height_error * 0.75
-            ):
-                return False
-        return True
+        along_x, along_z = base[1] - base[0], base[2] - base[0]
+        plane = base[0] + along_x * x + along_z * z
+        own: cython.p_double = self.cells[tread].heights
+        off_plane = max(
+            fabs(own[0] - plane),
+            fabs(own[1] - plane - along_x),
+            fabs(own[2] - plane - along_z),
+            fabs(own[3] - plane - along_x - along_z),
+        )
+        return off_plane <= self.floor.frame.height_error * (ERROR if z else FIRST_ROW_ERROR)
 
     def add_row(self, patch):
         above = self.last_row
@@ -130,11 +160,8 @@ class Patches(Loops):
         """It is shared by all the cells that can be reached round that corner."""
         if self.cells[tread].vertices[corner] != NONE:
             return 0
-        frame, column = cython.address(self.floor.frame), self.floor.treads[tread].column
-        x, z = (
-            frame.x + column % frame.side + corner % 2,
-            frame.z + column // frame.side + corner // 2,
-        )
+        frame, own = cython.address(self.floor.frame), cython.address(self.floor.treads[tread])
+        x, z = frame.x + own.x + corner % 2, frame.z + own.z + corner // 2
         vertex = self.mesh.add_vertex(Point(x, self.cells[tread].heights[corner], z))
         self.cells[tread].vertices[corner] = vertex
         for axis in range(2):

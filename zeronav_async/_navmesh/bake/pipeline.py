@@ -1,7 +1,7 @@
 """A sector's bake, from triangles to polygons."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +9,17 @@ from numpy.typing import NDArray
 from ..._geometry.boxes import Box
 from ..._scheduling.job import Steps
 from ..._search.scratch import Allowance
-from ..config import Key, Lattice
 from ..cover.excerpt import Excerpt
-from ..cover.posts import Posting
-from ..finishing import Finishing
 from ..mesh import Mesh
 from ..soup import Soup
-from .floor import Floor
-from .merging import Merging
-from .patches import Patches
-from .solid import Solid
-from .thinning import Thinning
+from .baking import Baking, finish
+from .stock import Gathering, Stock
 
-POST_SPACING = 1.0
+SOUP_WORK, OBSTACLE_WORK = 400, 300
 NO_POSTS: NDArray[np.float64] = np.empty((0, 2, 3))
+
+Outcome: TypeAlias = tuple[Mesh, NDArray[np.float64]]
+"""A mesh and its posts."""
 
 
 class Baked(NamedTuple):
@@ -35,32 +32,63 @@ class Baked(NamedTuple):
     """The source's triangles, which nothing else keeps."""
 
 
-def bake_sector(
-    lattice: Lattice, key: Key, soups: Sequence[Soup], obstacles: Sequence[Box]
-) -> Steps[Baked]:
-    if not soups:
-        return Baked(Mesh())
-    allowance = Allowance()
+class Order(NamedTuple):
+    """All that a bake reads. None of it changes, whatever is edited meanwhile."""
+
+    frame: dict[str, float]
+    stock: Stock
+    obstacles: Sequence[Box]
+    materials: tuple[str | None, ...]
+
+
+class Packed(NamedTuple):
+    """An order for another process, with only the triangles over its sector."""
+
+    frame: dict[str, float]
+    pages: list[tuple[bytes, int]]
+    obstacles: Sequence[Box]
+
+    @property
+    def size(self) -> int:
+        return sum(len(page) for page, _ in self.pages)
+
+    def stock(self) -> Stock:
+        stock = Stock(self.frame)
+        for page, material in self.pages:
+            stock.add_page(page, material)
+        for box in self.obstacles:
+            stock.add_obstacle(box)
+        return stock
+
+
+def order_of(
+    frame: dict[str, float], soups: Sequence[Soup], obstacles: Sequence[Box]
+) -> Steps[Order]:
     materials = (None, *sorted({soup.material for soup in soups if soup.material is not None}))
-    solid = Solid(lattice.frame(key))
+    stock, allowance = Stock(frame), Allowance()
     for soup in soups:
-        solid.begin(
-            soup.vertices, soup.triangles, soup.chunk_bounds, materials.index(soup.material)
-        )
-        yield from allowance.run(solid)
-    if solid.is_empty:
-        return Baked(Mesh())
-    floor = yield from allowance.run(Floor(solid, obstacles))
-    # With fine cells these take megabytes, which are too slow to free in one step.
-    del solid
-    floor.solid = None
-    yield None
-    mesh = (yield from allowance.run(Patches(floor))).mesh
-    yield None
-    del floor
-    yield None
-    yield from allowance.run(Thinning(mesh, lattice.cell_size, lattice.height_error))
-    yield from allowance.run(Merging(mesh, lattice.height_error / 3))
-    mesh = (yield from allowance.run(Finishing(mesh, lattice.cell_size))).mesh
-    posting = yield from allowance.run(Posting(mesh, max(POST_SPACING, lattice.cell_size)))
-    return Baked(mesh, materials, posting.posts())
+        levels = (soup.chunk_bounds, *soup.run_bounds)
+        stock.add_soup(soup.vertices, soup.triangles, levels, materials.index(soup.material))
+        if allowance.is_spent_by(SOUP_WORK):
+            yield None
+    for box in obstacles:
+        stock.add_obstacle(box)
+        if allowance.is_spent_by(OBSTACLE_WORK):
+            yield None
+    return Order(frame, stock, obstacles, materials)
+
+
+def packed(order: Order) -> Steps[Packed]:
+    gathering = yield from Allowance().run(Gathering(order.stock))
+    return Packed(order.frame, gathering.pages, order.obstacles)
+
+
+def bake_in_steps(stock: Stock) -> Steps[Outcome]:
+    return (yield from Allowance().run(Baking(stock))).outcome()
+
+
+def bake_at_once(stocks: Sequence[Stock | Packed]) -> list[Outcome]:
+    """On a worker."""
+    bakings = [Baking(each.stock() if isinstance(each, Packed) else each) for each in stocks]
+    finish(bakings)
+    return [baking.outcome() for baking in bakings]

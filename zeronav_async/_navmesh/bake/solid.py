@@ -5,137 +5,128 @@ that asks. That is what makes two sectors agree along their seam.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t
+from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._navmesh.bake.solid import (
-    CHUNK_TRIANGLES,
-    Extent,
-    Span,
-    whole_below,
-)
-from cython.cimports.zeronav_async._navmesh.mesh import NONE
-
-TRIANGLES_IN_A_CHUNK = CHUNK_TRIANGLES
+from cython.cimports.zeronav_async._navmesh.bake.solid import Extent, Span, whole_below
+from cython.cimports.zeronav_async._navmesh.bake.stock import Stock, is_at_end
 
 GRAZE = cython.declare(cython.double, 1e-4)  # In cells. A face that ends on a border stays there.
-TURN_WORK = cython.declare(cython.int, 1000)
+TURN_WORK = cython.declare(cython.int, 500)
 
 
 @cython.final
 @cython.cclass
 class Solid(Loops):
-    def __init__(self, frame: dict):
-        self.frame = frame
-        self.free_span = NONE
-        self.lowest_spans.assign(self.frame.side * self.frame.side, NONE)
-        self.spans.reserve(2 * self.lowest_spans.size())
-        self.bottoms.resize(self.frame.side)
-        self.tops.resize(self.frame.side)
-        self.count = -1
+    def __init__(self, stock: Stock):
+        self.stock, self.frame = stock, stock.frame
 
-    @property
-    def is_empty(self) -> bool:
-        return self.spans.empty()
-
-    def begin(self, vertices, triangles, chunk_bounds, material: cython.int):
-        """Have `step` draw these. A row of `chunk_bounds` is a chunk's least and most X and Z."""
-        self.vertices, self.triangles, self.chunk_bounds = vertices, triangles, chunk_bounds
-        self.material, self.is_within_triangle = material, False
-        self.phase, self.index, self.count = -1, 0, 0
+    def __dealloc__(self):
+        drop_blocks(self.blocks, self.blocks.size())
 
     def begin_phase(self):
-        return self.triangles.shape[0] if self.phase == 0 else -1
+        if self.phase > 0:
+            return -1
+        self.lowest_spans.resize(self.frame.side * self.frame.side)
+        self.bottoms.resize(self.frame.side)
+        self.tops.resize(self.frame.side)
+        return 1
 
     def visit(self, index):
-        if index % CHUNK_TRIANGLES == 0 and self.misses_chunk(index // CHUNK_TRIANGLES):
-            self.index += CHUNK_TRIANGLES - 1
-            return 1
-        corners = cython.declare(Point[3])
+        work: cython.Py_ssize_t = 0
+        while work < TURN_WORK:
+            if self.next_row < self.stop_row:
+                work += self.draw_row(self.next_row)
+                self.next_row += 1
+            elif is_at_end(self.stock, cython.address(self.cursor)):
+                return work
+            elif self.stock.find_next(cython.address(self.cursor)):
+                work += self.begin_triangle()
+            else:
+                work += 1
+        self.index -= 1
+        return work
+
+    def begin_triangle(self):
+        size = self.frame.cell_size
         for corner in range(3):
-            vertex = self.triangles[index, corner]
-            x, z = (
-                self.vertices[vertex, 0] / self.frame.cell_size,
-                self.vertices[vertex, 2] / self.frame.cell_size,
-            )
-            corners[corner] = Point(x, self.vertices[vertex, 1], z)
-        work = self.draw_triangle(corners)
-        self.index -= self.is_within_triangle
-        return 4 + work
-
-    def misses_chunk(self, chunk):
-        if chunk >= self.chunk_bounds.shape[0]:
-            return False
-        bounds, size = cython.address(self.chunk_bounds[chunk, 0]), self.frame.cell_size
-        x, z, side = self.frame.x, self.frame.z, self.frame.side
-        return (
-            bounds[0] > (x + side + 1) * size
-            or bounds[1] > (z + side + 1) * size
-            or bounds[2] < (x - 1) * size
-            or bounds[3] < (z - 1) * size
-        )
-
-    def draw_triangle(self, corners):
-        a, b, c = corners[0], corners[1], corners[2]
-        x, z, side, size = self.frame.x, self.frame.z, self.frame.side, self.frame.cell_size
-        if max(a.x, b.x, c.x) < x - 1 or min(a.x, b.x, c.x) > x + side + 1:
-            return 0
-        if max(a.z, b.z, c.z) < z - 1 or min(a.z, b.z, c.z) > z + side + 1:
-            return 0
+            at = self.cursor.corners[corner]
+            self.corners[corner] = Point(at.x / size, at.y, at.z / size)
+        a, b, c = self.corners[0], self.corners[1], self.corners[2]
         u = Point((b.x - a.x) * size, b.y - a.y, (b.z - a.z) * size)
         v = Point((c.x - a.x) * size, c.y - a.y, (c.z - a.z) * size)
         normal = Point(u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x)
         tilt = normal.x * normal.x + normal.z * normal.z
         if tilt + normal.y * normal.y < 1e-24:
-            return 0
+            return 3
         most_tilt = normal.y * self.frame.max_rise * (1 + 1e-6)
-        is_walkable: cython.bint = normal.y > 0 and tilt <= most_tilt * most_tilt
-        self.rise = size * max(abs(normal.x), abs(normal.z)) / normal.y if is_walkable else 0
+        self.normal, self.is_walkable = normal, normal.y > 0 and tilt <= most_tilt * most_tilt
+        self.rise = size * max(fabs(normal.x), fabs(normal.z)) / normal.y if self.is_walkable else 0
         rows = cython.declare(int64_t[2])
         cells_under(min(a.z, b.z, c.z), max(a.z, b.z, c.z), normal.z, rows)
-        row: int64_t = self.next_row if self.is_within_triangle else max(rows[0], z)
-        work: cython.Py_ssize_t = 0
-        while row <= min(rows[1], z + side - 1) and work < TURN_WORK:
-            work += self.draw_row(corners, row, normal, is_walkable)
-            row += 1
-        self.next_row, self.is_within_triangle = row, row <= min(rows[1], z + side - 1)
-        return work
+        self.next_row = max(rows[0], self.frame.z)
+        self.stop_row = min(rows[1] + 1, self.frame.z + self.frame.side)
+        return 5
 
-    def draw_row(self, corners, row, normal, is_walkable):
+    def draw_row(self, row):
         half, piece = cython.declare(Point[5]), cython.declare(Point[7])
-        count = clipped(corners, 3, row - GRAZE, 1, half)
+        count = clipped(self.corners, 3, row - GRAZE, 1, half)
         count = clipped(half, count, row + 1 + GRAZE, -1, piece)
         if count == 0:
             return 2
         least = most = piece[0].x
+        bottom = top = piece[0].y
         for corner in range(1, count):
             least, most = min(least, piece[corner].x), max(most, piece[corner].x)
+            bottom, top = min(bottom, piece[corner].y), max(top, piece[corner].y)
         columns = cython.declare(int64_t[2])
-        cells_under(least, most, normal.x, columns)
+        cells_under(least, most, self.normal.x, columns)
         x = self.frame.x
         first, last = max(columns[0], x), min(columns[1], x + self.frame.side - 1)
-        if columns[0] == columns[1] or (normal.x == 0 and normal.z == 0):
-            bottom = top = piece[0].y  # Every column is alike.
-            for corner in range(1, count):
-                bottom, top = min(bottom, piece[corner].y), max(top, piece[corner].y)
-            for column in range(first - x, last + 1 - x):
-                self.bottoms[column], self.tops[column] = bottom, top
-        elif first <= last:
-            self.measure_columns(piece, count, first, last)
+        if first > last:
+            return 5
         near, far = extent_on(piece, count, row), extent_on(piece, count, row + 1)
+        # The columns between these are covered whole.
+        low, high = max(near.low, far.low), min(near.high, far.high)
+        is_even: cython.bint = columns[0] == columns[1] or bottom == top
+        if not is_even and high - low > 4:
+            after, before = whole_below(low + 0.01) + 1, whole_below(high - 0.01)
+            self.measure_columns(piece, count, first, min(last, after - 1))
+            self.measure_covered(row, max(first, after), min(last, before - 1))
+            self.measure_columns(piece, count, max(first, before), last)
+        elif not is_even:
+            self.measure_columns(piece, count, first, last)
         span = cython.declare(Span)
-        span.rise, span.material = self.rise, self.material
+        span.bottom, span.top, span.walkable_top = bottom, top, -INFINITY
+        span.rise, span.material = self.rise, self.cursor.material
+        span.corner_tops = [-INFINITY, -INFINITY, -INFINITY, -INFINITY]
+        row_start: cython.int = (row - self.frame.z) * self.frame.side
         for column in range(first - x, last + 1 - x):
-            span.bottom, span.top = self.bottoms[column], self.tops[column]
-            span.walkable_top = span.top if is_walkable else -INFINITY
-            for corner in range(4):
-                extent, at = far if corner // 2 else near, x + column + corner % 2
-                is_covered: cython.bint = extent.low <= at <= extent.high
-                span.corner_tops[corner] = span.walkable_top if is_covered else -INFINITY
+            if not is_even:
+                span.bottom, span.top = self.bottoms[column], self.tops[column]
+            if self.is_walkable:
+                span.walkable_top = span.top
+                for corner in range(4):
+                    extent = far if corner // 2 else near
+                    at: cython.double = x + column + corner % 2
+                    is_covered: cython.bint = extent.low <= at <= extent.high
+                    span.corner_tops[corner] = span.top if is_covered else -INFINITY
             if span.top > -INFINITY:
-                self.add_span((row - self.frame.z) * self.frame.side + column, span)
-        return 10 + 2 * max(last + 1 - first, 0)
+                self.add_span(row_start + column, cython.address(span))
+        return 10 + 2 * (last + 1 - first)
+
+    def measure_covered(self, row, first, last):
+        """A whole cell is lowest and highest at two of its corners."""
+        a, scale = self.corners[0], -self.frame.cell_size / self.normal.y
+        along_x, along_z = self.normal.x * scale, self.normal.z * scale
+        middle = a.y + along_z * (row + 0.5 - a.z)
+        reach = fabs(along_x) / 2 + fabs(along_z) * (0.5 + GRAZE)
+        for column in range(first, last + 1):
+            y, slot = middle + along_x * (column + 0.5 - a.x), column - self.frame.x
+            self.bottoms[slot], self.tops[slot] = y - reach, y + reach
+        return 0
 
     def measure_columns(self, piece, count, first, last):
         """A flat piece is lowest and highest on its outline, so its inside is not looked at."""
@@ -164,28 +155,32 @@ class Solid(Loops):
 
     def add_span(self, column, span):
         """Spans less than `cell_height` apart become one."""
-        gap = self.frame.cell_height
-        below, current = NONE, self.lowest_spans[column]
-        while current != NONE and self.spans[current].bottom <= span.top + gap:
-            other = self.spans[current]
-            if other.top + gap < span.bottom:
-                below = current
-            else:
-                span = united(span, other)
-                self.spans[current].above, self.free_span = self.free_span, current
-            current = other.above
-        span.above = current
-        index: cython.int = self.free_span
-        if index == NONE:
-            index = self.spans.size()
-            self.spans.push_back(span)
+        gap, link = self.frame.cell_height, self.lowest_spans.data() + column
+        while link[0] and link[0].top + gap < span.bottom:
+            link = cython.address(link[0].above)
+        if link[0] and link[0].bottom <= span.top + gap:
+            unite(link[0], span)
+            return self.merge_upwards(link[0])
+        own = self.free_span
+        if own:
+            self.free_span = own.above
         else:
-            self.free_span = self.spans[index].above
-            self.spans[index] = span
-        if below == NONE:
-            self.lowest_spans[column] = index
-        else:
-            self.spans[below].above = index
+            slot = item_made_at(self.blocks, self.spans_made, cython.sizeof(Span))
+            own = cython.cast(cython.pointer[Span], slot)
+            self.spans_made += 1
+        own[0] = span[0]
+        own.above = link[0]
+        link[0] = own
+        return 0
+
+    def merge_upwards(self, span):
+        """One that has grown takes in those that it now reaches."""
+        while span.above and span.above.bottom <= span.top + self.frame.cell_height:
+            other = span.above
+            unite(span, other)
+            span.above = other.above
+            other.above = self.free_span
+            self.free_span = other
         return 0
 
 
@@ -193,18 +188,15 @@ class Solid(Loops):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def united(a: Span, b: Span) -> Span:
-    """Where two surfaces lie at one height, the later material wins."""
-    if b.walkable_top >= a.walkable_top:
-        a.rise = max(a.rise, b.rise) if b.walkable_top == a.walkable_top else b.rise
+def unite(a: cython.pointer[Span], b: cython.pointer[cython.const[Span]]) -> cython.void:
+    """Into `a`. Where two surfaces lie at one height, the later material wins."""
+    if b.walkable_top > a.walkable_top:
+        a.walkable_top, a.rise, a.material = b.walkable_top, b.rise, b.material
+    elif b.walkable_top == a.walkable_top:
+        a.rise, a.material = max(a.rise, b.rise), max(a.material, b.material)
     for corner in range(4):
         a.corner_tops[corner] = max(a.corner_tops[corner], b.corner_tops[corner])
-    if b.walkable_top > a.walkable_top or (
-        b.walkable_top == a.walkable_top and b.material > a.material
-    ):
-        a.walkable_top, a.material = b.walkable_top, b.material
     a.bottom, a.top = min(a.bottom, b.bottom), max(a.top, b.top)
-    return a
 
 
 @cython.cfunc
@@ -254,7 +246,7 @@ def extent_on(piece: cython.pointer[Point], count: cython.int, z: cython.double)
     """Along X, of the part of a row's piece that lies on one of the row's two borders."""
     extent = Extent(INFINITY, -INFINITY)
     for corner in range(count):
-        if abs(piece[corner].z - z) <= 2 * GRAZE:
+        if fabs(piece[corner].z - z) <= 2 * GRAZE:
             extent.low = min(extent.low, piece[corner].x - 50 * GRAZE)
             extent.high = max(extent.high, piece[corner].x + 50 * GRAZE)
     return extent

@@ -9,6 +9,7 @@ cdef struct Record:  # Of a vertex.
     int touched_in  # The pass in which its triangles last changed.
     int next_hidden  # Once it is gone: the next that the same stretch of border stands for,
     int next_covered  # and the next that the same triangle covers.
+    bint awaits_level  # What kept it at the last try may give way at the next level.
 
 cdef struct Covering:
     int vertex

@@ -25,12 +25,12 @@ class Thinning(Loops):
     def __init__(self, mesh: Mesh, cell_size: cython.double, height_error: cython.double):
         """The edges of triangle `i` must be those from `3 * i` on."""
         self.mesh, self.hole, self.height_error = mesh, Hole(mesh, cell_size), height_error
-        self.records.assign(mesh.vertices.size(), Record(NONE, 0, NONE, NONE))
-        self.hidden.assign(mesh.edges.size(), NONE)
-        self.covered.assign(mesh.faces.size(), NONE)
 
     def begin_phase(self):
         if self.phase == 0:
+            self.records.assign(self.mesh.vertices.size(), Record(NONE, 0, NONE, NONE, False))
+            self.hidden.assign(self.mesh.edges.size(), NONE)
+            self.covered.assign(self.mesh.faces.size(), NONE)
             return self.mesh.edges.size()
         if self.phase > 1 and not self.has_removed:
             self.level, self.level_began = self.level + 1, self.phase
@@ -44,17 +44,20 @@ class Thinning(Loops):
         record = self.records[index]
         # Neighbours of a vertex that went wait for the next pass, which keeps triangles plump.
         is_due: cython.bint = record.touched_in == self.phase - 1 or (
-            self.phase == self.level_began and record.touched_in < self.phase
+            record.awaits_level and record.touched_in < self.phase == self.level_began
         )
         if record.edge == NONE or not is_due:
             return 1
         self.work_done = 8
+        self.records[index].awaits_level = self.level == 0
         if not self.hole.open_round(record.edge) or (self.level == 0 and not self.hole.is_flat()):
             return self.work_done
         if self.keeps_border(index):
             self.work_done += 2 * self.hole.spoke_count * self.hole.spoke_count
             if self.hole.fill(self.hidden.data()) and self.keeps_heights(index):
                 self.remove(index)
+        else:
+            self.records[index].awaits_level = True
         return self.work_done
 
     def keeps_border(self, vertex):

@@ -14,7 +14,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     point_of,
     span_inside,
 )
-from cython.cimports.zeronav_async._navmesh.bake.solid import CHUNK_TRIANGLES
+from cython.cimports.zeronav_async._navmesh.bake.stock import CHUNK_TRIANGLES
 from cython.cimports.zeronav_async._navmesh.cover.excerpt import (
     Excerpt,
     bounds_of_triangle,

@@ -21,7 +21,6 @@ SHORT = cython.declare(cython.double, 0.75)  # In spacings.
 class Posting(Loops):
     def __init__(self, mesh: Mesh, spacing: cython.double):
         self.mesh, self.spacing = mesh, spacing
-        self.corners.assign(mesh.vertices.size(), Corner(NONE, False))
 
     def posts(self):
         """An `(N, 2, 3)` array: where each stands, and the way along the floor from its wall."""
@@ -34,6 +33,7 @@ class Posting(Loops):
 
     def begin_phase(self):
         if self.phase == 0:
+            self.corners.assign(self.mesh.vertices.size(), Corner(NONE, False))
             return self.mesh.edges.size()
         return cython.cast(cython.Py_ssize_t, self.corners.size()) if self.phase <= 2 else -1
 

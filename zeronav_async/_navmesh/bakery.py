@@ -1,0 +1,295 @@
+"""Bakes on the runtime's workers: whose turn it is, and what happens when a worker is lost.
+
+Sectors travel several to a call, since a call costs more than a small sector does. Few calls are
+out at a time, so that what is urgent overtakes and what is cancelled never leaves.
+"""
+
+import itertools
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any
+
+from .._errors import logger
+from .._scheduling.job import RANKS, Job, JobStatus, Priority, Steps
+from .._scheduling.rotation import UPKEEP
+from .._scheduling.scheduler import Scheduler
+from .._scheduling.workers import Elsewhere, Workers
+from .bake.pipeline import Order, Outcome, Packed, bake_at_once, bake_in_steps, packed
+from .bake.stock import Stock
+from .config import Lattice
+
+CALLS_FOR_A_WORKER = 2
+"""One that it works on, and the next."""
+
+COLUMNS_IN_A_CALL = 128_000
+"""Some 15 ms of baking. A cluster gets several times as many."""
+
+MAX_SECTORS_IN_A_CALL = 32
+MAX_BYTES_IN_A_CALL = 1 << 20
+"""Pickling keeps the GIL, on whichever thread."""
+
+MAX_TRIES = 3
+AGEING_SECTORS = 1024
+"""A sector that so many later ones have overtaken rises by one rank."""
+
+TICKETS_IN_A_STEP = 8
+
+
+class Line:
+    """The bakes of one group at one priority. Only those with a seat may fetch their triangles."""
+
+    __slots__ = ("key", "seats_taken", "standing")
+
+    def __init__(self, key: tuple[Hashable, int]) -> None:
+        self.key = key
+        self.seats_taken = 0
+        self.standing: OrderedDict[Ticket, None] = OrderedDict()
+
+
+class Ticket(Elsewhere):
+    """One bake's dealings with the workers."""
+
+    __slots__ = (
+        "_bakery",
+        "_is_awaited",
+        "_line",
+        "_must_stay",
+        "_seats",
+        "_wait",
+        "cargo",
+        "courier",
+        "group",
+        "number",
+        "rank",
+        "share",
+        "tries",
+    )
+
+    def __init__(
+        self, bakery: "Bakery", lattice: Lattice, priority: Priority, group: Hashable
+    ) -> None:
+        self._bakery = bakery
+        self.group, self.rank = group, RANKS[priority]
+        self._seats = bakery.seats_for(lattice)
+        self._line: Line | None = None
+        self._wait: Job[Any] | None = None  # For a seat, or else for the outcome.
+        self._is_awaited = self._must_stay = False
+        self.cargo: Stock | Packed | None = None
+        self.courier: Courier | None = None
+        self.share = 1 / bakery.sectors_in_a_call(lattice)  # Of a call.
+        self.number = self.tries = 0
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether it waits, and no worker has it yet."""
+        return self._wait is not None and not self._wait.done and self.courier is None
+
+    def take_seat(self) -> Steps[None]:
+        key, lines = (self.group, self.rank), self._bakery.lines
+        line = self._line = lines.get(key) or lines.setdefault(key, Line(key))
+        if line.seats_taken < self._seats or self._is_awaited:
+            line.seats_taken += 1
+        else:
+            line.standing[self] = None
+            yield self._begin_wait("turn to bake")
+
+    def give_up_seat(self) -> None:
+        line, self._line = self._line, None
+        if line is None:
+            return
+        if self in line.standing:
+            del line.standing[self]
+        else:
+            line.seats_taken -= 1
+            if line.standing and line.seats_taken < self._seats:
+                next(iter(line.standing))._sit_down()
+        if not (line.seats_taken or line.standing):
+            del self._bakery.lines[line.key]
+
+    def urge(self, priority: Priority) -> None:
+        """A job waits for this very sector, and lends it its priority."""
+        self._is_awaited = True
+        self._sit_down()
+        if RANKS[priority] < self.rank:
+            was_ready = self._bakery.withdraw(self)
+            self.rank = RANKS[priority]
+            if was_ready:
+                self._bakery.hand_in(self)
+
+    def bake(self, order: Order) -> Steps[Outcome]:
+        workers, outcome = self._bakery.scheduler.workers, None
+        if workers is not None and not self._must_stay:
+            self.cargo = order.stock if workers.shares_memory else (yield from packed(order))
+            self.number = next(self._bakery.numbers)
+            wait = self._begin_wait("baked sector")
+            self._bakery.hand_in(self)
+            outcome = yield wait
+        return outcome or (yield from bake_in_steps(order.stock))
+
+    def answer(self, outcome: Outcome | None) -> None:
+        """With None, the sector is baked on the ticking thread."""
+        assert self._wait is not None
+        self._bakery.scheduler.succeed(self._wait, outcome)
+
+    def finish(self, job: Job[Any]) -> None:
+        """Baking it here is quicker than waiting behind what the workers have in hand."""
+        self._must_stay = True
+        self._sit_down()
+        self.answer(None)
+
+    def ended(self, job: Job[Any]) -> None:
+        self._bakery.withdraw(self)
+        if self.courier is not None:
+            self.courier.drop(self)
+        self.cargo = None
+
+    def close(self) -> None:
+        self.give_up_seat()
+        if self._wait is not None:
+            self._wait.cancel()
+            self._wait = None
+
+    def _begin_wait(self, name: str) -> Job[Any]:
+        self._wait = self._bakery.scheduler.promise(name, ward=self)
+        return self._wait
+
+    def _sit_down(self) -> None:
+        if self._line is not None and self in self._line.standing:
+            del self._line.standing[self]
+            self._line.seats_taken += 1
+            self.answer(None)
+
+
+class Courier:
+    """The task that takes sectors to the workers, one call at a time, while any are ready."""
+
+    progress = 0.0
+
+    def __init__(self, bakery: "Bakery") -> None:
+        self._bakery = bakery
+        self._tickets: dict[Ticket, int] = {}  # With their places in the call.
+        self._call: Job[list[Outcome]] | None = None
+
+    def steps(self) -> Steps[None]:
+        while self._bakery.ready_count:
+            cargoes = yield from self._load()
+            outcomes = None
+            if self._tickets and (workers := self._bakery.scheduler.workers) is not None:
+                call = self._call = workers.run("bake on a worker", bake_at_once, cargoes)
+                try:
+                    outcomes = yield call
+                except Exception as error:
+                    if call.status is not JobStatus.CANCELLED:
+                        yield from self._try_again(error)
+                self._call = None
+            for count, (ticket, place) in enumerate(list(self._tickets.items()), 1):
+                if ticket.courier is self:
+                    ticket.answer(None if outcomes is None else outcomes[place])
+                if count % TICKETS_IN_A_STEP == 0:
+                    yield None
+
+    def drop(self, ticket: Ticket) -> None:
+        del self._tickets[ticket]
+        ticket.courier = None
+        if not self._tickets and self._call is not None:
+            self._call.cancel()
+
+    def ended(self, job: Job[None]) -> None:
+        self._bakery.couriers -= 1
+        for ticket in list(self._tickets):  # Only after Ctrl-C, or on closing.
+            ticket.answer(None)
+        self._bakery.send_courier()
+
+    def _load(self) -> Steps[list[Stock | Packed]]:
+        """No more than one worker's part of what is ready, or the others would stand idle."""
+        bakery, cargoes = self._bakery, list[Stock | Packed]()
+        most, room, size = math.ceil(bakery.ready_count / bakery.workers.count), 1 - 1e-9, 0
+        while (
+            bakery.ready_count and len(cargoes) < most and room > 0 and size < MAX_BYTES_IN_A_CALL
+        ):
+            ticket = bakery.take_next()
+            assert ticket.cargo is not None
+            ticket.courier, self._tickets[ticket] = self, len(cargoes)
+            cargoes.append(ticket.cargo)
+            room -= ticket.share
+            size += ticket.cargo.size if isinstance(ticket.cargo, Packed) else 0
+            if len(cargoes) % (2 * TICKETS_IN_A_STEP) == 0:
+                yield None
+        return cargoes
+
+    def _try_again(self, error: Exception) -> Steps[None]:
+        """A bake runs none of the user's code, so whatever went wrong is the executor's doing."""
+        for ticket in list(self._tickets):
+            ticket.tries += 1
+            if ticket.courier is not self or self._bakery.scheduler.workers is None:
+                continue
+            if ticket.tries < MAX_TRIES:
+                self.drop(ticket)
+                self._bakery.hand_in(ticket)
+            else:
+                self._bakery.warn_of(error)
+            yield None
+
+
+class Bakery:
+    """Groups take turns at the workers, and priority orders the sectors of each."""
+
+    def __init__(self, scheduler: Scheduler, workers: Workers) -> None:
+        self.scheduler = scheduler
+        self.workers = workers
+        self.lines: dict[tuple[Hashable, int], Line] = {}
+        self.numbers = itertools.count()
+        self.couriers = self.ready_count = 0
+        self._ready: OrderedDict[Hashable, list[OrderedDict[Ticket, None]]] = OrderedDict()
+        self._has_warned = False
+
+    def sectors_in_a_call(self, lattice: Lattice) -> int:
+        fitting = COLUMNS_IN_A_CALL // (lattice.cells + 2 * lattice.border) ** 2
+        return min(max(fitting, 1), MAX_SECTORS_IN_A_CALL) * (6 if self.workers.is_cluster else 1)
+
+    def seats_for(self, lattice: Lattice) -> int:
+        """Enough to fill every call, and one more for each worker."""
+        return (CALLS_FOR_A_WORKER + 1) * self.workers.count * self.sectors_in_a_call(lattice)
+
+    def hand_in(self, ticket: Ticket) -> None:
+        if ticket.group not in self._ready:
+            self._ready[ticket.group] = [OrderedDict() for _ in RANKS]
+        self._ready[ticket.group][ticket.rank][ticket] = None
+        self.ready_count += 1
+        self.send_courier()
+
+    def send_courier(self) -> None:
+        has_room = self.couriers < CALLS_FOR_A_WORKER * self.workers.count
+        if has_room and self.ready_count and not self.scheduler.closed:
+            self.scheduler.submit_task(Courier(self), "bake dispatch", Priority.NORMAL, UPKEEP)
+            self.couriers += 1
+
+    def withdraw(self, ticket: Ticket) -> bool:
+        """Returns whether it was among those that are ready."""
+        lanes = self._ready.get(ticket.group)
+        if lanes is None or ticket not in lanes[ticket.rank]:
+            return False
+        del lanes[ticket.rank][ticket]
+        self.ready_count -= 1
+        if not any(lanes):
+            del self._ready[ticket.group]
+        return True
+
+    def take_next(self) -> Ticket:
+        group, lanes = next(iter(self._ready.items()))
+        self._ready.move_to_end(group)
+        firsts = [next(iter(lane)) for lane in lanes if lane]
+        ticket = min(firsts, key=lambda first: first.number + first.rank * AGEING_SECTORS)
+        self.withdraw(ticket)
+        return ticket
+
+    def warn_of(self, error: Exception) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            logger.warning(
+                "the workers failed a sector %d times, last with %r, "
+                "so such sectors are baked on the ticking thread",
+                MAX_TRIES,
+                error,
+            )

@@ -1,0 +1,111 @@
+"""Where the kinds of executor differ, so that none of them holds up the ticking thread."""
+
+import contextlib
+import functools
+import os
+import sys
+import weakref
+from collections.abc import Callable
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    InvalidStateError,
+    ThreadPoolExecutor,
+)
+from typing import Any
+
+PIPE_BYTES = 1 << 20
+
+
+class Cluster(Executor):
+    """Dask's executor, used from a thread: its `submit` pickles, and its `cancel` waits."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._errands = ThreadPoolExecutor(1, "zeronav")  # Its thread ends when it is dropped.
+
+    @property
+    def threads(self) -> int:
+        """As the client last heard. Its public ways to ask wait for the network."""
+        identity = getattr(getattr(self._executor, "_client", None), "_scheduler_identity", {})
+        workers = identity.get("workers", {}).values()
+        threads: int = identity.get("total_threads") or sum(each["nthreads"] for each in workers)
+        return threads
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        # As one object, or Dask would search the arguments for tasks.
+        self._errands.submit(self._send, future, functools.partial(function, *args, **kwargs))
+        return future
+
+    def _send(self, future: Future[Any], call: Callable[..., Any]) -> None:
+        if future.cancelled():
+            return
+        try:
+            # A second try at a "pure" call would be given the failure of the first.
+            sent = self._executor.submit(call, pure=False)
+        except Exception as error:
+            sent = Future()
+            sent.set_exception(BrokenExecutor(str(error)))
+        sent.add_done_callback(functools.partial(_pass_on, future))
+        future.add_done_callback(functools.partial(self._recall, weakref.ref(sent)))
+
+    def _recall(self, reference: "weakref.ref[Future[Any]]", future: Future[Any]) -> None:
+        if future.cancelled() and (sent := reference()) is not None and not sent.done():
+            self._errands.submit(sent.cancel)
+
+
+def _pass_on(future: Future[Any], sent: Future[Any]) -> None:
+    with contextlib.suppress(InvalidStateError):  # It was cancelled meanwhile.
+        if sent.cancelled():
+            future.cancel()
+        elif (error := sent.exception()) is not None:
+            future.set_exception(error)
+        else:
+            future.set_result(sent.result())
+
+
+def adapted(executor: Executor) -> Executor:
+    if _is_instance(executor, "distributed.cfexecutor", "ClientExecutor"):
+        return Cluster(executor)
+    if _is_process_pool(executor):
+        _widen_pipe(executor)
+        # It starts its processes in `submit`, which would cost a frame tens of milliseconds.
+        with contextlib.suppress(RuntimeError, OSError):  # The first real call will say so.
+            for _ in range(count_of(executor)):
+                executor.submit(int)
+    return executor
+
+
+def count_of(executor: Executor) -> int:
+    if isinstance(executor, Cluster):
+        return executor.threads or 1
+    return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+
+
+def drop(future: Future[Any], executor: Executor) -> None:
+    """Cancel a call, unless it has begun."""
+    if sys.version_info < (3, 12) and _is_process_pool(executor):
+        # A pool that breaks fails even its cancelled futures. That raises, and the rest never end.
+        future.set_exception = lambda exception: None  # type: ignore[method-assign]
+    future.cancel()
+
+
+def _widen_pipe(pool: Any) -> None:
+    """A worker that dies with its answer half written hangs the pool. In a wide pipe it never
+    has to wait in the middle of one."""
+    if sys.platform == "linux":
+        import fcntl  # noqa: PLC0415 - not on every platform
+
+        with contextlib.suppress(AttributeError, OSError):
+            fcntl.fcntl(pool._result_queue._reader.fileno(), fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+
+def _is_process_pool(executor: Executor) -> bool:
+    return _is_instance(executor, "concurrent.futures.process", "ProcessPoolExecutor")
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """Without importing the module, which is slow or not installed."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))

@@ -12,6 +12,7 @@ SUITES = [
     "live",
     "flow",
     "navmeshes",
+    "workers",
     "roads",
     "agents",
     "voxels",

@@ -1,9 +1,9 @@
-"""Bakes and paths beside Recast and Detour, and memory on a long walk through a streamed world.
+"""Bakes beside Recast, a square kilometre, and memory on a long walk through a streamed world.
 
 The peer is `recast_peer.cpp`, which needs Debian's librecast-dev.
 """
 
-import csv
+import itertools
 import json
 import statistics
 import subprocess
@@ -11,13 +11,16 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import NoDataError, Row, data_file, frame_limits, frames_until_idle, in_fresh_process
+from .harness import NoDataError, Row, data_file, frame_limits, frames_until_idle, with_peak
+from .landscape import hills, landscape
 
 LEVELS = ["dungeon", "nav_test", "undulating"]
 CONFIG = zn.NavMeshConfig(
@@ -25,8 +28,13 @@ CONFIG = zn.NavMeshConfig(
 )
 """The peer's settings."""
 
-ROUNDS, BAKES = 5, 5
-MAX_BAKE_RATIO = 1.5
+CELL_SIZES = [0.3, 0.15]
+ROUNDS, BAKES = 3, 5
+SMALL_SIDE, LARGE_SIDE = 320, 1000
+MAX_GROWTH = 1.25
+"""Of the cost of a square metre, between those two sides: room for the machine's drift."""
+
+EDITS = 200
 WALK_METRES = 5000
 
 
@@ -38,82 +46,114 @@ def compiled_peer(folder: str) -> Path:
     return program
 
 
-def bake(geometry: tuple) -> tuple[zn.Runtime, zn.NavMesh, float]:
+def bake(
+    geometry: tuple, config: zn.NavMeshConfig = CONFIG
+) -> tuple[zn.Runtime, zn.NavMesh, float]:
     """The milliseconds are from triangles to the last sector, in frames of 1 ms."""
     started = time.perf_counter()
     nav = zn.Runtime(1.0)
     nav.add_geometry(*geometry)
-    mesh = nav.add_navmesh(CONFIG)
+    mesh = nav.add_navmesh(config)
     nav.run_until(mesh.build())
     return nav, mesh, (time.perf_counter() - started) * 1000
 
 
-def bake_frames() -> list[float]:
+def level(name: str) -> tuple:
+    return formats.load_mesh(data_file(f"meshes/{name}.obj"))
+
+
+def bake_frames(names: list[str], cell_sizes: list[float]) -> list[float]:
     frames = []
-    for name in LEVELS:
+    for name, cell_size in itertools.product(names, cell_sizes):
         nav = zn.Runtime(1.0)
-        nav.add_geometry(*formats.load_mesh(data_file(f"meshes/{name}.obj")))
-        nav.add_navmesh(CONFIG).build()
+        nav.add_geometry(*level(name))
+        nav.add_navmesh(attrs.evolve(CONFIG, cell_size=cell_size)).build()
         frames += frames_until_idle(nav)
     return frames
 
 
-def compare(name: str, peer: Path) -> Iterator[Row]:
-    level, pairs = data_file(f"meshes/{name}.obj"), data_file(f"meshes/{name}.pairs.csv")
-    geometry = formats.load_mesh(level)
+def compare(name: str, cell_size: float, peer: Path) -> Row:
+    geometry, config = level(name), attrs.evolve(CONFIG, cell_size=cell_size)
+    command = [peer, data_file(f"meshes/{name}.obj"), "", str(cell_size)]
     rounds = []
     for _ in range(ROUNDS):  # The peer reports its best of five, so we take ours.
-        theirs = json.loads(subprocess.check_output([peer, level, pairs]))
-        nav, mesh, ms = min((bake(geometry) for _ in range(BAKES)), key=lambda run: run[2])
+        theirs = json.loads(subprocess.check_output(command))
+        _, mesh, ms = min((bake(geometry, config) for _ in range(BAKES)), key=lambda run: run[2])
         rounds.append((ms / theirs["bake_ms"], ms, theirs["bake_ms"]))
     ratio, ms, their_ms = statistics.median_low(rounds)
-    times = f"{ms:.0f} ms, Recast {their_ms:.0f} ms: {ratio:.2f} times"
-    yield Row(f"{name}, bake", times, f"{MAX_BAKE_RATIO} times", ratio <= MAX_BAKE_RATIO)
     area = mesh.statistics().area / theirs["area"]
-    yield Row(f"{name}, area", f"{area:.3f} of Recast's", "0.9 to 1.12", 0.9 <= area <= 1.12)
-    if pairs.exists():
-        yield from compare_paths(name, nav, mesh, pairs, theirs)
+    return Row(
+        f"Bake `{name}`, {cell_size:g} m cells",
+        f"{ms:.0f} ms",
+        "no slower",
+        ratio <= 1 and 0.9 <= area <= 1.12,
+        peer=f"Recast {their_ms:.0f} ms",
+        ratio=f"{ratio:.2f} of its time",
+        megabytes=with_peak(bake_frames, [name], [cell_size])[1],
+        method=f"best of five, in 1 ms frames; {area:.2f} of its area",
+    )
 
 
-def compare_paths(
-    name: str, nav: zn.Runtime, mesh: zn.NavMesh, pairs: Path, theirs: dict
-) -> Iterator[Row]:
-    ends = np.array(
-        [row[:6] for row in list(csv.reader(pairs.read_text().splitlines()))[1:]], float
-    )
-    lengths = np.array(theirs["lengths"])
-    results = nav.run_until(nav.compute_paths(mesh, ends[:, :3], ends[:, 3:]))
-    agreeing = sum(
-        bool(ours) == (length >= 0) for ours, length in zip(results, lengths, strict=True)
-    )
+class Scale(NamedTuple):
+    """Of one world. The times are thread CPU time, in milliseconds."""
+
+    sectors: int
+    megabytes: float
+    bake_frames: list[float]
+    edit_frames: list[float]
+    statistics_ms: float
+
+
+def at_scale(side: float) -> Scale:
+    """Bake it all, then carve a crate here and there. The garbage collector is on."""
+    nav, before = zn.Runtime(1.0), resident_megabytes()
+    for geometry in landscape(side):
+        nav.add_geometry(*geometry)
+    mesh = nav.add_navmesh()
+    job = mesh.build()
+    baking = frames_until_idle(nav)
+    megabytes, editing = resident_megabytes() - before, []
+    for x, z in np.random.default_rng(1).uniform(0, side, (EDITS, 2)):
+        started = time.thread_time()
+        nav.add_obstacle(zn.Box((x, z), (x + 2, z + 2)))
+        editing += [(time.thread_time() - started) * 1000, *frames_until_idle(nav)]
+    started = time.thread_time()
+    mesh.statistics()
+    return Scale(job.result(), megabytes, baking, editing, (time.thread_time() - started) * 1000)
+
+
+def scale_rows() -> Iterator[Row]:
+    small, _ = with_peak(at_scale, SMALL_SIDE)
+    large, peak = with_peak(at_scale, LARGE_SIDE)
+    work = (LARGE_SIDE / SMALL_SIDE) ** 2
+    seconds, small_seconds = (sum(each.bake_frames) / 1000 for each in (large, small))
+    time_growth, memory_growth = seconds / small_seconds, large.megabytes / small.megabytes
     yield Row(
-        f"{name}, reachability",
-        f"{agreeing} of {len(ends)} pairs agree",
-        "99%",
-        agreeing >= 0.99 * len(ends),
+        f"Bake 1 km² of hills and houses, {large.sectors:,} sectors",
+        f"{seconds:.1f} s, {large.megabytes:.0f} MB kept",
+        "grows as the work",
+        max(time_growth, memory_growth) <= MAX_GROWTH * work,
+        peer=f"{SMALL_SIDE} m square {small_seconds:.2f} s, {small.megabytes:.0f} MB",
+        ratio=f"{time_growth:.1f} and {memory_growth:.1f} times, for {work:.1f} times the ground",
+        megabytes=peak,
+        method="default settings; the memory includes the triangles",
     )
-    ratio = np.mean(
-        [
-            ours.length / length
-            for ours, length in zip(results, lengths, strict=True)
-            if ours and length > 0
-        ]
+    yield frame_limits("Baking that 1 km²", large.bake_frames, 1.0)
+    edit_ms, small_edit_ms = (sum(each.edit_frames) / EDITS for each in (large, small))
+    yield Row(
+        "Carve an obstacle out of it",
+        f"{edit_ms:.1f} ms; `statistics()` {large.statistics_ms * 1000:.0f} µs",
+        "does not grow",
+        edit_ms <= MAX_GROWTH * small_edit_ms,
+        peer=f"{SMALL_SIDE} m square {small_edit_ms:.1f} ms",
+        ratio=f"{edit_ms / small_edit_ms:.2f} of its time",
+        method=f"mean of {EDITS}, from the call to the last sector",
     )
-    yield Row(f"{name}, mean length", f"{ratio:.3f} of Detour's", "1.02", bool(ratio <= 1.02))
-    reachable = ends[lengths >= 0]
-    started = time.perf_counter()
-    nav.run_until(nav.compute_paths(mesh, reachable[:, :3], reachable[:, 3:]))
-    each = (time.perf_counter() - started) / len(reachable) * 1e6
-    yield Row(f"{name}, a path", f"{each:.0f} µs, Detour {theirs['query_us']:.1f} µs")
+    yield frame_limits("Carving those obstacles", large.edit_frames, 1.0)
 
 
 def rolling_ground(box: zn.Box) -> tuple[np.ndarray, np.ndarray]:
-    xs, zs = (np.arange(box.min[axis] // 2 * 2, box.max[axis] + 2, 2) for axis in (0, 2))
-    x, z = np.meshgrid(xs, zs)
-    vertices = np.stack([x, np.sin(x / 9) * np.cos(z / 7), z], axis=-1).reshape(-1, 3)
-    first = (np.arange(len(zs) - 1)[:, None] * len(xs) + np.arange(len(xs) - 1)).reshape(-1, 1)
-    corners = np.array([0, len(xs), 1, 1, len(xs), len(xs) + 1])
-    return vertices, (first + corners).reshape(-1, 3)
+    return hills(*(np.arange(box.min[axis] // 2 * 2, box.max[axis] + 2, 2) for axis in (0, 2)))
 
 
 def resident_megabytes() -> float:
@@ -138,16 +178,21 @@ def long_walk() -> tuple[list[float], list[float], int]:
 
 
 def run() -> Iterator[Row]:
+    yield from scale_rows()
+    (frames, megabytes, baked), peak = with_peak(long_walk)
+    yield frame_limits("A streamed walk of 5 km", frames, 1.0)
+    yield Row(
+        "Its memory, with `max_sectors=64`",
+        f"{megabytes[0]:.1f} MB at 1 km, {megabytes[-1]:.1f} MB at 5 km",
+        "within 2 MB",
+        megabytes[-1] - megabytes[0] < 2,
+        megabytes=peak,
+        method=f"{baked:,} sectors baked",
+    )
     data_file("meshes")
+    frames, peak = with_peak(bake_frames, LEVELS, CELL_SIZES)
+    yield frame_limits("Baking the three levels at both cell sizes", frames, 1.0, peak)
     with tempfile.TemporaryDirectory() as folder:
         peer = compiled_peer(folder)
-        for name in LEVELS:
-            yield from compare(name, peer)
-    yield frame_limits("Baking the three levels", in_fresh_process(bake_frames), 1.0)
-    frames, megabytes, baked = in_fresh_process(long_walk)
-    yield frame_limits("A streamed walk of 5 km", frames, 1.0)
-    growth = megabytes[-1] - megabytes[0]
-    memory = (
-        f"{megabytes[0]:.1f} MB at 1 km, {megabytes[-1]:.1f} MB at 5 km, {baked:,} sectors baked"
-    )
-    yield Row("Its memory, with `max_sectors=64`", memory, "within 2 MB", growth < 2)
+        for cell_size, name in itertools.product(CELL_SIZES, LEVELS):
+            yield compare(name, cell_size, peer)

@@ -4,15 +4,13 @@ import sys
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
-from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
+from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
-    between,
     merged,
-    nearest_in,
     squared_distance,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import (
@@ -24,9 +22,14 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     Portal,
     Vertex,
     end_of,
-    height_on,
     next_round,
     start_of,
+)
+from cython.cimports.zeronav_async._navmesh.nearest import (
+    Reach,
+    nearest_among,
+    nearest_on,
+    polygons_in,
 )
 
 
@@ -40,28 +43,19 @@ class Mesh:
     def nearest(
         self, spot, sideways: cython.double, upright: cython.double, is_snap: cython.bint, rates
     ):
-        """`(score, face, point)` for the best point within both reaches, or None.
-
-        The score is the distance, but a snap would rather move up or down than sideways. For a
-        point without a height the highest floor wins. Faces of infinite `rates` are left out.
-        """
+        """`(score, face, point)` for the best point within both reaches, or None."""
         face_rates: cython.const[cython.double][::1] = rates
-        is_flat: cython.bint = spot[1] is None
-        target = Point(spot[0], spot[1] or 0, spot[2])
-        best, best_face, least = target, NONE, INFINITY
-        for face in range(cython.cast(cython.int, self.faces.size())):
-            gap = flat_distance(nearest_in(cython.address(self.faces[face].bounds), target), target)
-            if gap > min(sideways, least + 1e-9) or (
-                rates is not None and face_rates[face] == INFINITY
-            ):
-                continue
-            point = self.nearest_on(face, target)
-            gap, rise = flat_distance(point, target), 0 if is_flat else fabs(point.y - target.y)
-            score = 4 * gap + rise if is_snap and not is_flat else sqrt(gap * gap + rise * rise)
-            is_higher: cython.bint = is_flat and score < least + 1e-9 and point.y > best.y
-            if gap <= sideways and rise <= upright and (score < least - 1e-9 or is_higher):
-                best, best_face, least = point, face, score
-        return None if best_face == NONE else (least, best_face, (best.x, best.y, best.z))
+        first_rate = cython.declare(cython.p_const_double, cython.NULL)
+        if rates is not None:
+            first_rate = cython.address(face_rates[0])
+        best = nearest_among(
+            polygons_in(self),
+            first_rate,
+            Point(spot[0], NAN if spot[1] is None else spot[1], spot[2]),
+            Reach(sideways, upright, is_snap),
+        )
+        at = best.at
+        return None if best.face == NONE else (best.score, best.face, (at.x, at.y, at.z))
 
     def __reduce__(self):
         """For the way back from a worker, which sends no zones."""
@@ -170,18 +164,7 @@ class Mesh:
         return area
 
     def nearest_on(self, face, point):
-        """The point of a face that is nearest as seen from above."""
-        first = edge = self.faces[face].edge
-        best, least = point, INFINITY
-        while edge != NONE:
-            a, b = start_of(self, edge), end_of(self, edge)
-            if turn(a, b, point) < 0:
-                on_edge = between(a, b, share_along(a, b, point))
-                if flat_distance(on_edge, point) < least:
-                    best, least = on_edge, flat_distance(on_edge, point)
-            edge = next_round(self.edges.data(), edge, first)
-        best.y = height_on(cython.address(self.faces[face]), best)
-        return best
+        return nearest_on(polygons_in(self), face, point)
 
     def copy(self):
         """Of the polygons alone. It has to be finished again."""

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import attrs
 import numpy as np
@@ -14,6 +14,8 @@ from .._geometry.boxes import Bounds, Box
 from .._geometry.points import Spot, Vec3
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
+from .._search.batching import Searches
+from .._search.frontier import Frontier
 from .._search.hops import Hops
 from .._search.navigator import Navigator, Setting
 from .._search.options import DEFAULT_OPTIONS, Options
@@ -27,6 +29,7 @@ from .._world.tariff import Tariff
 from .config import Key
 from .footprints import gap_to_segment
 from .mesh import Mesh
+from .search.chart import Chart
 from .search.following import first_obstructed, walk
 from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
 from .search.searching import SNAP, MeshSearch, settle
@@ -35,6 +38,11 @@ from .search.walkway import MeshWalkway
 from .sectors import SectorStore
 
 RANDOM_TRIES = 1000
+MAX_CHARTS = 8
+LEAST_PATIENCE = 32
+"""Searches before a table is begun. It doubles each time that an edit drops one too soon."""
+
+SEARCHES_THAT_PAY = 16
 
 
 class MeshNavigator(Navigator[Costs]):
@@ -45,6 +53,9 @@ class MeshNavigator(Navigator[Costs]):
         self._store = store
         self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
         self._kept_areas: tuple[int, list[Mesh], list[float]] | None = None
+        self._charts: dict[Hashable, Chart] = {}
+        self._charted_in = 0
+        self._patience = LEAST_PATIENCE
         store.on_change = self._sector_changed
 
     def numbering(self) -> Callable[[object], int]:
@@ -87,20 +98,36 @@ class MeshNavigator(Navigator[Costs]):
 
     def search(self, query: Query, rules: Rules[Costs]) -> Steps[Finding]:
         self._store.require_alive()
-        reader = Reader(
-            self._store, rules, query.options, Absence.WAIT if query.may_build else Absence.RAISE
+        options = query.options
+        # A search that ends short of its goal keeps more than a chart's does.
+        is_whole_or_nothing = query.any_end_seed is None and not (
+            options.is_limited or (options.partial and options.timeout < math.inf)
         )
+        if is_whole_or_nothing and (chart := (yield from self._chart(rules, options))) is not None:
+            yield from chart.expect(1, options.group)
+            if (finding := (yield from chart.search(query))) is not None:
+                return finding
+        absence = Absence.WAIT if query.may_build else Absence.RAISE
+        reader = yield from self._linked_reader(rules, options, absence)
         # A path found on a mesh that is about to go would only be blocked a moment later.
-        supply = self._store.supply
-        is_patient = query.may_build and not query.is_blocking
-        reader.awaits_rebuilds = is_patient and supply is not None and not supply.is_async
-        hops = reader.hops = yield from self.hops(rules)
-        if hops is not None:
-            kept = self._kept_ends
-            if kept is None or kept[0] is not hops:
-                kept = self._kept_ends = (hops, (yield from sectors_of_ends(self._store, hops)))
-            reader.ends_by_sector = kept[1]
-        return (yield from MeshSearch(self._store, reader, query, rules, self.pool).steps())
+        reader.awaits_rebuilds &= query.may_build and not query.is_blocking
+        return (yield from MeshSearch(self._store, reader, query, rules).steps())
+
+    def searches(
+        self, options: Options, count: int, *, for_workers: bool
+    ) -> Steps[Callable[[Frontier], Searches] | None]:
+        self._store.require_alive()
+        if self.has_conditions(options) or not self._may_share(options):
+            return None
+        chart = yield from self._chart((yield from self.full_rules(options)), options)
+        if chart is None or (for_workers and not (yield from chart.make_whole())):
+            return None
+        yield from chart.expect(count, options.group)
+        return lambda _: chart.kernel(for_worker=for_workers)
+
+    def changed(self, places: Sequence[Bounds], opens: bool) -> None:
+        self._retire_charts()
+        super().changed(places, opens)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         """Ends are put on the mesh by the search that meets them, so that no link causes a bake.
@@ -177,6 +204,51 @@ class MeshNavigator(Navigator[Costs]):
 
     def _radius(self, profile: AgentProfile) -> float:
         return max(self._store.lattice.config.agent_radius, profile.radius or 0)
+
+    def _may_share(self, options: Options) -> bool:
+        """With `max_sectors`, each search must pin what it reads."""
+        return not options.exclude and self._store.max_sectors is None
+
+    def _chart(self, rules: Rules[Costs], options: Options) -> Steps[Chart | None]:
+        if rules.answers or rules.version != self.version or not self._may_share(options):
+            return None
+        if self._charted_in != self.revision:
+            self._retire_charts()
+            self._charted_in = self.revision
+        key = (options.profile._costs_key, self._radius(options.profile) if rules.pricer else 0)
+        if key not in self._charts:
+            revision = self.revision
+            reader = yield from self._linked_reader(rules, DEFAULT_OPTIONS, Absence.RAISE)
+            if self.revision != revision:
+                return None
+            if len(self._charts) >= MAX_CHARTS:
+                self._charts.pop(next(iter(self._charts))).retire()
+            patience = max(self._patience, self._store.resident // 2)
+            self._charts.setdefault(
+                key, Chart(self._store, self.pool, reader, rules.ground, patience)
+            )
+        return self._charts[key]
+
+    def _retire_charts(self) -> None:
+        while self._charts:
+            chart = self._charts.popitem()[1]
+            if chart.table is not None:
+                has_paid = chart.searches >= SEARCHES_THAT_PAY * self._patience
+                self._patience = LEAST_PATIENCE if has_paid else 2 * self._patience
+            chart.retire()
+
+    def _linked_reader(
+        self, rules: Rules[Costs], options: Options, absence: Absence
+    ) -> Steps[Reader]:
+        reader, supply = Reader(self._store, rules, options, absence), self._store.supply
+        reader.awaits_rebuilds = supply is not None and not supply.is_async
+        hops = reader.hops = yield from self.hops(rules)
+        if hops is not None:
+            kept = self._kept_ends
+            if kept is None or kept[0] is not hops:
+                kept = self._kept_ends = (hops, (yield from sectors_of_ends(self._store, hops)))
+            reader.ends_by_sector = kept[1]
+        return reader
 
     def _reader(self, rules: Rules[Costs], absence: Absence) -> Reader:
         return Reader(self._store, rules, DEFAULT_OPTIONS, absence)

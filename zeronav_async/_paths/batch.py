@@ -100,12 +100,13 @@ class Batch:
     def _answer_in_bulk(self, navigator: Navigator[Any]) -> Steps[None]:
         """As many as can be answered before the world changes."""
         workers, revision = self._finder.scheduler.workers, navigator.revision
-        is_large = self._count - len(self._results) >= LEAST_FOR_WORKERS
+        count = self._count - len(self._results)
+        is_large = count >= LEAST_FOR_WORKERS
         if workers is not None and not (
             workers.shares_memory and is_large and self._may_use_workers
         ):
             workers = None
-        make = yield from navigator.searches(self._options, for_workers=workers is not None)
+        make = yield from navigator.searches(self._options, count, for_workers=workers is not None)
         if workers is not None and (make is None or navigator.revision != revision):
             self._may_use_workers = False  # Or each search would begin with a copy made in vain.
         elif make is not None and workers is not None:

@@ -4,6 +4,9 @@ from libcpp.deque cimport deque
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._search.hops cimport Hops
 
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void* item)
+
 cdef enum Verdict:
     PAUSED
     WAITING  # For `supply`.
@@ -38,12 +41,12 @@ cdef class Searches:
     cdef deque[Point] points  # Of all that have not been collected, in order.
     cdef deque[Leap] leaps
     cdef object array
-    cdef Py_ssize_t filled
+    cdef Py_ssize_t size, filled, taken
 
     cdef int advance(self) except -1 nogil
     cdef int decline(self) except -1 nogil
     cdef int conclude(self, Verdict verdict) except -1 nogil
-    cdef bint fill_array(self, Py_ssize_t count) except -1
+    cdef bint fill_array(self) except -1
     cdef object next_result(self, Py_ssize_t frames)
 
     # What a graph supplies.

@@ -4,9 +4,10 @@ A graph's kernel derives from `Searches`. It answers what it is sure of, exactly
 `search` would, and declines the rest: an end that is off the graph or forbidden, for one.
 """
 
+import attrs
 import cython
 import numpy as np
-from cython.cimports.cpython.buffer import PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.cpython.object import PyObject_GenericSetAttr
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._search.batching import (
     DECLINED,
@@ -15,6 +16,7 @@ from cython.cimports.zeronav_async._search.batching import (
     UNREACHABLE,
     WAITING,
     Outcome,
+    PyObject_GC_UnTrack,
     Verdict,
     point_in,
 )
@@ -22,13 +24,16 @@ from cython.cimports.zeronav_async._search.hops import hop_at
 
 from .results import Crossing, PathReason, PathResult, PathStatus
 
-RESULT_WORK = cython.declare(cython.int, 150)
+SHARED_POINTS = cython.declare(cython.int, 1024)
+MOST_SHARERS = cython.declare(cython.size_t, 64)
+RESULT_WORK = cython.declare(cython.int, 60)
 LEAP_WORK = cython.declare(cython.int, 50)
 WORK_BETWEEN_LOOKS = cython.declare(cython.int, 100_000)  # At whether a worker is to stop.
 
 NO_CROSSINGS = cython.declare(dict, {})  # Shared, to spare the collector.
 SUCCESS = cython.declare(object, PathStatus.SUCCESS)
-empty = cython.declare(object, np.empty)
+FIELDS = cython.declare(tuple, tuple(field.name for field in attrs.fields(PathResult)))
+new_object = cython.declare(object, object.__new__)
 
 
 @cython.cclass
@@ -43,10 +48,11 @@ class Searches:
         self.points.clear()
         self.leaps.clear()
 
-    def step(self, work: cython.Py_ssize_t):
-        """Search until the work is done, or until it `is_waiting`."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Search until the work is done, or until it `is_waiting`. Returns the work left."""
         self.work = work
         self.advance()
+        return self.work
 
     def run(self):
         """For a worker thread: all the searches, without the GIL. It waits for nothing."""
@@ -78,7 +84,7 @@ class Searches:
             if outcome.verdict == DECLINED:
                 self.outcomes.pop_front()
                 return True
-            if outcome.points and not self.fill_array(outcome.points):
+            if outcome.points and not self.fill_array():
                 break
             results.append(self.next_result(frames))
         return False
@@ -120,20 +126,25 @@ class Searches:
         self.work -= RESULT_WORK  # So that collecting fits in the same step.
         return 0
 
-    def fill_array(self, count):
-        """Returns whether it is full."""
+    def fill_array(self):
+        """Short paths share one, which is far quicker to make. Returns whether it is full."""
         if self.array is None:
-            self.array, self.filled = empty((count, 3)), 0
-        view = cython.declare(Py_buffer)  # noqa: F821 - Cython's own type
-        PyObject_GetBuffer(self.array, cython.address(view), PyBUF_WRITABLE)
-        stop: cython.Py_ssize_t = min(count, self.filled + self.work)
-        for index in range(self.filled, stop):
-            cython.cast(cython.pointer[Point], view.buf)[index] = self.points.front()
-            self.points.pop_front()
-        PyBuffer_Release(cython.address(view))
-        self.work -= stop - self.filled
-        self.filled = stop
-        return stop == count
+            self.size = self.outcomes.front().points
+            for index in range(1, min(self.outcomes.size(), MOST_SHARERS)):
+                if self.size + self.outcomes[index].points > SHARED_POINTS:
+                    break
+                self.size += self.outcomes[index].points
+            self.array, self.filled, self.taken = np.empty((self.size, 3)), 0, 0
+        if self.filled < self.size:
+            slots: cython.double[:, ::1] = self.array
+            points = cython.cast(cython.pointer[Point], cython.address(slots[0, 0]))
+            stop: cython.Py_ssize_t = min(self.size, self.filled + self.work)
+            for index in range(self.filled, stop):
+                points[index] = self.points.front()
+                self.points.pop_front()
+            self.work, self.filled = self.work - (stop - self.filled), stop
+            self.array.setflags(stop < self.size)
+        return self.filled == self.size
 
     def next_result(self, frames):
         outcome = self.outcomes.front()
@@ -141,13 +152,12 @@ class Searches:
         self.work -= RESULT_WORK + LEAP_WORK * outcome.leaps
         if outcome.verdict == UNREACHABLE:
             return PathResult(
-                PathStatus.NO_PATH,
-                PathReason.UNREACHABLE,
-                frames=frames,
-                expanded=outcome.expanded,
+                PathStatus.NO_PATH, PathReason.UNREACHABLE, frames=frames, expanded=outcome.expanded
             )
-        points, self.array = self.array, None
-        points.setflags(False)
+        points = self.array[self.taken : self.taken + outcome.points]
+        self.taken += outcome.points
+        if self.taken == self.size:
+            self.array = None
         crossings = {} if outcome.leaps else NO_CROSSINGS
         for _ in range(outcome.leaps):
             leap = self.leaps.front()
@@ -156,9 +166,11 @@ class Searches:
             crossings[leap.far_point] = Crossing(
                 self.hops.attachments[hop.attachment], hop.is_reversed
             )
-        return PathResult(
-            SUCCESS, None, outcome.cost, outcome.length, points, frames, outcome.expanded, crossings
-        )
+        cost, length, expanded = outcome.cost, outcome.length, outcome.expanded
+        result = result_of((SUCCESS, None, cost, length, points, frames, expanded, crossings, None))
+        if not outcome.leaps:
+            PyObject_GC_UnTrack(cython.cast(cython.p_void, result))  # It can be in no cycle.
+        return result
 
     def begin_search(self, start, goal):
         """Set up a search, and nothing more. A height may be NaN, for the ground there."""
@@ -170,3 +182,12 @@ class Searches:
         Before FOUND, fill in `outcome`, and give `add_point` and `add_leap` the way, in order.
         """
         return DECLINED
+
+
+@cython.cfunc
+def result_of(values: tuple):
+    """`PathResult(*values)`, whose own constructor would take a third of a short search."""
+    result = new_object(PathResult)
+    for index in range(len(values)):
+        PyObject_GenericSetAttr(result, FIELDS[index], values[index])
+    return result

@@ -87,9 +87,9 @@ class Navigator(abc.ABC, Generic[Ground]):
         return None
 
     def searches(
-        self, options: Options, *, for_workers: bool
+        self, options: Options, count: int, *, for_workers: bool
     ) -> Steps[Callable[[Frontier], Searches] | None]:
-        """What makes kernels for a batch with plain options, if the graph has any for these.
+        """What makes kernels for `count` searches with plain options, if the graph has any.
 
         Those `for_workers` run side by side, so they may read nothing that anybody else writes.
         """

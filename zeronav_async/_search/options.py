@@ -63,10 +63,13 @@ class Options:
     auto_repath: bool = False
 
     @property
+    def is_limited(self) -> bool:
+        return self.max_cost < math.inf or self.max_expanded is not None
+
+    @property
     def is_plain(self) -> bool:
         """Whether the answer is the cheapest whole way as it is found, or none."""
-        is_limited = self.max_cost < math.inf or self.max_expanded is not None
-        return not (is_limited or self.partial or self.spacing is not None)
+        return not (self.is_limited or self.partial or self.spacing is not None)
 
 
 DEFAULT_OPTIONS = Options()

@@ -1,5 +1,6 @@
 """The pool from which a runtime's searches borrow their scratch."""
 
+from collections.abc import Iterator
 from typing import Protocol, TypeVar
 
 from .._scheduling.job import Steps
@@ -70,10 +71,12 @@ class ScratchPool:
         self.spare_bytes = 0
         self.litter: list[object] = []
         """Containers of Python objects, each small enough to be freed in one step."""
+        self.ruins: list[Iterator[None]] = []
+        """Steps that free something larger. Any thread may append."""
 
     @property
     def needs_trimming(self) -> bool:
-        return self.spare_bytes > KEPT_BYTES or bool(self.litter)
+        return self.spare_bytes > KEPT_BYTES or bool(self.litter or self.ruins)
 
     def borrow(self) -> Frontier:
         if not self._spare:
@@ -92,6 +95,8 @@ class ScratchPool:
 
     def trim(self) -> Steps[None]:
         """Free what is kept beyond `KEPT_BYTES`. All at once, that could take several frames."""
+        while self.ruins:
+            yield from self.ruins.pop()
         while self.litter:
             self.litter.pop()
             yield None
@@ -104,4 +109,5 @@ class ScratchPool:
     def clear(self) -> None:
         self._spare.clear()
         self.litter.clear()
+        self.ruins.clear()
         self.spare_bytes = 0

@@ -4,7 +4,6 @@ import cython
 from cython.cimports.libc.math import M_PI, atan2
 from cython.cimports.zeronav_async._geometry.flat import (
     ahead,
-    distance_to_segment,
     flat_distance,
     share_along,
     turn,
@@ -16,7 +15,7 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     edge_start,
     rate_beside,
 )
-from cython.cimports.zeronav_async._navmesh.search.walker import Walker
+from cython.cimports.zeronav_async._navmesh.search.walker import Walker, is_on_segment
 
 
 @cython.final
@@ -27,15 +26,12 @@ class Corner:
 
     def survey(self, place):
         """Count the walls that leave a point. Returns False if a sector is missing."""
-        self.walker.fan.assign(1, place)
-        self.walker.is_fan_whole, self.walls, self.is_unruly = True, 0, False
+        if not self.walker.find_fan(place):
+            return False
+        self.walls, self.is_unruly = 0, False
         angle = 0.0
-        index: cython.size_t = 0
-        while index < self.walker.fan.size():
+        for index in range(self.walker.fan.size()):
             place = self.walker.fan[index]
-            self.walker.spread_fan(place)
-            if not self.walker.is_fan_whole:
-                return False
             tile = self.walker.patchwork.tiles[place.tile]
             first = edge = tile.faces[place.face].edge
             self.face_before = self.face_after = place.at
@@ -44,14 +40,13 @@ class Corner:
                 edge = next_round(tile.edges, edge, first)
             a, b = self.face_before, self.face_after
             angle += atan2(abs(turn(place.at, a, b)), ahead(place.at, a, b))
-            index += 1
         self.is_unruly |= angle > 2 * M_PI + (-1e-6 if self.walls else 1e-3)
         return True
 
     def survey_edge(self, place, edge):
         tile = self.walker.patchwork.tiles[place.tile]
         a, b = edge_start(tile, edge), edge_end(tile, edge)
-        if distance_to_segment(a, b, place.at) > 3 * EPSILON:
+        if not is_on_segment(a, b, place.at):
             return 0
         self.walker.patchwork.look_beyond(place.tile, edge)
         share, nudge = share_along(a, b, place.at), 4 * EPSILON / flat_distance(a, b)

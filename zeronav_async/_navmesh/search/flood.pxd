@@ -20,6 +20,7 @@ cdef class Flood:
     cdef Blocks heap
     cdef size_t heap_size
     cdef deque[vector[char]] seen
+    cdef vector[int] tiles_seen
     cdef Entry pending
     cdef bint is_pending
     cdef int side
@@ -33,7 +34,10 @@ cdef class Flood:
     cdef Py_ssize_t work
     cdef readonly bint found
 
-    cdef int push(self, Kind kind, int tile, int index, Point at) except -1
-    cdef bint take(self, Entry entry) except -1
-    cdef int enter(self, int tile, int face) except -1
-    cdef int consider(self, int tile, int face) except -1
+    cdef int start_at(self, Place start) except -1 nogil
+    cdef int go_back(self, Place start, Place goal) except -1 nogil
+    cdef int advance(self) except -1 nogil
+    cdef int push(self, Kind kind, int tile, int index, Point at) except -1 nogil
+    cdef bint take(self, Entry entry) except -1 nogil
+    cdef int enter(self, int tile, int face) except -1 nogil
+    cdef int consider(self, int tile, int face) except -1 nogil

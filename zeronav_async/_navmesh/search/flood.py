@@ -8,36 +8,43 @@ from cython.cimports.zeronav_async._geometry.chance import random_share
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
 from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
 from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance
-from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, height_on, next_round
+from cython.cimports.zeronav_async._navmesh.mesh import NONE, height_on, next_round
+from cython.cimports.zeronav_async._navmesh.nearest import nearest_on
 from cython.cimports.zeronav_async._navmesh.search.flood import EDGE, FACE, HOP
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    IS_OVER,
+    IS_PAUSED,
+    IS_WAITING,
     Patchwork,
     Place,
     edge_end,
     edge_start,
     may_lead_on,
+    polygons_of,
 )
+
+from .windows import OUTCOMES
 
 
 @cython.final
 @cython.cclass
 class Flood:
-    """`end` follows the point nearest the target, or with a seed any point, evenly by area."""
-
-    def __init__(self, patchwork: Patchwork, start: tuple, target, seed: uint64_t):
-        self.patchwork, self.chance, self.least = patchwork, seed, INFINITY
-        self.is_target_flat = target[1] is None
-        self.target = Point(target[0], target[1] or 0, target[2])
-        self.best = patchwork.place_of(start)
-        self.goal.tile = NONE
-        self.enter(self.best.tile, self.best.face)
+    def __init__(self, patchwork: Patchwork):
+        self.patchwork = patchwork
 
     def __dealloc__(self):
         drop_blocks(self.heap, self.heap.size())
 
-    def go_back_to(self, place: tuple):
-        """Take links against their direction, and stop at that place."""
-        self.side, self.goal = 1, self.patchwork.place_of(place)
+    def begin(self, start: tuple, target, seed: uint64_t):
+        """`end` follows the point nearest the target, or with a seed any point, evenly by area."""
+        self.chance, self.least, self.goal.tile = seed, INFINITY, NONE
+        self.is_target_flat = target[1] is None
+        self.target = Point(target[0], target[1] or 0, target[2])
+        self.start_at(self.patchwork.place_of(start))
+
+    def begin_backwards(self, start: tuple, goal: tuple):
+        """Take links against their direction, and stop once the goal is `found`."""
+        self.go_back(self.patchwork.place_of(start), self.patchwork.place_of(goal))
 
     @property
     def end(self) -> tuple:
@@ -50,15 +57,29 @@ class Flood:
     def step(self, work: cython.Py_ssize_t) -> str:
         """Returns "over", "paused", or "waiting" for what the patchwork says is missing."""
         self.work = work
+        return OUTCOMES[self.advance()]
+
+    def go_back(self, start, goal):
+        self.side, self.goal, self.target = 1, goal, goal.at
+        return self.start_at(start)
+
+    def start_at(self, start):
+        for index in range(self.tiles_seen.size()):
+            self.seen[self.tiles_seen[index]].clear()
+        self.tiles_seen.clear()
+        self.best, self.heap_size, self.is_pending, self.found = start, 0, False, False
+        return self.enter(start.tile, start.face)
+
+    def advance(self):
         while not self.found and (self.is_pending or self.heap_size):
             if self.work <= 0:
-                return "paused"
+                return IS_PAUSED
             if not self.is_pending:
                 self.pending = heap_pop(self.heap, cython.address(self.heap_size))
             self.is_pending = not self.take(self.pending)
             if self.is_pending:
-                return "waiting"
-        return "over"
+                return IS_WAITING
+        return IS_OVER
 
     def push(self, kind, tile, index, at):
         entry = Entry(rank_of(flat_distance(at, self.target), 0), tile, index << 2 | kind)
@@ -89,8 +110,10 @@ class Flood:
 
     def enter(self, tile, face):
         ground = self.patchwork.tiles[tile]
-        self.seen.resize(self.patchwork.tiles.size())
-        self.seen[tile].resize(ground.rates.size())
+        self.seen.resize(max(self.seen.size(), cython.cast(cython.size_t, tile + 1)))
+        if self.seen[tile].empty():
+            self.seen[tile].resize(ground.rates.size())
+            self.tiles_seen.push_back(tile)
         if not self.seen[tile][face]:
             self.seen[tile][face] = True
             self.push(FACE, tile, face, ground.faces[face].pivot)
@@ -115,7 +138,7 @@ class Flood:
             if door.face == face and door.side == self.side:
                 self.push(HOP, tile, door.hop, door.at)
         if not self.chance and not self.side:
-            point = cython.cast(Mesh, self.patchwork.meshes[tile]).nearest_on(face, self.target)
+            point = nearest_on(polygons_of(ground), face, self.target)
             gap = (
                 flat_distance(point, self.target)
                 if self.is_target_flat
@@ -127,6 +150,8 @@ class Flood:
 
 
 @cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def draw_from(
     flood: Flood, tile: cython.int, face: cython.int, a: Point, b: Point, c: Point
 ) -> cython.int:

@@ -5,9 +5,16 @@ from libcpp.deque cimport deque
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
+from zeronav_async._geometry.chance cimport random_share
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._navmesh.mesh cimport Edge, Face, Mesh, Portal, Vertex
+from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, Edge, Face, Mesh, Portal, Vertex
+from zeronav_async._navmesh.nearest cimport Polygons
 from zeronav_async._world.pricer cimport Effects, Pricer
+
+cdef enum State:  # Of a kernel that reads a patchwork.
+    IS_PAUSED
+    IS_OVER
+    IS_WAITING  # For what the patchwork says is missing.
 
 cdef struct Place:
     int tile
@@ -39,14 +46,19 @@ cdef struct Tile:  # A sector as one query sees it.
     vector[double] rates  # What a metre costs on each face. Infinite where it is forbidden.
     vector[Door] doors
 
+cdef struct Directory:
+    unordered_map[uint64_t, int] tiles  # By sector.
+    unordered_map[int, Place] hop_ends
+
 
 @cython.final
 cdef class Patchwork:
     cdef deque[Tile] tile_store
     cdef vector[Tile*] tiles
     cdef list meshes
-    cdef unordered_map[uint64_t, int] indices
-    cdef unordered_map[int, Place] hop_ends
+    cdef Directory own_directory
+    cdef Directory* directory
+    cdef Patchwork original  # Of a fork.
     cdef Pricer pricer
     cdef Effects effects
     cdef double seam_tolerance
@@ -55,11 +67,29 @@ cdef class Patchwork:
     cdef int missing_end
     cdef readonly bint is_uneven
 
+    cdef int find_tile(self, int64_t x, int64_t z) noexcept nogil
     cdef bint look_beyond(self, int tile, int edge) except -1 nogil
     cdef bint find_hop_end(self, int hop, int side, Place* place) except -1 nogil
     cdef Place place_of(self, tuple given) except *
     cdef int gather(self, Mesh mesh) except -1
     cdef double rate_of(self, Mesh mesh, int face, double ground_rate) except -1
+
+
+cdef inline Polygons polygons_of(Tile* tile) noexcept nogil:
+    return Polygons(tile.vertices, tile.edges, tile.faces, tile.rates.size())
+
+
+cdef inline bint may_bend_at(Patchwork patchwork, const Vertex* vertex) noexcept nogil:
+    return vertex.bend != NEVER and (vertex.bend != IF_UNEVEN or patchwork.is_uneven)
+
+
+cdef inline double toll_at(Point at) noexcept nogil:
+    """A tenth of a micrometre or less for bending there, so that no two ways are equally short.
+
+    A search and the table then choose the same one.
+    """
+    cdef uint64_t seed = <uint64_t><int64_t>(997 * at.x + 0.37) << 32 ^ <int64_t>(997 * at.z + 0.37)
+    return 1e-8 + 9e-8 * random_share(&seed)
 
 
 cdef inline Point edge_start(const Tile* tile, int edge) noexcept nogil:

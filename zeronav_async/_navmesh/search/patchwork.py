@@ -1,6 +1,6 @@
-"""The sectors that one query has met, priced for its profile.
+"""The sectors that queries have met, priced for one profile.
 
-Sectors are never joined in advance. What lies beyond a seam is looked up when the seam is crossed,
+Seams are never sewn in advance. What lies beyond one is looked up when it is crossed,
 so the order in which they were built, swapped or evicted cannot matter. A kernel that needs a
 sector or a link's end which is not here yet notes it in `missing`, and stops until it is added.
 """
@@ -9,7 +9,14 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 from cython.cimports.libcpp.vector import vector
-from cython.cimports.zeronav_async._geometry.shapes import Point, Shape, between, grown, point_of
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    Shape,
+    between,
+    grown,
+    point_of,
+)
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, Mesh, along_side
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Door,
@@ -31,6 +38,7 @@ from cython.cimports.zeronav_async._world.pricer import (
 
 # A path hugs dear and forbidden zones. This keeps it just outside them, since boxes are closed.
 CLEARANCE = cython.declare(cython.double, 2e-6)
+HUGE = cython.declare(cython.double, 1e7)
 
 
 @cython.final
@@ -40,6 +48,24 @@ class Patchwork:
         self.pricer, self.seam_tolerance, self.is_uneven = pricer, seam_tolerance, is_uneven
         self.meshes = []
         self.missing_end = NONE
+        self.directory = cython.address(self.own_directory)
+
+    def fork(self):
+        """For another thread to read. Nothing may be added to either afterwards."""
+        twin: Patchwork = Patchwork(None, self.seam_tolerance, self.is_uneven)
+        twin.original, twin.directory = self, self.directory
+        twin.tiles.assign(self.tiles.begin(), self.tiles.end())
+        return twin
+
+    def shrink(self, tiles: cython.size_t) -> bool:
+        """Once nothing reads it, drop some tiles. Returns whether any are left."""
+        self.pricer = None  # It keeps every zone that has gone since.
+        for _ in range(min(tiles, self.tile_store.size())):
+            self.directory.tiles.erase(key_of(self.tile_store.back().x, self.tile_store.back().z))
+            self.tile_store.pop_back()
+            self.tiles.pop_back()
+            self.meshes.pop()
+        return not self.tile_store.empty()
 
     @property
     def missing(self):
@@ -70,6 +96,8 @@ class Patchwork:
                 effect.shape.half_z + margin - 2e-9,
             )
             shape.cos, shape.sin = effect.shape.cos, effect.shape.sin
+            if max(shape.half_x, shape.half_z) > HUGE and not effect.shape.is_turned:
+                keep_within(shape, grown(mesh.extent, 1))
         return (
             cython.cast(cython.p_char, shapes.data())[: shapes.size() * cython.sizeof(Shape)]
             if shapes.size()
@@ -77,7 +105,7 @@ class Patchwork:
         )
 
     def add(self, key: tuple, whole: Mesh, mesh: Mesh, material_rates: list) -> int:
-        """`mesh` is `whole` with `shapes_over(whole)` cut in. Returns the tile's index."""
+        """`mesh` is `whole` with `shapes_over(whole)` cut in. Returns an index, for `join`."""
         index: cython.int = self.tiles.size()
         self.meshes.append(mesh)
         self.tile_store.resize(index + 1)
@@ -97,8 +125,17 @@ class Patchwork:
         for face in range(mesh.faces.size()):
             tile.rates[face] = self.rate_of(mesh, face, ground_rates.at(mesh.faces[face].material))
         self.tiles.push_back(tile)
-        self.indices[key_of(tile.x, tile.z)] = index
         return index
+
+    def join(self, index: cython.int):
+        """Let searches find a tile, once it has its doors."""
+        tile: cython.pointer[Tile] = self.tiles.at(index)
+        self.directory.tiles[key_of(tile.x, tile.z)] = index
+        for side in range(4):
+            found = self.directory.tiles.find(key_of(x_beside(tile, side), z_beside(tile, side)))
+            if found != self.directory.tiles.end():
+                tile.beside[side] = cython.operator.dereference(found).second
+                self.tiles[tile.beside[side]].beside[side ^ 1] = index
 
     def nearest(self, tile: cython.int, spot, sideways, upright, is_snap):
         """As `Mesh.nearest`, among the faces that are not forbidden."""
@@ -117,12 +154,12 @@ class Patchwork:
         """Where a hop's end is, as `missing` numbers them. Each is added with its tile."""
         found = self.place_of(place)
         self.tiles[found.tile].doors.push_back(Door(end // 2, end % 2, found.face, found.at))
-        self.hop_ends[end] = found
+        self.directory.hop_ends[end] = found
 
     def settle_end(self, end: cython.int):
         """Its tile has been added, so if it has no door by now it is of no use."""
-        if not self.hop_ends.count(end):
-            self.hop_ends[end] = Place(NONE, NONE, Point(0, 0, 0))
+        if not self.directory.hop_ends.count(end):
+            self.directory.hop_ends[end] = Place(NONE, NONE, Point(0, 0, 0))
 
     def place_of(self, given):
         place = Place(given[0], given[1], point_of(given[2]))
@@ -152,12 +189,21 @@ class Patchwork:
         rate = total.multiplier * (self.pricer.prices.avoid_cost if total.avoided else ground_rate)
         return rate if rate < INFINITY else INFINITY
 
+    def find_tile(self, x, z):
+        """NONE if it is missing."""
+        found = self.directory.tiles.find(key_of(x, z))
+        if found != self.directory.tiles.end():
+            return cython.operator.dereference(found).second
+        self.missing_sector[0], self.missing_sector[1], self.missing_end = x, z, NONE
+        return NONE
+
     def find_hop_end(self, hop, side, place):
         """Returns False if it is missing. Its tile is NONE if it cannot be used."""
-        if not self.hop_ends.count(2 * hop + side):
+        found = self.directory.hop_ends.find(2 * hop + side)
+        if found == self.directory.hop_ends.end():
             self.missing_end = 2 * hop + side
             return False
-        place[0] = self.hop_ends[2 * hop + side]
+        place[0] = cython.operator.dereference(found).second
         return True
 
     def look_beyond(self, tile, edge):
@@ -171,12 +217,8 @@ class Patchwork:
             return True
         side: cython.int = SEAM - twin
         if ours.beside[side] == NONE:
-            x: int64_t = ours.x + (side == 1) - (side == 0)
-            z: int64_t = ours.z + (side == 3) - (side == 2)
-            if not self.indices.count(key_of(x, z)):
-                self.missing_sector[0], self.missing_sector[1], self.missing_end = x, z, NONE
-                return False
-            ours.beside[side] = self.indices[key_of(x, z)]
+            self.find_tile(x_beside(ours, side), z_beside(ours, side))  # It notes what is missing.
+            return False
         theirs = self.tiles[ours.beside[side]]
         a, b = edge_start(ours, edge), edge_end(ours, edge)
         start, end = along_side(side, a), along_side(side, b)
@@ -198,10 +240,35 @@ class Patchwork:
 
 
 @cython.cfunc
+def keep_within(shape: cython.pointer[Shape], bounds: Bounds) -> cython.int:
+    """A huge box's near side would be lost in the rounding of its centre."""
+    x, far_x = max(shape.bounds.low.x, bounds.low.x), min(shape.bounds.high.x, bounds.high.x)
+    z, far_z = max(shape.bounds.low.z, bounds.low.z), min(shape.bounds.high.z, bounds.high.z)
+    shape.center_x, shape.half_x = (x + far_x) / 2, (far_x - x) / 2
+    shape.center_z, shape.half_z = (z + far_z) / 2, (far_z - z) / 2
+    shape.cos, shape.sin = 1, 0
+    return 0
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def key_of(x: int64_t, z: int64_t) -> uint64_t:
     return cython.cast(uint64_t, x) << 32 | cython.cast(uint32_t, z)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def x_beside(tile: cython.pointer[Tile], side: cython.int) -> int64_t:
+    return tile.x + (side == 1) - (side == 0)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def z_beside(tile: cython.pointer[Tile], side: cython.int) -> int64_t:
+    return tile.z + (side == 3) - (side == 2)
 
 
 @cython.cfunc

@@ -4,7 +4,7 @@ import contextlib
 import heapq
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ..._errors import NotReady
 from ..._geometry.boxes import bounds_round
@@ -33,6 +33,7 @@ STREAMED_REACH = 8
 
 SECTOR_WORK = 800
 LOOK_WORK = 400
+FREED_IN_A_STEP = 64
 
 
 class Absence(Enum):
@@ -103,8 +104,15 @@ class Reader:
     def __exit__(self, *exception: object) -> None:
         self.claim.release()
 
+    def dismantle(self) -> Iterator[None]:
+        """Once nothing reads it. A whole mesh's worth is too much to free in one step."""
+        self.patchwork.shrink(0)
+        return _freeing(self.patchwork, [self.tiles, self._wholes])
+
     def supply_missing(self) -> Steps[None]:
-        missing = self.patchwork.missing
+        return self.supply(self.patchwork.missing)
+
+    def supply(self, missing: Key | int) -> Steps[None]:
         if not isinstance(missing, int):
             yield from self.tile(missing)
             return
@@ -126,15 +134,23 @@ class Reader:
         shapes = self.patchwork.shapes_over(whole)
         mesh = (yield from self._cut(sector, whole, shapes)) if shapes else whole
         rates = [self._rules.tariff.multiplier(material) for material in materials]
-        tile = self.tiles[key] = self.patchwork.add(key, whole, mesh, rates)
+        if key in self.tiles:  # Searches that share the reader take turns in here.
+            return self.tiles[key]
+        tile = self.patchwork.add(key, whole, mesh, rates)
+        doors = []
         for number, point in ends:
             allowed = self.patchwork.nearest(
                 tile, point, 1e-6, self._store.lattice.seam_tolerance, True
             )
             if allowed is not None:
-                self.patchwork.add_door(number, (tile, allowed[1], allowed[2]))
+                doors.append((number, (tile, allowed[1], allowed[2])))
             if self.allowance.is_spent_by(LOOK_WORK):
                 yield None
+        if self.tiles.setdefault(key, tile) != tile:
+            return self.tiles[key]
+        for door in doors:
+            self.patchwork.add_door(*door)
+        self.patchwork.join(tile)
         if self.allowance.is_spent_by(SECTOR_WORK + mesh.polygons):
             yield None
         return tile
@@ -235,6 +251,14 @@ class Reader:
             if self.allowance.is_spent_by(LOOK_WORK):
                 yield None
         return self._ends[number]
+
+
+def _freeing(patchwork: Patchwork, by_sector: list[dict[Key, Any]]) -> Iterator[None]:
+    while patchwork.shrink(FREED_IN_A_STEP):
+        for kept in by_sector:
+            for _ in range(min(FREED_IN_A_STEP, len(kept))):
+                kept.popitem()
+        yield None
 
 
 def sectors_of_ends(store: SectorStore, hops: Hops) -> Steps[dict[Key, list[int]]]:

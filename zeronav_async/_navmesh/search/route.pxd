@@ -1,10 +1,9 @@
-from libcpp.set cimport set as ordered_set
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.search.patchwork cimport Place
-from zeronav_async._navmesh.search.walker cimport Walker
+from zeronav_async._navmesh.search.walker cimport Outcome, Walker
 from zeronav_async._navmesh.search.windows cimport WindowSearch
 
 cdef struct Stop:
@@ -27,19 +26,23 @@ cdef class Route(Loops):
     cdef vector[Point] draped
     cdef vector[Py_ssize_t] far_points
     cdef vector[int] far_hops
-    cdef ordered_set[int] tiles_crossed
+    cdef vector[int] tiles_crossed
     cdef Point last
     cdef double least_slope, most_slope
-    cdef bint is_walking
+    cdef Outcome outcome  # Of the last line walked.
+    cdef bint is_whole  # Whether every line could be walked.
     cdef readonly double cost
     cdef readonly double length
 
+    cdef int restart(self) noexcept nogil
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef int collect(self) except -1 nogil
     cdef double line_cost(self, Place start, Point end) except -1 nogil
     cdef bint skip(self, Py_ssize_t index, int count) except -1 nogil
     cdef int slide(self, Py_ssize_t index) except -1 nogil
+    cdef bint walk_to(self, Py_ssize_t index) except -1 nogil
     cdef int drape(self, Py_ssize_t index) except -1 nogil
     cdef int pass_over(self, Point point) except -1 nogil
+    cdef int note_tile(self, int tile) except -1 nogil
     cdef int keep(self, Point point) except -1 nogil

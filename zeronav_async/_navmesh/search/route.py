@@ -11,7 +11,7 @@ from cython.cimports.zeronav_async._geometry.shapes import Point, between, dista
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE
 from cython.cimports.zeronav_async._navmesh.search.patchwork import edge_end, edge_start
 from cython.cimports.zeronav_async._navmesh.search.route import Stop
-from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, PAUSED, Walker
+from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, PAUSED, Outcome, Walker
 from cython.cimports.zeronav_async._navmesh.search.windows import WindowSearch, root_at
 from cython.cimports.zeronav_async._search.hops import hop_at
 
@@ -23,10 +23,9 @@ LINE_WORK = cython.declare(cython.int, 2000)  # A longer line is not tried as a 
 @cython.cclass
 class Route(Loops):
     def __init__(self, search: WindowSearch, height_error: cython.double):
-        if search.end == NONE:
-            raise RuntimeError("the search has found nothing to trace")
+        """It traces the way to the search's `end`."""
         self.search, self.walker, self.height_error = search, Walker(search.patchwork), height_error
-        self.root, self.draping_phase = search.end, NONE
+        self.restart()
 
     @property
     def points(self):
@@ -37,7 +36,7 @@ class Route(Loops):
 
     @property
     def tiles(self) -> set:
-        return self.tiles_crossed
+        return set(self.tiles_crossed)
 
     @property
     def hops(self) -> list:
@@ -54,9 +53,20 @@ class Route(Loops):
             )
         return hops
 
+    def restart(self):
+        self.phase, self.index, self.count, self.draping_phase = -1, 0, 0, NONE
+        self.root, self.cost, self.length = self.search.end, 0, 0
+        self.outcome, self.is_whole = ARRIVED, True
+        self.stops.clear()
+        self.draped.clear()
+        self.far_points.clear()
+        self.far_hops.clear()
+        self.tiles_crossed.clear()
+        return 0
+
     def begin_phase(self):
         if self.phase == 0:
-            return 1
+            return -1 if self.root == NONE else 1
         if self.phase == 1:
             reverse(self.stops.begin(), self.stops.end())
             self.gain = INFINITY if self.search.spacing else 0
@@ -105,7 +115,13 @@ class Route(Loops):
             share_border(cython.address(stop), cython.address(self.stops.back()))
         self.root = root.parent
         if self.root != NONE:
-            stop.cost = root.cost - root_at(self.search, self.root).cost
+            before = root_at(self.search, self.root).place  # The roots' own costs hold tolls.
+            rate = self.search.patchwork.tiles[before.tile].rates[before.face]
+            stop.cost = (
+                rate * flat_distance(before.at, stop.place.at)
+                if stop.hop == NONE
+                else hop_at(self.search.hops, stop.hop).cost
+            )
             self.index -= 1
         self.stops.push_back(stop)
         return 0
@@ -169,24 +185,41 @@ class Route(Loops):
             point = between(stop.place.at, point, 0.5)
         return 0
 
+    def walk_to(self, index):
+        """Pass over the floor up to a stop. Returns False if there is more of it."""
+        before = self.stops[index - 1]
+        if self.outcome != PAUSED:
+            # From the face that it came by, which does not depend on how the way was found.
+            if (
+                index > 1
+                and before.hop == NONE
+                and self.outcome == ARRIVED
+                and not self.search.spacing
+            ):
+                before.place.tile, before.place.face = (
+                    self.walker.place.tile,
+                    self.walker.place.face,
+                )
+            self.walker.aim(before.place, self.stops[index].place.at)
+        self.walker.crossings.clear()
+        self.walker.work = LINE_WORK
+        self.outcome = cython.cast(Outcome, self.walker.advance())
+        self.work_done += LINE_WORK - self.walker.work
+        for crossing in range(self.walker.crossings.size()):
+            self.pass_over(self.walker.crossings[crossing].at)
+            self.note_tile(self.walker.crossings[crossing].tile)
+        self.is_whole &= self.outcome == PAUSED or self.outcome == ARRIVED
+        return self.outcome != PAUSED
+
     def drape(self, index):
         stop = self.stops[index]
         if index and stop.hop == NONE:
-            if not self.is_walking:
-                self.walker.aim(self.stops[index - 1].place, stop.place.at)
-            self.walker.crossings.clear()
-            self.walker.work = LINE_WORK
-            self.is_walking = self.walker.advance() == PAUSED
-            self.work_done += LINE_WORK - self.walker.work
-            for crossing in range(self.walker.crossings.size()):
-                self.pass_over(self.walker.crossings[crossing].at)
-                self.tiles_crossed.insert(self.walker.crossings[crossing].tile)
-            if self.is_walking:
+            if not self.walk_to(index):
                 self.index -= 1
                 return 0
             if stop.place.tile == NONE:  # It is where the cost ran out, and only roughly known.
                 stop.place = self.walker.place
-        self.tiles_crossed.insert(stop.place.tile)
+        self.note_tile(stop.place.tile)
         self.cost += stop.cost
         if stop.hop != NONE:
             self.far_points.push_back(self.draped.size())
@@ -219,6 +252,11 @@ class Route(Loops):
                 break
             self.keep(self.last)
         self.last = point
+        return 0
+
+    def note_tile(self, tile):
+        if self.tiles_crossed.empty() or self.tiles_crossed.back() != tile:
+            self.tiles_crossed.push_back(tile)
         return 0
 
     def keep(self, point):

@@ -19,7 +19,9 @@ cdef class Samples:
     cdef Blocks costs
     cdef size_t count
     cdef deque[EdgeSamples] by_tile
+    cdef vector[int] tiles_met
     cdef Py_ssize_t work_done
 
+    cdef int restart(self, double spacing) noexcept nogil
     cdef double* on_edge(self, Portion portion, int* pieces) except NULL nogil
     cdef bint trim(self, Point root, double cost, Portion portion, Span* span) except -1 nogil

@@ -19,11 +19,18 @@ BETTER = cython.declare(cython.double, 1 - 1e-12)
 @cython.final
 @cython.cclass
 class Samples:
-    def __init__(self, patchwork: Patchwork, spacing: cython.double):
-        self.patchwork, self.spacing = patchwork, spacing
+    def __init__(self, patchwork: Patchwork):
+        self.patchwork = patchwork
 
     def __dealloc__(self):
         drop_blocks(self.costs, self.costs.size())
+
+    def restart(self, spacing):
+        self.spacing, self.count = spacing, 0
+        for index in range(self.tiles_met.size()):
+            self.by_tile[self.tiles_met[index]].clear()
+        self.tiles_met.clear()
+        return 0
 
     def on_edge(self, portion, pieces):
         """The costs at the ends of the pieces of the edge that a portion leads to."""
@@ -33,7 +40,9 @@ class Samples:
         if self.by_tile.size() <= cython.cast(cython.size_t, portion.tile):
             self.by_tile.resize(portion.tile + 1)
         edges = cython.address(self.by_tile[portion.tile])
-        edges.resize(ground.edge_count)
+        if edges.empty():
+            edges.resize(ground.edge_count)
+            self.tiles_met.push_back(portion.tile)
         if edges[0][portion.edge] == cython.NULL:
             per_block: cython.size_t = BLOCK_BYTES // cython.sizeof(cython.double)
             if self.count % per_block + pieces[0] >= per_block:

@@ -9,7 +9,7 @@ from ..._scheduling.job import JobStatus, Steps
 from ..._search.query import Finding, Footless, Query
 from ..._search.results import Crossing, PathReason
 from ..._search.rules import Rules
-from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK, ScratchPool
+from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK
 from ..claims import OutOfTimeError
 from ..config import Key
 from ..sectors import SectorStore
@@ -58,18 +58,12 @@ def settle(
 
 class MeshSearch:
     def __init__(
-        self,
-        store: SectorStore,
-        reader: Reader,
-        query: Query,
-        rules: Rules[Costs],
-        pool: ScratchPool,
+        self, store: SectorStore, reader: Reader, query: Query, rules: Rules[Costs]
     ) -> None:
         self._store = store
         self._reader = reader
         self._query = query
         self._rules = rules
-        self._pool = pool
         self._is_streamed = store.supply is not None and store.supply.source is not None
         self._flood_requests = 0
 
@@ -119,17 +113,13 @@ class MeshSearch:
 
     def _seek(self, start: Place, goal: Place) -> Steps[Finding]:
         reader, options, costs = self._reader, self._query.options, self._rules.ground
-        spacing = min(max(math.dist(start[2], goal[2]) / 32, 0.05), 1.0) if costs.may_vary else 0
-        with self._pool.loan() as frontier:
-            search = WindowSearch(
-                reader.patchwork, frontier, reader.hops, costs.lowest_rate, spacing
-            )
-            limit = options.max_expanded or (STREAMED_MAX_EXPANDED if self._is_streamed else -1)
-            search.begin(start, goal, options.max_cost, limit, options.partial)
-            try:
-                reason = yield from self._run(search, start, goal)
-            except OutOfTimeError:
-                reason = PathReason.TIMED_OUT
+        search = WindowSearch(reader.patchwork, reader.hops, costs.lowest_rate, costs.may_vary)
+        limit = options.max_expanded or (STREAMED_MAX_EXPANDED if self._is_streamed else -1)
+        search.begin(start, goal, options.max_cost, limit, options.partial)
+        try:
+            reason = yield from self._run(search, start, goal)
+        except OutOfTimeError:
+            reason = PathReason.TIMED_OUT
         finding = Finding(reason)
         if reason is None or (options.partial and reason is not PathReason.UNREACHABLE):
             finding = yield from self._trace(search, reason)
@@ -170,8 +160,8 @@ class MeshSearch:
                     return PathReason.SEARCH_LIMIT
                 yield from reader.supply_missing()
             if flood is None:
-                flood = Flood(reader.patchwork, goal, start[2], 0)
-                flood.go_back_to(start)
+                flood = Flood(reader.patchwork)
+                flood.begin_backwards(goal, start)
             if (
                 turns % FLOOD_EVERY == 0
                 and not flood.found
@@ -217,7 +207,8 @@ class MeshSearch:
 
     def _flood_forwards(self, start: Place, seed: int) -> Steps[Place]:
         reader = self._reader
-        flood = Flood(reader.patchwork, start, self._query.goal, seed)
+        flood = Flood(reader.patchwork)
+        flood.begin(start, self._query.goal, seed)
         most_tiles = len(reader.tiles) + MAX_STREAMED_FLOOD if self._is_streamed else math.inf
         while (outcome := flood.step(STEP_WORK)) != "over" and not self._query.timed_out:
             yield None

@@ -26,17 +26,51 @@ cdef inline bint sees(const Wedge* wedge, Point point) noexcept nogil:
     )
 
 
+cdef inline bint juts_out(Point before, Point at, Point after) noexcept nogil:
+    return turn(before, at, after) <= -1e-10 * flat_distance(before, after)
+
+
+cdef inline bint is_blade(Point before, Point at, Point after) noexcept nogil:
+    """Whether a corner that does not jut out is the end of a wall that has no thickness."""
+    return turn(before, at, after) < 1e-10 and ahead(at, before, after) > 0
+
+
+cdef inline Point swung(Point ray, double angle) noexcept nogil:
+    """To the left, by a small angle."""
+    return Point(ray.x - angle * ray.z, 0, ray.z + angle * ray.x)
+
+
+cdef inline double widening(Point right, Point left) noexcept nogil:
+    """For a thin wedge, whose window on an edge just past the apex would have no width."""
+    cdef bint is_thin = right.x * left.x + right.z * left.z > 0.99995
+    return 0.01 if is_thin else 0
+
+
+cdef inline bint find_grazing(Wedge* wedges, Point before, Point after) noexcept nogil:
+    """Narrow two wedges to all that `cast_shadow` can give, and a little more, for rounding."""
+    cdef Point at = wedges.apex
+    cdef double angle
+    if not juts_out(before, at, after):
+        return is_blade(before, at, after)
+    if turn(before, at, after) < -1e-4 * ahead(at, before, after):  # Or they would pass a half turn.
+        angle = 1e-6 + widening(heading(after, at), heading(at, before))
+        wedges[0] = Wedge(at, swung(heading(after, at), -angle), swung(heading(at, before), 1e-6))
+        wedges[1] = Wedge(at, swung(heading(at, after), -1e-6), swung(heading(before, at), angle))
+    return True
+
+
 cdef inline bint cast_shadow(Wedge* wedge, Point viewer, Point before, Point after) noexcept nogil:
     """Narrow a wedge at a wall's corner to what that hides. Returns False if it hides nothing."""
     cdef Point at = wedge.apex, onward = heading(viewer, at)
     cdef double to_before = left_of(at, onward, before), to_after = left_of(at, onward, after)
-    if turn(before, at, after) > -1e-10 * flat_distance(before, after):
-        # Flat or hollow, unless it is the end of a wall that has no thickness.
-        return turn(before, at, after) < 1e-10 and ahead(at, before, after) > 0
+    if not juts_out(before, at, after):
+        return is_blade(before, at, after)
     if min(to_before, to_after) >= -10 * EPSILON:
-        wedge.right, wedge.left = onward, heading(at, before)
+        wedge.left = heading(at, before)
+        wedge.right = swung(onward, -widening(onward, wedge.left))
     elif max(to_before, to_after) <= 10 * EPSILON:
-        wedge.right, wedge.left = heading(at, after), onward
+        wedge.right = heading(at, after)
+        wedge.left = swung(onward, widening(wedge.right, onward))
     else:
         return False
     return True

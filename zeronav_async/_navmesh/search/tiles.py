@@ -24,6 +24,7 @@ class Tiles:
             baked = baked or Baked(Mesh())
             rates = [self._tariff.multiplier(material) for material in baked.materials]
             index = self._indices[key] = self.patchwork.add(key, baked.mesh, baked.mesh, rates)
+            self.patchwork.join(index)
         return index
 
     def is_current(self, tariff: Tariff) -> bool:

@@ -1,7 +1,9 @@
 cimport cython
 from libcpp.vector cimport vector
 
+from zeronav_async._geometry.flat cimport ahead, distance_to_segment, turn
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.mesh cimport EPSILON
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
 
 cdef enum Outcome:
@@ -19,11 +21,23 @@ cdef class Walker:
     cdef vector[Place] fan
     cdef vector[Place] crossings
     cdef bint is_fan_whole
+    cdef int exit  # The edge by which the line leaves the face last measured, or NONE.
     cdef Py_ssize_t work
     cdef readonly double cost
 
     cdef int aim(self, Place place, Point target) noexcept nogil
     cdef int advance(self) except -1 nogil
+    cdef double cross_exit(self) except -2 nogil
     cdef double choose_face(self) except -2 nogil
     cdef double reach_in(self, Place place) noexcept nogil
+    cdef bint find_fan(self, Place place) except -1 nogil
+    cdef bint touches(self, Place place) except -1 nogil
     cdef int spread_fan(self, Place place) except -1 nogil
+
+
+cdef inline bint is_on_segment(Point a, Point b, Point point) noexcept nogil:
+    cdef double depth = turn(a, b, point)  # Most are too far from the line to be measured.
+    return (
+        depth * depth <= 16 * EPSILON * EPSILON * ahead(a, b, b)
+        and distance_to_segment(a, b, point) <= 3 * EPSILON
+    )

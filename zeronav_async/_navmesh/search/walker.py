@@ -1,22 +1,30 @@
 """Walks a straight line from face to face, and sums its cost."""
 
 import cython
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.zeronav_async._geometry.flat import (
-    distance_to_segment,
+    ahead,
     flat_distance,
     share_along,
     turn,
 )
 from cython.cimports.zeronav_async._geometry.shapes import between, point_of
-from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, height_on, next_round
+from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, height_on, next_round
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Patchwork,
     Place,
     edge_end,
     edge_start,
     may_lead_on,
+    rate_beside,
 )
-from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, PAUSED, STUCK, WAITING
+from cython.cimports.zeronav_async._navmesh.search.walker import (
+    ARRIVED,
+    PAUSED,
+    STUCK,
+    WAITING,
+    is_on_segment,
+)
 
 OUTCOMES = ("paused", "arrived", "stuck", "waiting")
 
@@ -45,13 +53,15 @@ class Walker:
         return self.place.tile, self.place.face, (self.place.at.x, self.place.at.y, self.place.at.z)
 
     def aim(self, place, target):
-        self.place, self.target, self.cost = place, target, 0
+        self.place, self.target, self.cost, self.exit = place, target, 0, NONE
         self.crossings.clear()
         return 0
 
     def advance(self):
         while self.work > 0:
-            share = self.choose_face()
+            share = -1 if self.exit == NONE else self.cross_exit()
+            if share < 0:
+                share = self.choose_face()
             if share < 0:
                 return STUCK if self.is_fan_whole else WAITING
             tile = self.patchwork.tiles[self.place.tile]
@@ -64,6 +74,32 @@ class Walker:
                 return ARRIVED
         return PAUSED
 
+    def cross_exit(self):
+        """The common case of `choose_face`: one face lies beyond the edge reached, and leads on."""
+        place, edge = self.place, self.exit
+        tile = self.patchwork.tiles[place.tile]
+        a, b = edge_start(tile, edge), edge_end(tile, edge)
+        # Near a vertex there are more, and of edges in one line this may be the wrong one.
+        if ahead(place.at, a, b) > -1e-4 * ahead(a, b, b):
+            return -1
+        twin = tile.edges[edge].twin
+        if twin <= SEAM and self.patchwork.look_beyond(place.tile, edge):
+            along = share_along(a, b, place.at)
+            for index in range(self.patchwork.portions.size()):
+                portion = self.patchwork.portions[index]
+                if portion.first + 1e-4 < along < portion.last - 1e-4:
+                    place.tile, twin = portion.tile, portion.edge
+            tile = self.patchwork.tiles[place.tile]
+        if twin < 0 or rate_beside(tile, twin) == INFINITY:
+            return -1
+        place.face = tile.edges[twin].face
+        share = self.reach_in(place)
+        if share < 1 and share * share * ahead(place.at, self.target, self.target) <= 1e-12:
+            return -1
+        self.place = place
+        self.work -= 4
+        return share
+
     def choose_face(self):
         """Of all the faces that touch the point reached, move to the cheapest that leads on.
 
@@ -72,40 +108,63 @@ class Walker:
         self.fan.assign(1, self.place)
         self.is_fan_whole = True
         left = flat_distance(self.place.at, self.target)
-        best_share, best_rate = -1.0, 0.0
+        best_share, best_rate, best_exit = -1.0, 0.0, NONE
         index: cython.size_t = 0
         while index < self.fan.size():
             place = self.fan[index]
             share, rate = self.reach_in(place), self.patchwork.tiles[place.tile].rates[place.face]
             if (share == 1 or share * left > EPSILON) and (best_share < 0 or rate < best_rate):
-                best_share, best_rate, self.place = share, rate, place
+                best_share, best_rate, best_exit, self.place = share, rate, self.exit, place
                 if not self.patchwork.is_uneven:
                     break
             self.spread_fan(place)
             self.work -= 12
             index += 1
         self.work -= 6
+        self.exit = best_exit
         return best_share
 
     def reach_in(self, place):
         tile = self.patchwork.tiles[place.tile]
         first = edge = tile.faces[place.face].edge
-        share = 1.0
+        share, self.exit = 1.0, NONE
+        b = edge_start(tile, edge)
         while edge != NONE:
-            a, b = edge_start(tile, edge), edge_end(tile, edge)
+            a, b = b, edge_end(tile, edge)
             there = turn(a, b, self.target)
-            if there < 0 and there < -EPSILON * flat_distance(a, b):
+            if there < 0 and there * there > EPSILON * EPSILON * ahead(a, b, b):
                 here = max(turn(a, b, place.at), 0)
-                share = min(share, here / (here - there))
+                if here / (here - there) < share:
+                    share, self.exit = here / (here - there), edge
             edge = next_round(tile.edges, edge, first)
         return share
+
+    def find_fan(self, place):
+        """Fill `fan` with the faces that touch a point. Returns False if a sector is missing."""
+        self.fan.assign(1, place)
+        self.is_fan_whole = True
+        index: cython.size_t = 0
+        while index < self.fan.size() and self.is_fan_whole:
+            self.spread_fan(self.fan[index])
+            index += 1
+        return self.is_fan_whole
+
+    def touches(self, place):
+        """Whether the point reached lies in or on that place's face."""
+        if self.place.tile == place.tile and self.place.face == place.face:
+            return True
+        self.find_fan(self.place)
+        for index in range(self.fan.size()):
+            if self.fan[index].tile == place.tile and self.fan[index].face == place.face:
+                return True
+        return False
 
     def spread_fan(self, place):
         tile = self.patchwork.tiles[place.tile]
         first = edge = tile.faces[place.face].edge
         while edge != NONE:
             a, b = edge_start(tile, edge), edge_end(tile, edge)
-            if may_lead_on(tile, edge) and distance_to_segment(a, b, place.at) <= 3 * EPSILON:
+            if is_on_segment(a, b, place.at) and may_lead_on(tile, edge):
                 self.is_fan_whole &= self.patchwork.look_beyond(place.tile, edge)
                 share, slack = share_along(a, b, place.at), 3 * EPSILON / flat_distance(a, b)
                 for index in range(self.patchwork.portions.size()):

@@ -8,7 +8,6 @@ from zeronav_async._navmesh.search.corners cimport Corner
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
 from zeronav_async._navmesh.search.samples cimport Samples
 from zeronav_async._navmesh.search.sight cimport Wedge
-from zeronav_async._search.frontier cimport Frontier
 from zeronav_async._search.hops cimport Hops
 from zeronav_async._search.shortcuts cimport Shortcuts
 
@@ -52,28 +51,35 @@ cdef struct Marks:  # The best costs so far in one tile.
 cdef class WindowSearch:
     cdef Patchwork patchwork
     cdef Corner corner
-    cdef Frontier frontier
     cdef Hops hops
     cdef Shortcuts shortcuts
-    cdef Blocks roots, nodes, visits
+    cdef Blocks heap, roots, nodes, visits
+    cdef size_t heap_size
     cdef int root_count, node_count, visit_count, free_node, pending
     cdef Samples samples
     cdef deque[Marks] marks
+    cdef vector[int] tiles_marked
     cdef Place goal
     cdef double goal_cost
     cdef double lowest_rate
+    cdef bint may_vary
+    cdef bint takes_tolls
     cdef double spacing  # Of samples, or 0 where all ground costs the same.
     cdef double max_cost
     cdef Py_ssize_t max_expanded
     cdef bint keeps_nearest
     cdef Root nearest
     cdef double least_gap
-    cdef double whole_gap
+    cdef double least_bound, whole_bound
     cdef Py_ssize_t work
     cdef readonly Py_ssize_t expanded
     cdef readonly int end
     cdef readonly bint found, was_too_costly, hit_limit
 
+    cdef int restart(self, Place start, Place goal) except -1 nogil
+    cdef int set_out(self) except -1 nogil
+    cdef int go_on_to(self, Place place) except -1 nogil
+    cdef bint drop_spare_block(self) noexcept nogil
     cdef int advance(self) except -1 nogil
     cdef bint take(self, Node node) except -1 nogil
     cdef bint start_from(self, int root) except -1 nogil

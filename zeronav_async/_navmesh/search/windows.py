@@ -11,18 +11,17 @@ import cython
 from cython.cimports.libc.math import INFINITY, ceil, floor
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.flat import (
+    ahead,
     distance_to_segment,
     flat_distance,
     share_along,
     turn,
 )
-from cython.cimports.zeronav_async._geometry.heap import Entry, heap_push, rank_of
+from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
 from cython.cimports.zeronav_async._geometry.shapes import Point, Span, between, distance
 from cython.cimports.zeronav_async._navmesh.mesh import (
     ANY_WAY,
     EPSILON,
-    IF_UNEVEN,
-    NEVER,
     NONE,
     ROUND_WALL,
     height_on,
@@ -30,12 +29,17 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
 )
 from cython.cimports.zeronav_async._navmesh.search.corners import Corner
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    IS_OVER,
+    IS_PAUSED,
+    IS_WAITING,
     Patchwork,
     Place,
     edge_end,
     edge_start,
+    may_bend_at,
     may_lead_on,
     rate_beside,
+    toll_at,
 )
 from cython.cimports.zeronav_async._navmesh.search.samples import Samples
 from cython.cimports.zeronav_async._navmesh.search.sight import (
@@ -60,7 +64,6 @@ from cython.cimports.zeronav_async._navmesh.search.windows import (
     root_at,
     visit_at,
 )
-from cython.cimports.zeronav_async._search.frontier import Frontier, pop
 from cython.cimports.zeronav_async._search.hops import Hops, hop_at
 from cython.cimports.zeronav_async._search.shortcuts import by_entrance, find_shortcuts
 
@@ -71,16 +74,14 @@ BETTER = cython.declare(cython.double, 1 - 1e-12)
 @cython.final
 @cython.cclass
 class WindowSearch:
-    def __init__(
-        self, patchwork: Patchwork, frontier: Frontier, hops: Hops | None, lowest_rate, spacing
-    ):
-        self.patchwork, self.frontier, self.hops = patchwork, frontier, hops
-        self.corner, self.samples = Corner(patchwork), Samples(patchwork, spacing)
-        self.lowest_rate, self.spacing = lowest_rate, spacing
-        self.free_node = self.pending = self.end = NONE
-        self.goal_cost = self.least_gap = INFINITY
+    def __init__(self, patchwork: Patchwork, hops: Hops | None, lowest_rate, may_vary):
+        self.patchwork, self.hops = patchwork, hops
+        self.corner, self.samples = Corner(patchwork), Samples(patchwork)
+        self.lowest_rate, self.may_vary = lowest_rate, may_vary
+        self.max_cost, self.max_expanded, self.end = INFINITY, -1, NONE
 
     def __dealloc__(self):
+        drop_blocks(self.heap, self.heap.size())
         drop_blocks(self.roots, self.roots.size())
         drop_blocks(self.nodes, self.nodes.size())
         drop_blocks(self.visits, self.visits.size())
@@ -88,22 +89,14 @@ class WindowSearch:
     def begin(
         self, start: tuple, goal: tuple, max_cost: cython.double, max_expanded, keeps_nearest
     ):
-        self.goal = self.patchwork.place_of(goal)
         self.max_cost, self.max_expanded = max_cost * (1 + 1e-12), max_expanded
         self.keeps_nearest = keeps_nearest
-        self.frontier.begin(0)
-        if self.hops is not None:
-            target = Point(self.goal.at.x, 0, self.goal.at.z)
-            find_shortcuts(
-                cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
-            )
-        self.nearest = make_root(self.patchwork.place_of(start), 0, NONE, NONE)
-        self.whole_gap = self.least_gap = distance(self.nearest.place.at, self.goal.at)
-        self.offer(self.nearest, ROOT)
+        self.restart(self.patchwork.place_of(start), self.patchwork.place_of(goal))
+        self.set_out()
 
     @property
     def progress(self) -> float:
-        return 1 - self.least_gap / self.whole_gap if self.whole_gap else 0.0
+        return 1 - self.least_bound / self.whole_bound if self.whole_bound else 0.0
 
     @property
     def work_left(self) -> int:
@@ -117,30 +110,69 @@ class WindowSearch:
     def shrink(self, blocks: cython.size_t) -> bool:
         """Once it is traced, free some of its memory. Returns whether there may be more."""
         self.found, self.end = True, NONE
-        blocks -= drop_blocks(self.roots, blocks)
-        blocks -= drop_blocks(self.nodes, blocks)
-        blocks -= drop_blocks(self.visits, blocks)
-        return drop_blocks(self.samples.costs, blocks) == blocks
+        while blocks and self.drop_spare_block():
+            blocks -= 1
+        return blocks == 0
 
     def end_at_nearest(self):
         """For a search that has stopped short of its goal."""
         self.end = self.add_root(self.nearest)
 
+    def restart(self, start, goal):
+        """Forget the last search. Its way so far is the start alone."""
+        self.root_count = self.node_count = self.visit_count = self.heap_size = self.expanded = 0
+        self.free_node = self.pending = NONE
+        self.found = self.was_too_costly = self.hit_limit = False
+        self.goal, self.goal_cost = goal, INFINITY
+        self.nearest, self.least_gap = make_root(start, 0, NONE, NONE), distance(start.at, goal.at)
+        self.spacing = min(max(self.least_gap / 32, 0.05), 1.0) if self.may_vary else 0
+        self.end = self.add_root(self.nearest)
+        return 0
+
+    def set_out(self):
+        self.samples.restart(self.spacing)
+        for index in range(self.tiles_marked.size()):
+            self.marks[self.tiles_marked[index]].vertices.clear()
+        self.tiles_marked.clear()
+        self.takes_tolls = not self.may_vary and self.hops is None and self.max_cost == INFINITY
+        if self.hops is not None:
+            target = Point(self.goal.at.x, 0, self.goal.at.z)
+            find_shortcuts(
+                cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
+            )
+        self.whole_bound = self.least_bound = self.bound_from(self.nearest.place.at)
+        return self.offer(self.nearest, ROOT)
+
+    def go_on_to(self, place):
+        """In place of a search, for a way that is known."""
+        self.end = self.add_root(reached_from(self, self.end, place, cython.NULL))
+        return 0
+
+    def drop_spare_block(self):
+        """Returns whether there was one. A block of each kind stays, for the next search."""
+        return (
+            drop_blocks(self.roots, self.roots.size() > 1)
+            or drop_blocks(self.nodes, self.nodes.size() > 1)
+            or drop_blocks(self.visits, self.visits.size() > 1)
+            or drop_blocks(self.heap, self.heap.size() > 1)
+            or drop_blocks(self.samples.costs, self.samples.costs.size() > 1)
+        )
+
     def advance(self):
-        while not self.found and (self.pending != NONE or self.frontier.heap_size):
+        while not self.found and (self.pending != NONE or self.heap_size):
             if self.work <= 0:
-                return 0
+                return IS_PAUSED
             if self.pending == NONE:
-                self.pending = pop(self.frontier).key
+                self.pending = heap_pop(self.heap, cython.address(self.heap_size)).key
             node = node_at(self, self.pending)[0]
             if self.expanded == self.max_expanded and node.kind != GOAL:
                 self.hit_limit = True
                 break
             if not self.take(node):
-                return 2
+                return IS_WAITING
             node_at(self, self.pending).root = self.free_node
             self.free_node, self.pending = self.pending, NONE
-        return 1
+        return IS_OVER
 
     def take(self, node):
         """Returns False if something is missing."""
@@ -210,8 +242,10 @@ class WindowSearch:
             self.free_node = node_at(self, index).root
         node_at(self, index)[0] = node
         self.work -= 4
-        entry = Entry(rank_of(estimate, remaining), index, 0)
-        return heap_push(self.frontier.heap, cython.address(self.frontier.heap_size), entry)
+        self.least_bound = min(self.least_bound, remaining)
+        # Ranks are rounded, and the goal must not come before a way that is shorter by a toll.
+        rank = rank_of(estimate * (1 + 2e-10) if node.kind == GOAL else estimate, remaining)
+        return heap_push(self.heap, cython.address(self.heap_size), Entry(rank, index, 0))
 
     def add_root(self, root):
         item_made_at(self.roots, self.root_count, cython.sizeof(Root))
@@ -244,6 +278,7 @@ class WindowSearch:
             self.marks.resize(tile + 1)
         marks, ground = cython.address(self.marks[tile]), self.patchwork.tiles[tile]
         if marks.vertices.empty():
+            self.tiles_marked.push_back(tile)
             marks.vertices.assign(ground.vertex_count, INFINITY)
             marks.doors.assign(ground.doors.size(), INFINITY)
             self.work -= 20 + ground.edge_count // 16
@@ -274,11 +309,8 @@ class WindowSearch:
         first = edge = ground.faces[face].edge
         while edge != NONE:
             corner = ground.vertices + ground.edges[edge].origin
-            may_bend: cython.bint = corner.bend != NEVER and (
-                corner.bend != IF_UNEVEN or self.patchwork.is_uneven
-            )
             if (
-                may_bend
+                may_bend_at(self.patchwork, corner)
                 and sees(cython.address(wedge), corner.at)
                 and flat_distance(source.place.at, corner.at) > EPSILON
             ):
@@ -296,6 +328,8 @@ class WindowSearch:
             self, root, place, cython.address(self.marks_of(tile).vertices[vertex])
         )
         corner.vertex = vertex
+        if self.takes_tolls:
+            corner.cost += toll_at(place.at)
         return self.offer(corner, ROOT)
 
     def see_edge(self, root, tile, edge, wedge):
@@ -307,6 +341,9 @@ class WindowSearch:
         depth = turn(a, b, at)
         if depth < -1e-3:
             return 0
+        span = span_seen(wedge, a, b)
+        if span.leave <= span.enter and depth * depth > 2 * EPSILON * EPSILON * ahead(a, b, b):
+            return 0
         length = flat_distance(a, b)
         if depth <= EPSILON * length:
             if leads_on and distance_to_segment(a, b, at) <= 2 * EPSILON:
@@ -317,22 +354,20 @@ class WindowSearch:
                     remaining,
                 )
             return 0
-        span = span_seen(wedge, a, b)
         if (span.leave - span.enter) * length <= 1e-9:
             return 0
         right, left = between(a, b, span.enter), between(a, b, span.leave)
-        self.note_nearest(
-            root,
-            tile,
-            ground.edges[edge].face,
-            between(right, left, share_along(right, left, self.goal.at)),
-        )
+        if self.keeps_nearest:
+            nearest = between(right, left, share_along(right, left, self.goal.at))
+            self.note_nearest(root, tile, ground.edges[edge].face, nearest)
         if not leads_on:
             return 0
+        through = shortest_through(at, right, left, self.goal.at, a, b)
+        if self.takes_tolls:  # Every metre costs 1, and what remains only breaks ties.
+            remaining = flat_distance(right, self.goal.at)
+            return self.push(Node(WINDOW, root, tile, edge, span), source.cost + through, remaining)
         near = distance_to_segment(right, left, at)
-        remaining = self.lowest_rate * (
-            shortest_through(at, right, left, self.goal.at, a, b) - near
-        )
+        remaining = self.lowest_rate * (through - near)
         if self.shortcuts.count:
             middle = between(right, left, 0.5)
             middle.y = 0
@@ -365,6 +400,8 @@ class WindowSearch:
         return 0
 
     def note_nearest(self, root, tile, face, point):
+        if not self.keeps_nearest:
+            return 0
         source, ground = root_at(self, root), self.patchwork.tiles[tile]
         point.y = height_on(ground.faces + face, point)
         place = Place(tile, face, point)

@@ -1,6 +1,5 @@
 from typing import TypeAlias, final
 
-from ..._search.frontier import Frontier
 from ..._search.hops import Hops
 from .patchwork import Patchwork
 
@@ -11,12 +10,7 @@ OUTCOMES: tuple[str, ...]
 @final
 class WindowSearch:
     def __init__(
-        self,
-        patchwork: Patchwork,
-        frontier: Frontier,
-        hops: Hops | None,
-        lowest_rate: float,
-        spacing: float,
+        self, patchwork: Patchwork, hops: Hops | None, lowest_rate: float, may_vary: bool
     ) -> None: ...
     @property
     def expanded(self) -> int: ...

@@ -1,0 +1,208 @@
+"""Searches that share a chart, or read its table, answer as a search on its own does."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import zeronav_async as zn
+from tests.navmesh import grounds, yards
+from zeronav_async import formats
+from zeronav_async._navmesh.search import table
+
+ALONE = {"max_expanded": 10**9}
+"""With a limit, a search shares nothing."""
+
+
+def awkward_points(mesh, rng, count):
+    """On vertices, on edges, on whole metres and off the floor, as well as anywhere."""
+    vertices, triangles = mesh.triangles()
+    weights = rng.dirichlet([1, 1, 1], count)
+    weights[::4], weights[1::4] = (1, 0, 0), (0.5, 0.5, 0)
+    points = np.einsum("nc,ncd->nd", weights, vertices[rng.choice(triangles, count)])
+    points[2::8, ::2] = points[2::8, ::2].round()
+    points[3::8] += rng.uniform(-0.4, 0.4, points[3::8].shape)
+    return rng.permutation(points)
+
+
+def solved(nav, mesh, starts, goals, **options):
+    return nav.run_until(nav.compute_paths(mesh, starts, goals, **options), dt=0)
+
+
+def tables_built(nav):
+    jobs = nav.statistics().jobs
+    return jobs["path table"].succeeded if "path table" in jobs else 0
+
+
+def ask(nav, mesh, times, start=(1, 1), goal=(23, 23)):
+    return [nav.find_path(mesh, start, goal) for _ in range(times)][-1]
+
+
+def assert_all_agree(nav, mesh, starts, goals):
+    alone = solved(nav, mesh, starts, goals, **ALONE)
+    shared = [nav.find_path(mesh, *ends) for ends in zip(starts, goals, strict=True)]
+    nav.run_until_idle(dt=0)
+    assert tables_built(nav) == 1
+    looked_up = solved(nav, mesh, starts, goals)
+    for others in (shared, looked_up):
+        assert [result.reason for result in others] == [result.reason for result in alone]
+        costs = [result.cost for result in others]
+        assert costs == pytest.approx([result.cost for result in alone], abs=1e-6)
+    assert sum(r.expanded for r in looked_up) < sum(r.expanded for r in shared)
+    return alone, looked_up
+
+
+def wall_with_two_ways_round(nav):
+    nav.add_obstacle(zn.Box((10, 4), (14, 20)))
+    return grounds.built(nav, grounds.yard(nav))
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 2**32), st.booleans(), st.booleans())
+def test_random_yards(seed, has_zones, has_heights):
+    rng = np.random.default_rng(seed)
+    nav, mesh = yards.baked(yards.random_yard(rng))
+    nav.register_material_cost("lava", math.inf)
+    for center in awkward_points(mesh, rng, 6 * has_zones):
+        size = rng.choice([0.1, 2, 8]), rng.uniform(0.1, 6)
+        box = zn.Box.around(center[::2], size, rng.choice([0, rng.uniform(0, 90)]))
+        nav.add_blocker(box) if rng.random() < 0.5 else nav.add_modifier(box, "lava")
+    starts, goals = (awkward_points(mesh, rng, 80)[:, :: 2 - has_heights] for _ in range(2))
+    alone, looked_up = assert_all_agree(nav, mesh, starts, goals)
+    for ours, theirs in zip(looked_up, alone, strict=True):
+        assert np.array_equal(ours.points, theirs.points)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**32))
+def test_cells_that_touch_at_corners_and_line_up(seed):
+    rng = np.random.default_rng(seed)
+    cells = np.argwhere(rng.random((14, 14)) < 0.75)
+    corners = (cells[:, None] + [(0, 0), (0, 1), (1, 1), (1, 0)]) * rng.choice([1, 1.7, 4]) - 5
+    nav = zn.Runtime()
+    polygons = np.arange(4 * len(cells)).reshape(-1, 4)
+    mesh = nav.add_navmesh_from_polygons(np.insert(corners.reshape(-1, 2), 1, 0, axis=1), polygons)
+    assert_all_agree(nav, mesh, awkward_points(mesh, rng, 80), awkward_points(mesh, rng, 80))
+
+
+@pytest.mark.parametrize("name", ["dungeon", "nav_test"])
+def test_real_levels_with_floors_above_floors(data, nav, name):
+    nav.add_geometry(*formats.load_mesh(data / "meshes" / f"{name}.obj"))
+    mesh = grounds.built(nav, nav.add_navmesh(zn.NavMeshConfig(cell_size=0.3)))
+    rng = np.random.default_rng(0)
+    assert_all_agree(nav, mesh, awkward_points(mesh, rng, 400), awkward_points(mesh, rng, 400))
+
+
+def test_the_table_equals_the_visibility_graph():
+    rng = np.random.default_rng(5)
+    nav, mesh = yards.baked(yards.random_yard(rng, walls=16))
+    surface = yards.surface_of(mesh)
+    points = yards.points_on(surface, rng, 20)
+    starts, goals = np.repeat(points, len(points), axis=0), np.tile(points, (len(points), 1))
+    solved(nav, mesh, starts, goals)
+    nav.run_until_idle(dt=0)
+    assert nav._finder.binding(mesh).navigator._charts.copy().popitem()[1].table.hubs is not None
+    costs = [result.cost for result in solved(nav, mesh, starts, goals)]
+    assert costs == pytest.approx(yards.visibility_costs(surface, points).ravel(), abs=1e-4)
+
+
+def test_of_two_equal_ways_the_table_takes_the_one_that_a_search_took(nav):
+    mesh = wall_with_two_ways_round(nav)
+    for x in np.arange(1, 9, 0.25):
+        before = nav.find_path(mesh, (x, 12), (24 - x, 12), **ALONE)
+        ask(nav, mesh, 32)
+        nav.run_until_idle()
+        assert np.array_equal(nav.find_path(mesh, (x, 12), (24 - x, 12)).points, before.points)
+    assert tables_built(nav) == 1
+
+
+def test_a_few_searches_start_no_job_and_many_start_one(nav):
+    mesh = wall_with_two_ways_round(nav)
+    ask(nav, mesh, 10)
+    assert nav.idle
+    ask(nav, mesh, 100)
+    assert nav.statistics().pending == 1
+
+
+def test_the_table_waits_for_more_urgent_work(stepped):
+    mesh = wall_with_two_ways_round(stepped)
+    ask(stepped, mesh, 40)
+    stepped.run_until(stepped.create_path(mesh).compute((1, 1), (23, 23)), dt=0)
+    assert "path table" not in stepped.statistics().jobs
+
+
+@pytest.mark.parametrize("edit", ["add_blocker", "add_obstacle"])
+def test_an_edit_drops_the_table(nav, edit):
+    mesh = wall_with_two_ways_round(nav)
+    before = ask(nav, mesh, 40, (2, 3), (22, 3))
+    nav.run_until_idle()
+    handle = getattr(nav, edit)(zn.Box((11, -1), (13, 5)))
+    nav.run_until_idle()
+    assert ask(nav, mesh, 1, (2, 3), (22, 3)).cost > before.cost + 15
+    handle.remove()
+    nav.run_until_idle()
+    assert ask(nav, mesh, 1, (2, 3), (22, 3)).cost == before.cost
+
+
+def test_frequent_edits_cause_ever_fewer_tables(nav):
+    mesh = wall_with_two_ways_round(nav)
+    door = nav.add_blocker(zn.Box((11, -1), (13, 5)))
+    for _ in range(30):
+        ask(nav, mesh, 70)
+        nav.run_until_idle()
+        door.blocked = not door.blocked
+    assert tables_built(nav) == 2
+
+
+def test_a_table_whose_group_is_cancelled_is_taken_up_again(nav):
+    mesh = wall_with_two_ways_round(nav)
+    ask(nav, mesh, 40)
+    assert nav.cancel_group(None) == 1
+    ask(nav, mesh, 1)
+    nav.run_until_idle()
+    assert tables_built(nav) == 1
+
+
+def test_a_mesh_built_in_part_has_no_table_to_hide_the_shorter_way(nav):
+    nav.add_obstacle(zn.Box((3, 2), (5, 17)))
+    mesh = grounds.built(nav, grounds.yard(nav, 8, 24), zn.Box((0, 0), (8, 16)))
+    ask(nav, mesh, 40, (1, 3), (7, 3))
+    nav.run_until_idle()
+    assert nav.find_path(mesh, (1, 15), (7, 15)).cost < 12
+
+
+def test_a_table_that_outgrows_its_limit_is_given_up(nav, monkeypatch):
+    monkeypatch.setattr(table, "MAX_TABLE_BYTES", 100_000)
+    mesh = wall_with_two_ways_round(nav)
+    before = ask(nav, mesh, 40)
+    nav.run_until_idle()
+    assert ask(nav, mesh, 40) == before
+    assert nav.idle
+
+
+def test_a_blocking_caller_frees_the_tables_that_edits_have_dropped(nav):
+    mesh = wall_with_two_ways_round(nav)
+    ask(nav, mesh, 40)
+    nav.run_until_idle()
+    nav.add_blocker(zn.Box((11, -1), (13, 5)))
+    assert nav._finder.pool.needs_trimming
+    ask(nav, mesh, 1)
+    assert not nav._finder.pool.needs_trimming
+
+
+def test_a_corner_that_is_a_hair_short_of_a_seam_can_be_turned(nav):
+    """The way on lies in a wedge that is a picometre wide where it crosses the seam."""
+    mesh = grounds.built(nav, grounds.yard(nav))
+    nav.register_material_cost("lava", math.inf)
+    nav.add_modifier(zn.Box((8, -1), (10, 9)), "lava")
+    assert nav.find_path(mesh, (7, 9), (15, 8)).cost == pytest.approx(3 + math.hypot(5, 1))
+
+
+def test_a_huge_blocker_stops_a_way_that_starts_outside_it(nav):
+    mesh = grounds.built(nav, grounds.yard(nav))
+    nav.add_blocker(zn.Box((10, -1e300), (12, 1e300)))
+    nav.add_blocker(zn.Box((-1e300, -1e300), (1e300, 2)))
+    assert nav.find_path(mesh, (2, 4), (22, 4)).reason == "unreachable"
+    assert nav.find_path(mesh, (2, 4), (2, 1)).reason == "goal_blocked"

@@ -1,0 +1,145 @@
+"""What the searches of one profile share for as long as the world stays as it is."""
+
+import itertools
+from collections.abc import Hashable
+
+import numpy as np
+
+from ..._scheduling.job import Steps
+from ..._search.query import Finding, Query
+from ..._search.results import PathResult
+from ..._search.scratch import CALL_WORK, STEP_WORK, ScratchPool
+from ..sectors import SectorStore
+from .patchwork import Patchwork
+from .quick import QuickSearches
+from .reader import FREED_IN_A_STEP, Costs, Reader, SectorNotReadyError
+from .searching import SNAP
+from .table import Table
+
+KEYS_IN_A_STEP = 512
+
+
+class ChartSearches(QuickSearches):
+    def __init__(self, chart: "Chart", patchwork: Patchwork) -> None:
+        super().__init__(patchwork, chart.reader.hops, chart.costs, chart.store.lattice, SNAP)
+        self._chart = chart
+        self._take_up_table()
+
+    def step(self, work: int) -> int:
+        self._take_up_table()
+        return super().step(work)
+
+    def supply(self) -> Steps[None]:
+        if not (yield from self._chart.supply_missing()):
+            self.give_up()
+
+    def _take_up_table(self) -> None:
+        table = self._chart.table
+        if table is not None and table.hubs is not None:
+            self.use_table(table.hubs)
+
+
+class Chart:
+    """The sectors that any of them has met, and on even ground a table."""
+
+    def __init__(
+        self, store: SectorStore, pool: ScratchPool, reader: Reader, costs: Costs, patience: int
+    ) -> None:
+        """The reader waits for nothing. The table is begun after `patience` searches."""
+        self.store = store
+        self.reader = reader
+        self.costs = costs
+        self.table: Table | None = None
+        self.searches = 0
+        self._pool = pool
+        self._patience = patience
+        self._is_whole = False
+        self._is_retired = False
+        self._spare: ChartSearches | None = None
+
+    def kernel(self, *, for_worker: bool = False) -> ChartSearches:
+        """For a worker only once it is whole."""
+        patchwork = self.reader.patchwork
+        return ChartSearches(self, patchwork.fork() if for_worker else patchwork)
+
+    def search(self, query: Query) -> Steps[Finding | None]:
+        """None if it takes a search of its own, which can wait for sectors and end short."""
+        searches, self._spare = self._spare or self.kernel(), None
+        ends = np.array((query.start, query.goal), np.float64)
+        searches.begin(ends[:1], ends[1:])
+        allowance = self.reader.allowance
+        allowance.left = STEP_WORK
+        while not searches.has_results:
+            if query.timed_out:
+                return None
+            if searches.is_waiting:
+                yield from searches.supply()
+            if allowance.is_spent_by(allowance.left - searches.step(allowance.left) + CALL_WORK):
+                query.progress = searches.progress
+                yield None
+        results: list[PathResult] = []
+        while not searches.collect(results, 0, STEP_WORK) and searches.has_results:
+            yield None
+        if not self._is_retired:
+            self._spare = searches
+        if not results or (query.options.partial and not results[0]):
+            return None
+        (result,) = results
+        query.expanded += result.expanded
+        return Finding(
+            result.reason, result.cost, result.length, result.points, dict(result._crossings)
+        )
+
+    def expect(self, searches: int, group: Hashable) -> Steps[None]:
+        """Count them, and see to the table once enough have come."""
+        self.searches += searches
+        if self.table is not None and self.table.was_too_early:
+            self.table, self._patience = None, 2 * self.searches
+        is_even = not self.costs.may_vary and self.reader.hops is None
+        if self.table is None and is_even and self.searches >= self._patience:
+            self.table = Table(self.store.scheduler, self.reader.patchwork, self.make_whole())
+        if self.table is not None and self.table.hubs is None:
+            yield from self.table.work_for(searches, group)
+
+    def supply_missing(self) -> Steps[bool]:
+        """Returns whether it could."""
+        missing = self.reader.patchwork.missing
+        if self._is_whole or not (isinstance(missing, int) or self.store.is_resident(missing)):
+            return False
+        try:
+            yield from self.reader.supply_missing()
+        except SectorNotReadyError:
+            return False
+        return True
+
+    def make_whole(self) -> Steps[bool]:
+        """Add every sector that is there and every link's end. After that, it never changes."""
+        if self._is_whole:
+            return True
+        reader, store, version = self.reader, self.store, self.store.version
+        try:
+            for count, key in enumerate(list(store.sectors), 1):
+                if self._is_retired or store.version != version:
+                    return False
+                if store.is_resident(key):
+                    yield from reader.tile(key)
+                if count % KEYS_IN_A_STEP == 0:
+                    yield None
+            for end in range(0 if reader.hops is None else 2 * reader.hops.count):
+                yield from reader.supply(end)
+        except SectorNotReadyError:
+            return False
+        self._is_whole = not self._is_retired and store.version == version
+        return self._is_whole
+
+    def retire(self) -> None:
+        """Searches under way go on with it."""
+        self._is_retired, self._spare = True, None
+        if self.table is not None:
+            self.table.stop_building()
+
+    def __del__(self) -> None:
+        # Only now is it certain that no worker reads it.
+        if self.table is not None or len(self.reader.tiles) > 2 * FREED_IN_A_STEP:
+            table = () if self.table is None else self.table.dismantle()
+            self._pool.ruins.append(itertools.chain(table, self.reader.dismantle()))

@@ -1,0 +1,13 @@
+from typing import final
+
+from ..._geometry.loops import Loops
+from .sightlines import Sightlines
+
+@final
+class Hubs(Loops):
+    def __init__(self, sightlines: Sightlines) -> None: ...
+    @property
+    def is_abandoned(self) -> bool: ...
+    @property
+    def nbytes(self) -> int: ...
+    def shrink(self, blocks: int) -> bool: ...

@@ -1,0 +1,47 @@
+from libc.stdint cimport int64_t
+
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.nearest cimport Nearest, Reach
+from zeronav_async._navmesh.search.flood cimport Flood
+from zeronav_async._navmesh.search.lookup cimport Lookup
+from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
+from zeronav_async._navmesh.search.route cimport Route
+from zeronav_async._navmesh.search.windows cimport WindowSearch
+from zeronav_async._search.batching cimport Searches, Verdict
+
+cdef enum Stage:
+    LOCATING
+    TRYING_STRAIGHT
+    LOOKING_UP
+    TRACING_LOOKED_UP
+    SEARCHING
+    TRACING
+    TIDYING
+
+
+cdef class QuickSearches(Searches):
+    cdef Patchwork patchwork
+    cdef WindowSearch search
+    cdef Route route
+    cdef Flood flood
+    cdef Lookup lookup
+    cdef double sector_size
+    cdef Reach snap
+    cdef Point[2] given
+    cdef Place[2] ends
+    cdef Stage stage
+    cdef Verdict verdict
+    cdef Py_ssize_t work_until_flood
+    cdef bint is_flooding
+
+    cdef int begin_search(self, Point start, Point goal) except -1 nogil
+    cdef int seek(self) except -1 nogil
+    cdef int set_out(self) except -1 nogil
+    cdef int locate(self, Point point, Place* place) except -1 nogil
+    cdef int try_tile(self, int64_t x, int64_t z, Point point, Nearest* best, Place* place) except -1 nogil
+    cdef int look_up(self) except -1 nogil
+    cdef int begin_windows(self) except -1 nogil
+    cdef int search_windows(self) except -1 nogil
+    cdef int begin_route(self, Stage stage) except -1 nogil
+    cdef int trace(self) except -1 nogil
+    cdef int end_with(self, Verdict verdict) noexcept nogil

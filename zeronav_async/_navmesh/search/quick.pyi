@@ -1,0 +1,17 @@
+from typing_extensions import disjoint_base
+
+from ..._search.batching import Searches
+from ..._search.hops import Hops
+from ..config import Lattice
+from .hubs import Hubs
+from .patchwork import Patchwork
+from .reader import Costs, Reach
+
+@disjoint_base
+class QuickSearches(Searches):
+    def __init__(
+        self, patchwork: Patchwork, hops: Hops | None, costs: Costs, lattice: Lattice, snap: Reach
+    ) -> None: ...
+    @property
+    def progress(self) -> float: ...
+    def use_table(self, hubs: Hubs) -> None: ...

@@ -1,0 +1,13 @@
+from typing import final
+
+from ..._geometry.loops import Loops
+from .patchwork import Patchwork
+
+@final
+class Sightlines(Loops):
+    def __init__(self, patchwork: Patchwork, most_bytes: int) -> None: ...
+    @property
+    def bend_count(self) -> int: ...
+    @property
+    def is_abandoned(self) -> bool: ...
+    def shrink(self, blocks: int) -> bool: ...

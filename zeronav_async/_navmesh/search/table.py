@@ -1,0 +1,80 @@
+"""A table of the shortest ways on one chart. No answer needs it, and it changes none."""
+
+import itertools
+from collections.abc import Hashable, Iterator
+
+from ..._scheduling.job import Job, Priority, Steps
+from ..._scheduling.scheduler import Scheduler
+from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, Allowance
+from .hubs import Hubs
+from .patchwork import Patchwork
+from .sightlines import Sightlines
+
+MAX_TABLE_BYTES = 32 << 20
+SEARCHES_FOR_A_STEP = 2
+"""About so many searches gain from the table what one step of building it takes."""
+
+
+class Table:
+    """As a job's task, it builds itself."""
+
+    progress = 0.0
+
+    def __init__(self, scheduler: Scheduler, patchwork: Patchwork, filling: Steps[bool]) -> None:
+        """`filling` adds the whole mesh to the patchwork, and says whether it could."""
+        self.hubs: Hubs | None = None
+        self.was_too_early = False
+        self._scheduler = scheduler
+        self._parts: list[Sightlines | Hubs] = []
+        self._building: Steps[None] | None = self._build(patchwork, filling)
+        self._job: Job[None] | None = None
+
+    def work_for(self, searches: int, group: Hashable) -> Steps[None]:
+        """See that it is being built. A batch helps, for as long as the table would save it."""
+        yield from itertools.islice(self.steps(), searches // SEARCHES_FOR_A_STEP)
+        if self._building is None and self._job is not None:
+            self._scheduler.succeed(self._job, None)
+        elif self._building is not None and self._job is None:
+            self._job = self._scheduler.submit_task(
+                self, "path table", Priority.LOW, group, past_limits=True
+            )
+
+    def steps(self) -> Steps[None]:
+        """Whoever stops taking these leaves the rest to the others."""
+        for _ in self._building or ():
+            yield None
+
+    def ended(self, job: Job[None]) -> None:
+        self._job = None
+
+    def stop_building(self) -> None:
+        building, self._building = self._building, None
+        if building is not None:
+            building.close()
+        if self._job is not None:
+            self._job.cancel()
+
+    def dismantle(self) -> Iterator[None]:
+        """Once nothing reads it."""
+        self.hubs = None
+        while self._parts:
+            while self._parts[-1].shrink(BLOCKS_FREED_IN_A_STEP):
+                yield None
+            self._parts.pop()
+
+    def _build(self, patchwork: Patchwork, filling: Steps[bool]) -> Steps[None]:
+        try:
+            self.was_too_early = not (yield from filling)
+            if self.was_too_early:
+                return
+            allowance = Allowance()
+            self._parts.append(sightlines := Sightlines(patchwork, MAX_TABLE_BYTES))
+            yield from allowance.run(sightlines)
+            self._parts.append(hubs := Hubs(sightlines))
+            yield from allowance.run(hubs)
+            if hubs.is_abandoned:
+                yield from self.dismantle()
+            else:
+                self.hubs = hubs
+        finally:
+            self._building = None

@@ -11,6 +11,7 @@ import pytest
 
 import zeronav_async as zn
 from zeronav_async.formats import _compressed, load_osm
+from zeronav_async.formats._osm import streets
 
 from .samples import ENCODINGS, mutations
 
@@ -187,6 +188,14 @@ def test_what_real_extracts_hold(load, elements, expected):
 def test_places_may_be_written_into_the_way(load):
     inline = way(1, ['1" lat="50.001" lon="8.001', '2" lat="50" lon="8.002'])
     assert load(inline) == load(*NODES, way(1, [1, 2]))
+
+
+def test_a_file_too_large_for_the_store_of_nodes_reads_the_same(load, monkeypatch):
+    elements = [*WAYS, way(4, [4, 7, 99, 8, 9]), *reversed(NODES), node(5, 50.01, 8)]
+    stored = load(*elements)
+    monkeypatch.setattr(streets, "MAX_STORED_BYTES", 0)
+    assert load(*elements) == stored
+    assert len(stored.edges) == 5
 
 
 def test_a_very_long_way_is_divided(load):

@@ -1,6 +1,8 @@
 """What is kept of a file, and how osmium gets it out."""
 
-from collections.abc import Container
+import itertools
+import re
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from .._extras import imported
@@ -8,6 +10,10 @@ from .tags import CLASSES, is_area
 
 UNDEFINED = 2**31 - 1
 """What osmium holds for a coordinate that the file does not give."""
+MAX_STORED_BYTES = 1 << 26
+"""Of a file. The store takes some 50 bytes for each of its nodes, wanted or not."""
+
+_HIDDEN = re.compile(rb"""visible\s*=\s*["']false""")
 
 
 class Way(NamedTuple):
@@ -38,27 +44,65 @@ def imported_osmium() -> Any:
 def streets_in(data: bytes, kind: str, deleted: Container[tuple[str, int]] = ()) -> Streets:
     """Takes bytes, never a name: osmium fetches one that looks like a URL, and reads "-" as stdin.
 
-    Ways and nodes get a pass each, so their order does not matter. The location cache of osmium
-    would need the nodes first, and cannot hold negative ids.
+    The order of ways and nodes does not matter. One pass does for most files, and brings no node
+    into Python. What osmium's store of locations cannot hold or tell is read in further passes.
     """
     osmium = imported_osmium()
     source = osmium.io.FileBuffer(data, kind)
-    drivable = osmium.filter.TagFilter(*(("highway", name) for name in CLASSES))
+    store = None
+    if len(data) <= MAX_STORED_BYTES and not (kind == "osm" and _HIDDEN.search(data)):
+        store = osmium.index.create_map("sparse_mem_map")
     streets = Streets({}, {})
-    for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(drivable):
-        tags = dict(way.tags)
+    for way in _drivable_ways(source, store):
+        # Running off their end throws in C++, which takes longer than reading them all.
+        tags = dict(itertools.islice(way.tags, len(way.tags)))
         if not (way.deleted or ("way", way.id) in deleted or is_area(tags)):
-            nodes = []
-            for node in way.nodes:
-                nodes.append(node.ref)
-                # Overpass can write the places into the way, and leave out the nodes.
-                _note_place(streets, node.ref, node.location)
-            streets.ways[way.id] = Way(nodes, tags)
+            streets.ways[way.id] = Way([node.ref for node in way.nodes], tags)
     wanted = {node for way in streets.ways.values() for node in way.nodes}
-    for node in osmium.FileProcessor(source, osmium.osm.NODE):
-        if node.id in wanted and not (node.deleted or ("node", node.id) in deleted):
-            _note_place(streets, node.id, node.location)
+    standing = {node for node in wanted if ("node", node) not in deleted} if deleted else wanted
+    if store is not None and min(standing, default=0) >= 0:
+        _place_from_store(streets, sorted(standing), store)
+    else:
+        for node in osmium.FileProcessor(source, osmium.osm.NODE):
+            if node.id in standing and not node.deleted:
+                _note_place(streets, node.id, node.location)
+    if len(streets.places) < len(wanted):
+        _place_from_ways(streets, wanted - streets.places.keys(), source)
     return streets
+
+
+def _drivable_ways(source: Any, store: Any = None) -> Iterable[Any]:
+    """The nodes that go by meanwhile are put in `store`."""
+    osmium = imported_osmium()
+    if store is None:
+        ways = osmium.FileProcessor(source, osmium.osm.WAY)
+    else:
+        keeper = osmium.NodeLocationsForWays(store)
+        keeper.apply_nodes_to_ways = False
+        ways = osmium.FileProcessor(source, osmium.osm.NODE | osmium.osm.WAY).with_filter(keeper)
+        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+    drivable: Iterable[Any] = ways.with_filter(
+        osmium.filter.TagFilter(*(("highway", name) for name in CLASSES))
+    )
+    return drivable
+
+
+def _place_from_store(streets: Streets, nodes: Iterable[int], store: Any) -> None:
+    for node in nodes:
+        try:
+            location = store.get(node)
+        except KeyError:
+            continue
+        _note_place(streets, node, location)
+
+
+def _place_from_ways(streets: Streets, missing: set[int], source: Any) -> None:
+    """Overpass can write the places into the way, and leave out the nodes."""
+    for way in _drivable_ways(source):
+        if way.id in streets.ways and not missing.isdisjoint(streets.ways[way.id].nodes):
+            for node in way.nodes:
+                if node.ref in missing:
+                    _note_place(streets, node.ref, node.location)
 
 
 def parse_only(data: bytes, kind: str) -> None:

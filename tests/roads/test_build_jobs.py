@@ -37,6 +37,18 @@ def events_of(net):
     return events
 
 
+def test_an_event_lists_hundreds_of_ids_as_they_were_given(nav):
+    net = roads.RoadNetwork(nav)
+    ids = [2**63 + number if number % 2 else f"é{number}" for number in range(600)]
+    for row, id in enumerate(ids):
+        net.add_edge(net.add_node((0, 20 * row)), net.add_node((5, 20 * row)), id=id)
+    events = events_of(net)
+    nav.run_until(net.build())
+    nav.run_until(net.destroy())
+    assert events == [roads.Rebuilt(tuple(ids), (), ()), roads.Rebuilt((), tuple(ids), ())]
+    assert events[0].changed == events[1].removed == tuple(ids)
+
+
 def test_an_edit_redoes_only_what_it_reaches(nav):
     net = built(chain(nav, hills(size=480)))
     before, events = dict(net.surfaces()), events_of(net)

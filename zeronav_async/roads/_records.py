@@ -22,6 +22,8 @@ MAX_SECTIONS = 1_000_000
 MAX_JUNCTION_RADIUS = 200.0
 LEAST_LENGTH = 0.01
 MAX_LENGTH = 200_000.0
+FEW_POINTS = 32
+"""Plain Python measures so many sooner than NumPy starts."""
 
 _NO_POINTS: Points = np.empty((0, 3))
 
@@ -57,6 +59,9 @@ class EdgeRecord:
         (x, _, z), (far_x, _, far_z) = ends
         if not len(self.points):
             return math.hypot(far_x - x, far_z - z)
+        if len(self.points) <= FEW_POINTS and max(abs(far_x - x), abs(far_z - z)) >= LEAST_LENGTH:
+            corners = [(x, z), *self.points[:, ::2].tolist(), (far_x, far_z)]
+            return sum(map(math.dist, corners, corners[1:]))
         line = np.concatenate([[(x, z)], self.points[:, ::2], [(far_x, far_z)]])
         if np.abs(line - line[0]).max() < LEAST_LENGTH / 2:
             return 0.0

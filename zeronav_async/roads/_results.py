@@ -1,6 +1,7 @@
 """What a road network answers with."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
@@ -29,13 +30,26 @@ class BuildReport:
     warnings: tuple[str, ...] = attrs.field(repr=lambda warnings: f"<{len(warnings)}>")
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class Rebuilt:
     """The ids of the surfaces to fetch again and to drop, and boxes round the changed ground."""
 
-    changed: tuple[Id, ...]
-    removed: tuple[Id, ...]
+    # The tuples are made on first use. Those of a large network would not fit in a step.
+    _changed: Iterable[Id] = attrs.field(eq=tuple)
+    _removed: Iterable[Id] = attrs.field(eq=tuple)
     terrain_boxes: tuple[Box, ...]
+
+    @functools.cached_property
+    def changed(self) -> tuple[Id, ...]:
+        return tuple(self._changed)
+
+    @functools.cached_property
+    def removed(self) -> tuple[Id, ...]:
+        return tuple(self._removed)
+
+    def __repr__(self) -> str:
+        ids = f"changed={self.changed!r}, removed={self.removed!r}"
+        return f"Rebuilt({ids}, terrain_boxes={self.terrain_boxes!r})"
 
 
 class SurfaceKind(StrEnum):

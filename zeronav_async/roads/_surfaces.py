@@ -58,7 +58,9 @@ def surface_of(built: Built, slot: int) -> Surface:
     if isinstance(part, Junction):
         paved = (at for at in held(built.seats, slot).members if built.junction(at).is_paved)
         slots = sorted(paved, key=lambda at: id_order(built.junction(at).id)) or slots
-    pieces = [_arrays(built, at) for at in slots]
+    pieces: list[list[NDArray[Any]]] = [
+        list(held(built.parts, at).arrays(built.feet.get(at))) for at in slots
+    ]
     arrays = pieces[0] if len(pieces) == 1 else _joined(pieces)
     for array in arrays:
         array.setflags(write=False)
@@ -74,16 +76,6 @@ def surface_of(built: Built, slot: int) -> Surface:
         part.style.tint,
         json.loads(part.style.collider),
     )
-
-
-def _arrays(built: Built, slot: int) -> list[NDArray[Any]]:
-    arrays: list[NDArray[Any]] = list(held(built.parts, slot).arrays())
-    feet = built.feet.get(slot)
-    if feet is not None:
-        heights = np.frombuffer(feet)
-        vertices = arrays[0] = arrays[0].copy()
-        vertices[1 - 2 * len(heights) :: 2, 1] = heights
-    return arrays
 
 
 def _joined(pieces: list[list[NDArray[Any]]]) -> list[NDArray[Any]]:

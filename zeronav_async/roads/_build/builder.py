@@ -13,7 +13,6 @@ from ..._scheduling.scheduler import Scheduler
 from ..._scheduling.signals import Signal
 from .._index import Index
 from .._model import Layout, Model
-from .._records import Id
 from .._results import BuildReport, Rebuilt
 from .._shape.junction import Junction
 from .._shape.pavement import Memo
@@ -21,11 +20,11 @@ from .._terrain import Terrain
 from .built import Built, held
 from .conforming import conform
 from .draft import Draft
+from .ids import Ids
 from .shaping import shape
 from .tidying import Tidier
 
 SLOT_WORK = 300
-IDS_IN_A_STEP = 2048
 MAX_PLACES = 32
 """Live paths are told of so many places. More are merged."""
 
@@ -161,12 +160,11 @@ class BuildTask:
             boxes.append(Box(*bounds))
             if draft.pace.is_spent_by(3 * SLOT_WORK):
                 yield None
-        event = Rebuilt((yield from _frozen(changed)), (yield from _frozen(removed)), tuple(boxes))
         builder.built, builder.is_standing = draft.after, self.builds
         for land, layer in draft.after.layers.items():
             land.lay(builder.key, layer if self.builds else None, reshaped[land].tiles)
         builder.tidier.discard(draft.before, draft.after, self._edited(draft))
-        builder.rebuilt._emit(event)
+        builder.rebuilt._emit(Rebuilt(changed, removed, tuple(boxes)))
         for follower in list(builder.followers) if places else ():
             follower.roads_changed(places)
 
@@ -179,7 +177,7 @@ def _owner(built: Built, slot: int) -> int | None:
     return held(built.seats, slot).host if part.is_paved else None
 
 
-def _list_surfaces(draft: Draft) -> Steps[tuple[list[Id], list[Id]]]:
+def _list_surfaces(draft: Draft) -> Steps[tuple[Ids, Ids]]:
     """Returns the ids of those that are new or changed, and of those that are gone."""
     before, after = draft.before, draft.after
     owners = draft.slots()
@@ -187,7 +185,7 @@ def _list_surfaces(draft: Draft) -> Steps[tuple[list[Id], list[Id]]]:
         owners.update(at for built in (before, after) if (at := _owner(built, slot)) is not None)
         if draft.pace.is_spent_by(SLOT_WORK):
             yield None
-    changed, removed = [], []
+    changed, removed = Ids(), Ids()
     for slot in owners:
         was_shown, is_shown = before.surfaces.get(slot) is not None, _owner(after, slot) == slot
         after.surfaces.put(slot, Memo() if is_shown else None)
@@ -201,17 +199,6 @@ def _list_surfaces(draft: Draft) -> Steps[tuple[list[Id], list[Id]]]:
         if draft.pace.is_spent_by(SLOT_WORK):
             yield None
     return changed, removed
-
-
-def _frozen(ids: list[Id]) -> Steps[tuple[Id, ...]]:
-    """Each pass over thousands of them misses the cache as often, and so is a step of its own."""
-    if ids:
-        yield None
-    frozen = tuple(ids)
-    while ids:
-        yield None
-        del ids[-IDS_IN_A_STEP:]
-    return frozen
 
 
 def _places_of(draft: Draft) -> Steps[list[Bounds]]:

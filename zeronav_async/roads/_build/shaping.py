@@ -172,4 +172,8 @@ def _install(draft: Draft, part: Pavement) -> Steps[None]:
     while work:
         if draft.pace.is_spent_by(work):
             yield None
+        while not draft.index.has_room:
+            yield None
+            draft.index.grow()
+            yield None
         work = draft.index.add(part)

@@ -15,7 +15,8 @@ from .._shape.pavement import Pavement
 from .._table import Table
 from .built import Built
 
-ITEM_WORK = 60
+SLOT_WORK = 60
+ITEM_WORK = 250  # Mostly the allocator's, which files what is freed by its size.
 PAGE_WORK = 400
 TILE_WORK = 400
 
@@ -65,7 +66,7 @@ class Tidier:
                 item = items.pop()
                 work = ITEM_WORK
                 if isinstance(item, Pavement):
-                    work += 200 + item.triangle_count // 4
+                    work += 300 + item.triangle_count // 4
                     while dropping := self._index.drop(item):
                         yield dropping
                 del item
@@ -75,7 +76,7 @@ class Tidier:
         for slot in slots:
             if slot < self._model.slot_count and built.layout.records.get(slot) is None:
                 self._model.release(slot)
-            yield ITEM_WORK
+            yield SLOT_WORK
 
     @staticmethod
     def _write_heights(land: Land) -> Iterator[int]:

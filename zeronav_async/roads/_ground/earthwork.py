@@ -6,7 +6,7 @@ Points here are in the terrain's axes: X and Z in metres from the ring's first t
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, NAN, ceil, fabs, floor, isnan, llround, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, floor, isnan, llround, sqrt
 from cython.cimports.zeronav_async._geometry.box_tree import branch_at
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
@@ -19,15 +19,29 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     merged,
     overlaps,
 )
-from cython.cimports.zeronav_async._geometry.vectors import cross, dot, minus
+from cython.cimports.zeronav_async._geometry.vectors import dot
 from cython.cimports.zeronav_async.roads._ground.earthwork import (
     BLENDING,
     CLEARING,
     GATHERING,
+    KEPT_CORNERS,
     REACHING,
     SIDE,
-    Texel,
     Window,
+)
+from cython.cimports.zeronav_async.roads._ground.half_cells import (
+    LEAST_EXCESS,
+    TOUCHING,
+    Texel,
+    clip,
+    excess_over,
+    find_corners,
+    give_way,
+    in_half_cell,
+    lies_beside,
+    margin_of,
+    mark_as_bed,
+    rise_of,
 )
 from cython.cimports.zeronav_async.roads._ground.heightfield import (
     TILE,
@@ -42,7 +56,6 @@ from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._table import Table
 
 VERGE_SHARE = cython.declare(cython.double, 0.4)  # Of the falloff. At most it is a cell's diagonal.
-SLIGHT_EXCESS = cython.declare(cython.double, 0.05)
 COARSE_DIAGONAL = cython.declare(cython.double, 8)  # Such a cell is wider than most roads.
 WORK_IN_A_TURN = cython.declare(cython.int, 400)
 FIXED_POINT = cython.declare(cython.double, 1 << 20)
@@ -87,7 +100,8 @@ class Earthwork(Loops):
     def finish(self, old: Tile | None) -> tuple:
         """Make `tile`. Returns how many texels differ from `old`, and the bounds of that ground."""
         tile: Tile = Tile()
-        changed, is_shaped = 0, False
+        changed: cython.int = 0
+        is_shaped: cython.bint = False
         box = Bounds(Point(INFINITY, INFINITY, INFINITY), Point(-INFINITY, -INFINITY, -INFINITY))
         for place in range(TILE * TILE):
             column, row = place % TILE + 1, place // TILE + 1
@@ -99,7 +113,8 @@ class Earthwork(Loops):
             is_shaped |= not isnan(tile.heights[place])
             changed += height != before
             # Where a bed comes or goes, another network's cut or fill may show or be hidden.
-            if height != before or texel.is_bed != (old is not None and old.is_bed[place]):
+            was_bed: cython.bint = old is not None and old.is_bed[place] != 0
+            if height != before or texel.is_bed != was_bed:
                 x, z = self.left + column, self.top + row
                 box = merged(
                     box, bounds_round(Point(x - 1, height, z - 1), Point(x + 1, before, z + 1))
@@ -150,7 +165,11 @@ class Earthwork(Loops):
         triangles: cython.int = patch.triangles_end - first_triangle
         count: cython.int = triangles + (patch.rim_end - first_side) * (self.phase == REACHING)
         corners = cython.declare(Point[3])
-        work: cython.int = 1
+        work: cython.int = 6
+        if self.done_in_patch == 0:
+            self.done_in_patch = self.first_that_counts(entry, triangles, count)
+            for kept in range(KEPT_CORNERS):
+                self.corners[kept].vertex = -1
         while self.done_in_patch < count and work < WORK_IN_A_TURN:
             place = self.done_in_patch
             self.done_in_patch += 1
@@ -159,23 +178,43 @@ class Earthwork(Loops):
                 work += self.reach_from(entry.pavement, side.a, side.b)
                 continue
             triangle = cython.cast(Pavement, entry.pavement).top[first_triangle + place]
-            corners[0] = self.bed_under(entry.pavement, triangle.a)
-            corners[1] = self.bed_under(entry.pavement, triangle.b)
-            corners[2] = self.bed_under(entry.pavement, triangle.c)
-            work += self.cover(corners) if self.phase == REACHING else self.clear_under(corners)
+            if self.phase == REACHING:
+                corners[0] = self.bed_under(entry.pavement, triangle.a)
+                corners[1] = self.bed_under(entry.pavement, triangle.b)
+                corners[2] = self.bed_under(entry.pavement, triangle.c)
+                work += self.cover(corners)
+            else:
+                work += self.clear_triangle(entry.pavement, triangle)
         if self.done_in_patch < count:
             self.index -= 1
         else:
             self.done_in_patch = 0
         return work
 
-    def bed_under(self, pavement, vertex):
+    def first_that_counts(self, entry, triangles, count):
+        """Most patches lie beside a fine tile, or between the texels of a coarse one."""
+        bounds = cython.cast(Pavement, entry.pavement).patches[entry.patch].bounds
+        bounds.low.y -= cython.cast(Pavement, entry.pavement).bed
+        bounds = mapped_bounds(cython.address(self.sheet.to_grid), grown(bounds, 1e-3))
+        low, high, step_x, step_z = bounds.low, bounds.high, self.sheet.step_x, self.sheet.step_z
+        bounds.low = Point((low.x - self.left) * step_x, 0, (low.z - self.top) * step_z)
+        bounds.high = Point((high.x - self.left) * step_x, 0, (high.z - self.top) * step_z)
+        if self.phase == CLEARING:
+            return count if is_empty(self.window_round(bounds, self.diagonal)) else 0
+        if not is_empty(self.window_round(bounds, 0)):
+            return 0
+        falloff = cython.cast(Pavement, entry.pavement).falloff
+        return count if is_empty(self.window_round(bounds, falloff)) else triangles
+
+    def bed_in_cells(self, pavement, vertex):
         at = cython.cast(Pavement, pavement).vertices[vertex]
         at.y -= cython.cast(Pavement, pavement).bed
         at = mapped(cython.address(self.sheet.to_grid), at)
-        return Point(
-            (at.x - self.left) * self.sheet.step_x, at.y, (at.z - self.top) * self.sheet.step_z
-        )
+        return Point(at.x - self.left, at.y, at.z - self.top)
+
+    def bed_under(self, pavement, vertex):
+        at = self.bed_in_cells(pavement, vertex)
+        return Point(at.x * self.sheet.step_x, at.y, at.z * self.sheet.step_z)
 
     def rise_at(self, pavement, vertex):
         """Of the surface, for each metre along X and Z."""
@@ -196,10 +235,10 @@ class Earthwork(Loops):
         low, high, margin = bounds.low, bounds.high, margin + 1e-9
         step_x, step_z = self.sheet.step_x, self.sheet.step_z
         return Window(
-            whole(ceil((low.x - margin) / step_x), self.extent.left, SIDE),
-            whole(floor((high.x + margin) / step_x), -1, self.extent.right),
-            whole(ceil((low.z - margin) / step_z), self.extent.top, SIDE),
-            whole(floor((high.z + margin) / step_z), -1, self.extent.bottom),
+            -floor_within((margin - low.x) / step_x, -SIDE, -self.extent.left),
+            floor_within((high.x + margin) / step_x, -1, self.extent.right),
+            -floor_within((margin - low.z) / step_z, -SIDE, -self.extent.top),
+            floor_within((high.z + margin) / step_z, -1, self.extent.bottom),
         )
 
     def cover(self, corners):
@@ -223,7 +262,7 @@ class Earthwork(Loops):
         falloff = cython.cast(Pavement, pavement).falloff
         a, b = self.bed_under(pavement, first), self.bed_under(pavement, last)
         window = self.window_round(bounds_round(a, b), falloff)
-        if window.left > window.right or window.top > window.bottom:
+        if is_empty(window):
             return 4
         verge, length = min(self.diagonal, VERGE_SHARE * falloff), flat_distance(a, b)
         early, late = self.rise_at(pavement, first), self.rise_at(pavement, last)
@@ -262,50 +301,107 @@ class Earthwork(Loops):
                 texel.height = bed + (texel.base - bed) * eased(texel.share)
         return SIDE
 
+    def corner_at(self, pavement, vertex):
+        texels = cython.declare(cython.pointer[Texel][3])
+        corner = self.corners + vertex % KEPT_CORNERS
+        if corner.vertex != vertex:
+            corner.at = at = self.bed_in_cells(pavement, vertex)
+            corner.column = floor_within(at.x, self.extent.left, self.extent.right - 1)
+            corner.row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
+            corner.is_lower = at.z - corner.row > at.x - corner.column
+            corner.half_cell = 2 * (corner.row * SIDE + corner.column) + corner.is_lower
+            bed = in_half_cell(at, corner.column, corner.row, corner.is_lower)
+            if margin_of(bed) <= TOUCHING:
+                corner.half_cell = -1
+            find_corners(
+                self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels
+            )
+            corner.vertex, corner.is_clear = vertex, excess_over(texels, bed) <= LEAST_EXCESS
+        return corner
+
+    def clear_triangle(self, pavement, triangle):
+        """On coarse ground most lie within one half cell, and need no clipping."""
+        vertices = cython.declare(cython.int[3], [triangle.a, triangle.b, triangle.c])
+        points = cython.declare(Point[3])
+        texels = cython.declare(cython.pointer[Texel][3])
+        first = self.corner_at(pavement, triangle.a)[0]
+        is_inside: cython.bint = first.half_cell >= 0
+        is_clear: cython.bint = True
+        for place in range(3):
+            corner = self.corner_at(pavement, vertices[place])
+            points[place] = corner.at
+            is_inside &= corner.half_cell == first.half_cell
+            is_clear &= corner.is_clear
+        if not is_inside:
+            return self.clear_under(points)
+        find_corners(self.texels + first.row * SIDE + first.column, SIDE, first.is_lower, texels)
+        mark_as_bed(texels)
+        if is_clear:
+            return 2
+        for place in range(3):
+            points[place] = in_half_cell(points[place], first.column, first.row, first.is_lower)
+        rise = rise_of(points)
+        for place in range(3):
+            give_way(texels, points[place], rise, self.diagonal > COARSE_DIAGONAL)
+        return 6
+
     def clear_under(self, corners):
-        bounds = bounds_of_three(corners)
-        bounds.low.x, bounds.low.z = (
-            bounds.low.x - self.sheet.step_x,
-            bounds.low.z - self.sheet.step_z,
-        )
-        cells = self.window_round(bounds, -2e-9)
-        work: cython.int = 4
-        row: cython.int
-        column: cython.int
-        for row in range(cells.top, min(cells.bottom + 1, self.extent.bottom)):
-            for column in range(cells.left, min(cells.right + 1, self.extent.right)):
-                work += self.clear_half_cell(corners, column, row, False)
-                work += self.clear_half_cell(corners, column, row, True)
+        """Of a triangle that is given in cells. A cell that it only touches is left alone."""
+        bounds, extent = grown(bounds_of_three(corners), -TOUCHING), self.extent
+        left = floor_within(bounds.low.x, extent.left, SIDE)
+        right = floor_within(bounds.high.x, -1, extent.right - 1)
+        top = floor_within(bounds.low.z, extent.top, SIDE)
+        bottom = floor_within(bounds.high.z, -1, extent.bottom - 1)
+        # Which side of a cell's diagonal each corner lies on, but for the cell's own place.
+        a, b, c = corners[0], corners[1], corners[2]
+        least, most = min(a.x - a.z, b.x - b.z, c.x - c.z), max(a.x - a.z, b.x - b.z, c.x - c.z)
+        work: cython.int = 2
+        for row in range(top, bottom + 1):
+            for column in range(left, right + 1):
+                if left < right and top < bottom and lies_beside(corners, column, row):
+                    work += 1
+                    continue
+                if most >= column - row - TOUCHING:
+                    work += self.clear_half_cell(corners, column, row, False)
+                if least <= column - row + TOUCHING:
+                    work += self.clear_half_cell(corners, column, row, True)
         return work
 
     def clear_half_cell(self, corners, column, row, is_lower):
         """Where it overlaps a road's triangle, its corners above the bed give way."""
         texels = cython.declare(cython.pointer[Texel][3])
-        texels[0] = cython.address(self.texels[row * SIDE + column])
-        texels[1], texels[2] = texels[0] + (SIDE if is_lower else 1), texels[0] + SIDE + 1
-        # X and Z become the shares of the second corner and the third.
+        find_corners(self.texels + row * SIDE + column, SIDE, is_lower, texels)
         overlap = cython.declare(Point[8])
         for corner in range(3):
-            across = corners[corner].x / self.sheet.step_x - column
-            down = corners[corner].z / self.sheet.step_z - row
-            overlap[corner] = Point(across - down, corners[corner].y, down)
-            if is_lower:
-                overlap[corner] = Point(down - across, corners[corner].y, across)
+            overlap[corner] = in_half_cell(corners[corner], column, row, is_lower)
         rise = rise_of(overlap)
         count: cython.int = clip(
             overlap, clip(overlap, clip(overlap, 3, 1, 0, 0), 0, 1, 0), -1, -1, 1
         )
+        if count:
+            mark_as_bed(texels)
         for corner in range(count):
             give_way(texels, overlap[corner], rise, self.diagonal > COARSE_DIAGONAL)
-        return 2 + 2 * count
+        return 3 + 2 * count
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def whole(value: cython.double, low: cython.int, high: cython.int) -> cython.int:
-    return cython.cast(cython.int, clamped(value, low, high))
+def floor_within(value: cython.double, low: cython.int, high: cython.int) -> cython.int:
+    """It spares the call that `floor` is on most processors."""
+    value = clamped(value, low, high)
+    whole = cython.cast(cython.int, value)
+    return whole - (value < whole)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_empty(window: Window) -> cython.bint:
+    return window.left > window.right or window.top > window.bottom
 
 
 @cython.cfunc
@@ -335,86 +431,3 @@ def note_side(
         weight = floor(length * ((1 - share) / (share + 0.1)) ** 2 * FIXED_POINT + 0.5)
         texel.weights += llround(weight)
         texel.weighted += llround(weight * bed)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def clip(
-    polygon: cython.pointer[Point],
-    count: cython.int,
-    x: cython.double,
-    z: cython.double,
-    rest: cython.double,
-) -> cython.int:
-    """Keep the part of a convex polygon where a linear function is not negative."""
-    values = cython.declare(cython.double[8])
-    inside: cython.int = 0
-    for index in range(count):
-        values[index] = polygon[index].x * x + polygon[index].z * z + rest
-        inside += values[index] >= 0
-    if inside in (0, count):
-        return inside
-    kept = cython.declare(Point[16])
-    inside = 0
-    for index in range(count):
-        after: cython.int = index + 1 if index + 1 < count else 0
-        if values[index] >= 0:
-            kept[inside], inside = polygon[index], inside + 1
-        if (values[index] >= 0) != (values[after] >= 0):
-            share = values[index] / (values[index] - values[after])
-            kept[inside], inside = between(polygon[index], polygon[after], share), inside + 1
-    inside = min(inside, 8)
-    for index in range(inside):
-        polygon[index] = kept[index]
-    return inside
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def rise_of(corners: cython.pointer[Point]) -> Point:
-    """Of a triangle's plane, along X and along Z."""
-    normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]))
-    return Point(-normal.x / normal.y, 0, -normal.z / normal.y) if normal.y else Point(0, 0, 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def lowerings(weights: Point, shares: Point, excess: cython.double) -> Point:
-    """Of three corners, in proportion to their weights, that lower a point by `excess`."""
-    weights = Point(max(weights.x, 0), max(weights.y, 0), max(weights.z, 0))
-    scale = excess / dot(weights, shares)
-    return Point(weights.x * scale, weights.y * scale, weights.z * scale)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def give_way(
-    texels: cython.pointer[cython.pointer[Texel]], bed: Point, rise: Point, is_coarse: cython.bint
-) -> cython.void:
-    """Lower a triangle to a point of the bed, by the lesser of two ways.
-
-    The wall of a cutting gives way where it is high, which spares the bed. Elsewhere the nearest
-    corners do, or a road that grazed a large triangle would level a hill at its far corner.
-    """
-    texels[0].is_bed = texels[1].is_bed = texels[2].is_bed = True
-    shares = Point(fabs(1 - bed.x - bed.z), fabs(bed.x), fabs(bed.z))
-    heights = Point(texels[0].height - bed.y, texels[1].height - bed.y, texels[2].height - bed.y)
-    excess = dot(heights, shares)
-    if excess <= 1e-7:
-        return
-    least = lowerings(shares if is_coarse or excess < SLIGHT_EXCESS else heights, shares, excess)
-    first = -dot(rise, bed)
-    other = lowerings(minus(heights, Point(first, first + rise.x, first + rise.z)), shares, excess)
-    if other.x + other.y + other.z < least.x + least.y + least.z:
-        least = other
-    texels[0].lowering = max(texels[0].lowering, least.x)
-    texels[1].lowering = max(texels[1].lowering, least.y)
-    texels[2].lowering = max(texels[2].lowering, least.z)

@@ -78,7 +78,7 @@ class Footing(Loops):
 
     def __init__(self, pavement: Pavement, ground: Ground):
         self.pavement, self.ground = pavement, ground
-        self.posts = (pavement.vertices.size() - pavement.top_vertices) // 2
+        self.posts = pavement.posts.size()
         self.room = PyBytes_FromStringAndSize(cython.NULL, 8 * self.posts)
         self.depths = cython.cast(cython.p_double, PyBytes_AS_STRING(self.room))
 
@@ -88,7 +88,7 @@ class Footing(Loops):
 
     def begin_phase(self):
         if self.phase == WALLS:
-            return self.pavement.walls.size() // 2
+            return self.pavement.walls.size()
         if self.phase == POSTS or (self.phase == FEET and self.is_needed):
             return self.posts
         return -1
@@ -104,17 +104,15 @@ class Footing(Loops):
             post = self.post(index)
             # To the millimetre, which hides rounding that depends on earlier builds.
             foot = floor((post.y - self.depths[index]) * 1000 + 0.3) / 1000 - BURIED
-            self.depths[index] = foot if self.depths[index] else post[1].y
+            self.depths[index] = foot if self.depths[index] else post.y - self.pavement.skirt
         return 1 + self.ground.work_done - work
 
     def post(self, number):
-        return self.pavement.vertices.data() + self.pavement.top_vertices + 2 * number
+        return self.pavement.vertices.data() + self.pavement.posts[number].vertex
 
     def follow_wall(self, number):
         """The ground may dip between two posts, and is lowest where its triangles meet."""
-        wall = self.pavement.walls[2 * number]
-        first: cython.size_t = (wall.a - self.pavement.top_vertices) // 2
-        last: cython.size_t = (wall.b - self.pavement.top_vertices) // 2
+        first, last = self.pavement.walls[number].a, self.pavement.walls[number].b
         start, end = self.post(first)[0], self.post(last)[0]
         share = self.ground.next_crease(start, end, 0)
         while share < 1:

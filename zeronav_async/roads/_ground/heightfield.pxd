@@ -24,6 +24,11 @@ cdef struct Sheet:
     double low, high  # No height lies outside them.
     int first_layer, layers
 
+cdef struct Quad:  # One cell, and the heights of its corners by row.
+    const Sheet* sheet
+    int left, top
+    double heights[4]
+
 
 @cython.final
 cdef class Tile:
@@ -44,6 +49,7 @@ cdef class Ground:
     cdef vector[Sheet] sheets
     cdef vector[void*] layers
     cdef Py_ssize_t work_done
+    cdef Quad last_cell
 
     cdef double height(self, double x, double z) noexcept nogil
     cdef double height_nearby(self, double x, double z) noexcept nogil

@@ -1,7 +1,7 @@
 """The triangles that terrains draw, and their height over a point of the world."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fmax, fmin, isnan
+from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fmax, isnan
 from cython.cimports.zeronav_async._geometry.shapes import Point, Span, clip, distance, point_of
 from cython.cimports.zeronav_async.roads._ground.heightfield import TILE, Affine, mapped
 from cython.cimports.zeronav_async.roads._table import Table, item_in
@@ -59,7 +59,10 @@ class Heightfield:
 @cython.no_gc
 @cython.cclass
 class Ground:
-    """Heightfields, each with the layers of tiles that lie on it. The highest field counts."""
+    """Heightfields, each with the layers of tiles that lie on it. The highest field counts.
+
+    No layer may change once it has been asked for a height.
+    """
 
     def __init__(self, fields):
         self.kept = []
@@ -115,7 +118,8 @@ class Ground:
                 highest = fmax(highest, self.first_hit(sheet, at))
             elif is_within(at.x, sheet.columns) and is_within(at.z, sheet.rows):
                 at.y = self.drawn(sheet, at.x, at.z)
-                highest = fmax(highest, mapped(cython.address(sheet.to_world), at).y)
+                height = mapped(cython.address(sheet.to_world), at).y
+                highest = highest if highest > height else height
         return highest
 
     def height_nearby(self, x, z):
@@ -137,30 +141,35 @@ class Ground:
         return height
 
     def next_crease(self, start, end, share):
-        """The next share of a line, after this one, at which it passes to another triangle."""
+        """The next share of a line, after this one, at which it passes to another triangle.
+
+        Beyond its end, that may be infinity.
+        """
         least = INFINITY
         for index in range(self.sheets.size()):
             to_grid = cython.address(self.sheets[index].to_grid)
             first, last = mapped(to_grid, start), mapped(to_grid, end)
-            back = Point(first.x - last.x, 0, first.z - last.z)
-            least = min(least, to_crease(along(first, back, -share), back))
+            if not (share == 0 and share_a_triangle(first, last)):
+                back = Point(first.x - last.x, 0, first.z - last.z)
+                least = min(least, to_crease(along(first, back, -share), back))
             self.work_done += 1
         return share + least
 
     def texel(self, sheet, column, row):
         """Of several networks the lowest bed wins. Beside the beds, cut and fill add up."""
         base = sheet.base[cython.cast(cython.size_t, row) * sheet.columns + column]
-        bed, cut, fill = NAN, base, base
+        bed, cut, fill = INFINITY, base, base
         number = row // TILE * sheet.tiles_across + column // TILE
         for index in range(sheet.first_layer, sheet.first_layer + sheet.layers):
             tile = item_in(cython.cast(Table, self.layers[index]), number)
             if tile != cython.NULL:
                 place = row % TILE * TILE + column % TILE
                 height = cython.cast(Tile, tile).heights[place]
-                if cython.cast(Tile, tile).is_bed[place]:
-                    bed = fmin(bed, height)
-                cut, fill = fmin(cut, height), fmax(fill, height)
-        if not isnan(bed):
+                if cython.cast(Tile, tile).is_bed[place] and height < bed:
+                    bed = height
+                # A NaN fails both tests.
+                cut, fill = (height if height < cut else cut), (height if height > fill else fill)
+        if bed < INFINITY:
             return bed
         return fill if cut == base else cut + (fill - base)
 
@@ -169,12 +178,15 @@ class Ground:
         left: cython.int = min(max(cython.cast(cython.int, column), 0), sheet.columns - 2)
         top: cython.int = min(max(cython.cast(cython.int, row), 0), sheet.rows - 2)
         across, down = column - left, row - top
-        first, last = self.texel(sheet, left, top), self.texel(sheet, left + 1, top + 1)
+        cell = cython.address(self.last_cell)  # Most questions follow a road.
+        if cell.sheet != sheet or cell.left != left or cell.top != top:
+            cell.sheet, cell.left, cell.top = sheet, left, top
+            for corner in range(4):
+                cell.heights[corner] = self.texel(sheet, left + corner % 2, top + corner // 2)
+        first, last = cell.heights[0], cell.heights[3]
         if across >= down:
-            middle = self.texel(sheet, left + 1, top)
-            return first + (middle - first) * across + (last - middle) * down
-        middle = self.texel(sheet, left, top + 1)
-        return first + (middle - first) * down + (last - middle) * across
+            return first + (cell.heights[1] - first) * across + (last - cell.heights[1]) * down
+        return first + (cell.heights[2] - first) * down + (last - cell.heights[2]) * across
 
     def first_hit(self, sheet, origin):
         """Of the world's plumb line through `origin`, which runs aslant in a tilted terrain."""
@@ -215,6 +227,18 @@ def affine_of(columns) -> Affine:
 @cython.exceptval(check=False)
 def is_within(place: cython.double, count: cython.int) -> cython.bint:
     return -BORDER <= place <= count - 1 + BORDER
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def share_a_triangle(a: Point, b: Point) -> cython.bint:
+    if not (0 <= a.x < 1e9 and 0 <= a.z < 1e9):
+        return False
+    left, top = cython.cast(cython.int, a.x), cython.cast(cython.int, a.z)
+    across, down = b.x - left, b.z - top
+    return 0 <= across < 1 and 0 <= down < 1 and (across > down) == (a.x - left > a.z - top)
 
 
 @cython.cfunc

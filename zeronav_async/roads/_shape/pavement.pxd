@@ -15,6 +15,10 @@ cdef struct Corners:
 cdef struct Side:  # A piece of the top's outline.
     int a, b
 
+cdef struct Post:  # Of the skirt. It takes a seventh of the memory of the two vertices that it stands for.
+    int vertex
+    float outward_x, outward_z
+
 cdef struct Patch:  # What the spatial index holds. Its triangles and sides follow the last patch's.
     Bounds bounds
     int triangles_end, rim_end
@@ -23,14 +27,15 @@ cdef struct Patch:  # What the spatial index holds. Its triangles and sides foll
 
 @cython.no_gc
 cdef class Pavement:
-    cdef vector[Point] vertices  # The top's, then a pair for each post of the skirt.
+    cdef vector[Point] vertices  # Of the top.
     cdef vector[Normal] normals
     cdef vector[Uv] uvs
     cdef vector[Corners] top
-    cdef vector[Corners] walls
+    cdef vector[Post] posts
+    cdef vector[Side] walls  # Between two posts.
     cdef vector[Side] rim
     cdef vector[Patch] patches
-    cdef size_t top_vertices, indexed
+    cdef size_t indexed
     cdef double bed, falloff, skirt, uv_scale
     cdef readonly bint conforms
     cdef readonly int slot

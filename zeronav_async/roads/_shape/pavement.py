@@ -2,10 +2,18 @@
 
 import cython
 import numpy as np
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, merged
 from cython.cimports.zeronav_async.roads._shape.frames import unit, xyz
-from cython.cimports.zeronav_async.roads._shape.pavement import Corners, Normal, Patch, Uv
+from cython.cimports.zeronav_async.roads._shape.pavement import (
+    Corners,
+    Normal,
+    Patch,
+    Post,
+    Side,
+    Uv,
+)
 
 LEAST_AREA = cython.declare(cython.double, 1e-8)
 
@@ -36,16 +44,30 @@ class Pavement:
             bounds = merged(bounds, self.patches[index].bounds)
         return xyz(bounds.low), xyz(bounds.high)
 
-    def arrays(self) -> tuple:
-        """Vertices, top, normals, uvs and walls, read-only and not copied."""
-        count = self.vertices.size()
-        return (
-            viewed(self, self.vertices.data(), count, 3, np.float64),
-            viewed(self, self.top.data(), self.top.size(), 3, np.int32),
-            viewed(self, self.normals.data(), count, 3, np.float32),
-            viewed(self, self.uvs.data(), count, 2, np.float32),
-            viewed(self, self.walls.data(), self.walls.size(), 3, np.int32),
-        )
+    def arrays(self, feet: bytes | None = None) -> tuple:
+        """Vertices, top, normals, uvs and walls. Each post adds its head and its foot to the top's.
+
+        `feet` has their heights as doubles, if they are not all as far down as the setting says.
+        """
+        count, posts = self.vertices.size(), self.posts.size()
+        if feet is not None and len(feet) != posts * cython.sizeof(cython.double):
+            raise ValueError("these are the feet of another skirt")
+        vertices: cython.double[:, ::1] = np.empty((count + 2 * posts, 3))
+        normals: cython.float[:, ::1] = np.empty((count + 2 * posts, 3), np.float32)
+        uvs: cython.float[:, ::1] = np.empty((count + 2 * posts, 2), np.float32)
+        for row in range(count + 2 * posts):
+            post = self.posts.data() + (row - count) // 2 if row >= count else cython.NULL
+            source: cython.size_t = post.vertex if post else row
+            at, normal = self.vertices[source], self.normals[source]
+            if post:
+                normal = Normal(post.outward_x, 0, post.outward_z)
+            if post and (row - count) % 2:
+                at.y = at.y - self.skirt if feet is None else height_in(feet, (row - count) // 2)
+            vertices[row, 0], vertices[row, 1], vertices[row, 2] = at.x, at.y, at.z
+            normals[row, 0], normals[row, 1], normals[row, 2] = normal.x, normal.y, normal.z
+            uvs[row, 0], uvs[row, 1] = self.uvs[source].across, self.uvs[source].along
+        top = viewed(self, self.top.data(), self.top.size(), 3, np.int32)
+        return vertices.base, top, normals.base, uvs.base, wall_triangles(self)
 
     def add_vertex(self, at, normal, across, along):
         self.vertices.push_back(at)
@@ -61,16 +83,13 @@ class Pavement:
         return True
 
     def add_post(self, vertex, outward):
-        """A vertex of the top once more, with a wall's normal, and the foot below it."""
-        at, uv = self.vertices[vertex], self.uvs[vertex]
-        post = self.add_vertex(at, outward, uv.across, uv.along)
-        self.add_vertex(Point(at.x, at.y - self.skirt, at.z), outward, uv.across, uv.along)
-        return post
+        """Below a vertex of the top. `outward` is level."""
+        self.posts.push_back(Post(vertex, outward.x, outward.z))
+        return self.posts.size() - 1
 
     def add_wall(self, left_post, right_post):
         """Left and right as one sees them from the surface."""
-        self.walls.push_back(Corners(left_post, right_post, left_post + 1))
-        self.walls.push_back(Corners(right_post, right_post + 1, left_post + 1))
+        self.walls.push_back(Side(left_post, right_post))
         return 0
 
     def add_flat_wall(self, a, b):
@@ -115,6 +134,25 @@ class Memory:
 
     def __init__(self, owner, interface):
         self.owner, self.__array_interface__ = owner, interface
+
+
+@cython.cfunc
+def wall_triangles(pavement: Pavement):
+    corners: cython.int[:, ::1] = np.empty((2 * pavement.walls.size(), 3), np.int32)
+    for index in range(pavement.walls.size()):
+        left: cython.int = pavement.vertices.size() + 2 * pavement.walls[index].a
+        right: cython.int = pavement.vertices.size() + 2 * pavement.walls[index].b
+        row = 2 * index
+        corners[row, 0], corners[row, 1], corners[row, 2] = left, right, left + 1
+        corners[row + 1, 0], corners[row + 1, 1], corners[row + 1, 2] = right, right + 1, left + 1
+    return corners.base
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def height_in(feet: bytes, post: cython.size_t) -> cython.double:
+    return cython.cast(cython.p_double, PyBytes_AS_STRING(feet))[post]
 
 
 @cython.cfunc

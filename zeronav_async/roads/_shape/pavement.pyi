@@ -31,7 +31,7 @@ class Pavement:
     @property
     def bounds(self) -> Bounds: ...
     def arrays(
-        self,
+        self, feet: bytes | None = None
     ) -> tuple[
         Points, NDArray[np.int32], NDArray[np.float32], NDArray[np.float32], NDArray[np.int32]
     ]: ...

@@ -55,7 +55,6 @@ class Paving(ArmWork):
         if self.phase == FILLING:
             return 0 if self.is_tangled else arms
         if self.phase == WALLS:
-            self.junction.top_vertices = self.junction.vertices.size()
             return arms
         self.junction.close_patch()
         return -1

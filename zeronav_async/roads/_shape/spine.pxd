@@ -29,13 +29,14 @@ cdef class Spine(Loops):
     cdef Point ends[2]
     cdef Point beyond[2]
     cdef bint is_even
-    cdef double half
+    cdef double half, longest_step
     cdef vector[Knot] knots
     cdef vector[Station] stations
     cdef vector[double] tight
     cdef Cubic cubic
     cdef int piece, pieces
     cdef size_t last_station, last_knot
+    cdef size_t last_window[2]
     cdef Py_ssize_t work_done
     cdef readonly double length
     cdef public bytes key
@@ -46,7 +47,7 @@ cdef class Spine(Loops):
     cdef int begin_segment(self, size_t index) except -1 nogil
     cdef Point pull_at(self, size_t index) noexcept nogil
     cdef int trace(self, double first, double last, int depth) except -1 nogil
-    cdef size_t station_before(self, double along) noexcept nogil
+    cdef size_t station_from(self, size_t guess, double along) noexcept nogil
     cdef size_t knot_before(self, double along) noexcept nogil
     cdef Pose pose_at(self, double along) noexcept nogil
     cdef double height_at(self, double along) noexcept nogil

@@ -15,6 +15,7 @@ REPEATED = cython.declare(cython.double, SAME_POINT)
 MOST_TURN = cython.declare(cython.double, 0.1)  # Radians from one station to the next.
 MOST_HALVINGS = cython.declare(cython.int, 12)
 PINCH_REACH = cython.declare(cython.double, 8)  # In half widths, on each side of a tight bend.
+NEAR_STATIONS = cython.declare(cython.size_t, 4)
 PINCH_SAMPLES = cython.declare(cython.size_t, 256)
 
 
@@ -145,25 +146,27 @@ class Spine(Loops):
             return self.trace((first + last) / 2, last, depth + 1)
         if chord > 1e-9:
             self.length += chord * (1 + turn * turn / 24)
+            self.longest_step = max(self.longest_step, chord)
             self.stations.push_back(Station(self.length, end))
             if turn * self.half > 0.9 * chord:
                 self.tight.push_back(self.length)
         return 0
 
-    def station_before(self, along):
-        """Never the last. Most questions come in order, so it looks where it last did."""
-        low: cython.size_t = self.last_station
-        high: cython.size_t = low + 2
-        if high >= self.stations.size() or not (
-            self.stations[low].along <= along < self.stations[high].along
-        ):
-            low, high = 0, self.stations.size() - 1
+    def station_from(self, guess, along):
+        """The one before a place, and never the last. Most questions come nearly in order."""
+        low: cython.size_t = guess - min(guess, NEAR_STATIONS)
+        high: cython.size_t = min(guess + NEAR_STATIONS, self.stations.size() - 1)
+        if self.stations[guess].along <= along < self.stations[guess + 1].along:
+            return guess
+        if along < self.stations[low].along:
+            low = 0
+        if along >= self.stations[high].along:
+            high = self.stations.size() - 1
         while high - low > 1:
             if self.stations[(low + high) // 2].along <= along:
                 low = (low + high) // 2
             else:
                 high = (low + high) // 2
-        self.last_station = low
         return low
 
     def knot_before(self, along):
@@ -181,7 +184,8 @@ class Spine(Loops):
             end = self.stations[0 if along <= 0 else self.stations.size() - 1]
             more, pose = along - end.along, end.pose
             return Pose(pose.x + pose.dx * more, pose.z + pose.dz * more, pose.dx, pose.dz)
-        near = self.stations.data() + self.station_before(along)
+        self.last_station = self.station_from(self.last_station, along)
+        near = self.stations.data() + self.last_station
         a, b, length = near[0].pose, near[1].pose, near[1].along - near[0].along
         cubic = Cubic(
             Point(a.x, 0, a.z),
@@ -227,14 +231,21 @@ class Spine(Loops):
         )
         if bend == self.tight.data() + self.tight.size() or bend[0] > frame.along + window:
             return 0
-        first = self.station_before(frame.along - 2 * window)
-        last = self.station_before(frame.along + 2 * window) + 1
+        first = self.station_from(self.last_window[0], frame.along - 2 * window)
+        last = self.station_from(self.last_window[1], frame.along + 2 * window) + 1
+        self.last_window[0], self.last_window[1] = first, last - 1
         stride = 1 + (last - first) // PINCH_SAMPLES
-        self.work_done += 10 + (last - first) // stride // 3
+        self.work_done += 10 + (last - first) // stride // 6
+        furthest = frame.reach[0] / 0.49  # Nothing further off can pinch it.
+        steps_in_a_metre = 1 / (self.longest_step * stride)
         while first <= last:
             other = self.stations[first].pose
             x, z = other.x - frame.centre.x, other.z - frame.centre.z
             sideways, squared = z * frame.dx - x * frame.dz, x * x + z * z
+            if squared > furthest * furthest:
+                skipped = min((sqrt(squared) - furthest) * steps_in_a_metre, PINCH_SAMPLES)
+                first += stride * (1 + cython.cast(cython.size_t, skipped))
+                continue
             side: cython.int = sideways > 0
             # The radius of the circle that touches here and goes through there.
             if squared > 1e-8 and 0.495 * squared < frame.reach[side] * fabs(sideways):

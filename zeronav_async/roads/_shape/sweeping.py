@@ -18,7 +18,7 @@ from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Sect
 from cython.cimports.zeronav_async.roads._shape.sectioning import Sectioning, cut_at
 from cython.cimports.zeronav_async.roads._shape.sweeping import LANES, SECTIONS, STRIPS, WALLS
 
-VERTEX_WORK = cython.declare(cython.int, 14)  # Mostly the page faults of memory that is new.
+VERTEX_WORK = cython.declare(cython.int, 8)  # Mostly the page faults of memory that is new.
 
 
 @cython.final
@@ -30,14 +30,14 @@ class Sweeping(Loops):
         self.sectioning, self.ribbon = sectioning, sectioning.ribbon
         self.offsets = self.ribbon.style.offsets
         ribbon, sections = self.ribbon, sectioning.cut_count
-        vertices: cython.size_t = 7 * sections + 16 if ribbon.skirt else 3 * sections
-        ribbon.rows, ribbon.top_vertices = sectioning.row_count, 3 * sections
+        ribbon.rows, vertices = sectioning.row_count, 3 * sections
         ribbon.sections.reserve(sections)
         ribbon.vertices.reserve(vertices)
         ribbon.normals.reserve(vertices)
         ribbon.uvs.reserve(vertices)
         ribbon.top.reserve(4 * sections)
-        ribbon.walls.reserve(4 * sections + 8 if ribbon.skirt else 0)
+        ribbon.posts.reserve(2 * sections + 8 if ribbon.skirt else 0)
+        ribbon.walls.reserve(2 * sections + 2 if ribbon.skirt else 0)
         ribbon.rim.reserve(2 * sections + 2)
         ribbon.row_sections.reserve(ribbon.rows)
         ribbon.lane_points.reserve(ribbon.rows * self.offsets.size())
@@ -118,17 +118,17 @@ class Sweeping(Loops):
         left = self.ribbon.add_post(3 * index, Point(frame.dz, 0, -frame.dx))
         right = self.ribbon.add_post(3 * index + 2, Point(-frame.dz, 0, frame.dx))
         if index:
-            self.ribbon.add_wall(left - 4, left)
-            self.ribbon.add_wall(right, right - 4)
+            self.ribbon.add_wall(left - 2, left)
+            self.ribbon.add_wall(right, right - 2)
         if index + 1 == self.count:
             self.close_end(0)
             self.close_end(1)
-        return 10 + 5 * VERTEX_WORK
+        return 2 + VERTEX_WORK
 
     def close_end(self, end):
         """With a wall, where the road stops."""
         if self.ribbon.mouths[end].is_dead_end:
-            centre: cython.int = self.ribbon.top_vertices - 2 if end else 1
+            centre: cython.int = self.ribbon.vertices.size() - 2 if end else 1
             self.ribbon.add_flat_wall(centre + 1 - 2 * end, centre)
             self.ribbon.add_flat_wall(centre, centre - 1 + 2 * end)
         return 0

@@ -36,9 +36,10 @@ class Vec3(NamedTuple):
 def spot(value: Any, name: str) -> Spot:
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    if not isinstance(value, tuple | list | Sequence) and not _is_vector(value):
+    is_plain = type(value) is tuple or type(value) is list  # The other tests are slow.
+    if not (is_plain or isinstance(value, Sequence) or _is_vector(value)):
         raise _not_a_point(value, name, ArgumentTypeError)
-    if isinstance(value, str | bytes) or len(value) not in (2, 3):
+    if (not is_plain and isinstance(value, str | bytes)) or len(value) not in (2, 3):
         raise _not_a_point(value, name, ArgumentError)
     x, z = _coordinate(value[0], name), _coordinate(value[len(value) - 1], name)
     return (x, _coordinate(value[1], name) if len(value) == 3 else None, z)

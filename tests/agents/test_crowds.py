@@ -134,6 +134,16 @@ def test_many_sent_to_one_goal_gather_round_it(kind):
     assert np.linalg.norm(track[-1] - (13, 0, 13), axis=1).max() < 4.5
 
 
+def test_a_throng_of_small_ones_keeps_apart_beside_a_giant():
+    """It makes the cells so large that each look meets far more than the ten that count."""
+    yard = Yard("grid", size=(300, 300))
+    yard.agent((200, 200), radius=90)
+    starts = 10 + 0.9 * np.array(list(np.ndindex(10, 10)))
+    jobs = [yard.agent(start).move_to(48 - start) for start in starts]
+    assert least_apart(yard.finish(*jobs)[:, 1:]) >= 0.75
+    assert {job.result() for job in jobs} == {"arrived"}
+
+
 def test_those_made_on_one_spot_come_apart(kind):
     yard = Yard(kind)
     jobs = [yard.agent((3, 10)).move_to((17, 2 + 2 * z)) for z in range(8)]

@@ -35,6 +35,22 @@ def test_a_closed_runtime_takes_no_work(nav, call):
         call(nav)
 
 
+def test_closing_logs_each_failure_that_is_held_and_unseen(nav, logged):
+    jobs = [nav.submit(work(), name=f"job {number}", timeout=0) for number in range(90)]
+
+    def ask(job):
+        with pytest.raises(zn.JobTimeoutError):
+            job.result()
+
+    for job in jobs[::3]:
+        job.finished.connect(ask)
+    nav.run_until_idle(dt=1)
+    assert logged() == []
+    nav.close()
+    named = sorted(int(message.split("'")[1].split()[1]) for message in logged())
+    assert named == [number for number in range(90) if number % 3]
+
+
 def test_a_handler_may_close(nav, logged):
     first, second, seen = nav.submit(work()), nav.submit(work()), []
     first.finished.connect(lambda _: nav.close())

@@ -18,6 +18,7 @@ SUITES = [
     "voxels",
     "server",
     "overheads",
+    "scale",
 ]
 
 

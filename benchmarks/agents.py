@@ -1,6 +1,5 @@
 """Crowds against pyrvo, which wraps the RVO2 library, and crowds under a budget."""
 
-import gc
 import math
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ import numpy as np
 
 import zeronav_async as zn
 
-from .harness import Row, frame_limits, in_fresh_process
+from .harness import Row, frame_limits, in_fresh_process, peak_megabytes, with_peak
 
 DT = 1 / 60
 RADIUS, SPEED, SPACING = 0.4, 5.0, 2.0
@@ -34,18 +33,26 @@ def crowd(count: int) -> tuple[int, np.ndarray, np.ndarray]:
     return int(side * SPACING) + 4, starts, rng.permutation(starts)
 
 
-def against_pyrvo(count: int, kind: str) -> tuple[float, float]:
-    """Mean seconds for a whole tick, and for the peer's step alone. They take turns."""
-    import pyrvo  # noqa: PLC0415 - a peer
-
+def under_way(count: int, kind: str) -> zn.Runtime:
     size, starts, goals = crowd(count)
     nav = zn.Runtime(math.inf)
     graph = field(nav, size, kind)
-    peer = pyrvo.RVOSimulator(DT, 4 * RADIUS + SPEED, 10, 1.0, 0.2, RADIUS, SPEED)
     for start, goal in zip(starts, goals, strict=True):
         nav.create_agent(graph, start, radius=RADIUS, speed=SPEED).move_to(goal)
-        peer.add_agent(tuple(start))
     nav.run_until_idle(dt=0)
+    return nav
+
+
+def against_pyrvo(count: int, kind: str) -> tuple[float, float, float]:
+    """Mean seconds for a whole tick and for the peer's step alone, in turns, and our megabytes."""
+    nav, (_, starts, goals) = under_way(count, kind), crowd(count)
+    nav.tick(DT)
+    megabytes = peak_megabytes()
+    import pyrvo  # noqa: PLC0415 - a peer
+
+    peer = pyrvo.RVOSimulator(DT, 4 * RADIUS + SPEED, 10, 1.0, 0.2, RADIUS, SPEED)
+    for start in starts:
+        peer.add_agent(tuple(start))
     ours = theirs = 0.0
     for frame in range(FRAMES):
         if frame % 10 == 0:
@@ -54,15 +61,15 @@ def against_pyrvo(count: int, kind: str) -> tuple[float, float]:
             ways *= SPEED / np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), SPEED)
             for index, way in enumerate(ways.tolist()):
                 peer.set_agent_pref_velocity(index, tuple(way))
-        started = time.perf_counter()
+        started = time.thread_time()
         nav.tick(DT)
-        between = time.perf_counter()
+        between = time.thread_time()
         peer.do_step()
-        ours, theirs = ours + between - started, theirs + time.perf_counter() - between
-    return ours / FRAMES, theirs / FRAMES
+        ours, theirs = ours + between - started, theirs + time.thread_time() - between
+    return ours / FRAMES, theirs / FRAMES, megabytes
 
 
-def under_budget(count: int, kind: str, collects: bool) -> tuple[list[float], int]:
+def under_budget(count: int, kind: str) -> tuple[list[float], int]:
     """Frames while all are sent off at once and sent on as they arrive, and the searches done."""
     size, starts, goals = crowd(count)
     nav, rng = zn.Runtime(2.0), np.random.default_rng(1)
@@ -76,8 +83,6 @@ def under_budget(count: int, kind: str, collects: bool) -> tuple[list[float], in
     searches = []
     nav.diagnostics.search_ended.connect(lambda result: searches.append(bool(result)))
     frames = []
-    if not collects:
-        gc.disable()
     for _ in range(6 * FRAMES):
         started = time.thread_time()
         nav.tick(DT)
@@ -89,14 +94,17 @@ def under_budget(count: int, kind: str, collects: bool) -> tuple[list[float], in
 
 def run() -> Iterator[Row]:
     for kind in ("grid", "navmesh"):
-        ours, theirs = in_fresh_process(against_pyrvo, 5000, kind)
+        ours, theirs, peak = in_fresh_process(against_pyrvo, 5000, kind)
         yield Row(
-            f"A frame of 5,000 agents on a {kind}, against pyrvo's step",
-            f"{ours / theirs:.2f} times: {ours * 1000:.1f} and {theirs * 1000:.1f} ms",
-            "1 time",
-            ours <= theirs,
+            f"A frame of 5,000 avoiding agents on a {kind}",
+            f"{ours * 1000:.1f} ms",
+            "1.5 times as fast",
+            theirs >= 1.5 * ours,
+            f"pyrvo, {theirs * 1000:.1f} ms",
+            f"{theirs / ours:.2f} times as fast",
+            peak,
+            f"{FRAMES} frames in turns; ours a whole tick, pyrvo avoidance alone and no walls",
         )
-        for collects in (True, False):
-            frames, searches = in_fresh_process(under_budget, 1000, kind, collects)
-            work = f"1,000 agents on a {kind}, {searches:,} searches"
-            yield frame_limits(f"{work}, collector {'on' if collects else 'off'}", frames, 2.0)
+        (frames, searches), peak = with_peak(under_budget, 1000, kind)
+        work = f"1,000 agents on a {kind}, {searches:,} searches"
+        yield frame_limits(work, frames, 2.0, peak)

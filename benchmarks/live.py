@@ -1,29 +1,33 @@
 """A world that changes under its paths, and searches among many zones and links."""
 
-import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import Row, data_file, frame_limits, frames_until_idle, in_fresh_process
+from .harness import Row, data_file, frame_limits, frames_until_idle, with_peak
 
 MAP = "grids/Berlin_0_512.map"
 LIVE_PATHS = 1500
 MARGIN = 64
 """Empty rows added below the map, in which an edit is far from every path."""
+FAR_ROW = 512 + MARGIN // 2
 
 HANDLES = 1000
 QUERIES = 100
 
 
-def live_world(budget_ms: float) -> tuple[zn.Runtime, zn.GridGraph, list[zn.Path]]:
+def padded_grid() -> zn.GridGraph:
     walkable = formats.load_grid(data_file(MAP)).walkable
-    grid, nav = zn.GridGraph(np.pad(walkable, ((0, MARGIN), (0, 0)))), zn.Runtime(budget_ms)
+    return zn.GridGraph(np.pad(walkable, ((0, MARGIN), (0, 0))))
+
+
+def live_world(budget_ms: float) -> tuple[zn.Runtime, zn.GridGraph, list[zn.Path]]:
+    grid, nav = padded_grid(), zn.Runtime(budget_ms)
     paths = []
     for problem in formats.load_scenarios(data_file(f"{MAP}.scen"))[-LIVE_PATHS:]:
         paths.append(nav.create_path(grid))
@@ -55,23 +59,23 @@ def wall_across(budget_ms: float) -> tuple[list[float], int]:
     return frames, crossing
 
 
+def edit_seconds(nav: zn.Runtime, edit: Callable[[bool], object]) -> float:
+    """For an edit and the tick after it."""
+    started = time.thread_time()
+    for turn in range(4000):
+        edit(turn % 2 == 0)
+        nav.tick(1 / 60)
+    return (time.thread_time() - started) / 4000
+
+
+def far_edit_seconds(nav: zn.Runtime, grid: zn.GridGraph) -> float:
+    return edit_seconds(nav, lambda is_open: grid.set_walkable((FAR_ROW, 100), is_open))
+
+
 def far_edits() -> dict[str, float]:
-    """Microseconds for an edit and the tick after it."""
     nav, grid, _paths = live_world(2.0)
-    row = 512 + MARGIN // 2
-    door = nav.add_blocker(zn.Box((10, row), (12, row + 2)))
-    edits = {
-        "a cell": lambda turn: grid.set_walkable((row, 100), turn % 2 == 0),
-        "a blocker": lambda turn: door.set_blocked(turn % 2 == 1),
-    }
-    costs = {}
-    for name, edit in edits.items():
-        started = time.thread_time()
-        for turn in range(2000):
-            edit(turn)
-            nav.tick(1 / 60)
-        costs[name] = (time.thread_time() - started) / 2000 * 1e6
-    return costs
+    door = nav.add_blocker(zn.Box((10, FAR_ROW), (12, FAR_ROW + 2)), blocked=False)
+    return {"a cell": far_edit_seconds(nav, grid), "a blocker": edit_seconds(nav, door.set_blocked)}
 
 
 def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator) -> None:
@@ -107,18 +111,27 @@ def nanoseconds_a_node() -> tuple[float, float]:
 def run() -> Iterator[Row]:
     data_file(MAP)
     for budget_ms in (2.0, 0.5):
-        frames, crossing = in_fresh_process(wall_across, budget_ms)
-        yield frame_limits(f"A wall across {crossing} of {LIVE_PATHS:,} paths", frames, budget_ms)
-    runs = [in_fresh_process(far_edits) for _ in range(3)]
-    for name in runs[0]:
-        cost = statistics.median(costs[name] for costs in runs)
+        (frames, crossing), peak = with_peak(wall_across, budget_ms)
+        work = f"A wall across {crossing:,} of {LIVE_PATHS:,} live paths"
+        yield frame_limits(work, frames, budget_ms, peak)
+    costs, peak = with_peak(far_edits)
+    for name, seconds in costs.items():
         yield Row(
-            f"Toggling {name} far from them, and a tick", f"{cost:.1f} µs", "50 µs", cost < 50
+            f"Toggling {name} far from {LIVE_PATHS:,} live paths, and a tick",
+            f"{seconds * 1e6:.1f} µs",
+            "50 µs",
+            seconds < 50e-6,
+            megabytes=peak,
+            method="mean of 4,000",
         )
-    plain, full = in_fresh_process(nanoseconds_a_node)
+    (plain, full), peak = with_peak(nanoseconds_a_node)
     yield Row(
         f"A node expanded among {HANDLES:,} modifiers and {HANDLES:,} links",
-        f"{full:.0f} ns, against {plain:.0f} ns with none: {full / plain:.2f} times",
-        "2 times",
+        f"{full:.0f} ns",
+        "at most 2 times",
         full <= 2 * plain,
+        f"ourselves with none, {plain:.0f} ns",
+        f"{full / plain:.2f} times",
+        peak,
+        f"{QUERIES} problems on uneven ground, in turns",
     )

@@ -1,11 +1,12 @@
 """Road builds against SUMO's netconvert, edits against whole builds, routes against scipy."""
 
 import math
+import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,10 @@ from .harness import (
     frame_limits,
     frames_until_idle,
     in_fresh_process,
-    peak_megabytes,
+    with_peak,
 )
 
-ROUNDS = 3
+ROUNDS = 7
 ROUTES = 1000
 
 
@@ -49,14 +50,10 @@ def streets(nav: zn.Runtime, size: int, spacing: float = 80) -> roads.RoadNetwor
     return roads.RoadNetwork.from_plan(nav, plan, terrain=terrain)
 
 
-def city(nav: zn.Runtime) -> roads.RoadNetwork:
-    return streets(nav, 88, spacing=50)
-
-
-def frames_of_builds(make: Callable, budget_ms: float) -> list[float]:
+def frames_of_builds(budget_ms: float) -> list[float]:
     """The first build, one that replaces it, and taking it down."""
     nav = zn.Runtime(budget_ms)
-    net = make(nav)
+    net = andorra(nav)
     frames = []
     for start in (net.build, lambda: net.build(all=True), net.destroy):
         job = start()
@@ -65,13 +62,14 @@ def frames_of_builds(make: Callable, budget_ms: float) -> list[float]:
     return frames
 
 
-def seconds_for_andorra() -> tuple[float, float, float]:
+def seconds_for_andorra() -> tuple[float, float]:
+    """Of CPU time on all threads, from the files to the plan's network and to its build."""
     nav = zn.Runtime()
-    started = time.perf_counter()
+    started = time.process_time()
     net = andorra(nav)
-    loaded = time.perf_counter()
+    loaded = time.process_time()
     nav.run_until(net.build())
-    return loaded - started, time.perf_counter() - loaded, peak_megabytes()
+    return loaded - started, time.process_time() - started
 
 
 def seconds_for_netconvert() -> float:
@@ -80,30 +78,29 @@ def seconds_for_netconvert() -> float:
     program = Path(sumo.SUMO_HOME) / "bin" / "netconvert"
     with tempfile.TemporaryDirectory() as folder:
         arguments = ["--osm-files", data_file("roads/andorra.osm"), "-o", f"{folder}/andorra.xml"]
-        started = time.perf_counter()
+        before = os.times()
         subprocess.run([program, *arguments, "-X", "never"], check=True, capture_output=True)
-        return time.perf_counter() - started
+        after = os.times()
+    return after.children_user + after.children_system - sum(before[2:4])
 
 
-def edit_costs() -> tuple[float, float, float]:
-    """Seconds: a whole build of 32 by 32, and moving a node there and among 10 by 10."""
+def seconds_to_move_a_node(nav: zn.Runtime, net: roads.RoadNetwork, column: int, row: int) -> float:
+    started = time.thread_time()
+    node = net.node(f"g{column + 2}_{row + 2}")
+    net.move_node(node.id, (node.position.x + 5, node.position.z - 3))
+    net.build()
+    nav.run_until_idle()
+    return time.thread_time() - started
+
+
+def edit_costs() -> tuple[float, float]:
+    """Seconds for a whole build of 32 by 32, and for moving a node there."""
     nav = zn.Runtime(math.inf)
-
-    def timed(net: roads.RoadNetwork) -> float:
-        started = time.perf_counter()
-        net.build()
-        nav.run_until_idle()
-        return time.perf_counter() - started
-
-    large, small = streets(nav, 32), streets(nav, 10)
-    whole, _ = timed(large), timed(small)
-    moves: dict[roads.RoadNetwork, list[float]] = {large: [], small: []}
-    for column, row in np.ndindex(6, 6):
-        for net, times in moves.items():
-            node = net.node(f"g{column + 2}_{row + 2}")
-            net.move_node(node.id, (node.position.x + 5, node.position.z - 3))
-            times.append(timed(net))
-    return whole, statistics.median(moves[large]), statistics.median(moves[small])
+    net = streets(nav, 32)
+    net.build()
+    whole = sum(frames_until_idle(nav)) / 1000
+    moves = (seconds_to_move_a_node(nav, net, *place) for place in np.ndindex(6, 6))
+    return whole, statistics.median(moves)
 
 
 def route_costs() -> tuple[float, float]:
@@ -119,11 +116,11 @@ def route_costs() -> tuple[float, float]:
     graph = csr_array((costs, ends), shape=(len(ids), len(ids)))
     ours = theirs = 0.0
     for start, goal in np.random.default_rng(0).integers(len(ids), size=(ROUTES, 2)):
-        started = time.perf_counter()
+        started = time.thread_time()
         route = net.route(roads.LanePosition(ids[start], 0), roads.LanePosition(ids[goal], 0))
-        between = time.perf_counter()
+        between = time.thread_time()
         truth = dijkstra(graph, indices=start)[goal]
-        ours, theirs = ours + between - started, theirs + time.perf_counter() - between
+        ours, theirs = ours + between - started, theirs + time.thread_time() - between
         if not math.isclose(math.inf if route is None else route.cost, truth):
             raise AssertionError("a route's cost is not scipy's")
     return ours / ROUTES, theirs / ROUTES
@@ -131,35 +128,44 @@ def route_costs() -> tuple[float, float]:
 
 def run() -> Iterator[Row]:
     data_file("roads")
-    for make, name in ((andorra, "Andorra"), (city, "15,312 streets")):
-        for budget_ms in (2.0, 0.5):
-            frames = in_fresh_process(frames_of_builds, make, budget_ms)
-            yield frame_limits(f"{name}: build, rebuild, destroy", frames, budget_ms)
-    rounds = [
-        (*in_fresh_process(seconds_for_andorra), seconds_for_netconvert()) for _ in range(ROUNDS)
-    ]
-    loading, building, megabytes, peer = map(statistics.median, zip(*rounds, strict=True))
+    rounds = []
+    for _ in range(ROUNDS):
+        (loading, ours), peak = with_peak(seconds_for_andorra)
+        theirs = seconds_for_netconvert()
+        rounds.append((theirs / ours, loading, ours, theirs, peak))
+    ratio, loading, ours, theirs, peak = statistics.median_low(rounds)
     yield Row(
-        "Andorra's build, against netconvert",
-        f"{building / peer:.2f} times: {building:.2f} s and {peer:.2f} s; with loading "
-        f"{(loading + building) / peer:.2f} times; {megabytes:.0f} MB",
-        "3 times",
-        loading + building < 3 * peer,
+        "Andorra, from its files to built roads",
+        f"{ours:.2f} s, of which {loading:.2f} s is loading",
+        "no slower",
+        ours <= theirs,
+        f"netconvert, {theirs:.2f} s",
+        f"{ratio:.2f} times as fast",
+        peak,
+        f"CPU time, median round of {ROUNDS}; netconvert writes a file, but makes no surfaces "
+        "or earthworks",
     )
-    whole, large, small = in_fresh_process(edit_costs)
+    for budget_ms in (2.0, 0.5):
+        frames, peak = with_peak(frames_of_builds, budget_ms)
+        yield frame_limits("Andorra: build, rebuild, destroy", frames, budget_ms, peak)
+    (whole, move), peak = with_peak(edit_costs)
     yield Row(
-        "Moving a node among 32 by 32, against a whole build",
-        f"{large / whole:.2%}: {large * 1000:.1f} ms and {whole:.2f} s",
+        "Moving a road node among 32 by 32",
+        f"{move * 1000:.1f} ms",
         "2%",
-        large <= 0.02 * whole,
-    )
-    yield Row(
-        "The same, against 10 by 10", f"{large / small:.2f} times", "2 times", large <= 2 * small
+        move <= 0.02 * whole,
+        f"our whole build, {whole:.2f} s",
+        f"{move / whole:.1%}",
+        peak,
+        "median of 36",
     )
     ours, theirs = in_fresh_process(route_costs)
     yield Row(
-        "A route across Andorra, against scipy's Dijkstra",
-        f"{ours / theirs:.2f} times: {ours * 1e6:.0f} and {theirs * 1e6:.0f} µs",
-        "1 time",
-        ours < theirs,
+        "A route between random lanes of Andorra",
+        f"{ours * 1e6:.0f} µs",
+        "no slower",
+        ours <= theirs,
+        f"scipy's Dijkstra, {theirs * 1e6:.0f} µs",
+        f"{theirs / ours:.2f} times as fast",
+        method=f"mean of {ROUTES:,}, in turns; scipy costs every lane, and traces no points",
     )

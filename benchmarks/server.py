@@ -63,26 +63,24 @@ def run() -> Iterator[Row]:
         rough, frames = measure(backend, ROUGH_SECONDS, is_rough=True)
         ends, spent_ms, megabytes = frames.T
         hz = (len(ends) - 1) / (ends[-1] - ends[0])
+        early = megabytes[np.searchsorted(ends, ends[0] + SETTLING_SECONDS)]
+        growth = megabytes[-1] - early
         yield Row(
-            f"{backend}: {CLIENTS} clients at {RATE} requests a second, a flooder and a non-reader",
-            f"{hz:.1f} Hz; p99 tick {np.percentile(spent_ms, 99):.2f} ms of {BUDGET_MS:g}; "
-            f"{rough.flood_replies:,} flood replies, non-reader dropped {rough.deaf_drops}x",
-            f"{HZ - 1} Hz",
-            hz >= HZ - 1,
+            f"The demo server on {backend}: {CLIENTS} clients, a flooder and one that never reads",
+            f"{hz:.1f} Hz, p99 tick {np.percentile(spent_ms, 99):.1f} ms, {growth:+.1f} MB",
+            f"{HZ - 1} Hz, +{MAX_GROWTH_MB} MB",
+            hz >= HZ - 1 and growth <= MAX_GROWTH_MB,
+            megabytes=megabytes[-1],
+            method=f"{BUDGET_MS:g} ms budget; growth from {SETTLING_SECONDS} to {ROUGH_SECONDS} s",
         )
         before, after = (np.percentile(tally.latencies_ms, [50, 99]) for tally in (calm, rough))
         failures = sum(tally.errors + tally.lost_clients for tally in (calm, rough))
         yield Row(
-            f"{backend}: the others' latency without and with those two",
-            f"median {before[0]:.1f} and {after[0]:.1f} ms, p99 {before[1]:.1f} and "
-            f"{after[1]:.1f} ms; {failures} failures",
-            "at most twice the median, no failure",
+            f"Those clients' latency on {backend}",
+            f"median {after[0]:.1f} ms, p99 {after[1]:.1f} ms, {failures} failures",
+            "at most 2 times, no failure",
             after[0] <= 2 * before[0] and not failures,
-        )
-        early = megabytes[np.searchsorted(ends, ends[0] + SETTLING_SECONDS)]
-        yield Row(
-            f"{backend}: the server's peak memory after {SETTLING_SECONDS} and {ROUGH_SECONDS} s",
-            f"{early:.1f} and {megabytes[-1]:.1f} MB",
-            f"at most {MAX_GROWTH_MB} MB more",
-            megabytes[-1] - early <= MAX_GROWTH_MB,
+            f"without those two, {before[0]:.1f} and {before[1]:.1f} ms",
+            f"{after[0] / before[0]:.2f} times",
+            method=f"{RATE} requests a second each, over loopback",
         )

@@ -50,7 +50,7 @@ class Scene:
 
         # Asking the runtime for a part that it lacks would make one.
         crowd = vars(nav).get("_crowd")
-        agents = [pilot.agent for pilot, _ in crowd._pilots.values()] if crowd else []
+        agents = [pilot.agent for pilot in crowd._pilots.values()] if crowd else []
         if not self.all(Graph):
             self._add(path._graph for path in self.all(Path))
             self._add(field._grid for field in self.all(FlowField))

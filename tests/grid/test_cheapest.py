@@ -74,6 +74,16 @@ class TestAgainstDijkstra:
         costs = rng.choice(choices, walkable.shape)
         assert_equals_dijkstra(rng, walkable, costs, diagonals, cut_corners)
 
+    @settings(max_examples=15)
+    @given(seeds, st.sampled_from([1.001, 4, 255, 1024]), st.booleans())
+    def test_costs_that_buckets_can_order(self, diagonals, cut_corners, seed, ratio, are_whole):
+        rng = np.random.default_rng(seed)
+        walkable = random_walls(rng, tuple(rng.choice([16, 17, 31, 32, 40], 2)))
+        costs = ratio ** rng.random(walkable.shape)
+        costs = (costs.round() if are_whole else costs) * rng.choice([1, 0.003, 1e9])
+        costs[rng.random(walkable.shape) < 0.02] = math.inf
+        assert_equals_dijkstra(rng, walkable, costs, diagonals, cut_corners, goals=30)
+
     @settings(max_examples=25)
     @given(seeds, st.booleans())
     def test_voxels(self, diagonals, cut_corners, seed, weighted):
@@ -100,6 +110,25 @@ def test_slicing_never_changes_a_result(seed, weighted):
         assert (sliced.cost, sliced.expanded) == (whole.cost, whole.expanded)
         frames.append(sliced.frames)
     assert not whole or frames[0] > frames[1]
+
+
+@settings(max_examples=15)
+@given(seeds, st.sampled_from([0, 0.6, 1.2]), st.sampled_from([0.5, 3, math.inf]))
+def test_rough_ground_heeds_materials_radius_and_max_cost(seed, radius, multiplier):
+    rng = np.random.default_rng(seed)
+    walkable, costs = rng.random((20, 35)) > 0.02, rng.uniform(1, 4, (20, 35))
+    grid, nav = zn.GridGraph(walkable, costs=costs), zn.Runtime()
+    grid.set_material(is_wet := rng.random(costs.shape) < 0.1, "water")
+    costs[is_wet] *= multiplier
+    profile = zn.AgentProfile(radius, costs={"water": multiplier})
+    edges = oracle.grid_edges(oracle.eroded(walkable, radius) & walkable, costs)
+    start = next(iter(edges))[0]
+    for goal, cost in list(oracle.cheapest_costs(edges, start).items())[1::20]:
+        result = nav.find_path(grid, start, goal, profile, max_cost=cost * (1 + 1e-9))
+        assert oracle.cost_of_walking(edges, oracle.cells_of(result)) == pytest.approx(cost)
+        for share in (0.5, 1 - 1e-6):
+            refusal = nav.find_path(grid, start, goal, profile, max_cost=cost * share)
+            assert refusal.reason == "too_costly"
 
 
 def test_a_dear_cell_is_worth_crossing(nav):

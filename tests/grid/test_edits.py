@@ -72,9 +72,9 @@ def test_a_search_in_flight_keeps_the_costs_that_it_began_with(stepped):
 
 def test_jumping_comes_back_when_costs_are_even_again(nav):
     grid = open_grid(200)
-    grid.set_cost((5, 5), 0.5)
+    grid.set_cost(np.s_[::2], 0.5)
     assert nav.find_path(grid, (0, 0), (199, 50)).expanded > 199
-    grid.set_cost((5, 5), 1)
+    grid.set_cost(np.s_[::2], 1)
     assert nav.find_path(grid, (0, 0), (199, 50)).expanded < 10
 
 

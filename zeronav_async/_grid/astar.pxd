@@ -25,6 +25,7 @@ cdef class AStar(CellSearch):
     cdef Effects near  # Those that apply to some of the edges from one cell.
     cdef Sum covering  # Those that apply to all of them.
 
+    cdef int aim(self) except -1 nogil
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
     cdef uint32_t open_around(self, Cell cell) noexcept nogil
     cdef uint32_t fitting(self, Cell cell, uint32_t around) except? 0 nogil

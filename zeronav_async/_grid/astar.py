@@ -29,20 +29,29 @@ from cython.cimports.zeronav_async._world.pricer import FORBIDS, add_effect, edg
 @cython.final
 @cython.cclass
 class AStar(CellSearch):
-    def begin(self, *arguments):
-        super().begin(*arguments)
-        prepare(self)
+    def prepare(self, footing: Footing, rate: cython.double):
+        super().prepare(footing, rate)
+        climb = 1 if self.layout.size.y > 1 else 0
+        for y in range(-climb, climb + 1):
+            for z in range(-1, 2):
+                for x in range(-1, 2):
+                    add_move(self, Cell(x, y, z))
+        if self.pricer is not None:
+            self.page_effects.resize(KEPT_PAGES)
+
+    def aim(self):
+        self.page_slots.assign(self.page_effects.size(), UINT32_MAX)
+        return CellSearch.aim(self)
 
     def begin_field(self, footing: Footing):
-        """In place of `begin`: price the way from every cell to the cheapest of some goals.
+        """In place of `prepare` and `begin`: price the way from each cell to the cheapest goal.
 
         The bound stays zero. Each cell's parent is the next on its way, and a goal is its own.
         """
-        self.footing, self.cells = footing, footing.cells
-        self.layout = cython.address(self.cells.layout)
         self.is_backwards = True
+        self.prepare(footing, 0)
+        self.aim()
         self.frontier.begin(page_count(self.layout))
-        prepare(self)
 
     def add_goal(self, goal: tuple):
         """After `begin_field`, and before the first step."""
@@ -167,19 +176,6 @@ class AStar(CellSearch):
             self.work -= self.pricer.work_done
             self.page_slots[slot % KEPT_PAGES] = slot
         return effects
-
-
-@cython.cfunc
-def prepare(search: AStar) -> cython.int:
-    climb = 1 if search.layout.size.y > 1 else 0
-    for y in range(-climb, climb + 1):
-        for z in range(-1, 2):
-            for x in range(-1, 2):
-                add_move(search, Cell(x, y, z))
-    if search.pricer is not None:
-        search.page_effects.resize(KEPT_PAGES)
-        search.page_slots.assign(KEPT_PAGES, UINT32_MAX)
-    return 0
 
 
 @cython.cfunc

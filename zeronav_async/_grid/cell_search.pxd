@@ -13,8 +13,11 @@ cdef class CellSearch(BestFirst):
     cdef Cells cells
     cdef Layout* layout
     cdef Cell goal
+    cdef double rate
     cdef double[3] step_bounds
 
+    cdef int restart(self, Cell start, Cell goal) except -1 nogil
+    cdef int aim(self) except -1 nogil
     cdef int locate(self, uint32_t code, Point* point) except -1 nogil
     cdef double bound_from(self, uint32_t code) except -1 nogil
     cdef uint32_t key_of(self, uint32_t code) noexcept nogil
@@ -38,3 +41,14 @@ cdef inline double bound_to_goal(CellSearch search, Cell cell) noexcept nogil:
     if not search.shortcuts.count:
         return walking
     return with_shortcuts(&search.shortcuts, center_of(search.layout, cell), walking)
+
+
+cdef inline double walk(int dx, int dz, double slant) noexcept nogil:
+    """The length, in cells, of a walk on one layer where a diagonal is `1 + slant` long."""
+    dx, dz = abs(dx), abs(dz)
+    cdef int shorter = dz + ((dx - dz) & ((dx - dz) >> 31))  # `min` may become a branch.
+    return (dx + dz - shorter) + slant * shorter
+
+
+cdef inline double lesser(double a, double b) noexcept nogil:
+    return a if a < b else b

@@ -1,7 +1,8 @@
-"""What both searches on a grid share: cells as nodes, and the bound on a walk between them."""
+"""What all searches on a grid share: cells as nodes, and the bound on a walk between them."""
 
 import cython
 from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.zeronav_async._grid.cell_search import bound_to_goal
 from cython.cimports.zeronav_async._grid.cells import (
     cell_of,
@@ -22,24 +23,33 @@ STRAIGHT_DETOUR = cython.declare(cython.double, 1.7321)
 
 @cython.cclass
 class CellSearch(BestFirst):
-    def begin(
-        self, footing: Footing, start: tuple, goal: tuple, can_end_there, rate: cython.double
-    ):
-        """`rate` is the least that a metre can cost."""
-        self.footing, self.cells = footing, footing.cells
-        self.layout = layout = cython.address(self.cells.layout)
-        self.goal = cell_of(self.cells, goal)
-        if can_end_there:
-            self.goal_code = packed(layout, self.goal)
-        self.even_rate = rate
+    def prepare(self, footing: Footing, rate: cython.double):
+        """Once, before any `begin` or `restart`. `rate` is the least that a metre can cost."""
+        self.footing, self.cells, self.rate = footing, footing.cells, rate
+        self.layout = cython.address(self.cells.layout)
         for axes in range(1, 4):
-            length = sqrt(axes) if layout.diagonals else axes
-            self.step_bounds[axes - 1] = length * layout.cell_size * rate
+            length = sqrt(axes) if self.layout.diagonals else axes
+            self.step_bounds[axes - 1] = length * self.layout.cell_size * rate
+
+    def begin(self, start: tuple, goal: tuple, can_end_there):
+        self.restart(cell_of(self.cells, start), cell_of(self.cells, goal))
+        if not can_end_there:
+            self.goal_code = UINT64_MAX
+
+    def restart(self, start, goal):
+        """Both must be on the grid, and the walker must be able to stand at the start."""
+        self.goal, self.goal_code = goal, packed(self.layout, goal)
+        self.aim()
+        return self.start_at(packed(self.layout, start), page_count(self.layout))
+
+    def aim(self):
+        """Work out what the bound needs to know of the goal."""
         if self.hops is not None and not self.is_backwards:
-            detour = DIAGONAL_DETOUR if layout.diagonals else STRAIGHT_DETOUR
-            target = center_of(layout, self.goal)
-            find_shortcuts(cython.address(self.shortcuts), self.hops, target, rate, detour, False)
-        self.start_at(packed(layout, cell_of(self.cells, start)), page_count(layout))
+            detour = DIAGONAL_DETOUR if self.layout.diagonals else STRAIGHT_DETOUR
+            target = center_of(self.layout, self.goal)
+            shortcuts = cython.address(self.shortcuts)
+            find_shortcuts(shortcuts, self.hops, target, self.rate, detour, False)
+        return 0
 
     def locate(self, code, point):
         point[0] = center_of(self.layout, unpacked(self.layout, code))

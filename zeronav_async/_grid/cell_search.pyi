@@ -5,11 +5,7 @@ from .footing import Footing
 
 @disjoint_base
 class CellSearch(BestFirst):
+    def prepare(self, footing: Footing, rate: float) -> None: ...
     def begin(
-        self,
-        footing: Footing,
-        start: tuple[int, int, int],
-        goal: tuple[int, int, int],
-        can_end_there: bool,
-        rate: float,
+        self, start: tuple[int, int, int], goal: tuple[int, int, int], can_end_there: bool
     ) -> None: ...

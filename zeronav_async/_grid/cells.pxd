@@ -39,10 +39,18 @@ cdef class Cells:
     cdef readonly Py_ssize_t readers
     cdef readonly double usual_cost
     cdef readonly double lowest_cost
+    cdef readonly double highest_cost
     cdef readonly Py_ssize_t unusual_costs
+    cdef Py_ssize_t costs_of_walls  # How many of those are infinite.
+    # Pairs of cells, side by side in one layer, that differ. Infinite costs do not count.
+    cdef Py_ssize_t cost_borders
+    cdef Py_ssize_t material_borders
+    cdef readonly Py_ssize_t revision  # Of costs and materials.
 
 
+cdef Plane make_bit_plane(size_t lines, int length)
 cdef int write_cost(Cells cells, Cell cell, double cost) except -1
+cdef int write_material(Cells cells, Cell cell, uint8_t material) except -1
 
 
 cdef inline size_t line_index(const Layout* layout, int y, int z) noexcept nogil:
@@ -69,10 +77,15 @@ cdef inline bint is_inside(const Layout* layout, Cell cell) noexcept nogil:
     )
 
 
+cdef inline const double* cost_line(Cells cells, int y, int z) noexcept nogil:
+    """Only where there is a plane of `costs`."""
+    return <const double*>line_of(cells.costs, line_index(&cells.layout, y, z))
+
+
 cdef inline double cell_cost(Cells cells, Cell cell) noexcept nogil:
     if not cells.unusual_costs:
         return cells.usual_cost
-    return (<const double*>line_of(cells.costs, line_index(&cells.layout, cell.y, cell.z)))[cell.x]
+    return cost_line(cells, cell.y, cell.z)[cell.x]
 
 
 cdef inline uint8_t cell_material(Cells cells, Cell cell) noexcept nogil:

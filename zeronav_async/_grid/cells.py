@@ -9,7 +9,10 @@ from cython.cimports.zeronav_async._grid.cells import (
     MARGIN_BYTES,
     Cell,
     Layout,
+    cell_cost,
+    cell_material,
     cell_of,
+    is_inside,
     is_open,
     line_index,
     packed,
@@ -17,6 +20,8 @@ from cython.cimports.zeronav_async._grid.cells import (
 )
 from cython.cimports.zeronav_async._grid.plane import Plane, make_plane
 from cython.cimports.zeronav_async._search.frontier import PAGE_BITS
+
+COSTS_SAMPLED = cython.declare(cython.int, 1000)
 
 
 @cython.final
@@ -29,9 +34,10 @@ class Cells:
         self.layout.cell_size = cell_size
         self.layout.diagonals = diagonals
         self.layout.cut_corners = cut_corners and diagonals
-        self.usual_cost = self.lowest_cost = 1.0
+        self.usual_cost = self.lowest_cost = self.highest_cost = 1.0
         load_bits(self, is_open_cell)
         if costs is not None:
+            self.usual_cost = self.lowest_cost = self.highest_cost = commonest_cost(costs)
             load_costs(self, costs)
 
     def fork(self):
@@ -45,7 +51,12 @@ class Cells:
         twin.material_counts = self.material_counts
         twin.usual_cost = self.usual_cost
         twin.lowest_cost = self.lowest_cost
+        twin.highest_cost = self.highest_cost
         twin.unusual_costs = self.unusual_costs
+        twin.costs_of_walls = self.costs_of_walls
+        twin.cost_borders = self.cost_borders
+        twin.material_borders = self.material_borders
+        twin.revision = self.revision
         return twin
 
     def code_of(self, cell: tuple) -> int:
@@ -92,7 +103,6 @@ def make_layout(shape: tuple) -> Layout:
     return layout
 
 
-@cython.cfunc
 def make_bit_plane(lines: cython.size_t, length: cython.int) -> Plane:
     return make_plane(lines, bytes((length + 63) // 64 * 8 + 2 * MARGIN_BYTES))
 
@@ -119,9 +129,14 @@ def load_bits(cells: Cells, flags) -> cython.int:
 
 
 @cython.cfunc
+def commonest_cost(costs) -> cython.double:
+    sample = costs.flat[np.linspace(0, costs.size - 1, COSTS_SAMPLED).astype(np.intp)]
+    values, counts = np.unique(sample[sample != INFINITY], return_counts=True)
+    return values[counts.argmax()] if len(values) else 1.0
+
+
+@cython.cfunc
 def load_costs(cells: Cells, costs: cython.const[cython.double][:, :, :]) -> cython.int:
-    if costs[0, 0, 0] != INFINITY:
-        cells.usual_cost = cells.lowest_cost = costs[0, 0, 0]
     for y in range(costs.shape[0]):
         for z in range(costs.shape[1]):
             for x in range(costs.shape[2]):
@@ -136,7 +151,47 @@ def write_cost(cells: Cells, cell: Cell, cost: cython.double) -> cython.int:
         cells.costs = make_plane(layout.lines, np.full(layout.size.x, cells.usual_cost).tobytes())
     line = cells.costs.writable_line(line_index(layout, cell.y, cell.z))
     value = cython.cast(cython.p_double, line) + cell.x
+    for side in range(4 if layout.size.y == 1 else 0):
+        if is_inside(layout, beside(cell, side)):
+            other = cell_cost(cells, beside(cell, side))
+            cells.cost_borders += is_border(cost, other) - is_border(value[0], other)
     cells.unusual_costs += (cost != cells.usual_cost) - (value[0] != cells.usual_cost)
+    cells.costs_of_walls += (cost == INFINITY) - (value[0] == INFINITY)
+    cells.revision += 1
     value[0] = cost
-    cells.lowest_cost = min(cells.lowest_cost, cost) if cells.unusual_costs else cells.usual_cost
+    if cells.unusual_costs == cells.costs_of_walls:
+        cells.lowest_cost = cells.highest_cost = cells.usual_cost
+    elif cost != INFINITY:
+        cells.lowest_cost = min(cells.lowest_cost, cost)
+        cells.highest_cost = max(cells.highest_cost, cost)
     return 0
+
+
+def write_material(cells: Cells, cell: Cell, material: uint8_t) -> cython.int:
+    layout = cython.address(cells.layout)
+    if cells.materials is None:
+        cells.materials = make_plane(layout.lines, bytes(layout.size.x))
+    value = cells.materials.writable_line(line_index(layout, cell.y, cell.z)) + cell.x
+    for side in range(4 if layout.size.y == 1 else 0):
+        if is_inside(layout, beside(cell, side)):
+            other = cell_material(cells, beside(cell, side))
+            cells.material_borders += (material != other) - (value[0] != other)
+    cells.material_counts[value[0]] -= 1
+    cells.material_counts[material] += 1
+    cells.revision += 1
+    value[0] = material
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def beside(cell: Cell, side: cython.int) -> Cell:
+    return Cell(cell.x + (side == 0) - (side == 1), cell.y, cell.z + (side == 2) - (side == 3))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_border(cost: cython.double, other: cython.double) -> cython.int:
+    return cost != other and max(cost, other) != INFINITY

@@ -14,8 +14,9 @@ from cython.cimports.zeronav_async._grid.cells import (
     is_open,
     line_index,
     write_cost,
+    write_material,
 )
-from cython.cimports.zeronav_async._grid.plane import Plane, make_plane
+from cython.cimports.zeronav_async._grid.plane import Plane
 
 
 @cython.final
@@ -74,17 +75,11 @@ class Edit:
         zs: cython.const[cython.Py_ssize_t][:],
         material: uint8_t,
     ):
-        cells = self.cells
-        layout = cython.address(cells.layout)
-        if cells.materials is None:
-            cells.materials = make_plane(layout.lines, bytes(layout.size.x))
         for index in range(xs.shape[0]):
             cell = Cell(xs[index], ys[index], zs[index])
-            before = cell_material(cells, cell)
+            before = cell_material(self.cells, cell)
             if before != material:
-                cells.materials.writable_line(line_index(layout, cell.y, cell.z))[cell.x] = material
-                cells.material_counts[before] -= 1
-                cells.material_counts[material] += 1
+                write_material(self.cells, cell, material)
                 self.replaced_materials.add(before)
                 note_change(self, cell)
 

@@ -17,6 +17,7 @@ cdef class Footing:
     cdef vector[Slice] body  # Empty if it fits in one cell.
     cdef readonly bint is_picky
     cdef readonly double lowest_cost
+    cdef readonly double highest_cost  # Of those that are finite.
     cdef int fit_work
 
     cdef bint fits(self, Cell cell) noexcept nogil

@@ -17,11 +17,15 @@ class Footing:
     def __cinit__(self, cells: Cells, multipliers: dict, radius: cython.double):
         self.cells = cells
         cells.readers += 1
-        self.lowest_cost = cells.lowest_cost
+        self.lowest_cost, self.highest_cost = cells.lowest_cost, cells.highest_cost
         if multipliers:
             self.multipliers.assign(256, 1.0)
+            dearest = 1.0
             for material, multiplier in multipliers.items():
                 self.multipliers[cython.cast(uint8_t, material)] = multiplier
+                if multiplier != INFINITY:
+                    dearest = max(dearest, multiplier)
+            self.highest_cost *= dearest
             self.lowest_cost *= min(1.0, min(multipliers.values()))
         if radius > 0.5 * cells.layout.cell_size:
             shape_body(self, radius / cells.layout.cell_size)
@@ -35,7 +39,22 @@ class Footing:
     @property
     def is_even(self) -> bool:
         """Whether every open cell is as good as any other."""
-        return self.multipliers.empty() and not self.is_picky and not self.cells.unusual_costs
+        return (
+            self.multipliers.empty()
+            and not self.is_picky
+            and self.cells.unusual_costs == self.cells.costs_of_walls
+        )
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the body reaches beyond one cell."""
+        return not self.body.empty()
+
+    @property
+    def borders(self) -> int:
+        """At most this many pairs of cells, side by side on a flat grid, differ in cost."""
+        cells = self.cells
+        return cells.cost_borders + (0 if self.multipliers.empty() else cells.material_borders)
 
     def can_stand_at(self, cell: tuple) -> bool:
         return can_stand(self, cell_of(self.cells, cell))

@@ -1,36 +1,64 @@
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libcpp.vector cimport vector
 
 from zeronav_async._grid.cell_search cimport CellSearch
-from zeronav_async._grid.cells cimport Cell
+from zeronav_async._grid.lures cimport Lure, Lures
+from zeronav_async._grid.scans cimport Lines
+from zeronav_async._grid.seams cimport Seams, Zones
+from zeronav_async._search.best_first cimport Leg
 from zeronav_async._search.frontier cimport Node
+from zeronav_async._world.pricer cimport Effects
 
 cdef enum:
-    SCAN_CELLS = 55
     SWEEP_WORK = 1000  # After this much, a sweep goes on as a node of its own.
-    QUEUE_WORK = 3
+    QUEUE_WORK = 4
+    SEAM_WORK = 12
+    SEAT_BITS = 13
+    SEATS = 1 << SEAT_BITS
 
-cdef struct Lines:
-    const uint8_t* own
-    const uint8_t* left
-    const uint8_t* right
+# Cells round a seam have a bit each, at 4 + 3 * dz + dx.
+cdef struct Detour:  # A way that makes a step from a seam needless.
+    uint16_t needs_open
+    uint16_t needs_one_smooth
 
 
 cdef class JumpSearch(CellSearch):
-    cdef Cell origin
-    cdef uint32_t origin_code
-    cdef double origin_cost
+    cdef uint32_t* seated  # The code in each seat whose node has been reached.
+    cdef double slant
+    cdef int x  # Of the node being expanded, as are the next five.
+    cdef int z
+    cdef uint32_t code
+    cdef double cost_so_far
+    cdef double step_cost
     cdef double sweep_limit
 
+    # The rest serves only among seams.
+    cdef Seams seams
+    cdef Zones zones
+    cdef Effects near
+    cdef Detour detours[9][9]  # By the step to a seam, and the step from it.
+    cdef vector[Lure] lures  # Links, then areas. Empty if they are too many to rank.
+    cdef int link_lures
+    cdef Lures by_links
+    cdef Lures by_any
+
+    cdef int start_at(self, uint32_t code, size_t pages) except -1 nogil
+    cdef uint32_t key_of(self, uint32_t code) noexcept nogil
+    cdef int aim(self) except -1 nogil
+    cdef double bound_from(self, uint32_t code) except -1 nogil
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
-    cdef Py_ssize_t steps_between(self, uint32_t code, uint32_t parent) noexcept nogil
+    cdef int find_leg(self, uint32_t code, Leg* leg) except -1 nogil
     cdef uint32_t step_towards(self, uint32_t code, uint32_t parent) noexcept nogil
-    cdef int leave_start(self) except -1 nogil
-    cdef int go_on_without_diagonals(self, int dx, int dz) except -1 nogil
-    cdef int go_on_diagonally(self, int dx, int dz) except -1 nogil
-    cdef int go_on_straight(self, int dx, int dz) except -1 nogil
-    cdef int sweep(self, int dx, int dz) except -1 nogil
-    cdef int scan(self, Cell cell, int dx, int dz) except -1 nogil
-    cdef int queue(self, Cell cell) except -1 nogil
-    cdef bint open_at(self, Cell cell, int dx, int dz) noexcept nogil
-    cdef bint can_move(self, Cell cell, int dx, int dz) noexcept nogil
-    cdef bint passes_corner(self, Cell cell, int dx, int dz) noexcept nogil
+
+    cdef int jump_on(self, int dx, int dz) except -1 nogil
+    cdef int scan(self, int dx, int dz) except -1 nogil
+    cdef int sweep_diagonally(self, int dx, int dz) except -1 nogil
+    cdef int sweep_along_z(self, int dz) except -1 nogil
+    cdef int queue(self, int x, int z, double cost) except -1 nogil
+    cdef double bound_at(self, int x, int z) noexcept nogil
+    cdef bint open_at(self, int dx, int dz) noexcept nogil
+
+    cdef int find_near(self) except -1 nogil
+    cdef double price(self, int dx, int dz) noexcept nogil
+    cdef int step_on(self, int dx, int dz) except -1 nogil
+    cdef uint32_t standable(self) noexcept nogil

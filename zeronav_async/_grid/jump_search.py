@@ -1,233 +1,518 @@
-"""Jump point search, for one layer of even ground (Harabor and Grastien, 2011 and 2014).
+"""Jump point search, for one layer of mostly even ground (Harabor and Grastien, 2011 and 2014).
 
 Of all equally short ways it follows only those that sweep first and scan last. A scan runs along a
-row or column, 55 cells to a machine word, and stops only where a wall beside it opens a new way.
-A sweep moves diagonally, or along Z where there are no diagonals, and scans from every cell.
+row or column, and stops only where a wall beside it opens a new way. A sweep moves diagonally, or
+along Z where there are no diagonals, and scans from every cell.
+
+That holds at any cell round which all steps cost the same for their length. So jumps stop at the
+others, the seams, and from those it steps to each neighbour as A* would.
 """
 
 import cython
-from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.zeronav_async._geometry.bits import (
-    bits_from,
-    bits_up_to,
-    leading_zeros,
-    trailing_zeros,
-)
-from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_between
+from cython.cimports.libc.math import M_SQRT2
+from cython.cimports.libc.stdint import uint32_t, uint64_t
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.zeronav_async._geometry.bits import bit_at, bits_from, trailing_zeros
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, walk
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
+    center_of,
     column_bits,
-    is_open,
     key_of_cell,
     packed,
     row_bits,
     unpacked,
 )
+from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
 from cython.cimports.zeronav_async._grid.jump_search import (
     QUEUE_WORK,
-    SCAN_CELLS,
+    SEAM_WORK,
+    SEAT_BITS,
+    SEATS,
     SWEEP_WORK,
-    Lines,
+    Detour,
+)
+from cython.cimports.zeronav_async._grid.lures import (
+    MAX_LURES,
+    Area,
+    Lure,
+    by_lures,
+    rank_lures,
+)
+from cython.cimports.zeronav_async._grid.scans import Lines, scan_down, scan_up
+from cython.cimports.zeronav_async._grid.seams import (
+    Seams,
+    Zones,
+    area_round,
+    column_band,
+    row_band,
+    seam_bits,
 )
 from cython.cimports.zeronav_async._search.best_first import offer
-from cython.cimports.zeronav_async._search.frontier import CLOSED, improves, node_at
+from cython.cimports.zeronav_async._search.frontier import (
+    BY_HOP,
+    CLOSED,
+    PAGE_NODES,
+    improves,
+    node_at,
+    reached_node,
+)
+from cython.cimports.zeronav_async._search.hops import hop_at
+from cython.cimports.zeronav_async._world.pricer import AVOIDS, edge_cost, no_effects
+
+# After the cost of this many of the cheapest steps, rounding may hide which of two ways is shorter.
+HORIZON = cython.declare(cython.double, 1e9)
+SPREAD = cython.declare(uint32_t, 0x9E3779B1)
 
 
 @cython.final
 @cython.cclass
 class JumpSearch(CellSearch):
+    def __cinit__(self):
+        self.seated = cython.cast(cython.pointer[uint32_t], malloc(SEATS * cython.sizeof(uint32_t)))
+        if not self.seated:
+            raise MemoryError("no memory is left for a search")
+
+    def __dealloc__(self):
+        free(self.seated)
+
+    def prepare(self, footing: Footing, rate: cython.double):
+        """The rate must be above 0. Where nothing costs anything, jumps prune the wrong ways."""
+        super().prepare(footing, rate)
+        self.slant = M_SQRT2 - 1 if self.layout.diagonals else 1
+        self.step_cost = self.step_bounds[0]
+
+    def stop_at(self, seams: Seams, zones: Zones):
+        """After `prepare`, unless the ground is even and bare. The seams must be complete."""
+        self.seams, self.zones = seams, zones
+        list_lures(self)
+        for arrival in range(9):
+            for move in range(9):
+                self.detours[arrival][move] = detour_for(self, arrival, move)
+
+    def start_at(self, code, pages):
+        return CellSearch.start_at(self, code, pages + SEATS // PAGE_NODES)
+
+    def key_of(self, code):
+        """Jump points lie far apart, and with a page for each, every one would miss the cache.
+
+        So the first keys are seats. A cell takes the one that its code picks, unless another has.
+        """
+        seat: uint32_t = cython.cast(uint32_t, code * SPREAD) >> (32 - SEAT_BITS)
+        if not reached_node(self.frontier, seat):
+            self.seated[seat] = code
+        if self.seated[seat] == code:
+            return seat
+        return SEATS + key_of_cell(self.layout, unpacked(self.layout, code))
+
+    def aim(self):
+        if self.link_lures < 0:
+            return CellSearch.aim(self)
+        goal, lures = dot(self.goal.x, self.goal.z), self.lures.data()
+        links, every = cython.address(self.by_links), cython.address(self.by_any)
+        rank_lures(links, lures, self.link_lures, cython.address(goal), self.slant)
+        if self.lures.size() > cython.cast(cython.size_t, self.link_lures):
+            rank_lures(every, lures, self.lures.size(), cython.address(goal), self.slant)
+        return 0
+
+    def bound_from(self, code):
+        cell = unpacked(self.layout, code)
+        return self.bound_at(cell.x, cell.z)
+
+    def bound_at(self, x, z):
+        walking = walk(x - self.goal.x, z - self.goal.z, self.slant)
+        if self.seams is None:
+            return walking * self.step_bounds[0]
+        if self.link_lures < 0:
+            return bound_to_goal(self, Cell(x, 0, z))
+        place, plain_step = dot(x, z), self.cells.usual_cost * self.layout.cell_size
+        whole = by_lures(cython.address(self.by_links), cython.address(place), walking, self.slant)
+        if not self.by_any.count:
+            return whole * plain_step
+        # Every step costs the least that any does, and those outside cheap areas the rest as well.
+        outside = by_lures(cython.address(self.by_any), cython.address(place), whole, self.slant)
+        return whole * self.step_bounds[0] + outside * (plain_step - self.step_bounds[0])
+
     def expand(self, code, node):
         cell = unpacked(self.layout, code)
-        self.origin, self.origin_code, self.origin_cost = cell, code, node.cost
+        self.x, self.z, self.code, self.cost_so_far = cell.x, cell.z, code, node.cost
+        parent = unpacked(self.layout, code if node.mark & BY_HOP else node.parent)
+        dx = last_dx(self, cell.x - parent.x, cell.z - parent.z)
+        dz = last_dz(self, cell.x - parent.x, cell.z - parent.z)
+        if self.seams is not None:
+            self.find_near()
+            if node.cost > HORIZON * self.step_bounds[0]:
+                return self.step_on(0, 0)
+            if bit_at(seam_bits(self.seams.rows, cell.z), cell.x):
+                return self.step_on(dx, dz)
+            self.step_cost = self.price(0, 0)
         # A sweep that leads away from the goal waits its turn, or open ground is swept to its edge.
-        remaining = bound_between(self, cell, self.goal)
-        self.sweep_limit = remaining + remaining / 4 + 2 * self.step_bounds[0]
-        parent = unpacked(self.layout, node.parent)
-        across, along = cell.x - parent.x, cell.z - parent.z
-        if node.parent == code:
-            return self.leave_start()
-        if not self.layout.diagonals:
-            return self.go_on_without_diagonals(sign(across), sign(along))
-        dx = sign(across) if abs(across) >= abs(along) else 0
-        dz = sign(along) if abs(along) >= abs(across) else 0
-        if dx and dz:
-            return self.go_on_diagonally(dx, dz)
-        return self.go_on_straight(dx, dz)
+        remaining = walk(cell.x - self.goal.x, cell.z - self.goal.z, self.slant)
+        self.sweep_limit = remaining + remaining / 4 + 2
+        return self.jump_on(dx, dz)
 
-    def steps_between(self, code, parent):
-        a, b = unpacked(self.layout, code), unpacked(self.layout, parent)
-        across, along = abs(a.x - b.x), abs(a.z - b.z)
-        return max(across, along) if self.layout.diagonals else across + along
+    def find_leg(self, code, leg):
+        CellSearch.find_leg(self, code, leg)
+        if leg.hop < 0 and leg.steps:
+            a, b = unpacked(self.layout, code), unpacked(self.layout, leg.parent)
+            across, along = abs(a.x - b.x), abs(a.z - b.z)
+            leg.steps = max(across, along) if self.layout.diagonals else across + along
+            cost = leg.cost - node_at(self.frontier, self.key_of(leg.parent)).cost
+            leg.rate = cost / (walk(across, along, self.slant) * self.layout.cell_size)
+        return 0
 
     def step_towards(self, code, parent):
-        cell, origin = unpacked(self.layout, code), unpacked(self.layout, parent)
-        across, along = origin.x - cell.x, origin.z - cell.z
-        # A jump sweeps first and scans last, so going back the straight part comes first.
-        if across and not self.layout.diagonals:
-            along = 0
-        cell.x += sign(across) if abs(across) >= abs(along) else 0
-        cell.z += sign(along) if abs(along) >= abs(across) else 0
-        return packed(self.layout, cell)
+        a, b = unpacked(self.layout, code), unpacked(self.layout, parent)
+        dx, dz = last_dx(self, a.x - b.x, a.z - b.z), last_dz(self, a.x - b.x, a.z - b.z)
+        return packed(self.layout, Cell(a.x - dx, 0, a.z - dz))
 
-    def leave_start(self) -> cython.int:
-        for side in range(-1, 2, 2):
-            self.scan(self.origin, side, 0)
-            if self.layout.diagonals:
-                self.scan(self.origin, 0, side)
-                self.sweep(side, -1)
-                self.sweep(side, 1)
-            else:
-                self.sweep(0, side)
-        return 0
-
-    def go_on_without_diagonals(self, dx: cython.int, dz: cython.int) -> cython.int:
-        if dx:
-            self.scan(self.origin, dx, 0)
+    def jump_on(self, dx, dz):
+        """After a step of `dx` and `dz`, or from a start if both are 0."""
+        if not self.layout.diagonals:
             for side in range(-1, 2, 2):
-                if not self.open_at(self.origin, -dx, side):
-                    self.sweep(0, side)
+                if dx != -side:
+                    self.scan(side, 0)
+                if not self.open_at(-dx, side) if dx else dz != -side:
+                    self.sweep_along_z(side)
+        elif dx and dz:
+            self.scan(dx, 0)
+            self.scan(0, dz)
+            self.sweep_diagonally(dx, dz)
+            if self.layout.cut_corners and not self.open_at(-dx, 0):
+                self.sweep_diagonally(-dx, dz)
+            if self.layout.cut_corners and not self.open_at(0, -dz):
+                self.sweep_diagonally(dx, -dz)
+        elif dx or dz:
+            self.scan(dx, dz)
+            for side in range(-1, 2, 2):
+                side_x, side_z = side * dz, side * dx
+                if self.layout.cut_corners:
+                    if not self.open_at(side_x, side_z):
+                        self.sweep_diagonally(dx + side_x, dz + side_z)
+                elif self.open_at(side_x, side_z) & (not self.open_at(side_x - dx, side_z - dz)):
+                    self.scan(side_x, side_z)
+                    self.sweep_diagonally(dx + side_x, dz + side_z)
         else:
-            self.scan(self.origin, -1, 0)
-            self.scan(self.origin, 1, 0)
-            self.sweep(0, dz)
+            for side in range(-1, 2, 2):
+                self.scan(side, 0)
+                self.scan(0, side)
+                self.sweep_diagonally(side, -1)
+                self.sweep_diagonally(side, 1)
         return 0
 
-    def go_on_diagonally(self, dx: cython.int, dz: cython.int) -> cython.int:
-        self.scan(self.origin, dx, 0)
-        self.scan(self.origin, 0, dz)
-        self.sweep(dx, dz)
-        if self.layout.cut_corners:
-            if not self.open_at(self.origin, -dx, 0):
-                self.sweep(-dx, dz)
-            if not self.open_at(self.origin, 0, -dz):
-                self.sweep(dx, -dz)
-        return 0
-
-    def go_on_straight(self, dx: cython.int, dz: cython.int) -> cython.int:
-        self.scan(self.origin, dx, dz)
-        for side in range(-1, 2, 2):
-            side_x, side_z = side * dz, side * dx
-            if self.layout.cut_corners:
-                if not self.open_at(self.origin, side_x, side_z):
-                    self.sweep(dx + side_x, dz + side_z)
-            elif not self.open_at(self.origin, side_x - dx, side_z - dz):
-                self.scan(self.origin, side_x, side_z)
-                self.sweep(dx + side_x, dz + side_z)
-        return 0
-
-    def sweep(self, dx: cython.int, dz: cython.int) -> cython.int:
-        cell = self.origin
-        last_work = self.work - SWEEP_WORK
-        while self.can_move(cell, dx, dz):
-            cell.x += dx
-            cell.z += dz
-            self.work -= 1
-            estimate = bound_between(self, self.origin, cell) + bound_between(self, cell, self.goal)
-            if (
-                estimate > self.sweep_limit
-                or self.work < last_work
-                or (cell.x == self.goal.x and cell.z == self.goal.z)
-                or (self.layout.cut_corners and self.passes_corner(cell, dx, dz))
-            ):
-                return self.queue(cell)
-            if dx:
-                self.scan(cell, dx, 0)
-                self.scan(cell, 0, dz)
-            else:
-                self.scan(cell, -1, 0)
-                self.scan(cell, 1, 0)
-        return 0
-
-    def scan(self, cell: Cell, dx: cython.int, dz: cython.int) -> cython.int:
-        """Queue the goal or the first jump point in a straight line, if one comes before a wall."""
+    def scan(self, dx, dz):
+        x, z = self.x, self.z
         if dx:
-            lines = Lines(
-                row_bits(self.cells, 0, cell.z),
-                row_bits(self.cells, 0, cell.z - 1),
-                row_bits(self.cells, 0, cell.z + 1),
+            lines = rows_round(self, z, 1)
+            distance = reach(
+                self, cython.address(lines), x, dx, self.goal.x if z == self.goal.z else x
             )
-            start, goal = cell.x, self.goal.x if cell.z == self.goal.z else cell.x
         else:
-            lines = Lines(
-                column_bits(self.cells, cell.x),
-                column_bits(self.cells, cell.x - 1),
-                column_bits(self.cells, cell.x + 1),
+            lines = columns_round(self, x, 1)
+            distance = reach(
+                self, cython.address(lines), z, dz, self.goal.z if x == self.goal.x else z
             )
-            start, goal = cell.z, self.goal.z if cell.x == self.goal.x else cell.z
-        early = 1 if self.layout.cut_corners else 0
-        ahead = dx + dz
-        stop = scan_up(lines, start, early) if ahead > 0 else scan_down(lines, start, early)
-        distance = abs(stop)
-        self.work -= 1 + (distance >> 8)
-        if 0 < (goal - start) * ahead < distance:
-            distance = abs(goal - start)
-        elif stop < 0:
-            return 0
-        return self.queue(Cell(cell.x + dx * distance, 0, cell.z + dz * distance))
-
-    def queue(self, cell: Cell) -> cython.int:
-        key = key_of_cell(self.layout, cell)
-        node = node_at(self.frontier, key)
-        cost = self.origin_cost + bound_between(self, self.origin, cell)
-        self.work -= QUEUE_WORK
-        if not node.mark & CLOSED and improves(node, cost):
-            code, remaining = packed(self.layout, cell), bound_between(self, cell, self.goal)
-            offer(self, node, key, code, self.origin_code, cost, remaining)
+        if distance > 0:
+            cost = self.cost_so_far + distance * self.step_cost
+            self.queue(x + dx * distance, z + dz * distance, cost)
         return 0
 
-    def open_at(self, cell: Cell, dx: cython.int, dz: cython.int) -> cython.bint:
-        return is_open(self.cells, Cell(cell.x + dx, 0, cell.z + dz))
+    def sweep_diagonally(self, dx, dz):
+        x, z, goal_x, goal_z = self.x, self.z, self.goal.x, self.goal.z
+        cuts = self.layout.cut_corners
+        rows, columns = rows_round(self, z, dz), columns_round(self, x, dx)
+        last_work, swept = self.work - SWEEP_WORK, 0.0
+        while bit_at(rows.ahead, x + dx) & (
+            cuts | (bit_at(rows.own, x + dx) & bit_at(rows.ahead, x))
+        ):
+            x, z, swept = x + dx, z + dz, swept + M_SQRT2
+            rows.behind, rows.own, rows.ahead = (
+                rows.own,
+                rows.ahead,
+                row_bits(self.cells, 0, z + dz),
+            )
+            columns.behind, columns.own = columns.own, columns.ahead
+            columns.ahead = column_bits(self.cells, x + dx)
+            if self.seams is not None:
+                rows.seams = seam_bits(self.seams.rows, z)
+                columns.seams = seam_bits(self.seams.columns, x)
+            if (
+                must_rest(self, cython.address(rows), x, z, swept)
+                or self.work < last_work
+                or (cuts and passes_corner(cython.address(rows), x, dx))
+            ):
+                return self.queue(x, z, self.cost_so_far + swept * self.step_cost)
+            across = reach(self, cython.address(rows), x, dx, goal_x if z == goal_z else x)
+            along = reach(self, cython.address(columns), z, dz, goal_z if x == goal_x else z)
+            if across > 0:
+                self.queue(x + dx * across, z, self.cost_so_far + (swept + across) * self.step_cost)
+            if along > 0:
+                self.queue(x, z + dz * along, self.cost_so_far + (swept + along) * self.step_cost)
+        return 0
 
-    def can_move(self, cell: Cell, dx: cython.int, dz: cython.int) -> cython.bint:
-        return self.open_at(cell, dx, dz) and (
-            self.layout.cut_corners or (self.open_at(cell, dx, 0) and self.open_at(cell, 0, dz))
-        )
+    def sweep_along_z(self, dz):
+        x, z = self.x, self.z
+        rows = rows_round(self, z, dz)
+        last_work, swept = self.work - SWEEP_WORK, 0.0
+        while bit_at(rows.ahead, x):
+            z, swept = z + dz, swept + 1
+            rows = rows_round(self, z, dz)
+            if must_rest(self, cython.address(rows), x, z, swept) or self.work < last_work:
+                return self.queue(x, z, self.cost_so_far + swept * self.step_cost)
+            for dx in range(-1, 2, 2):
+                across = reach(
+                    self, cython.address(rows), x, dx, self.goal.x if z == self.goal.z else x
+                )
+                if across > 0:
+                    cost = self.cost_so_far + (swept + across) * self.step_cost
+                    self.queue(x + dx * across, z, cost)
+        return 0
 
-    def passes_corner(self, cell: Cell, dx: cython.int, dz: cython.int) -> cython.bint:
-        return (not self.open_at(cell, -dx, 0) and self.open_at(cell, -dx, dz)) or (
-            not self.open_at(cell, 0, -dz) and self.open_at(cell, dx, -dz)
-        )
+    def queue(self, x, z, cost):
+        code = packed(self.layout, Cell(x, 0, z))
+        key = self.key_of(code)
+        node = node_at(self.frontier, key)
+        self.work -= QUEUE_WORK
+        if improves(node, cost):
+            offer(self, node, key, code, self.code, cost, self.bound_at(x, z))
+        return 0
+
+    def open_at(self, dx, dz):
+        return bit_at(row_bits(self.cells, 0, self.z + dz), self.x + dx)
+
+    def find_near(self):
+        """List the zones that a step from the node may meet."""
+        self.near.clear()
+        across, along = column_band(self.seams, self.x), row_band(self.seams, self.z)
+        for word in range(self.seams.words):
+            left: uint64_t = across[word] & along[word]
+            while left:
+                self.near.push_back(self.zones.effects[64 * word + trailing_zeros(left)])
+                left &= left - 1
+        self.work -= 2 + self.near.size()
+        return 0
+
+    def price(self, dx, dz):
+        """Of a step from the node. With no step, of a straight one on ground like the node's."""
+        here, there = Cell(self.x, 0, self.z), Cell(self.x + dx, 0, self.z + dz)
+        length = self.layout.cell_size * (M_SQRT2 if dx and dz else 1)
+        cost = length * 0.5 * (ground_cost(self.footing, here) + ground_cost(self.footing, there))
+        if self.near.empty():
+            return cost
+        self.work -= self.near.size()
+        a, b = center_of(self.layout, here), center_of(self.layout, there)
+        return edge_cost(self.pricer, self.near, no_effects(), a, b, length, cost)
+
+    def step_on(self, dx, dz):
+        """From a seam, after a step of `dx` and `dz`."""
+        is_open, is_seam = self.standable(), cython.declare(uint32_t, 0)
+        for row in range(3):
+            bits = bits_from(seam_bits(self.seams.rows, self.z + row - 1), self.x - 1)
+            is_seam |= (bits & 7) << 3 * row
+        left = moves_among(self, is_open)
+        for move in range(9):
+            detour = self.detours[4 + 3 * dz + dx][move]
+            is_clear: uint32_t = ~is_open & detour.needs_open == 0
+            is_smooth: uint32_t = ~is_seam & detour.needs_one_smooth != 0
+            left &= ~((is_clear & is_smooth) << move)
+        self.work -= SEAM_WORK
+        while left:
+            move = trailing_zeros(left)
+            left &= left - 1
+            take_step(self, move % 3 - 1, move // 3 - 1)
+        return 0
+
+    def standable(self):
+        around: uint32_t = 0
+        for row in range(3):
+            around |= (
+                bits_from(row_bits(self.cells, 0, self.z + row - 1), self.x - 1) & 7
+            ) << 3 * row
+        for place in range(9 if self.footing.is_picky else 0):
+            cell = Cell(self.x + place % 3 - 1, 0, self.z + place // 3 - 1)
+            if around >> place & 1 and not self.footing.fits(cell):
+                around ^= 1 << place
+        return around
+
+
+@cython.cfunc
+@cython.nogil
+def take_step(search: JumpSearch, dx: cython.int, dz: cython.int) -> cython.int:
+    x, z = search.x + dx, search.z + dz
+    node = node_at(search.frontier, search.key_of(packed(search.layout, Cell(x, 0, z))))
+    if not improves(node, search.cost_so_far):
+        return 0
+    cost = search.cost_so_far + search.price(dx, dz)
+    if improves(node, cost):
+        return search.queue(x, z, cost)
+    # Of two equal ways, the one that ends in a scan spares the node a sweep of its own.
+    is_scan = not (dx and dz) if search.layout.diagonals else not dz
+    if is_scan and cost <= node.cost * (1 + 5e-14) and not node.mark & (CLOSED | BY_HOP):
+        node.parent = search.code
+    return 0
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def scan_up(lines: Lines, start: cython.int, early: cython.int) -> cython.int:
-    """The distance to the first jump point, or minus that to a wall which comes first.
+def moves_among(search: JumpSearch, is_open: uint32_t) -> uint32_t:
+    allowed: uint32_t = 0b111_101_111 if search.layout.diagonals else 0b010_101_010
+    if not search.layout.cut_corners:
+        columns = (is_open >> 3 & 7) * 0b001_001_001
+        rows = (is_open >> 1 & 0b001_001_001) * 7
+        allowed &= columns & rows
+    return is_open & allowed
 
-    A jump point lies beside the first open cell after a wall, or one `early` if corners are cut.
-    """
-    position = start
-    while True:
-        own = bits_from(lines.own, position)
-        left, right = bits_from(lines.left, position), bits_from(lines.right, position)
-        stops: uint64_t = ((left & ~(left << 1)) | (right & ~(right << 1))) >> early | ~own
-        stops = stops >> 1 << (64 - SCAN_CELLS)
-        if stops:
-            offset = trailing_zeros(stops) - (63 - SCAN_CELLS)
-            distance = position + offset - start
-            return distance if own >> offset & 1 else -distance
-        position += SCAN_CELLS
+
+@cython.cfunc
+def detour_for(search: JumpSearch, arrival: cython.int, move: cython.int) -> Detour:
+    """The way that sweeps first and scans last, from the cell before a seam to the one after."""
+    from_x, from_z = 1 - arrival % 3, 1 - arrival // 3
+    to_x, to_z = move % 3 - 1, move // 3 - 1
+    by_z = from_z + sign(to_z - from_z)
+    by_x = from_x + (sign(to_x - from_x) if search.layout.diagonals or by_z == from_z else 0)
+    if arrival == 4 or (by_x == 0 and by_z == 0):
+        return Detour(0, 0)
+    needs = place_bit(by_x, by_z)
+    if not search.layout.cut_corners:
+        needs |= place_bit(from_x, by_z) | place_bit(by_x, from_z)
+        needs |= place_bit(to_x, by_z) | place_bit(by_x, to_z)
+    # Its steps and the two through the seam cost alike if one smooth cell's block holds them all.
+    is_one_step = by_x == to_x and by_z == to_z
+    return Detour(needs, place_bit(by_x, by_z) | (place_bit(from_x, from_z) if is_one_step else 0))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def place_bit(dx: cython.int, dz: cython.int) -> cython.int:
+    return 1 << (4 + 3 * dz + dx)
+
+
+@cython.cfunc
+def list_lures(search: JumpSearch) -> cython.int:
+    layout, plain_rate = search.layout, search.cells.usual_cost
+    for index in range(0 if search.hops is None else search.hops.count):
+        hop = hop_at(search.hops, index)
+        a, b = unpacked(layout, hop.codes[0]), unpacked(layout, hop.codes[1])
+        toll = hop.cost / (plain_rate * layout.cell_size)
+        if toll < walk(a.x - b.x, a.z - b.z, search.slant) and search.lures.size() <= MAX_LURES:
+            search.lures.push_back(Lure(dot(a.x, a.z), dot(b.x, b.z), toll, 0))
+    search.link_lures = search.lures.size()
+    for area in search.seams.cheap_ground:
+        search.lures.push_back(Lure(area, area, 0, 0))
+    for effect in search.zones.effects:
+        is_cheap = effect.multiplier < 1
+        if search.pricer.prices.avoid_cost < plain_rate if effect.kind == AVOIDS else is_cheap:
+            area = area_round(layout, effect.shape, 0.5)
+            search.lures.push_back(Lure(area, area, 0, 0))
+    if search.lures.size() > MAX_LURES:
+        search.link_lures = -1
+    return 0
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def scan_down(lines: Lines, start: cython.int, early: cython.int) -> cython.int:
-    """The mirror image of `scan_up`."""
-    position = start
-    while True:
-        own = bits_up_to(lines.own, position)
-        left, right = bits_up_to(lines.left, position), bits_up_to(lines.right, position)
-        stops: uint64_t = ((left & ~(left >> 1)) | (right & ~(right >> 1))) << early | ~own
-        stops = stops << 1 >> (64 - SCAN_CELLS)
-        if stops:
-            offset = leading_zeros(stops) - (63 - SCAN_CELLS)
-            distance = start - position + offset
-            return distance if own << offset >> 63 else -distance
-        position -= SCAN_CELLS
+def dot(x: cython.int, z: cython.int) -> Area:
+    return Area(x, z, x, z)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def rows_round(search: JumpSearch, z: cython.int, dz: cython.int) -> Lines:
+    lines = cython.declare(Lines)
+    lines.own = row_bits(search.cells, 0, z)
+    lines.seams = cython.NULL
+    lines.behind, lines.ahead = row_bits(search.cells, 0, z - dz), row_bits(search.cells, 0, z + dz)
+    if search.seams is not None:
+        lines.seams = seam_bits(search.seams.rows, z)
+    return lines
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def columns_round(search: JumpSearch, x: cython.int, dx: cython.int) -> Lines:
+    lines = cython.declare(Lines)
+    lines.own = column_bits(search.cells, x)
+    lines.seams = cython.NULL
+    lines.behind, lines.ahead = column_bits(search.cells, x - dx), column_bits(search.cells, x + dx)
+    if search.seams is not None:
+        lines.seams = seam_bits(search.seams.columns, x)
+    return lines
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def reach(
+    search: JumpSearch,
+    lines: cython.pointer[Lines],
+    start: cython.int,
+    ahead: cython.int,
+    goal: cython.int,
+) -> cython.int:
+    """How far it is to the goal or the first jump point. Negative if a wall comes first."""
+    early = search.layout.cut_corners
+    stop = scan_up(lines, start, early) if ahead > 0 else scan_down(lines, start, early)
+    search.work -= 1 + (abs(stop) >> 8)
+    if goal != start and 0 < (goal - start) * ahead < abs(stop):
+        return abs(goal - start)
+    return stop
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def must_rest(
+    search: JumpSearch,
+    rows: cython.pointer[Lines],
+    x: cython.int,
+    z: cython.int,
+    swept: cython.double,
+) -> cython.bint:
+    """Whether a sweep ends here, as a node."""
+    remaining = walk(x - search.goal.x, z - search.goal.z, search.slant)
+    return (
+        swept + remaining > search.sweep_limit
+        or remaining == 0
+        or (rows.seams != cython.NULL and bit_at(rows.seams, x))
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def passes_corner(rows: cython.pointer[Lines], x: cython.int, dx: cython.int) -> cython.bint:
+    return (not bit_at(rows.own, x - dx) and bit_at(rows.ahead, x - dx)) or (
+        not bit_at(rows.behind, x) and bit_at(rows.behind, x + dx)
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def last_dx(search: JumpSearch, across: cython.int, along: cython.int) -> cython.int:
+    """Of a jump's last step. It sweeps first and scans last."""
+    return sign(across) * ((abs(across) >= abs(along)) | (not search.layout.diagonals))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def last_dz(search: JumpSearch, across: cython.int, along: cython.int) -> cython.int:
+    return sign(along) * (abs(along) >= abs(across) if search.layout.diagonals else across == 0)
 
 
 @cython.cfunc

@@ -1,20 +1,25 @@
 """A grid in one runtime."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Steps
+from .._search.batching import Searches
+from .._search.frontier import Frontier
 from .._search.navigator import Navigator, Setting
+from .._search.options import Options
 from .._search.query import Anchor, Finding, Query
 from .._search.scratch import STEP_WORK
 from .._search.walkway import Walkway
 from .._world.links import Link
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
+from .batching import GridSearches
 from .edit import Edit
 from .footing import Footing
 from .ground import Cell, Ground
+from .methods import Methods, near_cells
 from .picking import random_cell
 from .reachability import IslandLinks
 from .ruler import Ruler
@@ -28,6 +33,7 @@ class GridNavigator(Navigator[View]):
         super().__init__(setting)
         self._ground = ground
         self._island_links = IslandLinks()
+        self._methods = Methods()
         ground.listeners.add(self)
 
     def pin(self, tariff: Tariff, profile: AgentProfile) -> View:
@@ -39,7 +45,24 @@ class GridNavigator(Navigator[View]):
         return View(ground, version, Footing(version.cells, multipliers, profile.radius or 0))
 
     def search(self, query: Query, rules: GridRules) -> Steps[Finding]:
-        return GridSearch(query, rules, self.pool, self._island_links).steps(self)
+        return GridSearch(query, rules, self.pool, self._island_links, self._methods).steps(self)
+
+    def searches(
+        self, options: Options, *, for_workers: bool
+    ) -> Steps[Callable[[Frontier], Searches] | None]:
+        rules = self.rules_now(options)
+        _, version, footing = rules.ground
+        has_links = self.attachments.current or self.attachments.outdated
+        if options.smooth or has_links or rules.pricer is not None or footing.is_picky:
+            return None
+        while for_workers and not version.label(STEP_WORK):
+            yield None
+        islands = version.islands
+        if islands is None or not islands.complete:
+            return None
+        method = yield from self._methods.fastest(rules, None, may_use_buckets=True)
+        near_by = near_cells(rules, None)
+        return lambda frontier: GridSearches(method.search_in(frontier), islands, near_by)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         ground = self._ground
@@ -91,6 +114,7 @@ class GridNavigator(Navigator[View]):
     def link_changed(self, link: Link) -> None:
         super().link_changed(link)
         self._island_links = IslandLinks()
+        self._methods.links_changed()
 
     def ground_edited(self, edit: Edit, material: str | None) -> None:
         labels = self.world.labels

@@ -8,6 +8,8 @@ cdef class Plane:
     cdef list chunks
     cdef vector[uint8_t*] starts
     cdef vector[char] owned
+    cdef bytearray blank
+    cdef const uint8_t* blank_start
     cdef size_t line_bytes
     cdef int shift
 
@@ -21,3 +23,8 @@ cdef Plane make_plane(size_t lines, bytes blank_line)
 cdef inline const uint8_t* line_of(Plane plane, size_t line) noexcept nogil:
     cdef size_t chunk = line >> plane.shift
     return plane.starts[chunk] + (line - (chunk << plane.shift)) * plane.line_bytes
+
+
+cdef inline bint is_blank(Plane plane, size_t line) noexcept nogil:
+    """Whether nothing was ever written to a line, or to the others in its chunk."""
+    return plane is None or plane.starts[line >> plane.shift] == plane.blank_start

@@ -27,6 +27,7 @@ class Plane:
         twin.chunks = self.chunks.copy()
         twin.starts.assign(self.starts.begin(), self.starts.end())
         twin.owned.assign(self.owned.size(), False)
+        twin.blank, twin.blank_start = self.blank, self.blank_start
         twin.line_bytes = self.line_bytes
         twin.shift = self.shift
         self.owned.assign(self.owned.size(), False)
@@ -41,6 +42,7 @@ def make_plane(lines: cython.size_t, blank_line: bytes) -> Plane:
     blank = bytearray(blank_line * (1 << plane.shift))
     start: cython.pointer[uint8_t] = blank
     count: cython.Py_ssize_t = (lines >> plane.shift) + 1
+    plane.blank, plane.blank_start = blank, start
     plane.chunks = [blank] * count
     plane.starts.assign(count, start)
     plane.owned.assign(count, False)

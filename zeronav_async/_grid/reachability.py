@@ -67,10 +67,13 @@ class IslandLinks:
         """
         view = rules.ground
         relabelling = self._relabel(view.version, hops, start, goal)
+        for _ in range(FLOOD_EVERY - 1):
+            yield next(relabelling, None)
         with pool.loan() as frontier:
             flood = AStar(frontier, rules.pricer, hops)
             flood.go_backwards()
-            flood.begin(view.footing, goal, start, True, 1.0)
+            flood.prepare(view.footing, 1.0)
+            flood.begin(goal, start, True)
             while not flood.step(STEP_WORK):
                 yield False
                 for _ in range(FLOOD_EVERY - 1):

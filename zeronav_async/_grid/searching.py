@@ -1,5 +1,6 @@
 """The stages of one search on a grid."""
 
+import itertools
 import math
 
 from .._scheduling.job import Steps
@@ -16,21 +17,34 @@ from .astar import AStar
 from .cell_search import CellSearch
 from .ground import Cell
 from .jump_search import JumpSearch
+from .methods import Method, Methods, near_cells
 from .reachability import IslandLinks
 from .ruler import Ruler
 from .standing import GridRules, View, nearest_cell, settle
 
+NEAR_WORK = 3000
+"""The try that plain A* has at a near goal."""
+
+STEPS_BEFORE_A_FLOOD = 8
+"""Most searches that jump are over by then, and never pay for a guard."""
+
 
 class GridSearch:
-    __slots__ = ("_hops", "_island_links", "_pool", "_query", "_rules")
+    __slots__ = ("_hops", "_island_links", "_methods", "_pool", "_query", "_rules")
 
     def __init__(
-        self, query: Query, rules: GridRules, pool: ScratchPool, island_links: IslandLinks
+        self,
+        query: Query,
+        rules: GridRules,
+        pool: ScratchPool,
+        island_links: IslandLinks,
+        methods: Methods,
     ) -> None:
         self._query = query
         self._rules = rules
         self._pool = pool
         self._island_links = island_links
+        self._methods = methods
         self._hops: Hops | None = None
 
     def steps(self, navigator: Navigator[View]) -> Steps[Finding]:
@@ -69,60 +83,77 @@ class GridSearch:
     def _seek_goal(
         self, frontier: Frontier, start: Cell, goal: Cell
     ) -> Steps[tuple[CellSearch, PathReason | None]]:
-        query, rules = self._query, self._rules
-        ground, version, footing = rules.ground
-        if query.options.partial:
-            # Jumps pass over cells, any of which may turn out to be the nearest.
-            search = self._new_search(frontier, may_jump=self._is_sure_to_arrive())
-            search.keep_nearest(ground.located(query.goal, version.cells), -1)
-        else:
-            search = self._new_search(frontier, may_jump=True)
-        self._begin(search, start, goal, can_end_there=True)
-        if query.options.partial or (
-            version.is_labelled and not rules.forbids and not footing.is_picky
-        ):
-            return search, (yield from stages.run(search, query))
+        query = self._query
+        ground, version, _ = self._rules.ground
+        if not query.options.partial or not self._is_limited():
+            search = yield from self._begin_fastest(frontier, start, goal)
+            if not query.options.partial or not isinstance(search, AStar):
+                reason = yield from self._run_guarded(search, start, goal)
+                if reason is None or not query.options.partial:
+                    return search, reason
+        # Only plain A* visits every cell, any of which may turn out to be the nearest.
+        search = self._plain_search(frontier)
+        search.keep_nearest(ground.located(query.goal, version.cells), -1)
+        self._begin(search, start, goal)
+        return search, (yield from stages.run(search, query))
+
+    def _begin_fastest(self, frontier: Frontier, start: Cell, goal: Cell) -> Steps[CellSearch]:
+        rules, hops = self._rules, self._hops
+        near_by = near_cells(rules, hops)
+        if abs(start[0] - goal[0]) <= near_by and abs(start[2] - goal[2]) <= near_by:
+            near = self._plain_search(frontier)
+            self._begin(near, start, goal)
+            if near.step(NEAR_WORK):
+                return near
+            yield None
+        may_use_buckets = not self._query.options.max_expanded
+        method = yield from self._methods.fastest(rules, hops, may_use_buckets)
+        search = method.search_in(frontier)
+        self._begin(search, start, goal)
+        return search
+
+    def _run_guarded(self, search: CellSearch, start: Cell, goal: Cell) -> Steps[PathReason | None]:
+        rules = self._rules
+        _, version, footing = rules.ground
+        if version.is_labelled and not rules.forbids and not footing.is_picky:
+            return (yield from stages.run(search, self._query))
         guard = self._island_links.guard(rules, self._hops, start, goal, self._pool)
+        delay = itertools.repeat(None, STEPS_BEFORE_A_FLOOD * isinstance(search, JumpSearch))
         try:
-            return search, (yield from stages.run(search, query, guard))
+            return (yield from stages.run(search, self._query, itertools.chain(delay, guard)))
         finally:
             guard.close()
 
     def _aim_at_nearest(self, frontier: Frontier, start: Cell) -> Steps[CellSearch]:
         """Head for the nearest cell that might be reached. If it is, nothing need be flooded."""
         query, rules = self._query, self._rules
-        ground, version, _ = rules.ground
+        ground, version, footing = rules.ground
         beside = start if self._hops is None else None
         aim = yield from nearest_cell(rules.ground, rules.pricer, query.goal, math.inf, beside)
         aim = aim or start
+        can_reach_its_island = self._hops is None and not rules.forbids and not footing.is_picky
+        if version.is_labelled and can_reach_its_island and not self._is_limited():
+            return (yield from self._begin_fastest(frontier, start, aim))
         target = ground.located(query.goal, version.cells)
-        may_jump = self._is_sure_to_arrive()
-        search = self._new_search(frontier, may_jump)
+        search = self._plain_search(frontier)
         search.keep_nearest(target, math.dist(ground.center_of(aim), target))
-        self._begin(search, start, aim, can_end_there=isinstance(search, JumpSearch))
+        self._begin(search, start, aim, can_end_there=False)
         return search
 
-    def _is_sure_to_arrive(self) -> bool:
-        """On even ground, at a cell on the start's own island."""
+    def _plain_search(self, frontier: Frontier) -> CellSearch:
+        return Method(AStar, self._rules, self._hops).search_in(frontier)
+
+    def _is_limited(self) -> bool:
+        """Whether it may end short of a goal that can be reached."""
         options = self._query.options
-        is_limited = options.max_expanded or min(options.max_cost, options.timeout) < math.inf
-        return (
-            self._rules.ground.version.is_labelled
-            and not is_limited
-            and self._query.any_end_seed is None
+        return bool(
+            options.max_expanded
+            or min(options.max_cost, options.timeout) < math.inf
+            or self._query.any_end_seed is not None
         )
 
-    def _new_search(self, frontier: Frontier, may_jump: bool) -> CellSearch:
-        rules = self._rules
-        ground, _, footing = rules.ground
-        is_plain = rules.pricer is None and self._hops is None and footing.is_even
-        # Where nothing costs anything, all ways tie, and jumps would prune the wrong ones.
-        jumps = may_jump and is_plain and ground.size[1] == 1 and footing.lowest_cost > 0
-        return (JumpSearch if jumps else AStar)(frontier, rules.pricer, self._hops)
-
-    def _begin(self, search: CellSearch, start: Cell, goal: Cell, can_end_there: bool) -> None:
-        footing = self._rules.ground.footing
-        search.begin(
-            footing, start, goal, can_end_there, self._rules.tariff.lowest_rate(footing.lowest_cost)
-        )
+    def _begin(
+        self, search: CellSearch, start: Cell, goal: Cell, can_end_there: bool = True
+    ) -> None:
+        search.begin(start, goal, can_end_there)
         stages.set_limits(search, self._query)

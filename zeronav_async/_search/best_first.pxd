@@ -7,6 +7,13 @@ from zeronav_async._search.hops cimport Hops
 from zeronav_async._search.shortcuts cimport Shortcuts
 from zeronav_async._world.pricer cimport Pricer
 
+cdef struct Leg:  # How a search came to a node.
+    double cost  # From the start.
+    double rate  # The cost of a metre, if it has several steps.
+    uint32_t parent
+    int steps  # 0 at the start.
+    int hop  # -1 on foot.
+
 
 cdef class BestFirst:
     cdef Frontier frontier
@@ -24,7 +31,6 @@ cdef class BestFirst:
     cdef double nearest
     cdef double max_cost
     cdef Py_ssize_t max_expanded
-    cdef double even_rate  # The cost of a metre, in a search that skips nodes.
     cdef double whole_bound
     cdef double least_bound
     cdef Py_ssize_t work
@@ -34,18 +40,19 @@ cdef class BestFirst:
     cdef readonly bint was_too_costly
     cdef readonly bint hit_limit
 
-    cdef int start_at(self, uint32_t code, size_t pages) except -1
+    cdef int start_at(self, uint32_t code, size_t pages) except -1 nogil
+    cdef int reset(self, uint32_t code, size_t pages) except -1 nogil
     cdef bint advance(self) except -1 nogil
     cdef int consider_as_end(self, uint32_t code) except -1 nogil
     cdef int follow_hops(self, uint32_t code, Node* node) except -1 nogil
 
-    # What a graph supplies. The last three differ only where a search skips nodes.
+    # What a graph supplies. The last two are for searches that skip nodes or keep no parents.
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
     cdef int locate(self, uint32_t code, Point* point) except -1 nogil
     cdef double bound_from(self, uint32_t code) except -1 nogil
     cdef uint32_t key_of(self, uint32_t code) noexcept nogil
     cdef bint admits(self, uint32_t code) except -1 nogil
-    cdef Py_ssize_t steps_between(self, uint32_t code, uint32_t parent) noexcept nogil
+    cdef int find_leg(self, uint32_t code, Leg* leg) except -1 nogil
     cdef uint32_t step_towards(self, uint32_t code, uint32_t parent) noexcept nogil
 
 

@@ -9,7 +9,7 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import UINT64_MAX, uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.chance import random_below
 from cython.cimports.zeronav_async._geometry.shapes import Point, squared_distance
-from cython.cimports.zeronav_async._search.best_first import offer
+from cython.cimports.zeronav_async._search.best_first import Leg, offer
 from cython.cimports.zeronav_async._search.frontier import (
     BY_HOP,
     CLOSED,
@@ -35,7 +35,6 @@ class BestFirst:
         self.goal_code = UINT64_MAX
         self.max_cost = DBL_MAX
         self.max_expanded = -1
-        self.nearest = INFINITY
 
     def limit(self, max_cost: cython.double, max_expanded: cython.Py_ssize_t):
         self.max_cost = min(max_cost * (1 + 1e-12), DBL_MAX)
@@ -61,7 +60,9 @@ class BestFirst:
     @property
     def cost(self) -> float:
         """Of the way to `end`."""
-        return node_at(self.frontier, self.key_of(self.end)).cost
+        leg = cython.declare(Leg)
+        self.find_leg(self.end, cython.address(leg))
+        return leg.cost
 
     def step(self, work: cython.Py_ssize_t) -> bool:
         """Returns whether the search is over."""
@@ -69,13 +70,19 @@ class BestFirst:
         return self.advance()
 
     def start_at(self, code, pages):
-        self.frontier.begin(pages)
-        self.end = code
-        self.whole_bound = self.least_bound = self.bound_from(code)
+        self.reset(code, pages)
         key = self.key_of(code)
         return reach(
             self.frontier, node_at(self.frontier, key), key, code, code, 0, self.whole_bound
         )
+
+    def reset(self, code, pages):
+        """Forget all but the limits, and queue nothing."""
+        self.frontier.begin(pages)
+        self.end, self.expanded, self.nearest = code, 0, INFINITY
+        self.found = self.was_too_costly = self.hit_limit = False
+        self.whole_bound = self.least_bound = self.bound_from(code)
+        return 0
 
     def advance(self):
         while self.frontier.heap_size and not self.found:
@@ -169,8 +176,12 @@ class BestFirst:
         """Whether the graph itself lets the walker stand at a node that a link leads to."""
         return True
 
-    def steps_between(self, code, parent):
-        return 1
+    def find_leg(self, code, leg):
+        node = node_at(self.frontier, self.key_of(code))
+        leg[0] = Leg(node.cost, 0, node.parent, node.parent != code, -1)
+        if node.mark & BY_HOP:
+            leg.parent, leg.steps, leg.hop = hop_at(self.hops, node.parent).codes[0], 1, node.parent
+        return 0
 
     def step_towards(self, code, parent):
         return parent

@@ -35,7 +35,7 @@ cdef class Frontier:
     cdef uint32_t pages_used
     cdef uint32_t generation
 
-    cdef int begin(self, size_t pages) except -1
+    cdef int begin(self, size_t pages) except -1 nogil
     cdef int add_page(self, Page* page) except -1 nogil
 
 

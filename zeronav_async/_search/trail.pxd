@@ -1,7 +1,8 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from zeronav_async._search.best_first cimport BestFirst
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._search.best_first cimport BestFirst, Leg
 
 
 @cython.final
@@ -10,10 +11,10 @@ cdef class Trail:
     cdef Py_ssize_t point_work
     cdef bint is_detailed
     cdef uint32_t code
-    cdef uint32_t parent
+    cdef Leg leg
+    cdef Py_ssize_t count
     cdef Py_ssize_t index
-    cdef double cost
-    cdef double[:, ::1] point_slots
+    cdef Point* point_slots
     cdef double[::1] cost_slots
     cdef uint32_t[::1] code_slots
     cdef readonly object points
@@ -22,6 +23,8 @@ cdef class Trail:
     cdef readonly list hops
     cdef readonly double length
 
-    cdef bint count_points(self) except -1
-    cdef bint write_points(self) except -1
-    cdef int find_parent(self) except -1
+    cdef void restart(self) noexcept nogil
+    cdef bint count_points(self) except -1 nogil
+    cdef void write_to(self, Point* slots) noexcept nogil
+    cdef bint write_points(self) except -1 nogil
+    cdef int begin_leg(self) except -1 nogil

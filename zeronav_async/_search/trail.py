@@ -4,7 +4,6 @@ import cython
 import numpy as np
 from cython.cimports.zeronav_async._geometry.shapes import Point, distance
 from cython.cimports.zeronav_async._search.best_first import BestFirst
-from cython.cimports.zeronav_async._search.frontier import BY_HOP, node_at
 from cython.cimports.zeronav_async._search.hops import hop_at
 
 NODE_WORK = cython.declare(cython.int, 2)
@@ -17,12 +16,15 @@ class Trail:
 
     `hops` lists, last first, each link's far point, its attachment and whether it is reversed.
     A detailed trail also has each point's node in `codes`, and the cost up to it in `costs`.
+
+    A kernel calls `restart`, `count_points`, `write_to` and `write_points` in place of `step`, and
+    needs the GIL only at a link.
     """
 
     def __init__(self, search: BestFirst, is_detailed, point_work):
         self.search, self.is_detailed, self.point_work = search, is_detailed, point_work
-        self.code = search.end
         self.hops = []
+        self.restart()
 
     def step(self, work: cython.Py_ssize_t) -> bool:
         """Returns whether it is complete."""
@@ -30,59 +32,60 @@ class Trail:
         if self.points is None:
             if not self.count_points():
                 return False
-            self.point_slots = self.points = np.empty((self.index + 1, 3))
+            self.points = np.empty((self.count, 3))
             if self.is_detailed:
-                self.cost_slots = self.costs = np.empty(self.index + 1)
-                self.code_slots = self.codes = np.empty(self.index + 1, np.uint32)
-            self.code = self.parent = self.search.end
+                self.cost_slots = self.costs = np.empty(self.count)
+                self.code_slots = self.codes = np.empty(self.count, np.uint32)
+            slots: cython.double[:, ::1] = self.points
+            self.write_to(cython.cast(cython.pointer[Point], cython.address(slots[0, 0])))
         return self.write_points()
 
+    def restart(self):
+        self.code, self.count, self.length = self.search.end, 1, 0
+
     def count_points(self):
-        search = self.search
-        while search.work > 0:
-            node = node_at(search.frontier, search.key_of(self.code))
-            if node.mark & BY_HOP:
-                self.index += 1
-                self.code = hop_at(search.hops, node.parent).codes[0]
-            elif node.parent == self.code:
+        while self.search.work > 0:
+            self.search.find_leg(self.code, cython.address(self.leg))
+            if not self.leg.steps:
                 return True
-            else:
-                self.index += search.steps_between(self.code, node.parent)
-                self.code = node.parent
-            search.work -= NODE_WORK
+            self.count += self.leg.steps
+            self.code = self.leg.parent
+            self.search.work -= NODE_WORK
         return False
 
+    def write_to(self, slots):
+        """They must have room for `count` points."""
+        self.point_slots, self.index = slots, self.count - 1
+        self.code, self.leg.steps = self.search.end, 0
+
     def write_points(self):
-        search = self.search
-        while search.work > 0:
-            is_node: cython.bint = self.code == self.parent
-            is_hop: cython.bint = is_node and self.find_parent()
-            points = cython.cast(cython.pointer[Point], cython.address(self.point_slots[0, 0]))
-            search.locate(self.code, points + self.index)
-            if self.index + 1 < self.point_slots.shape[0]:
-                step = distance(points[self.index], points[self.index + 1])
+        leg = cython.address(self.leg)
+        while self.search.work > 0:
+            point = self.point_slots + self.index
+            self.search.locate(self.code, point)
+            if self.index + 1 < self.count:
+                step = distance(point[0], point[1])
                 self.length += step
-                if not is_node:
-                    self.cost -= search.even_rate * step
+                leg.cost -= leg.rate * step
+            if not leg.steps:
+                self.begin_leg()
             if self.is_detailed:
-                self.cost_slots[self.index], self.code_slots[self.index] = self.cost, self.code
+                self.cost_slots[self.index], self.code_slots[self.index] = leg.cost, self.code
             if self.index == 0:
                 return True
             self.index -= 1
-            self.code = self.parent if is_hop else search.step_towards(self.code, self.parent)
-            search.work -= self.point_work
+            leg.steps -= 1
+            self.code = self.search.step_towards(self.code, leg.parent) if leg.steps else leg.parent
+            self.search.work -= self.point_work
         return False
 
-    def find_parent(self):
-        """Returns whether the way from it is a link."""
-        search = self.search
-        node = node_at(search.frontier, search.key_of(self.code))
-        self.cost, self.parent = node.cost, node.parent
-        search.work -= NODE_WORK
-        if not node.mark & BY_HOP:
-            return False
-        hop = hop_at(search.hops, node.parent)
-        self.parent = hop.codes[0]
-        self.hops.append((self.index, search.hops.attachments[hop.attachment], hop.is_reversed))
-        search.work -= 10 * NODE_WORK
-        return True
+    def begin_leg(self):
+        self.search.find_leg(self.code, cython.address(self.leg))
+        self.search.work -= NODE_WORK
+        if self.leg.hop >= 0:
+            hop = hop_at(self.search.hops, self.leg.hop)
+            with cython.gil:
+                attachment = self.search.hops.attachments[hop.attachment]
+                self.hops.append((self.index, attachment, hop.is_reversed))
+            self.search.work -= 10 * NODE_WORK
+        return 0

@@ -1,0 +1,110 @@
+"""A batch of searches on a grid that has no zones or links."""
+
+import cython
+from cython.cimports.libc.math import isnan
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._grid.batching import (
+    COPYING,
+    COUNTING,
+    SEARCHING,
+    SETTLED,
+    TRACING,
+)
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch
+from cython.cimports.zeronav_async._grid.cells import Cell, cell_nearest, in_cells, is_open
+from cython.cimports.zeronav_async._grid.islands import Islands, island_of
+from cython.cimports.zeronav_async._search.batching import (
+    DECLINED,
+    FOUND,
+    PAUSED,
+    UNREACHABLE,
+    Searches,
+    add_point,
+)
+from cython.cimports.zeronav_async._search.best_first import Leg
+from cython.cimports.zeronav_async._search.trail import Trail
+
+
+@cython.final
+@cython.cclass
+class GridSearches(Searches):
+    def __init__(self, search: CellSearch, islands: Islands, near_cells: cython.int):
+        """The search is prepared, and the islands complete. It declines ends `near_cells` apart."""
+        self.search, self.islands, self.near_cells = search, islands, near_cells
+        self.trail = Trail(search, False, 1)
+
+    def __dealloc__(self):
+        free(self.way)
+
+    def begin_search(self, start, goal):
+        a, b = cython.declare(Cell), cython.declare(Cell)
+        self.stage, self.outcome.verdict = SETTLED, DECLINED
+        if not (
+            self.find_cell(start, cython.address(a)) and self.find_cell(goal, cython.address(b))
+        ):
+            return 0
+        if island_of(self.islands, a) != island_of(self.islands, b):
+            self.outcome.verdict = UNREACHABLE
+        elif max(abs(a.x - b.x), abs(a.y - b.y), abs(a.z - b.z)) > self.near_cells:
+            self.stage, self.outcome.verdict = SEARCHING, PAUSED
+            self.search.restart(a, b)
+        return 0
+
+    def seek(self):
+        self.search.work = self.work
+        self.go_on()
+        self.work = self.search.work
+        return self.outcome.verdict
+
+    def go_on(self):
+        if self.stage == SEARCHING and self.search.advance():
+            self.outcome.expanded = self.search.expanded
+            self.stage = COUNTING if self.search.found else SETTLED
+            self.outcome.verdict = PAUSED if self.search.found else DECLINED
+            self.trail.restart()
+        if self.stage == COUNTING and self.trail.count_points():
+            self.make_room()
+            self.trail.write_to(self.way)
+            self.stage = TRACING
+        if self.stage == TRACING and self.trail.write_points():
+            leg = cython.declare(Leg)
+            self.search.find_leg(self.search.end, cython.address(leg))
+            self.outcome.cost, self.outcome.length = leg.cost, self.trail.length
+            self.stage = COPYING
+        while self.stage == COPYING and self.search.work > 0:
+            add_point(self, self.way[self.outcome.points])
+            self.search.work -= 1
+            if self.outcome.points == self.trail.count:
+                self.stage, self.outcome.verdict = SETTLED, FOUND
+        return 0
+
+    def make_room(self):
+        if self.trail.count > self.way_room:
+            free(self.way)
+            room = malloc(self.trail.count * cython.sizeof(Point))
+            self.way = cython.cast(cython.pointer[Point], room)
+            self.way_room = self.trail.count if room else 0
+            if not room:
+                raise MemoryError("no memory is left for a path")
+        return 0
+
+    def find_cell(self, point, cell):
+        """Returns whether the point is on the grid, in an open cell."""
+        layout = self.search.layout
+        has_height: cython.bint = not isnan(point.y)
+        place = in_cells(
+            layout, Point(point.x, point.y if has_height else layout.origin[1], point.z)
+        )
+        if not (
+            0 <= place.x + 0.5 <= layout.size.x
+            and 0 <= place.y + 0.5 <= layout.size.y
+            and 0 <= place.z + 0.5 <= layout.size.z
+        ):
+            return False
+        cell[0] = cell_nearest(layout, place)
+        if not has_height:
+            cell.y = layout.size.y - 1
+            while cell.y > 0 and not is_open(self.search.cells, cell[0]):
+                cell.y -= 1
+        return is_open(self.search.cells, cell[0])

@@ -1,0 +1,9 @@
+from typing import final
+
+from .._search.batching import Searches
+from .cell_search import CellSearch
+from .islands import Islands
+
+@final
+class GridSearches(Searches):
+    def __init__(self, search: CellSearch, islands: Islands, near_cells: int) -> None: ...

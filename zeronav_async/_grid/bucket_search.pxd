@@ -1,0 +1,37 @@
+from libc.stdint cimport int64_t, uint32_t
+from libcpp.vector cimport vector
+
+from zeronav_async._grid.cell_search cimport CellSearch
+from zeronav_async._grid.cells cimport Cell
+from zeronav_async._grid.tiles cimport Record
+from zeronav_async._search.best_first cimport Leg
+
+cdef enum:
+    BUNDLE_OFFERS = 16  # So that a machine word has a bit for four steps from each.
+    BUCKETS_IN_A_STEP = 3  # Along the cheapest straight step.
+
+cdef struct Offer:
+    double cost
+    Record* record
+    int x
+    int z
+
+cdef struct Bundle:
+    Bundle* next
+    size_t count
+    Offer offers[BUNDLE_OFFERS]
+
+
+cdef class BucketSearch(CellSearch):
+    cdef vector[Bundle*] ring
+    cdef int64_t bucket  # The one being emptied, counted from an estimate of 0.
+    cdef Py_ssize_t offers  # In all buckets.
+    cdef Bundle* spare_bundles
+    cdef size_t bytes_used
+    cdef double buckets_per_cost
+    cdef Record* goal_record
+    cdef Record* targets[4 * BUNDLE_OFFERS]  # Of the steps from one bundle.
+
+    cdef int restart(self, Cell start, Cell goal) except -1 nogil
+    cdef bint advance(self) except -1 nogil
+    cdef int find_leg(self, uint32_t code, Leg* leg) except -1 nogil

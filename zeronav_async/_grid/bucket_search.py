@@ -1,0 +1,287 @@
+"""A* with buckets in place of a heap (Dial, 1969), for one layer of uneven ground.
+
+The bound is weakened by a little more than a bucket's width for each step, so every step leads to a
+later bucket. The cells of one bucket thus cannot improve each other, and are expanded a bundle at a
+time, in loops that hardly branch. No parent is kept: it is the neighbour that gives the least cost.
+
+It knows no zone or link, keeps no nearest cell and heeds no `max_expanded`.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, M_SQRT2
+from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
+from cython.cimports.zeronav_async._geometry.bits import load_word, trailing_zeros
+from cython.cimports.zeronav_async._grid.bucket_search import (
+    BUCKETS_IN_A_STEP,
+    BUNDLE_OFFERS,
+    Bundle,
+)
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, lesser, walk
+from cython.cimports.zeronav_async._grid.cells import Cell, packed, unpacked
+from cython.cimports.zeronav_async._grid.footing import Footing
+from cython.cimports.zeronav_async._grid.tiles import (
+    TILE_SIDE,
+    Record,
+    beside,
+    record_at,
+    take_bytes,
+    tile_count,
+)
+from cython.cimports.zeronav_async._search.best_first import Leg
+
+MAX_COST_RATIO = cython.declare(cython.double, 1024)  # The ring grows with it.
+MIN_COST = cython.declare(cython.double, 1e-100)
+MAX_FIT_WORK = cython.declare(cython.int, 8)  # A whole tile is measured at once.
+BUNDLE_WORK = cython.declare(cython.int, 4)
+LEG_WORK = cython.declare(cython.int, 4)
+
+# The four straight steps, and then the four diagonal ones.
+STEPS_X = cython.declare(cython.int[8], [-1, 1, 0, 0, -1, 1, -1, 1])
+STEPS_Z = cython.declare(cython.int[8], [0, 0, -1, 1, -1, -1, 1, 1])
+
+
+def suits(footing: Footing) -> bool:
+    size = footing.cells.layout.size
+    return (
+        size.y == 1
+        and min(size.x, size.z) >= TILE_SIDE
+        and footing.fit_work <= MAX_FIT_WORK
+        and footing.lowest_cost >= max(MIN_COST, footing.highest_cost / MAX_COST_RATIO)
+    )
+
+
+@cython.final
+@cython.cclass
+class BucketSearch(CellSearch):
+    def prepare(self, footing: Footing, rate: cython.double):
+        if not suits(footing) or rate != footing.lowest_cost:
+            raise ValueError("buckets cannot order the costs of this ground")
+        super().prepare(footing, rate * (1 - 1.01 / BUCKETS_IN_A_STEP))
+        self.buckets_per_cost = BUCKETS_IN_A_STEP / (rate * self.layout.cell_size)
+        reach = (footing.highest_cost / rate + 1) * M_SQRT2 * BUCKETS_IN_A_STEP
+        self.ring.resize(1 << int(reach + 2).bit_length())
+
+    def restart(self, start, goal):
+        self.goal, self.goal_code = goal, packed(self.layout, goal)
+        self.reset(packed(self.layout, start), tile_count(self.layout))
+        self.ring.assign(self.ring.size(), cython.NULL)
+        self.offers = self.bytes_used = 0
+        self.spare_bundles = cython.NULL
+        self.goal_record = record_at(self, cython.address(self.bytes_used), goal.x, goal.z)
+        record = record_at(self, cython.address(self.bytes_used), start.x, start.z)
+        record.cost = 0
+        self.bucket = queue(self, record, start.x, start.z)
+        return look_for_end(self)
+
+    def advance(self):
+        while self.offers:
+            if self.work <= 0:
+                return False
+            head = cython.address(self.ring[self.bucket & (self.ring.size() - 1)])
+            bundle = head[0]
+            if bundle and bundle.count:
+                expand_bundle(self, bundle)
+                self.offers -= bundle.count
+                bundle.count = 0
+            # A bucket keeps its last bundle for the next time round.
+            if bundle and bundle.next:
+                head[0] = bundle.next
+                bundle.next, self.spare_bundles = self.spare_bundles, bundle
+            else:
+                self.bucket += 1
+                self.work -= 1
+                look_for_end(self)
+        return True
+
+    def find_leg(self, code, leg):
+        cell, used = unpacked(self.layout, code), cython.address(self.bytes_used)
+        own = record_at(self, used, cell.x, cell.z)
+        leg[0] = Leg(own.cost, 0, code, own.cost > 0, -1)
+        least = INFINITY
+        for step in range(8 if self.layout.diagonals else 4):
+            x, z = cell.x + STEPS_X[step], cell.z + STEPS_Z[step]
+            other = record_at(self, used, x, z)
+            cost = other.cost + (1 if step < 4 else M_SQRT2) * (own.half + other.half)
+            if other.cost >= 0 and cost < least:
+                if step >= 4 and not self.layout.cut_corners:
+                    by_x, by_z = record_at(self, used, x, cell.z), record_at(self, used, cell.x, z)
+                    if by_x.cost < 0 or by_z.cost < 0:
+                        continue
+                least, leg.parent = cost, packed(self.layout, Cell(x, 0, z))
+        self.work -= LEG_WORK
+        return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def look_for_end(search: BucketSearch) -> cython.int:
+    """As a bucket is begun. The costs of all its cells are final by then."""
+    cost = search.goal_record.cost
+    is_final: cython.bint = 0 <= cost * search.buckets_per_cost < search.bucket + 1
+    if is_final and cost <= search.max_cost:
+        search.found, search.end, search.offers = True, cython.cast(uint32_t, search.goal_code), 0
+    elif is_final or (
+        search.offers and search.bucket - 1 > search.max_cost * search.buckets_per_cost
+    ):
+        search.was_too_costly, search.offers = True, 0
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+def expand_bundle(search: BucketSearch, bundle: cython.pointer[Bundle]) -> cython.int:
+    fresh: uint64_t = 0  # The offers that no better one has replaced.
+    count: cython.Py_ssize_t = 0
+    for index in range(bundle.count):
+        is_fresh = 1 - is_less(bundle.offers[index].record.cost, bundle.offers[index].cost)
+        fresh |= is_fresh << index
+        count += is_fresh
+    first = cython.address(bundle.offers[0])
+    search.least_bound = lesser(search.least_bound, bound_at(search, first.x, first.z))
+    search.expanded += count
+    search.work -= BUNDLE_WORK + count * (5 if search.layout.diagonals else 3)
+    queue_targets(search, bundle, step_straight(search, bundle, fresh), 0)
+    if search.layout.diagonals:
+        queue_targets(search, bundle, step_diagonally(search, bundle, fresh), 4)
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def step_straight(
+    search: BucketSearch, bundle: cython.pointer[Bundle], fresh: uint64_t
+) -> uint64_t:
+    """Fill in `targets`, and return a bit for each that has improved."""
+    used = cython.address(search.bytes_used)
+    better: uint64_t = 0
+    while fresh:
+        index = trailing_zeros(fresh)
+        fresh &= fresh - 1
+        source, targets = bundle.offers[index], cython.address(search.targets[4 * index])
+        half = source.record.half
+        west = beside(search, used, source.record, source.x, source.z, -1, 0)
+        east = beside(search, used, source.record, source.x, source.z, 1, 0)
+        north = beside(search, used, source.record, source.x, source.z, 0, -1)
+        south = beside(search, used, source.record, source.x, source.z, 0, 1)
+        targets[0], targets[1], targets[2], targets[3] = west, east, north, south
+        better |= (
+            improve(west, source.cost + (half + west.half))
+            | improve(east, source.cost + (half + east.half)) << 1
+            | improve(north, source.cost + (half + north.half)) << 2
+            | improve(south, source.cost + (half + south.half)) << 3
+        ) << 4 * index
+    return better
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def step_diagonally(
+    search: BucketSearch, bundle: cython.pointer[Bundle], fresh: uint64_t
+) -> uint64_t:
+    """The same, going on from the `targets` of the straight steps."""
+    used = cython.address(search.bytes_used)
+    tolls = cython.declare(cython.double[2], [0, 0 if search.layout.cut_corners else INFINITY])
+    better: uint64_t = 0
+    corners = cython.declare(cython.pointer[Record][4])
+    while fresh:
+        index = trailing_zeros(fresh)
+        fresh &= fresh - 1
+        source, targets = bundle.offers[index], cython.address(search.targets[4 * index])
+        for step in range(4):
+            by_x, by_z = targets[step & 1], targets[2 + (step >> 1)]
+            z: cython.int = source.z + (step & 2) - 1
+            corners[step] = corner = beside(search, used, by_z, source.x, z, 2 * (step & 1) - 1, 0)
+            toll = tolls[(bits_of(by_x.cost) | bits_of(by_z.cost)) >> 63]  # If either is a wall.
+            cost = source.cost + M_SQRT2 * (source.record.half + corner.half) + toll
+            better |= improve(corner, cost) << (4 * index + step)
+        for step in range(4):
+            targets[step] = corners[step]
+    return better
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def improve(record: cython.pointer[Record], cost: cython.double) -> uint64_t:
+    known = record.cost
+    record.cost = lesser(cost, known)
+    return is_less(cost, known)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_less(a: cython.double, b: cython.double) -> uint64_t:
+    """1 or 0, where `a` is not negative. Given a comparison, the compiler would branch on it."""
+    return ((bits_of(a) - bits_of(b)) & ~bits_of(b)) >> 63
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def bits_of(number: cython.double) -> uint64_t:
+    return load_word(cython.cast(cython.pointer[uint8_t], cython.address(number)))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def queue_targets(
+    search: BucketSearch, bundle: cython.pointer[Bundle], chosen: uint64_t, first_step: cython.int
+) -> cython.int:
+    while chosen:
+        target = trailing_zeros(chosen)
+        chosen &= chosen - 1
+        source, step = cython.address(bundle.offers[target >> 2]), first_step + (target & 3)
+        queue(search, search.targets[target], source.x + STEPS_X[step], source.z + STEPS_Z[step])
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def queue(
+    search: BucketSearch, record: cython.pointer[Record], x: cython.int, z: cython.int
+) -> int64_t:
+    """Returns the bucket."""
+    bucket = cython.cast(int64_t, (record.cost + bound_at(search, x, z)) * search.buckets_per_cost)
+    head = cython.address(search.ring[bucket & (search.ring.size() - 1)])
+    bundle = head[0]
+    if not bundle or bundle.count == BUNDLE_OFFERS:
+        bundle = head[0] = new_bundle(search, bundle)
+    offer = cython.address(bundle.offers[bundle.count])
+    bundle.count += 1
+    search.offers += 1
+    offer.cost, offer.record, offer.x, offer.z = record.cost, record, x, z
+    return bucket
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def bound_at(search: BucketSearch, x: cython.int, z: cython.int) -> cython.double:
+    dx, dz = abs(x - search.goal.x), abs(z - search.goal.z)
+    steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if search.layout.diagonals else dx + dz
+    return steps * search.step_bounds[0]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def new_bundle(search: BucketSearch, rest: cython.pointer[Bundle]) -> cython.pointer[Bundle]:
+    bundle = search.spare_bundles
+    if bundle:
+        search.spare_bundles = bundle.next
+    else:
+        room = take_bytes(search, cython.address(search.bytes_used), cython.sizeof(Bundle))
+        bundle = cython.cast(cython.pointer[Bundle], room)
+    bundle.next, bundle.count = rest, 0
+    return bundle

@@ -1,0 +1,108 @@
+"""Chooses the kernel for a search, and keeps the seams that jumps need."""
+
+from typing import NamedTuple
+
+from .._scheduling.job import Steps
+from .._search.frontier import Frontier
+from .._search.hops import Hops
+from .._search.scratch import STEP_WORK
+from . import bucket_search
+from .astar import AStar
+from .bucket_search import BucketSearch
+from .cell_search import CellSearch
+from .footing import Footing
+from .jump_search import JumpSearch
+from .seams import GroundSeams, WorldSeams, Zones
+from .standing import GridRules
+
+# With more than these, marking the seams after each change costs more than jumps save.
+MAX_ZONES = 512
+MAX_HOPS = 1024
+CELLS_FOR_A_BORDER = 32
+
+KEPT_SEAMS = 4
+
+NEAR_CELLS = 12
+"""Where jumps need seams, plain A* has a try first at a goal that is this near."""
+
+
+class Method(NamedTuple):
+    kind: type[CellSearch]
+    """Only an `AStar` can end anywhere but at its goal."""
+    rules: GridRules
+    hops: Hops | None
+    stops: tuple[WorldSeams, Zones] | None = None
+
+    def search_in(self, frontier: Frontier) -> CellSearch:
+        search = self.kind(frontier, self.rules.pricer, self.hops)
+        search.prepare(self.rules.ground.footing, _lowest_rate(self.rules))
+        if self.stops is not None and isinstance(search, JumpSearch):
+            search.stop_at(*self.stops)
+        return search
+
+
+def near_cells(rules: GridRules, hops: Hops | None) -> int:
+    """`NEAR_CELLS` where it applies, else -1."""
+    return NEAR_CELLS if not _is_seamless(rules, hops) and _may_jump(rules, hops) else -1
+
+
+def _lowest_rate(rules: GridRules) -> float:
+    return rules.tariff.lowest_rate(rules.ground.footing.lowest_cost)
+
+
+def _is_seamless(rules: GridRules, hops: Hops | None) -> bool:
+    return rules.pricer is None and hops is None and rules.ground.footing.is_even
+
+
+def _may_jump(rules: GridRules, hops: Hops | None) -> bool:
+    ground, _, footing = rules.ground
+    columns, layers, rows = ground.size
+    if layers > 1 or footing.is_wide or _lowest_rate(rules) == 0:
+        return False
+    if footing.borders * CELLS_FOR_A_BORDER > columns * rows:
+        return False
+    if hops is not None and hops.count > MAX_HOPS:
+        return False
+    tallies = rules.tariff.tallies
+    return rules.pricer is None or sum(tally.labels.total() for tally in tallies) <= MAX_ZONES
+
+
+class Methods:
+    def __init__(self) -> None:
+        self._ground_seams: list[GroundSeams] = []
+        self._world_seams: list[WorldSeams] = []
+
+    def links_changed(self) -> None:
+        self._world_seams.clear()  # They hold the links, and with them the graphs that those name.
+
+    def fastest(self, rules: GridRules, hops: Hops | None, may_use_buckets: bool) -> Steps[Method]:
+        footing = rules.ground.footing
+        if not _may_jump(rules, hops):
+            is_bare = rules.pricer is None and hops is None
+            suits = may_use_buckets and is_bare and bucket_search.suits(footing)
+            return Method(BucketSearch if suits else AStar, rules, hops)
+        if _is_seamless(rules, hops):
+            return Method(JumpSearch, rules, hops)
+        zones = Zones(footing, rules.pricer)
+        if not zones.are_in_scale or len(zones) > MAX_ZONES:
+            return Method(AStar, rules, hops)
+        seams = yield from self._seams(footing, zones, hops)
+        return Method(JumpSearch, rules, hops, (seams, zones))
+
+    def _seams(self, footing: Footing, zones: Zones, hops: Hops | None) -> Steps[WorldSeams]:
+        """Searches that need the same ones share the marking, and keep it if one is cancelled."""
+        ground = next((seams for seams in self._ground_seams if seams.are_for(footing)), None)
+        if ground is None:
+            ground = GroundSeams(footing)
+            self._ground_seams = [ground, *self._ground_seams[: KEPT_SEAMS - 1]]
+            yield None
+        while not ground.step(footing, STEP_WORK):
+            yield None
+        world = next((s for s in self._world_seams if s.are_for(ground, zones, hops)), None)
+        if world is None:
+            world = WorldSeams(ground, zones, hops)
+            self._world_seams = [world, *self._world_seams[: KEPT_SEAMS - 1]]
+            yield None
+        while not world.step(STEP_WORK):
+            yield None
+        return world

@@ -1,0 +1,51 @@
+# Runs along a row or column of bits, 55 cells to a machine word, to where a jump must stop.
+
+from libc.stdint cimport uint8_t, uint64_t
+
+from zeronav_async._geometry.bits cimport bits_from, bits_up_to, leading_zeros, trailing_zeros
+
+cdef enum:
+    SCAN_CELLS = 55
+
+cdef struct Lines:
+    const uint8_t* own
+    const uint8_t* behind  # The two beside it, named for a sweep that crosses them.
+    const uint8_t* ahead
+    const uint8_t* seams  # Or NULL.
+
+
+cdef inline int scan_up(const Lines* lines, int start, int early) noexcept nogil:
+    """The distance to the first jump point or seam, or minus that to a wall which comes first.
+
+    A jump point lies beside the first open cell after a wall, or one `early` if corners are cut.
+    """
+    cdef uint64_t own, left, right, stops
+    cdef int offset, position = start
+    while True:
+        own = bits_from(lines.own, position)
+        left, right = bits_from(lines.behind, position), bits_from(lines.ahead, position)
+        stops = ((left & ~(left << 1)) | (right & ~(right << 1))) >> early | ~own
+        if lines.seams:
+            stops |= bits_from(lines.seams, position)
+        stops = stops >> 1 << (64 - SCAN_CELLS)
+        if stops:
+            offset = trailing_zeros(stops) - (63 - SCAN_CELLS)
+            return (position + offset - start) * (2 * <int>(own >> offset & 1) - 1)
+        position += SCAN_CELLS
+
+
+cdef inline int scan_down(const Lines* lines, int start, int early) noexcept nogil:
+    """The mirror image of `scan_up`."""
+    cdef uint64_t own, left, right, stops
+    cdef int offset, position = start
+    while True:
+        own = bits_up_to(lines.own, position)
+        left, right = bits_up_to(lines.behind, position), bits_up_to(lines.ahead, position)
+        stops = ((left & ~(left >> 1)) | (right & ~(right >> 1))) << early | ~own
+        if lines.seams:
+            stops |= bits_up_to(lines.seams, position)
+        stops = stops << 1 >> (64 - SCAN_CELLS)
+        if stops:
+            offset = leading_zeros(stops) - (63 - SCAN_CELLS)
+            return (start - position + offset) * (2 * <int>(own << offset >> 63) - 1)
+        position -= SCAN_CELLS

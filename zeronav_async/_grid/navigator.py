@@ -48,7 +48,7 @@ class GridNavigator(Navigator[View]):
         return GridSearch(query, rules, self.pool, self._island_links, self._methods).steps(self)
 
     def searches(
-        self, options: Options, *, for_workers: bool
+        self, options: Options, count: int, *, for_workers: bool
     ) -> Steps[Callable[[Frontier], Searches] | None]:
         rules = self.rules_now(options)
         _, version, footing = rules.ground

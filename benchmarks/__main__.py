@@ -12,6 +12,7 @@ SUITES = [
     "live",
     "flow",
     "navmeshes",
+    "mesh_paths",
     "workers",
     "roads",
     "agents",

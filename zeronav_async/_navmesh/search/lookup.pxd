@@ -1,15 +1,28 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from zeronav_async._navmesh.search.hubs cimport Hubs
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.search.hubs cimport Hubs, Spoke
 from zeronav_async._navmesh.search.patchwork cimport Place
 from zeronav_async._navmesh.search.sightlines cimport Sightlines
 from zeronav_async._navmesh.search.walker cimport Walker
 
-cdef struct Arrival:  # The best way from the start to one hub.
-    double cost
-    int bend  # The first on it.
-    unsigned int round
+cdef enum Stage:
+    SIGHTING
+    LEAVING
+    ARRIVING
+    CLEARING
+    DONE
+
+cdef struct Sighting:  # A bend that one end of the way can see.
+    int bend
+    double length
+    double least  # That a way by it can cost.
+
+cdef struct End:
+    Point at
+    vector[int] sheaves  # That are yet to be read, each with the rest of its list.
+    vector[Sighting] sightings  # The most promising comes first.
 
 
 @cython.final
@@ -17,22 +30,22 @@ cdef class Lookup:
     cdef Hubs hubs
     cdef Sightlines sightlines
     cdef Walker walker
-    cdef vector[Arrival] arrivals
-    cdef unsigned int round
-    cdef Place goal
-    cdef bint is_at_goal
-    cdef vector[int] sheaves  # That are yet to be read, each with the rest of its list.
+    cdef End[2] ends
+    cdef vector[double] to_hubs  # From the start, by rank. Infinite between lookups.
+    cdef Stage stage
+    cdef size_t index
     cdef Py_ssize_t work
-    cdef Py_ssize_t bends_seen
     cdef double cost
-    cdef int hub
-    cdef int last_bend
+    cdef double most  # A sighting whose `least` is more is of no use.
+    cdef Sighting last
     cdef vector[int] way  # Its bends in order. Empty if there is no way.
 
     cdef int begin(self, Place start, Place goal) except -1 nogil
     cdef bint advance(self) except -1 nogil
-    cdef int stand_at(self, Place place) except -1 nogil
-    cdef int read_sheaf(self) noexcept nogil
-    cdef int leave_by(self, int bend, double length) noexcept nogil
-    cdef int arrive_by(self, int bend, double length) noexcept nogil
-    cdef int follow_to_hub(self, int bend) except -1 nogil
+    cdef int go_on_to(self, Stage stage) except -1 nogil
+    cdef int read_sheaf(self, End* end, Point other) except -1 nogil
+    cdef int leave_by(self, Sighting sighting) noexcept nogil
+    cdef int arrive_by(self, Sighting sighting) noexcept nogil
+    cdef int clear(self, Sighting sighting) noexcept nogil
+    cdef int unfold(self) except -1 nogil
+    cdef const Spoke* spoke_to(self, int bend, int hub) noexcept nogil

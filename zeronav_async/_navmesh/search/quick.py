@@ -143,7 +143,9 @@ class QuickSearches(Searches):
         self.work = self.lookup.work
         if not is_over:
             return 0
-        self.outcome.expanded = self.lookup.bends_seen
+        self.outcome.expanded = (
+            self.lookup.ends[0].sightings.size() + self.lookup.ends[1].sightings.size()
+        )
         if self.lookup.way.empty():
             return self.end_with(UNREACHABLE)
         self.search.restart(self.ends[0], self.ends[1])

@@ -4,7 +4,7 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.flat cimport ahead, distance_to_segment, turn
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.mesh cimport EPSILON
-from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
+from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Tile
 
 cdef enum Outcome:
     PAUSED
@@ -29,6 +29,7 @@ cdef class Walker:
     cdef int advance(self) except -1 nogil
     cdef double cross_exit(self) except -2 nogil
     cdef double choose_face(self) except -2 nogil
+    cdef double reach_across(self, const Tile* tile, int entry) noexcept nogil
     cdef double reach_in(self, Place place) noexcept nogil
     cdef bint find_fan(self, Place place) except -1 nogil
     cdef bint touches(self, Place place) except -1 nogil

@@ -1,7 +1,7 @@
 """Walks a straight line from face to face, and sums its cost."""
 
 import cython
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.flat import (
     ahead,
     flat_distance,
@@ -93,7 +93,9 @@ class Walker:
         if twin < 0 or rate_beside(tile, twin) == INFINITY:
             return -1
         place.face = tile.edges[twin].face
-        share = self.reach_in(place)
+        share = self.reach_across(tile, twin)
+        if share < 0:
+            share = self.reach_in(place)
         if share < 1 and share * share * ahead(place.at, self.target, self.target) <= 1e-12:
             return -1
         self.place = place
@@ -123,6 +125,29 @@ class Walker:
         self.work -= 6
         self.exit = best_exit
         return best_share
+
+    def reach_across(self, tile, entry):
+        """As `reach_in`, for the face just entered. It gives -1 where the line nears a vertex."""
+        at, edge = self.place.at, tile.edges[entry].next
+        margin = 1e-4 * (fabs(self.target.x - at.x) + fabs(self.target.z - at.z))
+        a = edge_start(tile, edge)
+        if turn(at, self.target, a) >= -margin:
+            return -1
+        while edge != entry:
+            b = edge_end(tile, edge)
+            side = turn(at, self.target, b)
+            if side >= -margin:
+                here, there = turn(a, b, at), turn(a, b, self.target)
+                if (
+                    side <= margin
+                    or here <= 0
+                    or (there < 0 and there * there <= EPSILON * EPSILON * ahead(a, b, b))
+                ):
+                    return -1
+                self.exit = edge if there < 0 else NONE
+                return here / (here - there) if there < 0 else 1
+            a, edge = b, tile.edges[edge].next
+        return -1
 
     def reach_in(self, place):
         tile = self.patchwork.tiles[place.tile]

@@ -1,6 +1,7 @@
 PYTHON ?= python3
 JOB ?= jobs/burst.toml
 BIN := .venv/bin
+RECAST_LIBS = $(CURDIR)/.venv/recast/usr/lib/$(shell c++ -print-multiarch)
 KERNELS := $(shell find zeronav_async -name '*.pyi')
 KERNEL_SOURCES := $(KERNELS:.pyi=.py) $(shell find zeronav_async -name '*.pxd')
 
@@ -21,7 +22,9 @@ lint: build .venv/lint.extra
 
 bench: build .venv/bench.extra
 	$(BIN)/python -m compileall -q zeronav_async
-	$(BIN)/python -m benchmarks
+	-$(MAKE) .venv/recast
+	CPATH=$(CURDIR)/.venv/recast/usr/include LIBRARY_PATH=$(RECAST_LIBS) LD_LIBRARY_PATH=$(RECAST_LIBS) \
+	  $(BIN)/python -m benchmarks --write $(SUITES)
 
 pictures: build .venv/viz.extra
 	$(BIN)/python docs/pictures.py
@@ -45,6 +48,11 @@ $(BIN)/python:
 .venv/kernels.built: .venv/package.installed setup.py $(KERNEL_SOURCES)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
+
+# Debian's Recast, unpacked here so that nobody need be root. Without it two suites are skipped.
+.venv/recast:
+	cd .venv && apt-get download librecast-dev librecast1
+	for package in .venv/librecast*.deb; do dpkg --extract $$package $@; rm $$package; done
 
 # Asking pip for `.[extra]` would compile the package once more.
 .venv/%.extra: .venv/package.installed

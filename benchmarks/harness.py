@@ -34,6 +34,10 @@ class Row(NamedTuple):
     """The peak of a process that did only our side of the work."""
     method: str = ""
 
+    @property
+    def is_missed(self) -> bool:
+        return self.met is not None and not self.met
+
 
 class NoDataError(Exception):
     pass

@@ -1,7 +1,8 @@
 """Paths on navmeshes beside Detour, and across a square kilometre.
 
 Detour searches from polygon to polygon and then pulls the string, so its paths are not always the
-shortest, and they do not follow the floor between bends, as ours do. It is timed inside C++, as the best of five passes; ours is one pass, with the Python.
+shortest, and between bends they do not follow the floor, as ours do. It is timed inside C++, as
+the best of five passes; ours is one pass, with the Python.
 """
 
 import json

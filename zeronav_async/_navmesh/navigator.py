@@ -77,7 +77,8 @@ class MeshNavigator(Navigator[Costs]):
             rules.pricer.give_body(
                 self._radius(options.profile), lattice.config.agent_height, lattice.height_error
             )
-        rules.ground = rules.ground._replace(may_forbid=rules.ground.may_forbid or rules.forbids)
+        if rules.forbids:
+            rules.ground = rules.ground._replace(may_forbid=True)
         return rules
 
     def walkway(self, rules: Rules[Costs], old: Walkway | None) -> MeshWalkway:

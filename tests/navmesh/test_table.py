@@ -206,3 +206,33 @@ def test_a_huge_blocker_stops_a_way_that_starts_outside_it(nav):
     nav.add_blocker(zn.Box((-1e300, -1e300), (1e300, 2)))
     assert nav.find_path(mesh, (2, 4), (22, 4)).reason == "unreachable"
     assert nav.find_path(mesh, (2, 4), (2, 1)).reason == "goal_blocked"
+
+
+def test_profiles_that_conditions_tell_apart_share_no_chart(nav):
+    mesh = wall_with_two_ways_round(nav)
+    nav.add_blocker(zn.Box((11, -1), (13, 5)), condition=lambda agent: not agent.traits["key"])
+    nav.add_link((9, 12), (15, 12), condition=lambda agent: agent.traits["wings"])
+    for _ in range(40):
+        costs = [
+            nav.find_path(mesh, (2, 3), (22, 3), zn.AgentProfile(traits=traits)).cost
+            for traits in (
+                {"key": True, "wings": False},
+                {"key": False, "wings": True},
+                {"key": False, "wings": False},
+            )
+        ]
+        assert costs[:2] == pytest.approx([20, 6 + 2 * math.hypot(7, 9)])
+        assert costs[2] > 40
+        nav.run_until_idle()
+
+
+def test_with_max_sectors_a_chart_pins_nothing_and_a_path_its_own(nav):
+    mesh = grounds.built(nav, grounds.yard(nav, max_sectors=9))
+    ask(nav, mesh, 40)
+    nav.run_until_idle()
+    assert (tables_built(nav), mesh.statistics().sectors_pinned) == (1, 0)
+    path = nav.create_path(mesh)
+    assert nav.run_until(path.compute((1, 1), (23, 1))).expanded == 1
+    assert mesh.statistics().sectors_pinned == 3
+    path.close()
+    assert mesh.statistics().sectors_pinned == 0

@@ -44,7 +44,13 @@ def navmesh(nav):
     return grounds.built(nav, grounds.yard(nav))
 
 
-@pytest.fixture(params=[navmesh])
+def grid(nav):
+    walkable = np.ones((24, 24), bool)
+    walkable[4:21, 10:15] = walkable[16:23:6, 16:23] = walkable[16:23, 16:23:6] = False
+    return zn.GridGraph(walkable)
+
+
+@pytest.fixture(params=[navmesh, grid])
 def make_graph(request):
     return request.param
 

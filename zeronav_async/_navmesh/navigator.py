@@ -118,7 +118,8 @@ class MeshNavigator(Navigator[Costs]):
         self, options: Options, count: int, *, for_workers: bool
     ) -> Steps[Callable[[Frontier], Searches] | None]:
         self._store.require_alive()
-        if self.has_conditions(options) or not self._may_share(options):
+        # With `max_sectors`, only a single search marks the sectors that it has used.
+        if self.has_conditions(options) or options.exclude or self._store.max_sectors is not None:
             return None
         chart = yield from self._chart((yield from self.full_rules(options)), options)
         if chart is None or (for_workers and not (yield from chart.make_whole())):
@@ -206,20 +207,18 @@ class MeshNavigator(Navigator[Costs]):
     def _radius(self, profile: AgentProfile) -> float:
         return max(self._store.lattice.config.agent_radius, profile.radius or 0)
 
-    def _may_share(self, options: Options) -> bool:
-        """With `max_sectors`, each search must pin what it reads."""
-        return not options.exclude and self._store.max_sectors is None
-
     def _chart(self, rules: Rules[Costs], options: Options) -> Steps[Chart | None]:
-        if rules.answers or rules.version != self.version or not self._may_share(options):
+        if rules.version != self.version or options.exclude:
             return None
         if self._charted_in != self.revision:
             self._retire_charts()
             self._charted_in = self.revision
-        key = (options.profile._costs_key, self._radius(options.profile) if rules.pricer else 0)
+        radius = self._radius(options.profile) if rules.pricer else 0
+        key = (options.profile._costs_key, radius, rules.refused_links, rules.ignored_blockers)
         if key not in self._charts:
             revision = self.revision
             reader = yield from self._linked_reader(rules, DEFAULT_OPTIONS, Absence.RAISE)
+            reader.pins_sectors = False
             if self.revision != revision:
                 return None
             if len(self._charts) >= MAX_CHARTS:

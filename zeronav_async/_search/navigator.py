@@ -156,7 +156,9 @@ class Navigator(abc.ABC, Generic[Ground]):
             answers = rules.answers = Answers(options.profile)
             for questions in blockers:
                 assert rules.pricer is not None
-                for blocker in (yield from answers.refusing(questions.items())):
+                ignored = yield from answers.refusing(questions.items())
+                rules.ignored_blockers |= {blocker._serial for blocker in ignored}
+                for blocker in ignored:
                     rules.pricer.ignore(blocker._serial)
             refused: Any = yield from answers.refusing((link.link, link.values) for link in links)
             rules.refused_links = frozenset(refused)

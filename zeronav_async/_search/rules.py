@@ -33,6 +33,7 @@ class Rules(Generic[Ground]):
     """The graph's own state."""
     attachments: list[Attachment]
     refused_links: frozenset[Link] = frozenset()
+    ignored_blockers: frozenset[int] = frozenset()
     answers: "Answers | None" = None
 
     def forbids_way(self, a: Sequence[float], b: Sequence[float]) -> bool:

@@ -9,6 +9,7 @@ from ..._scheduling.job import Steps
 from ..._search.query import Finding, Query
 from ..._search.results import PathResult
 from ..._search.scratch import CALL_WORK, STEP_WORK, ScratchPool
+from ..claims import Claim
 from ..sectors import SectorStore
 from .patchwork import Patchwork
 from .quick import QuickSearches
@@ -17,6 +18,7 @@ from .searching import SNAP
 from .table import Table
 
 KEYS_IN_A_STEP = 512
+PINS_IN_A_STEP = 256
 
 
 class ChartSearches(QuickSearches):
@@ -86,9 +88,17 @@ class Chart:
             return None
         (result,) = results
         query.expanded += result.expanded
-        return Finding(
+        finding = Finding(
             result.reason, result.cost, result.length, result.points, dict(result._crossings)
         )
+        if result and self.store.max_sectors is not None:
+            sectors = searches.route.sectors
+            if len(sectors) > PINS_IN_A_STEP or not all(map(self.store.is_resident, sectors)):
+                return None
+            finding.lease = claim = Claim(self.store, query.options.priority, query.options.group)
+            for key in sectors:
+                claim.hold(key)
+        return finding
 
     def expect(self, searches: int, group: Hashable) -> Steps[None]:
         """Count them, and see to the table once enough have come."""

@@ -22,7 +22,7 @@ cdef enum Stage:
 cdef class QuickSearches(Searches):
     cdef Patchwork patchwork
     cdef WindowSearch search
-    cdef Route route
+    cdef readonly Route route
     cdef Flood flood
     cdef Lookup lookup
     cdef double sector_size

@@ -6,12 +6,15 @@ from ..config import Lattice
 from .hubs import Hubs
 from .patchwork import Patchwork
 from .reader import Costs, Reach
+from .route import Route
 
 @disjoint_base
 class QuickSearches(Searches):
     def __init__(
         self, patchwork: Patchwork, hops: Hops | None, costs: Costs, lattice: Lattice, snap: Reach
     ) -> None: ...
+    @property
+    def route(self) -> Route: ...
     @property
     def progress(self) -> float: ...
     def use_table(self, hubs: Hubs) -> None: ...

@@ -88,6 +88,7 @@ class Reader:
         self._rules = rules
         self.absence = absence
         self.awaits_rebuilds = False
+        self.pins_sectors = store.max_sectors is not None
         self.claim = Claim(store, options.priority, options.group)
         self.allowance = Allowance()
         is_uneven = rules.ground.may_vary or rules.ground.may_forbid
@@ -216,7 +217,7 @@ class Reader:
             with contextlib.suppress(Exception):  # If this one try fails, the old mesh serves.
                 yield job
         if store.is_resident(key):
-            sector = store.sectors[key] if store.max_sectors is None else self.claim.hold(key)
+            sector = self.claim.hold(key) if self.pins_sectors else store.sectors[key]
         elif store.supply is None or self.absence is Absence.SKIP:
             return Whole(Baked(Mesh()), {})
         elif self.absence is Absence.RAISE:

@@ -35,8 +35,12 @@ class Route(Loops):
         return points
 
     @property
-    def tiles(self) -> set:
-        return set(self.tiles_crossed)
+    def sectors(self) -> set:
+        """The keys of those that the way crosses."""
+        keys = set()
+        for tile in self.tiles_crossed:
+            keys.add((self.search.patchwork.tiles[tile].x, self.search.patchwork.tiles[tile].z))
+        return keys
 
     @property
     def hops(self) -> list:

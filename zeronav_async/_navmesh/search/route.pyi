@@ -3,6 +3,7 @@ from typing import final
 from ..._geometry.loops import Loops
 from ..._geometry.points import Points
 from ..._search.hops import Attachment
+from ..config import Key
 from .windows import WindowSearch
 
 @final
@@ -13,7 +14,7 @@ class Route(Loops):
     @property
     def hops(self) -> list[tuple[int, Attachment, bool]]: ...
     @property
-    def tiles(self) -> set[int]: ...
+    def sectors(self) -> set[Key]: ...
     @property
     def cost(self) -> float: ...
     @property

@@ -135,8 +135,7 @@ class MeshSearch:
         crossings = {far: Crossing(link, backwards) for far, link, backwards in route.hops}
         finding = Finding(reason, route.cost, route.length, route.points, crossings)
         if self._store.max_sectors is not None:
-            keys = list(reader.tiles)
-            yield from reader.claim.keep_only({keys[tile] for tile in route.tiles})
+            yield from reader.claim.keep_only(route.sectors)
             finding.lease = reader.claim
         return finding
 

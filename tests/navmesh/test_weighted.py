@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 import zeronav_async as zn
 from tests.navmesh import yards
+from zeronav_async._navmesh import navigator
 
 PITCH = 0.1
 MOVES = [(x, z) for x in range(5) for z in range(-4, 5) if np.gcd(x, z) == 1 and (x, z) > (0, 0)]
@@ -104,3 +105,20 @@ def test_a_path_bends_at_a_border_as_light_does(rate):
     result = nav.find_path(mesh, (2, 3), (27, 26))
     assert result.cost == pytest.approx(best, rel=1e-5)
     assert len(result.points) == 3
+
+
+def test_knowing_where_the_cheap_zones_lie_saves_searching_and_loses_no_way(monkeypatch):
+    def results():
+        rng = np.random.default_rng(3)
+        nav, mesh = yards.baked(yards.random_yard(rng, side=60, walls=30), cell_size=0.4)
+        points = yards.points_on(yards.surface_of(mesh), rng, 46)
+        nav.register_material_cost("road", 0.3)
+        for center in points[:6]:
+            nav.add_modifier(zn.Box.around(center, (12, 2), rng.uniform(0, 180)), "road")
+        return nav.run_until(nav.compute_paths(mesh, points[6:26], points[26:]))
+
+    knowing = results()
+    monkeypatch.setattr(navigator, "MOST_HANDLES_LOOKED_THROUGH", 0)
+    blind = results()
+    assert [r.cost for r in knowing] == pytest.approx([r.cost for r in blind], rel=1e-3)
+    assert sum(r.expanded for r in knowing) < sum(r.expanded for r in blind) / 2

@@ -38,6 +38,7 @@ from .search.walkway import MeshWalkway
 from .sectors import SectorStore
 
 RANDOM_TRIES = 1000
+MOST_HANDLES_LOOKED_THROUGH = 1000
 MAX_CHARTS = 8
 LEAST_PATIENCE = 32
 """Searches before a table is begun. It doubles each time that an edit drops one too soon."""
@@ -68,7 +69,11 @@ class MeshNavigator(Navigator[Costs]):
             rate for label, rate in tariff.multipliers.items() if supply and supply.may_have(label)
         ]
         varies = tariff.scales or any(rate not in (1, math.inf) for rate in rates)
-        return Costs(tariff.lowest_rate(min([1.0, *rates])), varies, math.inf in rates)
+        ground_rate = min([1.0, *rates])
+        lowest_rate, surcharge = tariff.lowest_rate(ground_rate), 0.0
+        if tariff.lowest_multiplier < 1 and len(self.world.handles) <= MOST_HANDLES_LOOKED_THROUGH:
+            surcharge = tariff.lowest_plain_rate(ground_rate) - lowest_rate
+        return Costs(lowest_rate, varies, math.inf in rates, surcharge)
 
     def rules_now(self, options: Options) -> Rules[Costs]:
         rules = super().rules_now(options)
@@ -242,6 +247,8 @@ class MeshNavigator(Navigator[Costs]):
     ) -> Steps[Reader]:
         reader, supply = Reader(self._store, rules, options, absence), self._store.supply
         reader.awaits_rebuilds = supply is not None and not supply.is_async
+        if rules.ground.surcharge:
+            reader.patchwork.find_bargains(rules.ground.surcharge)
         hops = reader.hops = yield from self.hops(rules)
         if hops is not None:
             kept = self._kept_ends

@@ -37,9 +37,11 @@ class Tariff:
 
     def lowest_rate(self, ground_rate: float) -> float:
         """The least that a metre can cost, on ground whose own least cost is `ground_rate`."""
-        if self.avoid_cost is not None:
-            ground_rate = min(ground_rate, self.avoid_cost)
-        return ground_rate * self.lowest_multiplier
+        return self.lowest_plain_rate(ground_rate) * self.lowest_multiplier
+
+    def lowest_plain_rate(self, ground_rate: float) -> float:
+        """The same outside the modifiers that cost less than 1."""
+        return ground_rate if self.avoid_cost is None else min(ground_rate, self.avoid_cost)
 
     def _count(self, label: str | int) -> int:
         return sum(tally.labels[label] for tally in self.tallies)

@@ -9,6 +9,7 @@ from zeronav_async._geometry.chance cimport random_share
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, Edge, Face, Mesh, Portal, Vertex
 from zeronav_async._navmesh.nearest cimport Polygons
+from zeronav_async._navmesh.search.bargains cimport Bargain
 from zeronav_async._world.pricer cimport Effects, Pricer
 
 cdef enum State:  # Of a kernel that reads a patchwork.
@@ -61,6 +62,8 @@ cdef class Patchwork:
     cdef Patchwork original  # Of a fork.
     cdef Pricer pricer
     cdef Effects effects
+    cdef vector[Bargain] bargains
+    cdef double surcharge  # What a metre outside them costs more than the least.
     cdef double seam_tolerance
     cdef vector[Portion] portions
     cdef int64_t[2] missing_sector

@@ -18,6 +18,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     point_of,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, Mesh, along_side
+from cython.cimports.zeronav_async._navmesh.search.bargains import Bargain
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Door,
     Place,
@@ -30,6 +31,7 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
 from cython.cimports.zeronav_async._world.pricer import (
     AVOIDS,
     FORBIDS,
+    SCALES,
     Effect,
     Pricer,
     add_effect,
@@ -38,6 +40,7 @@ from cython.cimports.zeronav_async._world.pricer import (
 
 # A path hugs dear and forbidden zones. This keeps it just outside them, since boxes are closed.
 CLEARANCE = cython.declare(cython.double, 2e-6)
+MAX_BARGAINS = cython.declare(cython.size_t, 48)
 HUGE = cython.declare(cython.double, 1e7)
 
 
@@ -50,10 +53,24 @@ class Patchwork:
         self.missing_end = NONE
         self.directory = cython.address(self.own_directory)
 
+    def find_bargains(self, surcharge: cython.double):
+        """List the cheap zones, if there are few. It looks at every zone of the world."""
+        everywhere = grown(Bounds(Point(0, 0, 0), Point(0, 0, 0)), INFINITY)
+        self.effects.clear()
+        if self.pricer is not None:
+            self.pricer.gather(everywhere, self.effects)
+        for effect in self.effects:
+            if effect.kind == SCALES and effect.multiplier < 1:
+                self.bargains.push_back(Bargain(grown(effect.shape.bounds, CLEARANCE), 0))
+        if self.bargains.size() <= MAX_BARGAINS:
+            self.surcharge = surcharge
+
     def fork(self):
         """For another thread to read. Nothing may be added to either afterwards."""
         twin: Patchwork = Patchwork(None, self.seam_tolerance, self.is_uneven)
         twin.original, twin.directory = self, self.directory
+        twin.bargains.assign(self.bargains.begin(), self.bargains.end())
+        twin.surcharge = self.surcharge
         twin.tiles.assign(self.tiles.begin(), self.tiles.end())
         return twin
 

@@ -78,6 +78,8 @@ class Costs(NamedTuple):
     lowest_rate: float
     may_vary: bool
     may_forbid: bool
+    surcharge: float
+    """What a metre outside the cheap zones costs more than `lowest_rate`, or else 0."""
 
 
 class Reader:

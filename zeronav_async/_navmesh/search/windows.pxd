@@ -4,6 +4,7 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.shapes cimport Point, Span
+from zeronav_async._navmesh.search.bargains cimport Bargain
 from zeronav_async._navmesh.search.corners cimport Corner
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
 from zeronav_async._navmesh.search.samples cimport Samples
@@ -53,6 +54,8 @@ cdef class WindowSearch:
     cdef Corner corner
     cdef Hops hops
     cdef Shortcuts shortcuts
+    cdef vector[Bargain] bargains
+    cdef double surcharge
     cdef Blocks heap, roots, nodes, visits
     cdef size_t heap_size
     cdef int root_count, node_count, visit_count, free_node, pending
@@ -87,6 +90,7 @@ cdef class WindowSearch:
     cdef int add_root(self, Root root) except -1 nogil
     cdef int offer(self, Root root, Kind kind) except -1 nogil
     cdef double bound_from(self, Point point) noexcept nogil
+    cdef double surcharge_from(self, Point point, double leeway) noexcept nogil
     cdef Marks* marks_of(self, int tile) except NULL nogil
     cdef int look_out(self, int root, int tile, int face) except -1 nogil
     cdef int look_into(self, int root, int tile, int face, Wedge wedge) except -1 nogil

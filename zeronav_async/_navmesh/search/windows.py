@@ -27,6 +27,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     height_on,
     next_round,
 )
+from cython.cimports.zeronav_async._navmesh.search.bargains import least_outside, rank_bargains
 from cython.cimports.zeronav_async._navmesh.search.corners import Corner
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     IS_OVER,
@@ -140,6 +141,10 @@ class WindowSearch:
             find_shortcuts(
                 cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
             )
+        self.surcharge = 0 if self.shortcuts.count else self.patchwork.surcharge
+        if self.surcharge:
+            self.bargains.assign(self.patchwork.bargains.begin(), self.patchwork.bargains.end())
+            rank_bargains(self.bargains, self.goal.at)
         self.whole_bound = self.least_bound = self.bound_from(self.nearest.place.at)
         return self.offer(self.nearest, ROOT)
 
@@ -268,10 +273,17 @@ class WindowSearch:
 
     def bound_from(self, point):
         point.y = 0
-        return min(
+        return self.surcharge_from(point, 0) + min(
             self.lowest_rate * flat_distance(point, self.goal.at),
             by_entrance(cython.address(self.shortcuts), point),
         )
+
+    def surcharge_from(self, point, leeway):
+        """The least that is paid on top of the lowest rate, from within `leeway` of a point."""
+        if not self.surcharge:
+            return 0
+        self.work -= self.bargains.size() // 4
+        return self.surcharge * max(least_outside(self.bargains, point, self.goal.at) - leeway, 0)
 
     def marks_of(self, tile):
         if self.marks.size() <= cython.cast(cython.size_t, tile):
@@ -375,7 +387,8 @@ class WindowSearch:
                 cython.address(self.shortcuts), middle
             ) - self.lowest_rate * flat_distance(middle, left)
             remaining = min(remaining, by_link)
-        remaining = max(remaining, 0)
+        half_width = (span.leave - span.enter) * length / 2
+        remaining = max(remaining, 0) + self.surcharge_from(between(right, left, 0.5), half_width)
         estimate = source.cost + rate_beside(ground, edge) * near + remaining
         return self.push(Node(WINDOW, root, tile, edge, span), estimate, remaining)
 

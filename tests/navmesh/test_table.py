@@ -103,7 +103,8 @@ def test_the_table_equals_the_visibility_graph():
     starts, goals = np.repeat(points, len(points), axis=0), np.tile(points, (len(points), 1))
     solved(nav, mesh, starts, goals)
     nav.run_until_idle(dt=0)
-    assert nav._finder.binding(mesh).navigator._charts.copy().popitem()[1].table.hubs is not None
+    (chart,) = nav._finder.binding(mesh).navigator._charts._charts.values()
+    assert chart.table.hubs is not None
     costs = [result.cost for result in solved(nav, mesh, starts, goals)]
     assert costs == pytest.approx(yards.visibility_costs(surface, points).ravel(), abs=1e-4)
 

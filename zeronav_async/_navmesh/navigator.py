@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 import random
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -30,6 +30,7 @@ from .config import Key
 from .footprints import gap_to_segment
 from .mesh import Mesh
 from .search.chart import Chart
+from .search.charts import Charts
 from .search.following import first_obstructed, walk
 from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
 from .search.searching import SNAP, MeshSearch, settle
@@ -39,11 +40,7 @@ from .sectors import SectorStore
 
 RANDOM_TRIES = 1000
 MOST_HANDLES_LOOKED_THROUGH = 1000
-MAX_CHARTS = 8
-LEAST_PATIENCE = 32
-"""Searches before a table is begun. It doubles each time that an edit drops one too soon."""
-
-SEARCHES_THAT_PAY = 16
+"""For cheap zones, each time that a search needs a patchwork of its own."""
 
 
 class MeshNavigator(Navigator[Costs]):
@@ -54,9 +51,7 @@ class MeshNavigator(Navigator[Costs]):
         self._store = store
         self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
         self._kept_areas: tuple[int, list[Mesh], list[float]] | None = None
-        self._charts: dict[Hashable, Chart] = {}
-        self._charted_in = 0
-        self._patience = LEAST_PATIENCE
+        self._charts = Charts(store, self.pool)
         store.on_change = self._sector_changed
 
     def numbering(self) -> Callable[[object], int]:
@@ -133,7 +128,7 @@ class MeshNavigator(Navigator[Costs]):
         return lambda _: chart.kernel(for_worker=for_workers)
 
     def changed(self, places: Sequence[Bounds], opens: bool) -> None:
-        self._retire_charts()
+        self._charts.retire_all()
         super().changed(places, opens)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
@@ -215,32 +210,15 @@ class MeshNavigator(Navigator[Costs]):
     def _chart(self, rules: Rules[Costs], options: Options) -> Steps[Chart | None]:
         if rules.version != self.version or options.exclude:
             return None
-        if self._charted_in != self.revision:
-            self._retire_charts()
-            self._charted_in = self.revision
         radius = self._radius(options.profile) if rules.pricer else 0
         key = (options.profile._costs_key, radius, rules.refused_links, rules.ignored_blockers)
-        if key not in self._charts:
-            revision = self.revision
-            reader = yield from self._linked_reader(rules, DEFAULT_OPTIONS, Absence.RAISE)
-            reader.pins_sectors = False
-            if self.revision != revision:
-                return None
-            if len(self._charts) >= MAX_CHARTS:
-                self._charts.pop(next(iter(self._charts))).retire()
-            patience = max(self._patience, self._store.resident // 2)
-            self._charts.setdefault(
-                key, Chart(self._store, self.pool, reader, rules.ground, patience)
-            )
-        return self._charts[key]
-
-    def _retire_charts(self) -> None:
-        while self._charts:
-            chart = self._charts.popitem()[1]
-            if chart.table is not None:
-                has_paid = chart.searches >= SEARCHES_THAT_PAY * self._patience
-                self._patience = LEAST_PATIENCE if has_paid else 2 * self._patience
-            chart.retire()
+        if (chart := self._charts.get(key)) is not None:
+            return chart
+        revision = self.revision
+        reader = yield from self._linked_reader(rules, DEFAULT_OPTIONS, Absence.RAISE)
+        if self.revision != revision:
+            return None
+        return self._charts.get(key) or self._charts.add(key, reader, rules.ground)
 
     def _linked_reader(
         self, rules: Rules[Costs], options: Options, absence: Absence

@@ -122,7 +122,9 @@ class Runtime:
             budget_ms = _checks.non_negative(budget_ms, "budget_ms", infinite=True)
             if scheduler.settings.budget_steps is not None:
                 raise ArgumentError("budget_ms cannot be given to a runtime with budget_steps")
-        report = scheduler.frames.tick(_checked_dt(dt, "dt"), budget_ms)
+        if dt is not None and not (type(dt) is float and 0 <= dt < math.inf):
+            dt = _checks.non_negative(dt, "dt")
+        report = scheduler.frames.tick(dt, budget_ms)
         scheduler.bridge.host.ticked()
         return report
 
@@ -177,8 +179,8 @@ class Runtime:
             generator,
             own_name if name is None else _checks.text(name, "name"),
             _checks.choice(priority, Priority, "priority"),
-            group_key(group),
-            checked_timeout(timeout),
+            None if group is None else group_key(group),
+            math.inf if timeout is None else checked_timeout(timeout),
         )
 
     def sleep(self, seconds: float) -> Job[None]:

@@ -19,6 +19,7 @@ class JobQueue:
         self._max_jobs = max_jobs
         self._max_jobs_per_group = max_jobs_per_group
         self.groups: dict[Hashable, Group] = {}
+        self._unnamed = Group(None)  # It is kept, since making one costs as much as a short job.
         self.rotation = Rotation()
         self.size = 0
         self.most_held = 0
@@ -42,7 +43,8 @@ class JobQueue:
     def add(self, job: Job[Any], key: Hashable) -> None:
         group = self.groups.get(key)
         if group is None:
-            group = self.groups[key] = Group(key)
+            group = self.groups[key] = self._unnamed if key is None else Group(key)
+            group.credit, group.round = 1.0, 0.0
         job._group = group
         self.size += 1
         if self.size > self.most_held:
@@ -54,9 +56,10 @@ class JobQueue:
         group, job._group = job._group, None
         if group is None:
             return
-        self._leave_lane(job, group)
-        if group.waiting:
-            group.waiting.pop(job, None)
+        if job._lane is None:
+            del group.waiting[job]
+        else:
+            self._leave_lane(job, group)
         self.size -= 1
         self._limited_size -= group.key is not UPKEEP
         if not (group.ready or group.waiting):

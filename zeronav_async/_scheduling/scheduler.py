@@ -118,8 +118,8 @@ class Scheduler:
         past_limits: bool = False,
     ) -> Job[T]:
         """`replacing` is a job that the caller is about to end, and whose room this one takes."""
-        self.require_open()
         if replacing is not None:
+            self.require_open()
             self.queue.remove(replacing)
         job: Job[T] = self._enqueue(name, priority, group, past_limits)
         job._task = task
@@ -137,7 +137,9 @@ class Scheduler:
     def promise(self, name: str, group: Hashable = UPKEEP, ward: Ward[T] | None = None) -> Job[T]:
         """A job with no steps, which something else ends. It does not count against `idle`."""
         self.require_open()
-        job: Job[T] = self._new_job(name, Priority.LOW)
+        job: Job[T] = Job(
+            self, name, (RANKS[Priority.LOW], next(self._arrivals)), time.perf_counter()
+        )
         self._promises[job] = group
         self._promised.setdefault(group, {})[job] = None
         if ward is not None:
@@ -270,16 +272,16 @@ class Scheduler:
             if (failure := self._failures.popleft()()) is not None:
                 failure.log_if_unseen()
 
-    def _new_job(self, name: str, priority: Priority) -> Job[Any]:
-        return Job(self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter())
-
     def _enqueue(
         self, name: str, priority: Priority, group: Hashable, past_limits: bool = False
     ) -> Job[Any]:
-        self.require_open()
+        if self.closed:
+            self.require_open()
         if not past_limits:
             self.queue.require_room(group)
-        job = self._new_job(name, priority)
+        job: Job[Any] = Job(
+            self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter()
+        )
         self.queue.add(job, group)
         self.bridge.unpark()
         return job

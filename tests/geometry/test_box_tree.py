@@ -49,6 +49,26 @@ def test_the_worst_orders_keep_it_shallow_enough_to_walk(stride):
     assert sorted(tree.items_in(EVERYWHERE)) == list(range(1, 20_000, 2))
 
 
+def test_boxes_that_each_enclose_the_last_keep_it_shallow():
+    tree, rng = BoxTree(), np.random.default_rng(0)
+    sizes = (1.03 ** np.arange(20_000)).tolist()
+    leaves = [tree.add(((-size, 0, -size), (size, 0, size)), 0) for size in sizes]
+    assert tree.shape()[0] <= 45
+    for leaf in rng.permutation(leaves)[:19_000]:
+        tree.remove(leaf)
+    assert tree.shape()[0] <= 32
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_point_meets_few_branches_however_many_there_are(is_shuffled):
+    tree, places = BoxTree(), list(np.ndindex(200, 200))
+    if is_shuffled:
+        np.random.default_rng(0).shuffle(places)
+    for x, z in places:
+        tree.add(((x, 0, z), (x + 0.5, 0, z + 0.5)), 0)
+    assert tree.shape()[1] / 200**2 < 2 * math.log2(len(places))
+
+
 def test_only_a_leaf_that_is_there_can_be_removed():
     tree = BoxTree()
     leaf = tree.add(EVERYWHERE, 0)

@@ -1,10 +1,14 @@
 """The spatial index: a balanced tree of bounds that takes and drops items one at a time."""
 
 import cython
+from cython.cimports.libc.string import memcmp
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import NONE, Branch, Walk, branch_at
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, bounds_of, merged, overlaps
+
+# By so much a branch's two sides may differ in height. 2³¹ leaves then lie under 100 deep.
+MOST_LEAN = cython.declare(cython.int, 6)
 
 
 @cython.final
@@ -35,6 +39,18 @@ class BoxTree:
         refit(self, pair.parent)
         release(self, parent)
 
+    def shape(self) -> tuple:
+        """Its height, and the sum of all its branches' areas as seen from above.
+
+        Over the area of the whole, that sum is how many branches a query for a point meets.
+        """
+        area = 0.0
+        for index in range(self.branches_made):
+            branch = branch_at(self, index)
+            low, high = branch.bounds.low, branch.bounds.high
+            area += (high.x - low.x) * (high.z - low.z) if branch.height > 0 else 0
+        return (0 if self.root == NONE else branch_at(self, self.root).height), area
+
     def touches(self, bounds: tuple) -> bool:
         walk = cython.declare(Walk)
         start_walk(self, cython.address(walk), bounds_of(bounds))
@@ -57,7 +73,8 @@ class BoxTree:
         replace(self, sibling, parent)
         adopt(self, parent, 0, sibling)
         adopt(self, parent, 1, leaf)
-        refit(self, parent)
+        measure(self, parent)
+        refit(self, branch_at(self, parent).parent)
         return leaf
 
     def collect(self, bounds, items):
@@ -121,6 +138,8 @@ def next_item(tree: BoxTree, walk: cython.pointer[Walk]) -> cython.int:
 
 
 @cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
 def girth(bounds: Bounds) -> cython.double:
     # Many boxes have every height, which would drown their other sides.
     height = min(bounds.high.y - bounds.low.y, 1e4)
@@ -131,7 +150,7 @@ def girth(bounds: Bounds) -> cython.double:
 def best_sibling(tree: BoxTree, bounds: Bounds) -> cython.int:
     """Go down the side that would grow least, or else the smaller one."""
     costs = cython.declare(cython.double[2])
-    index = tree.root
+    index: cython.int = tree.root
     while branch_at(tree, index).height:
         for side in range(2):
             child = branch_at(tree, branch_at(tree, index).children[side])
@@ -142,19 +161,65 @@ def best_sibling(tree: BoxTree, bounds: Bounds) -> cython.int:
 
 @cython.cfunc
 def refit(tree: BoxTree, index: cython.int) -> cython.int:
-    """Mend bounds and balance from a branch up to the root."""
+    """Mend bounds and balance from a branch up, for as long as they change."""
     while index != NONE:
         branch = branch_at(tree, index)
+        before = branch[0]
         side = taller_side(tree, index)
         tall, short = branch.children[side], branch.children[1 - side]
-        if branch_at(tree, tall).height > branch_at(tree, short).height + 1:
-            inner_side = taller_side(tree, tall)
-            adopt(tree, index, 1 - side, branch_at(tree, tall).children[inner_side])
-            adopt(tree, tall, inner_side, short)
-            measure(tree, tall)
+        if branch_at(tree, tall).height > branch_at(tree, short).height + MOST_LEAN:
+            swap(tree, index, side, taller_side(tree, tall))
+        else:
+            tighten(tree, index)
         measure(tree, index)
+        if branch.height == before.height and is_same(branch.bounds, before.bounds):
+            break
         index = branch.parent
     return 0
+
+
+@cython.cfunc
+def tighten(tree: BoxTree, index: cython.int) -> cython.int:
+    """Swap a child with a grandchild, where that makes the other child smallest.
+
+    Balance alone would pair what lies far apart, and a query would meet more and more of the tree.
+    """
+    branch = branch_at(tree, index)
+    best: cython.int = NONE
+    most = 0.0
+    for choice in range(4):
+        child = branch_at(tree, branch.children[choice // 2])
+        if not child.height:
+            continue
+        sinking = branch_at(tree, branch.children[1 - choice // 2])
+        rising = branch_at(tree, child.children[choice % 2])
+        staying = branch_at(tree, child.children[1 - choice % 2])
+        gain = girth(child.bounds) - girth(merged(sinking.bounds, staying.bounds))
+        height: cython.int = 1 + max(sinking.height, staying.height)
+        lean: cython.int = max(abs(sinking.height - staying.height), abs(height - rising.height))
+        # The branches above can make up for a change in height of one, and no more.
+        change: cython.int = abs(1 + max(height, rising.height) - branch.height)
+        if gain > most and lean <= MOST_LEAN and change <= 1:
+            best, most = choice, gain
+    if best != NONE:
+        swap(tree, index, best // 2, best % 2)
+    return 0
+
+
+@cython.cfunc
+def swap(tree: BoxTree, index: cython.int, side: cython.int, inner_side: cython.int) -> cython.int:
+    """A child of the child on one side changes places with the other child."""
+    child, other = branch_at(tree, index).children[side], branch_at(tree, index).children[1 - side]
+    adopt(tree, index, 1 - side, branch_at(tree, child).children[inner_side])
+    adopt(tree, child, inner_side, other)
+    return measure(tree, child)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_same(a: Bounds, b: Bounds) -> cython.bint:
+    return memcmp(cython.address(a), cython.address(b), cython.sizeof(Bounds)) == 0
 
 
 @cython.cfunc

@@ -129,12 +129,15 @@ class Watcher:
             return
         if watch.leaves and watch.has_edited_links():
             self._place_in_tree(watch)  # An end may have moved and still reach the same node.
+        answers = watch.answers or Answers(watch.options.profile)
         try:
-            cut = yield from self._cut_ahead(watch)
+            cut = yield from self._cut_ahead(watch, answers)
         except Exception as error:  # A user's condition or callback. It harms no other path.
             if (path := _path_of(watch)) is not None:
                 path._check_failed(error)
             return
+        if not answers.is_empty:  # Thousands of empty ones would set off the garbage collector.
+            watch.answers = answers
         if (path := _path_of(watch)) is None or watch.is_blocked == (cut is not None):
             return
         watch.is_blocked = cut is not None
@@ -143,15 +146,14 @@ class Watcher:
         else:
             path._way_cut(cut)
 
-    def _cut_ahead(self, watch: Watch) -> Steps[Cut | None]:
+    def _cut_ahead(self, watch: Watch, answers: Answers) -> Steps[Cut | None]:
         """Looks again if the walker may have got past the cut meanwhile."""
-        watch.answers = watch.answers or Answers(watch.options.profile)
         for _ in range(MAX_LOOKS):
             if (path := _path_of(watch)) is not None:
                 path._catch_up()
                 del path
             progress = watch.progress
-            check = Check(self._navigator, watch.finding, watch.options, watch.answers)
+            check = Check(self._navigator, watch.finding, watch.options, answers)
             cut = yield from check.first_cut(*progress)
             if cut is None or watch.progress == progress or cut.point > watch.progress[0] + 1:
                 return cut

@@ -62,6 +62,10 @@ class Answers:
         self._profile = profile
         self._known: dict[int, tuple[object, bool]] = {}
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._known
+
     def accepts(self, handle: Handle, values: Values) -> bool:
         condition = values.get("condition")
         if condition is None:

@@ -14,10 +14,10 @@ Key: TypeAlias = tuple[float, int]
 class Entry(Generic[T]):
     __slots__ = ("key", "slot", "value")
 
-    def __init__(self, key: Key, value: T, slot: int) -> None:
+    def __init__(self, key: Key, value: T) -> None:
         self.key = key
         self.value = value
-        self.slot = slot
+        self.slot = -1
 
 
 class Heap(Generic[T]):
@@ -29,10 +29,13 @@ class Heap(Generic[T]):
         self.entries: list[Entry[T]] = []
 
     def add(self, key: Key, value: T) -> Entry[T]:
+        return self.push(Entry(key, value))
+
+    def push(self, entry: Entry[T]) -> Entry[T]:
         entries = self.entries
-        entry = Entry(key, value, slot := len(entries))
+        entry.slot = slot = len(entries)
         entries.append(entry)
-        if slot and key < entries[(slot - 1) // 2].key:
+        if slot and entry.key < entries[(slot - 1) // 2].key:
             self._settle(entry, slot)
         return entry
 

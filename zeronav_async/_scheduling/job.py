@@ -129,7 +129,7 @@ class Job(Generic[T]):
         self._timer: Timer | None = None
         # Rank, then order of arrival. `_place` is the better one while a waiting job lends its own.
         self._own_place = self._place = place
-        self._loans: Heap[None] | None = None
+        self._loans: Heap[Job[Any]] | None = None
         self._group: Group | None = None
         self._lane: Lane | None = None
         self._lane_entry: Entry[Job[Any]] | None = None

@@ -75,23 +75,29 @@ class Lane:
                 self.first = earliest
 
 
+class Promises(Lane):
+    """One group's jobs that have no steps."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: Hashable) -> None:
+        super().__init__(0)
+        self.key = key
+
+
 class Group:
-    __slots__ = ("credit", "key", "lanes", "ready", "round", "steps", "turn", "waiting")
+    __slots__ = ("credit", "key", "lanes", "ready", "round", "size", "steps", "turn", "waiting")
 
     def __init__(self, key: Hashable) -> None:
         self.key = key
         self.lanes: list[Lane | None] = [None, None, None]  # By rank. Most groups need one.
-        self.ready = 0
-        self.waiting: dict[Job[Any], None] = {}
+        self.size = self.ready = 0
+        self.waiting: Lane | None = None  # A dict of thousands would stall a frame as it grew.
         self.steps = 0
         # Its standing among the groups, which `Rotation` keeps.
         self.credit = 1.0
         self.round = 0.0
         self.turn: Entry[Group] | None = None
-
-    @property
-    def size(self) -> int:
-        return self.ready + len(self.waiting)
 
     def insert(self, job: Job[Any]) -> None:
         rank = job._place[0]
@@ -102,7 +108,7 @@ class Group:
 
     def jobs(self) -> list[Job[Any]]:
         """In order of arrival."""
-        jobs = itertools.chain(*filter(None, self.lanes), self.waiting)
+        jobs = itertools.chain(*filter(None, (*self.lanes, self.waiting)))
         return sorted(jobs, key=lambda job: job._own_place[1])
 
     def next_job(self, frame: int) -> Job[Any] | None:

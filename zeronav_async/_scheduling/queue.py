@@ -6,20 +6,21 @@ from typing import Any
 from .._checks import shown
 from .._errors import QueueFullError
 from .job import Job
-from .lanes import Group
+from .lanes import Group, Lane, Promises
 from .rotation import UPKEEP, Rotation
 
 __all__ = ["UPKEEP", "JobQueue"]
 
 
 class JobQueue:
-    """A job here is either ready, in a lane of its group, or waiting for another job."""
+    """A job here is ready, in a lane of its group, or waiting for another job, or a promise."""
 
     def __init__(self, max_jobs: int, max_jobs_per_group: int | None) -> None:
         self._max_jobs = max_jobs
         self._max_jobs_per_group = max_jobs_per_group
         self.groups: dict[Hashable, Group] = {}
         self._unnamed = Group(None)  # It is kept, since making one costs as much as a short job.
+        self.promises: dict[Hashable, Promises] = {}
         self.rotation = Rotation()
         self.size = 0
         self.most_held = 0
@@ -46,42 +47,52 @@ class JobQueue:
             group = self.groups[key] = self._unnamed if key is None else Group(key)
             group.credit, group.round = 1.0, 0.0
         job._group = group
+        group.size += 1
         self.size += 1
         if self.size > self.most_held:
             self.most_held = self.size
         self._limited_size += key is not UPKEEP
         self._enter_lane(job, group)
 
+    def add_promise(self, job: Job[Any], key: Hashable) -> None:
+        """It counts towards no size and no limit."""
+        if key not in self.promises:
+            self.promises[key] = Promises(key)
+        self.promises[key].insert(job)
+
     def remove(self, job: Job[Any]) -> None:
         group, job._group = job._group, None
         if group is None:
+            if isinstance(promises := job._lane, Promises):
+                promises.remove(job)
+                if promises.first is None:
+                    del self.promises[promises.key]
             return
-        if job._lane is None:
-            del group.waiting[job]
-        else:
-            self._leave_lane(job, group)
+        self._leave_lane(job, group)
+        group.size -= 1
         self.size -= 1
         self._limited_size -= group.key is not UPKEEP
-        if not (group.ready or group.waiting):
+        if not group.size:
             del self.groups[group.key]
 
     def suspend(self, job: Job[Any]) -> None:
         group = job._group
         if group is not None:
             self._leave_lane(job, group)
-            group.waiting[job] = None
+            group.waiting = group.waiting or Lane(0)
+            group.waiting.insert(job)
 
     def resume(self, job: Job[Any]) -> None:
         group = job._group
-        if group is not None and job._lane is None:
-            del group.waiting[job]
+        if group is not None and job._lane is group.waiting:
+            self._leave_lane(job, group)
             self._enter_lane(job, group)
 
     def move(self, job: Job[Any], place: tuple[int, int]) -> None:
         """Give the job another rank and order of arrival. Its group keeps its turn."""
         lane, group = job._lane, job._group
         job._place = place
-        if lane is not None and group is not None:
+        if lane is not None and group is not None and lane is not group.waiting:
             lane.remove(job)
             group.insert(job)
             if lane.first is None:
@@ -95,8 +106,9 @@ class JobQueue:
 
     def _leave_lane(self, job: Job[Any], group: Group) -> None:
         lane = job._lane
-        if lane is not None:
-            lane.remove(job)
+        assert lane is not None
+        lane.remove(job)
+        if lane is not group.waiting:
             if lane.first is None:
                 lane.passed_over_since = None
             group.ready -= 1

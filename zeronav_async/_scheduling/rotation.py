@@ -2,7 +2,7 @@
 
 import itertools
 
-from .heap import Heap
+from .heap import Entry, Heap
 from .lanes import Group
 
 MAX_DEBT = 200.0
@@ -38,7 +38,7 @@ class Rotation:
             # Not this round, or a stream of new groups would keep it from ending.
             soonest = self._round + 1
             key = (group.round if group.round > soonest else soonest, next(self._order))
-            group.turn = self._heap.add(key, group)
+            group.turn = self._heap.push(Entry(key, group))
 
     def leave(self, group: Group) -> None:
         if group.turn is None:

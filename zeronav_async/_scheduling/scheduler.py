@@ -32,7 +32,7 @@ from .job import (
 from .queue import JobQueue
 from .rotation import UPKEEP
 from .settings import Settings
-from .signals import Connection, Outbox, call_all
+from .signals import Connection, Outbox, Recipient, call_all
 from .statistics import Recorder
 from .timers import Timer, Timers
 from .waits import Wait, cycle_through
@@ -78,8 +78,6 @@ class Scheduler:
         self.jobs_ended = 0
         self._closing = False
         self._arrivals = itertools.count()
-        self._promises: dict[Job[Any], Hashable] = {}
-        self._promised: dict[Hashable, dict[Job[Any], None]] = {}  # The same, by group.
         self._stepping: list[Job[Any]] = []  # Several only where a step makes a blocking call.
         self._failures: deque[weakref.ref[Failure]] = deque()  # A set would stall as it grew.
 
@@ -140,8 +138,7 @@ class Scheduler:
         job: Job[T] = Job(
             self, name, (RANKS[Priority.LOW], next(self._arrivals)), time.perf_counter()
         )
-        self._promises[job] = group
-        self._promised.setdefault(group, {})[job] = None
+        self.queue.add_promise(job, group)
         if ward is not None:
             job._task, job._status = ward, RUNNING
             self.bridge.unpark()
@@ -165,7 +162,10 @@ class Scheduler:
         job._timer = self.timers.add(seconds, callback)
 
     def post(self, connections: dict[Connection, None], value: object) -> None:
-        self.outbox.post(connections, value)
+        self._send(list(reversed(connections)), value)
+
+    def _send(self, last_first: list[Recipient], value: object) -> None:
+        self.outbox.letters.append((last_first, value))
         if self.closed and not self._closing:
             self.frames.flush()  # No tick will come to do it.
         self.bridge.unpark()
@@ -228,14 +228,9 @@ class Scheduler:
             return False
         if job._status is PENDING:
             job._steps = None  # Not ours to close: another job may be running the same generator.
-        job._status, job._done, job._loans = status, True, None
+        job._status, job._done = status, True
         self.jobs_ended += 1
         self.queue.remove(job)
-        if job in self._promises:
-            group = self._promises.pop(job)
-            del self._promised[group][job]
-            if not self._promised[group]:
-                del self._promised[group]
         if job._timer is not None:
             self.timers.remove(job._timer)
             job._timer = None
@@ -250,7 +245,7 @@ class Scheduler:
         return True
 
     def cancel_group(self, key: Hashable) -> int:
-        promised = sum(job.cancel() for job in list(self._promised.get(key, ())))
+        promised = sum(job.cancel() for job in list(self.queue.promises.get(key, ())))
         group = self.queue.groups.get(key)
         return promised + (0 if group is None else sum(job.cancel() for job in group.jobs()))
 
@@ -259,10 +254,8 @@ class Scheduler:
             return
         self.closed = self._closing = True
         try:
-            for key in list(self.queue.groups):
+            for key in [*self.queue.groups, *self.queue.promises]:
                 self.cancel_group(key)
-            for job in list(self._promises):
-                job.cancel()
             self.inbox.clear()
             self.frames.flush()
         finally:
@@ -358,8 +351,17 @@ class Scheduler:
             if task is not None:
                 task.ended(job)
         finally:
+            if job._loans is not None:
+                self._wake_waiting_jobs(job)
             if job._finished is not None or job._waiters or self.diagnostics.job_ended._connections:
                 self._tell_listeners(job)
+
+    def _wake_waiting_jobs(self, job: Job[Any]) -> None:
+        """Each in a step of its own, like a handler."""
+        loans, job._loans = job._loans, None
+        if loans is not None and loans.entries:
+            loans.entries.reverse()
+            self._send(cast("list[Recipient]", loans.entries), None)
 
     def _tell_listeners(self, job: Job[Any]) -> None:
         finished, job._finished = job._finished, None

@@ -5,7 +5,7 @@ import inspect
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Protocol, TypeVar
 
 from .. import _checks
 from .._errors import ArgumentTypeError, StateError, logger
@@ -35,6 +35,11 @@ def plain_function(function: T, name: str) -> T:
             "it; to run it as a job, call `nav.submit` from a plain function"
         )
     return _checks.function(function, name)
+
+
+class Recipient(Protocol):
+    def _call(self, value: object) -> object:
+        """Returns what was called, for the statistics to name."""
 
 
 class Connection:
@@ -71,11 +76,8 @@ class Outbox:
     """Values on their way to handlers, in order. Each handler's call is a step of its own."""
 
     def __init__(self) -> None:
-        self.letters: deque[tuple[list[Connection], object]] = deque()
+        self.letters: deque[tuple[list[Recipient], object]] = deque()
         self.letters_done = 0
-
-    def post(self, connections: dict[Connection, None], value: object) -> None:
-        self.letters.append((list(reversed(connections)), value))
 
     def deliver_one(self) -> object:
         """Call the next handler, and return it."""

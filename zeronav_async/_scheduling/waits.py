@@ -2,41 +2,41 @@
 
 from typing import Any
 
-from .heap import Heap
+from .heap import Entry, Heap
 from .job import Job
 from .queue import JobQueue
-from .signals import Connection
 
 
-class Wait:
-    """It lasts from `yield blocker` until the job's next step, or its end."""
+class Wait(Entry[Job[Any]]):
+    """It lasts from `yield blocker` until the job's next step, or its end.
 
-    __slots__ = ("_connection", "_job", "_loan", "_queue", "blocker")
+    It is itself the job's entry among the blocker's loans, which are woken when that ends.
+    """
+
+    __slots__ = ("_queue", "blocker")
 
     def __init__(self, queue: JobQueue, job: Job[Any], blocker: Job[Any]) -> None:
+        super().__init__(job._place, job)
         self._queue = queue
-        self._job = job
         self.blocker = blocker
-        self._connection: Connection | None = None
         if blocker._done:
             return
         queue.suspend(job)
-        self._connection = blocker.finished._connect(self._wake)
         if blocker._loans is None:
             blocker._loans = Heap()
-        self._loan = blocker._loans.add(job._place, None)
+        blocker._loans.push(self)
         self._pass_on_loans()
 
     def end(self) -> None:
-        if self._connection is not None:
-            self._connection.disconnect()
         loans = self.blocker._loans  # None once the blocker has ended.
         if loans is not None:
-            loans.remove(self._loan)
+            loans.remove(self)
             self._pass_on_loans()
 
-    def _wake(self, _: object) -> None:
-        self._queue.resume(self._job)
+    def _call(self, _: object) -> object:
+        if self.value._wait is self:
+            self._queue.resume(self.value)
+        return Wait
 
     def _pass_on_loans(self) -> None:
         """Give each job down the chain the best of its own place and those lent to it."""
@@ -52,7 +52,7 @@ class Wait:
             wait = job._wait
             if wait is None or wait.blocker._loans is None:
                 return
-            wait.blocker._loans.move(wait._loan, place)
+            wait.blocker._loans.move(wait, place)
             job = wait.blocker
 
 

@@ -46,7 +46,8 @@ def road_figures(edges: int) -> Figures:
     moves = [seconds_to_move_a_node(nav, net, *place) for place in np.ndindex(5, 5)]
     seconds["moving a node"] = statistics.median(moves)
     routes = []
-    for column, row in rng.integers(side - 10, size=(200, 2)):
+    # As many for each edge, since the first route over a lane also files it for the next.
+    for column, row in rng.integers(side - 10, size=(edges // 10, 2)):
         a, b = (net.node(f"g{column + more}_{row + more}").position for more in (0, 10))
         routes.append(timed(lambda a=a, b=b: net.route(a, b).cost))
     seconds["a route of 20 blocks"] = statistics.mean(routes)

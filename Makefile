@@ -20,7 +20,7 @@ lint: build .venv/lint.extra
 	$(BIN)/stubtest --concise --allowlist .ci/stubtest-allowlist.txt $(subst /,.,$(KERNELS:.pyi=))
 	$(BIN)/lint-imports --no-cache
 
-bench: build .venv/bench.extra
+bench: build .venv/bench.extra .venv/test.extra
 	$(BIN)/python -m compileall -q zeronav_async
 	-$(MAKE) .venv/recast
 	CPATH=$(CURDIR)/.venv/recast/usr/include LIBRARY_PATH=$(RECAST_LIBS) LD_LIBRARY_PATH=$(RECAST_LIBS) \

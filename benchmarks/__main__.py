@@ -21,6 +21,7 @@ SUITES = [
     "server",
     "overheads",
     "scale",
+    "soak",
 ]
 
 

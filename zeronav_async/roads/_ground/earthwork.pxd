@@ -61,6 +61,7 @@ cdef class Earthwork(Loops):
     cdef int cover(self, const Point* corners) noexcept nogil
     cdef int reach_from(self, void* pavement, int first, int last) noexcept nogil
     cdef int blend(self, int row) noexcept nogil
+    cdef int place_corner(self, Corner* corner, void* pavement, int vertex) noexcept nogil
     cdef Corner* corner_at(self, void* pavement, int vertex) noexcept nogil
     cdef int clear_triangle(self, void* pavement, Corners triangle) noexcept nogil
     cdef int clear_under(self, const Point* corners) noexcept nogil

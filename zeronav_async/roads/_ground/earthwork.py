@@ -169,7 +169,7 @@ class Earthwork(Loops):
         if self.done_in_patch == 0:
             self.done_in_patch = self.first_that_counts(entry, triangles, count)
             for kept in range(KEPT_CORNERS):
-                self.corners[kept].vertex = -1
+                self.corners[kept].vertex = self.corners[kept].half_cell = -1
         while self.done_in_patch < count and work < WORK_IN_A_TURN:
             place = self.done_in_patch
             self.done_in_patch += 1
@@ -302,44 +302,51 @@ class Earthwork(Loops):
         return SIDE
 
     def corner_at(self, pavement, vertex):
-        texels = cython.declare(cython.pointer[Texel][3])
-        corner = self.corners + vertex % KEPT_CORNERS
+        corner = self.corners + (vertex & (KEPT_CORNERS - 1))
         if corner.vertex != vertex:
-            corner.at = at = self.bed_in_cells(pavement, vertex)
+            self.place_corner(corner, pavement, vertex)
+        return corner
+
+    def place_corner(self, corner, pavement, vertex):
+        texels = cython.declare(cython.pointer[Texel][3])
+        corner.vertex, corner.at = vertex, self.bed_in_cells(pavement, vertex)
+        # Most lie where the last one in their place did, and a guess spares waiting for the floor.
+        bed = in_half_cell(corner.at, corner.column, corner.row, corner.is_lower)
+        if corner.half_cell < 0 or margin_of(bed) <= TOUCHING:
+            at = corner.at
             corner.column = floor_within(at.x, self.extent.left, self.extent.right - 1)
             corner.row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
             corner.is_lower = at.z - corner.row > at.x - corner.column
-            corner.half_cell = 2 * (corner.row * SIDE + corner.column) + corner.is_lower
             bed = in_half_cell(at, corner.column, corner.row, corner.is_lower)
+            corner.half_cell = 2 * (corner.row * SIDE + corner.column) + corner.is_lower
             if margin_of(bed) <= TOUCHING:
-                corner.half_cell = -1
-            find_corners(
-                self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels
-            )
-            corner.vertex, corner.is_clear = vertex, excess_over(texels, bed) <= LEAST_EXCESS
-        return corner
+                corner.half_cell, corner.is_clear = -1, False
+                return 0
+        find_corners(self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels)
+        corner.is_clear = excess_over(texels, bed) <= LEAST_EXCESS
+        return 0
 
     def clear_triangle(self, pavement, triangle):
         """On coarse ground most lie within one half cell, and need no clipping."""
         vertices = cython.declare(cython.int[3], [triangle.a, triangle.b, triangle.c])
         points = cython.declare(Point[3])
         texels = cython.declare(cython.pointer[Texel][3])
-        first = self.corner_at(pavement, triangle.a)[0]
-        is_inside: cython.bint = first.half_cell >= 0
+        half_cell = self.corner_at(pavement, triangle.a).half_cell
+        is_inside: cython.bint = half_cell >= 0
         is_clear: cython.bint = True
         for place in range(3):
             corner = self.corner_at(pavement, vertices[place])
             points[place] = corner.at
-            is_inside &= corner.half_cell == first.half_cell
+            is_inside &= corner.half_cell == half_cell
             is_clear &= corner.is_clear
         if not is_inside:
             return self.clear_under(points)
-        find_corners(self.texels + first.row * SIDE + first.column, SIDE, first.is_lower, texels)
+        find_corners(self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels)
         mark_as_bed(texels)
         if is_clear:
             return 2
         for place in range(3):
-            points[place] = in_half_cell(points[place], first.column, first.row, first.is_lower)
+            points[place] = in_half_cell(points[place], corner.column, corner.row, corner.is_lower)
         rise = rise_of(points)
         for place in range(3):
             give_way(texels, points[place], rise, self.diagonal > COARSE_DIAGONAL)

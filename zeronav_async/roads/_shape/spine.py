@@ -16,6 +16,7 @@ MOST_TURN = cython.declare(cython.double, 0.1)  # Radians from one station to th
 MOST_HALVINGS = cython.declare(cython.int, 12)
 PINCH_REACH = cython.declare(cython.double, 8)  # In half widths, on each side of a tight bend.
 NEAR_STATIONS = cython.declare(cython.size_t, 4)
+LEAP = cython.declare(cython.size_t, 5)  # Stations passed over at once, where all are too far off.
 PINCH_SAMPLES = cython.declare(cython.size_t, 256)
 
 
@@ -237,14 +238,16 @@ class Spine(Loops):
         stride = 1 + (last - first) // PINCH_SAMPLES
         self.work_done += 10 + (last - first) // stride // 6
         furthest = frame.reach[0] / 0.49  # Nothing further off can pinch it.
-        steps_in_a_metre = 1 / (self.longest_step * stride)
+        remote = furthest + self.longest_step * stride * (LEAP - 1)
         while first <= last:
             other = self.stations[first].pose
             x, z = other.x - frame.centre.x, other.z - frame.centre.z
             sideways, squared = z * frame.dx - x * frame.dz, x * x + z * z
+            if squared > remote * remote:
+                first += stride * LEAP
+                continue
             if squared > furthest * furthest:
-                skipped = min((sqrt(squared) - furthest) * steps_in_a_metre, PINCH_SAMPLES)
-                first += stride * (1 + cython.cast(cython.size_t, skipped))
+                first += stride
                 continue
             side: cython.int = sideways > 0
             # The radius of the circle that touches here and goes through there.

@@ -11,7 +11,6 @@ from cython.cimports.zeronav_async.roads._shape.frames import (
     forward_of,
     lane_offset,
     unit,
-    up_of,
 )
 from cython.cimports.zeronav_async.roads._shape.pavement import Side
 from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Section
@@ -75,10 +74,12 @@ class Sweeping(Loops):
         way, row = forward_of(frame), self.ribbon.row_sections.size() - 1
         self.ribbon.sections.push_back(Section(frame.along, s, way.x, way.y, way.z, row))
         right = Point(-frame.dz, frame.slope, frame.dx)
+        up = unit(cross(right, way))
         for side in range(-1, 2):
-            normal = unit(cross(right, minus(across(after, side), across(before, side))))
-            if is_end or side == 0 or normal.y < 0.1:
-                normal = up_of(frame)
+            normal = up
+            if side and not is_end:
+                normal = unit(cross(right, minus(across(after, side), across(before, side))))
+                normal = up if normal.y < 0.1 else normal
             self.ribbon.add_vertex(
                 across(frame, side), normal, (side + 1) / 2.0, s / self.ribbon.uv_scale
             )

@@ -93,3 +93,13 @@ def test_a_short_path_waits_for_no_seams():
     path.compute((45, 60), (51, 60))
     nav.tick(0)
     assert path.status == "success"
+
+
+def test_a_room_sealed_by_a_door_is_refused_before_jumps_cover_the_map(nav):
+    walkable = np.random.default_rng(0).random((512, 512)) > 0.1
+    walkable[:3, :3] = walkable[400:410, 400:410] = True
+    walkable[399, 399:411] = walkable[410, 399:411] = walkable[399:411, 410] = False
+    nav.add_blocker(zn.Box((399.4, 399), (399.6, 410)))
+    result = nav.find_path(zn.GridGraph(walkable), (0, 0), (405, 405))
+    assert result.reason == "unreachable"
+    assert result.expanded < 1500

@@ -31,7 +31,7 @@ def _small_grids_jump_too():
 
 def patch_of(rng, shape):
     corner = rng.integers(shape)
-    return tuple(map(slice, corner, corner + rng.choice([1, 1, 3, 12], 2)))
+    return tuple(map(slice, corner, corner + rng.choice([1, 1, 3, 12, 70], 2)))
 
 
 def furnished(rng, diagonals, cut_corners, sides):

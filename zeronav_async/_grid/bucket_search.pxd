@@ -8,7 +8,7 @@ from zeronav_async._search.best_first cimport Leg
 
 cdef enum:
     BUNDLE_OFFERS = 16  # So that a machine word has a bit for four steps from each.
-    BUCKETS_IN_A_STEP = 3  # Along the cheapest straight step.
+    BUCKETS_IN_A_STEP = 4  # Along the cheapest straight step.
 
 cdef struct Offer:
     double cost
@@ -21,6 +21,14 @@ cdef struct Bundle:
     size_t count
     Offer offers[BUNDLE_OFFERS]
 
+cdef struct Order:  # What decides an offer's bucket.
+    Bundle** ring
+    size_t last
+    double per_cost
+    int goal_x
+    int goal_z
+    bint has_diagonals
+
 
 cdef class BucketSearch(CellSearch):
     cdef vector[Bundle*] ring
@@ -28,7 +36,7 @@ cdef class BucketSearch(CellSearch):
     cdef Py_ssize_t offers  # In all buckets.
     cdef Bundle* spare_bundles
     cdef size_t bytes_used
-    cdef double buckets_per_cost
+    cdef Order order
     cdef Record* goal_record
     cdef Record* targets[4 * BUNDLE_OFFERS]  # Of the steps from one bundle.
 

@@ -11,12 +11,14 @@ import cython
 from cython.cimports.libc.math import INFINITY, M_SQRT2
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.bits import load_word, trailing_zeros
+from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._grid.bucket_search import (
     BUCKETS_IN_A_STEP,
     BUNDLE_OFFERS,
     Bundle,
+    Order,
 )
-from cython.cimports.zeronav_async._grid.cell_search import CellSearch, lesser, walk
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, lesser, walk
 from cython.cimports.zeronav_async._grid.cells import Cell, packed, unpacked
 from cython.cimports.zeronav_async._grid.footing import Footing
 from cython.cimports.zeronav_async._grid.tiles import (
@@ -56,29 +58,34 @@ class BucketSearch(CellSearch):
     def prepare(self, footing: Footing, rate: cython.double):
         if not suits(footing) or rate != footing.lowest_cost:
             raise ValueError("buckets cannot order the costs of this ground")
-        super().prepare(footing, rate * (1 - 1.01 / BUCKETS_IN_A_STEP))
-        self.buckets_per_cost = BUCKETS_IN_A_STEP / (rate * self.layout.cell_size)
+        super().prepare(footing, rate)
         reach = (footing.highest_cost / rate + 1) * M_SQRT2 * BUCKETS_IN_A_STEP
         self.ring.resize(1 << int(reach + 2).bit_length())
+        self.order.ring, self.order.last = self.ring.data(), self.ring.size() - 1
+        self.order.per_cost = BUCKETS_IN_A_STEP / (rate * self.layout.cell_size)
+        self.order.has_diagonals = self.layout.diagonals
 
     def restart(self, start, goal):
         self.goal, self.goal_code = goal, packed(self.layout, goal)
         self.reset(packed(self.layout, start), tile_count(self.layout))
-        self.ring.assign(self.ring.size(), cython.NULL)
-        self.offers = self.bytes_used = 0
+        self.order.goal_x, self.order.goal_z = goal.x, goal.z
+        for index in range(self.ring.size()):
+            self.ring[index] = cython.NULL
+        self.offers, self.bytes_used = 1, 0
         self.spare_bundles = cython.NULL
         self.goal_record = record_at(self, cython.address(self.bytes_used), goal.x, goal.z)
         record = record_at(self, cython.address(self.bytes_used), start.x, start.z)
         record.cost = 0
-        self.bucket = queue(self, record, start.x, start.z)
+        self.bucket = queue(self, cython.address(self.order), record, start.x, start.z)
         return look_for_end(self)
 
     def advance(self):
         while self.offers:
-            if self.work <= 0:
-                return False
-            head = cython.address(self.ring[self.bucket & (self.ring.size() - 1)])
+            head = self.order.ring + (self.bucket & self.order.last)
             bundle = head[0]
+            if self.work <= 0:
+                note_progress(self, bundle)
+                return False
             if bundle and bundle.count:
                 expand_bundle(self, bundle)
                 self.offers -= bundle.count
@@ -118,15 +125,24 @@ class BucketSearch(CellSearch):
 @cython.exceptval(check=False)
 def look_for_end(search: BucketSearch) -> cython.int:
     """As a bucket is begun. The costs of all its cells are final by then."""
-    cost = search.goal_record.cost
-    is_final: cython.bint = 0 <= cost * search.buckets_per_cost < search.bucket + 1
-    if is_final and cost <= search.max_cost:
+    goal, per_cost = search.goal_record, search.order.per_cost
+    is_final: cython.bint = 0 <= (goal.cost + goal.half) * per_cost < search.bucket + 1
+    if is_final and goal.cost <= search.max_cost:
         search.found, search.end, search.offers = True, cython.cast(uint32_t, search.goal_code), 0
     elif is_final or (
-        search.offers and search.bucket - 1 > search.max_cost * search.buckets_per_cost
+        search.offers and search.bucket - 1 > (search.max_cost + goal.half) * per_cost
     ):
         search.was_too_costly, search.offers = True, 0
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def note_progress(search: BucketSearch, bundle: cython.pointer[Bundle]) -> cython.void:
+    for index in range(bundle.count if bundle else 0):
+        cell = Cell(bundle.offers[index].x, 0, bundle.offers[index].z)
+        search.least_bound = min(search.least_bound, bound_to_goal(search, cell))
 
 
 @cython.cfunc
@@ -135,11 +151,12 @@ def expand_bundle(search: BucketSearch, bundle: cython.pointer[Bundle]) -> cytho
     fresh: uint64_t = 0  # The offers that no better one has replaced.
     count: cython.Py_ssize_t = 0
     for index in range(bundle.count):
-        is_fresh = 1 - is_less(bundle.offers[index].record.cost, bundle.offers[index].cost)
+        record = bundle.offers[index].record
+        prefetch(record - TILE_SIDE)
+        prefetch(record + TILE_SIDE)
+        is_fresh = 1 - is_less(record.cost, bundle.offers[index].cost)
         fresh |= is_fresh << index
         count += is_fresh
-    first = cython.address(bundle.offers[0])
-    search.least_bound = lesser(search.least_bound, bound_at(search, first.x, first.z))
     search.expanded += count
     search.work -= BUNDLE_WORK + count * (5 if search.layout.diagonals else 3)
     queue_targets(search, bundle, step_straight(search, bundle, fresh), 0)
@@ -236,11 +253,16 @@ def bits_of(number: cython.double) -> uint64_t:
 def queue_targets(
     search: BucketSearch, bundle: cython.pointer[Bundle], chosen: uint64_t, first_step: cython.int
 ) -> cython.int:
+    order = search.order  # A copy, which the compiler knows that no store can change.
+    count: cython.Py_ssize_t = 0
     while chosen:
         target = trailing_zeros(chosen)
         chosen &= chosen - 1
         source, step = cython.address(bundle.offers[target >> 2]), first_step + (target & 3)
-        queue(search, search.targets[target], source.x + STEPS_X[step], source.z + STEPS_Z[step])
+        x, z = source.x + STEPS_X[step], source.z + STEPS_Z[step]
+        queue(search, cython.address(order), search.targets[target], x, z)
+        count += 1
+    search.offers += count
     return 0
 
 
@@ -248,29 +270,27 @@ def queue_targets(
 @cython.inline
 @cython.nogil
 def queue(
-    search: BucketSearch, record: cython.pointer[Record], x: cython.int, z: cython.int
+    search: BucketSearch,
+    order: cython.pointer[Order],
+    record: cython.pointer[Record],
+    x: cython.int,
+    z: cython.int,
 ) -> int64_t:
-    """Returns the bucket."""
-    bucket = cython.cast(int64_t, (record.cost + bound_at(search, x, z)) * search.buckets_per_cost)
-    head = cython.address(search.ring[bucket & (search.ring.size() - 1)])
+    """Returns the bucket. Ordered by the cost of leaving them, few cells are queued twice."""
+    dx, dz = abs(x - order.goal_x), abs(z - order.goal_z)
+    steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if order.has_diagonals else dx + dz
+    cost = record.cost
+    bucket = cython.cast(
+        int64_t, (cost + record.half) * order.per_cost + steps * (BUCKETS_IN_A_STEP - 1.01)
+    )
+    head = order.ring + (bucket & order.last)
     bundle = head[0]
     if not bundle or bundle.count == BUNDLE_OFFERS:
         bundle = head[0] = new_bundle(search, bundle)
     offer = cython.address(bundle.offers[bundle.count])
     bundle.count += 1
-    search.offers += 1
-    offer.cost, offer.record, offer.x, offer.z = record.cost, record, x, z
+    offer.cost, offer.record, offer.x, offer.z = cost, record, x, z
     return bucket
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def bound_at(search: BucketSearch, x: cython.int, z: cython.int) -> cython.double:
-    dx, dz = abs(x - search.goal.x), abs(z - search.goal.z)
-    steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if search.layout.diagonals else dx + dz
-    return steps * search.step_bounds[0]
 
 
 @cython.cfunc

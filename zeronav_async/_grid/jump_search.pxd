@@ -1,9 +1,9 @@
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
 from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.lures cimport Lure, Lures
-from zeronav_async._grid.scans cimport Lines
+from zeronav_async._grid.pruning cimport Detour
 from zeronav_async._grid.seams cimport Seams, Zones
 from zeronav_async._search.best_first cimport Leg
 from zeronav_async._search.frontier cimport Node
@@ -11,20 +11,14 @@ from zeronav_async._world.pricer cimport Effects
 
 cdef enum:
     SWEEP_WORK = 1000  # After this much, a sweep goes on as a node of its own.
-    QUEUE_WORK = 4
+    QUEUE_WORK = 7
     SEAM_WORK = 12
-    SEAT_BITS = 13
-    SEATS = 1 << SEAT_BITS
-
-# Cells round a seam have a bit each, at 4 + 3 * dz + dx.
-cdef struct Detour:  # A way that makes a step from a seam needless.
-    uint16_t needs_open
-    uint16_t needs_one_smooth
 
 
 cdef class JumpSearch(CellSearch):
-    cdef uint32_t* seated  # The code in each seat whose node has been reached.
+    cdef uint32_t* seated
     cdef double slant
+    cdef int line_work
     cdef int x  # Of the node being expanded, as are the next five.
     cdef int z
     cdef uint32_t code
@@ -36,9 +30,10 @@ cdef class JumpSearch(CellSearch):
     cdef Seams seams
     cdef Zones zones
     cdef Effects near
+    cdef bint is_past_horizon
     cdef Detour detours[9][9]  # By the step to a seam, and the step from it.
-    cdef vector[Lure] lures  # Links, then areas. Empty if they are too many to rank.
-    cdef int link_lures
+    cdef vector[Lure] lures  # Links, then areas.
+    cdef int link_lures  # -1 if there are too many lures to rank.
     cdef Lures by_links
     cdef Lures by_any
 

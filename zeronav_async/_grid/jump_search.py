@@ -4,8 +4,8 @@ Of all equally short ways it follows only those that sweep first and scan last. 
 row or column, and stops only where a wall beside it opens a new way. A sweep moves diagonally, or
 along Z where there are no diagonals, and scans from every cell.
 
-That holds at any cell round which all steps cost the same for their length. So jumps stop at the
-others, the seams, and from those it steps to each neighbour as A* would.
+That holds at any smooth cell, round which all steps cost the same for their length. So jumps stop
+at the others, the seams, and from those it steps to each neighbour as A* would.
 """
 
 import cython
@@ -24,22 +24,24 @@ from cython.cimports.zeronav_async._grid.cells import (
     unpacked,
 )
 from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
-from cython.cimports.zeronav_async._grid.jump_search import (
-    QUEUE_WORK,
-    SEAM_WORK,
-    SEAT_BITS,
-    SEATS,
-    SWEEP_WORK,
-    Detour,
+from cython.cimports.zeronav_async._grid.jump_search import QUEUE_WORK, SEAM_WORK, SWEEP_WORK
+from cython.cimports.zeronav_async._grid.lures import MAX_LURES, Lure, by_lures, dot, rank_lures
+from cython.cimports.zeronav_async._grid.pruning import (
+    detour_for,
+    is_scan,
+    last_dx,
+    last_dz,
+    needed_moves,
 )
-from cython.cimports.zeronav_async._grid.lures import (
-    MAX_LURES,
-    Area,
-    Lure,
-    by_lures,
-    rank_lures,
+from cython.cimports.zeronav_async._grid.scans import (
+    Lines,
+    columns_round,
+    move_on,
+    passes_corner,
+    rows_round,
+    scan_down,
+    scan_up,
 )
-from cython.cimports.zeronav_async._grid.scans import Lines, scan_down, scan_up
 from cython.cimports.zeronav_async._grid.seams import (
     Seams,
     Zones,
@@ -48,10 +50,10 @@ from cython.cimports.zeronav_async._grid.seams import (
     row_band,
     seam_bits,
 )
+from cython.cimports.zeronav_async._grid.seats import SEATS, seat_of
 from cython.cimports.zeronav_async._search.best_first import offer
 from cython.cimports.zeronav_async._search.frontier import (
     BY_HOP,
-    CLOSED,
     PAGE_NODES,
     improves,
     node_at,
@@ -62,7 +64,7 @@ from cython.cimports.zeronav_async._world.pricer import AVOIDS, edge_cost, no_ef
 
 # After the cost of this many of the cheapest steps, rounding may hide which of two ways is shorter.
 HORIZON = cython.declare(cython.double, 1e9)
-SPREAD = cython.declare(uint32_t, 0x9E3779B1)
+CACHED_CELLS = cython.declare(cython.int, 1 << 21)  # On larger grids, a new line misses the cache.
 
 
 @cython.final
@@ -81,6 +83,7 @@ class JumpSearch(CellSearch):
         super().prepare(footing, rate)
         self.slant = M_SQRT2 - 1 if self.layout.diagonals else 1
         self.step_cost = self.step_bounds[0]
+        self.line_work = 1 if self.layout.size.x * self.layout.size.z <= CACHED_CELLS else 3
 
     def stop_at(self, seams: Seams, zones: Zones):
         """After `prepare`, unless the ground is even and bare. The seams must be complete."""
@@ -88,20 +91,14 @@ class JumpSearch(CellSearch):
         list_lures(self)
         for arrival in range(9):
             for move in range(9):
-                self.detours[arrival][move] = detour_for(self, arrival, move)
+                self.detours[arrival][move] = detour_for(self.layout, arrival, move)
 
     def start_at(self, code, pages):
         return CellSearch.start_at(self, code, pages + SEATS // PAGE_NODES)
 
     def key_of(self, code):
-        """Jump points lie far apart, and with a page for each, every one would miss the cache.
-
-        So the first keys are seats. A cell takes the one that its code picks, unless another has.
-        """
-        seat: uint32_t = cython.cast(uint32_t, code * SPREAD) >> (32 - SEAT_BITS)
-        if not reached_node(self.frontier, seat):
-            self.seated[seat] = code
-        if self.seated[seat] == code:
+        seat = seat_of(self.frontier, self.seated, code)
+        if seat < SEATS:
             return seat
         return SEATS + key_of_cell(self.layout, unpacked(self.layout, code))
 
@@ -137,15 +134,20 @@ class JumpSearch(CellSearch):
         cell = unpacked(self.layout, code)
         self.x, self.z, self.code, self.cost_so_far = cell.x, cell.z, code, node.cost
         parent = unpacked(self.layout, code if node.mark & BY_HOP else node.parent)
-        dx = last_dx(self, cell.x - parent.x, cell.z - parent.z)
-        dz = last_dz(self, cell.x - parent.x, cell.z - parent.z)
+        dx = last_dx(self.layout, cell.x - parent.x, cell.z - parent.z)
+        dz = last_dz(self.layout, cell.x - parent.x, cell.z - parent.z)
         if self.seams is not None:
             self.find_near()
-            if node.cost > HORIZON * self.step_bounds[0]:
+            self.is_past_horizon = node.cost > HORIZON * self.step_bounds[0]
+            if self.is_past_horizon:
                 return self.step_on(0, 0)
             if bit_at(seam_bits(self.seams.rows, cell.z), cell.x):
                 return self.step_on(dx, dz)
             self.step_cost = self.price(0, 0)
+            if not is_scan(self.layout, dx, dz) and parent.z + dz == cell.z:
+                scan = scan_to(self, cell.x, cell.z, dx, dz, node.cost - self.step_cost)
+                if scan >= 0:
+                    dx, dz = scan % 3 - 1, scan // 3 - 1
         # A sweep that leads away from the goal waits its turn, or open ground is swept to its edge.
         remaining = walk(cell.x - self.goal.x, cell.z - self.goal.z, self.slant)
         self.sweep_limit = remaining + remaining / 4 + 2
@@ -163,7 +165,8 @@ class JumpSearch(CellSearch):
 
     def step_towards(self, code, parent):
         a, b = unpacked(self.layout, code), unpacked(self.layout, parent)
-        dx, dz = last_dx(self, a.x - b.x, a.z - b.z), last_dz(self, a.x - b.x, a.z - b.z)
+        dx = last_dx(self.layout, a.x - b.x, a.z - b.z)
+        dz = last_dz(self.layout, a.x - b.x, a.z - b.z)
         return packed(self.layout, Cell(a.x - dx, 0, a.z - dz))
 
     def jump_on(self, dx, dz):
@@ -203,12 +206,12 @@ class JumpSearch(CellSearch):
     def scan(self, dx, dz):
         x, z = self.x, self.z
         if dx:
-            lines = rows_round(self, z, 1)
+            lines = rows_round(self.cells, self.seams, z, 1)
             distance = reach(
                 self, cython.address(lines), x, dx, self.goal.x if z == self.goal.z else x
             )
         else:
-            lines = columns_round(self, x, 1)
+            lines = columns_round(self.cells, self.seams, x, 1)
             distance = reach(
                 self, cython.address(lines), z, dz, self.goal.z if x == self.goal.x else z
             )
@@ -220,19 +223,16 @@ class JumpSearch(CellSearch):
     def sweep_diagonally(self, dx, dz):
         x, z, goal_x, goal_z = self.x, self.z, self.goal.x, self.goal.z
         cuts = self.layout.cut_corners
-        rows, columns = rows_round(self, z, dz), columns_round(self, x, dx)
+        rows = rows_round(self.cells, self.seams, z, dz)
+        columns = columns_round(self.cells, self.seams, x, dx)
         last_work, swept = self.work - SWEEP_WORK, 0.0
         while bit_at(rows.ahead, x + dx) & (
             cuts | (bit_at(rows.own, x + dx) & bit_at(rows.ahead, x))
         ):
             x, z, swept = x + dx, z + dz, swept + M_SQRT2
-            rows.behind, rows.own, rows.ahead = (
-                rows.own,
-                rows.ahead,
-                row_bits(self.cells, 0, z + dz),
-            )
-            columns.behind, columns.own = columns.own, columns.ahead
-            columns.ahead = column_bits(self.cells, x + dx)
+            self.work -= self.line_work
+            move_on(cython.address(rows), row_bits(self.cells, 0, z + dz), x)
+            move_on(cython.address(columns), column_bits(self.cells, x + dx), z)
             if self.seams is not None:
                 rows.seams = seam_bits(self.seams.rows, z)
                 columns.seams = seam_bits(self.seams.columns, x)
@@ -252,11 +252,12 @@ class JumpSearch(CellSearch):
 
     def sweep_along_z(self, dz):
         x, z = self.x, self.z
-        rows = rows_round(self, z, dz)
+        rows = rows_round(self.cells, self.seams, z, dz)
         last_work, swept = self.work - SWEEP_WORK, 0.0
         while bit_at(rows.ahead, x):
             z, swept = z + dz, swept + 1
-            rows = rows_round(self, z, dz)
+            self.work -= self.line_work
+            rows = rows_round(self.cells, self.seams, z, dz)
             if must_rest(self, cython.address(rows), x, z, swept) or self.work < last_work:
                 return self.queue(x, z, self.cost_so_far + swept * self.step_cost)
             for dx in range(-1, 2, 2):
@@ -309,25 +310,26 @@ class JumpSearch(CellSearch):
         for row in range(3):
             bits = bits_from(seam_bits(self.seams.rows, self.z + row - 1), self.x - 1)
             is_seam |= (bits & 7) << 3 * row
-        left = moves_among(self, is_open)
-        for move in range(9):
-            detour = self.detours[4 + 3 * dz + dx][move]
-            is_clear: uint32_t = ~is_open & detour.needs_open == 0
-            is_smooth: uint32_t = ~is_seam & detour.needs_one_smooth != 0
-            left &= ~((is_clear & is_smooth) << move)
+        left = needed_moves(self.layout, self.detours[4 + 3 * dz + dx], is_open, is_seam)
         self.work -= SEAM_WORK
         while left:
             move = trailing_zeros(left)
             left &= left - 1
-            take_step(self, move % 3 - 1, move // 3 - 1)
+            dx, dz = move % 3 - 1, move // 3 - 1
+            if is_seam >> move & 1 or self.is_past_horizon:
+                take_step(self, dx, dz)
+            elif is_scan(self.layout, dx, dz):
+                self.step_cost = self.price(dx, dz)
+                self.scan(dx, dz)
+            else:
+                step_off(self, dx, dz)
         return 0
 
     def standable(self):
         around: uint32_t = 0
         for row in range(3):
-            around |= (
-                bits_from(row_bits(self.cells, 0, self.z + row - 1), self.x - 1) & 7
-            ) << 3 * row
+            bits = bits_from(row_bits(self.cells, 0, self.z + row - 1), self.x - 1)
+            around |= (bits & 7) << 3 * row
         for place in range(9 if self.footing.is_picky else 0):
             cell = Cell(self.x + place % 3 - 1, 0, self.z + place // 3 - 1)
             if around >> place & 1 and not self.footing.fits(cell):
@@ -340,54 +342,57 @@ class JumpSearch(CellSearch):
 def take_step(search: JumpSearch, dx: cython.int, dz: cython.int) -> cython.int:
     x, z = search.x + dx, search.z + dz
     node = node_at(search.frontier, search.key_of(packed(search.layout, Cell(x, 0, z))))
-    if not improves(node, search.cost_so_far):
-        return 0
-    cost = search.cost_so_far + search.price(dx, dz)
-    if improves(node, cost):
-        return search.queue(x, z, cost)
-    # Of two equal ways, the one that ends in a scan spares the node a sweep of its own.
-    is_scan = not (dx and dz) if search.layout.diagonals else not dz
-    if is_scan and cost <= node.cost * (1 + 5e-14) and not node.mark & (CLOSED | BY_HOP):
-        node.parent = search.code
+    if improves(node, search.cost_so_far):
+        cost = search.cost_so_far + search.price(dx, dz)
+        if improves(node, cost):
+            search.queue(x, z, cost)
     return 0
 
 
 @cython.cfunc
-@cython.inline
+@cython.nogil
+def step_off(search: JumpSearch, dx: cython.int, dz: cython.int) -> cython.int:
+    """To a smooth cell, by a step that would begin a sweep."""
+    x, z, step = search.x + dx, search.z + dz, search.price(dx, dz)
+    straight = step / M_SQRT2 if search.layout.diagonals else step
+    if scan_to(search, x, z, dx, dz, search.cost_so_far + step - straight) < 0:
+        search.queue(x, z, search.cost_so_far + step)
+    return 0
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def moves_among(search: JumpSearch, is_open: uint32_t) -> uint32_t:
-    allowed: uint32_t = 0b111_101_111 if search.layout.diagonals else 0b010_101_010
-    if not search.layout.cut_corners:
-        columns = (is_open >> 3 & 7) * 0b001_001_001
-        rows = (is_open >> 1 & 0b001_001_001) * 7
-        allowed &= columns & rows
-    return is_open & allowed
+def scan_to(
+    search: JumpSearch,
+    x: cython.int,
+    z: cython.int,
+    dx: cython.int,
+    dz: cython.int,
+    most: cython.double,
+) -> cython.int:
+    """A scan's step that could replace a sweep's to a smooth cell, as a place in the block, or -1.
+
+    It must come from a node that costs at most `most`. Else each seam along an edge would sweep.
+    """
+    across = dx if search.layout.diagonals else 1
+    if costs_at_most(search, x - across, z, most):
+        return 4 + across
+    if search.layout.diagonals:
+        return 4 + 3 * dz if costs_at_most(search, x, z - dz, most) else -1
+    return 3 if costs_at_most(search, x + 1, z, most) else -1
 
 
 @cython.cfunc
-def detour_for(search: JumpSearch, arrival: cython.int, move: cython.int) -> Detour:
-    """The way that sweeps first and scans last, from the cell before a seam to the one after."""
-    from_x, from_z = 1 - arrival % 3, 1 - arrival // 3
-    to_x, to_z = move % 3 - 1, move // 3 - 1
-    by_z = from_z + sign(to_z - from_z)
-    by_x = from_x + (sign(to_x - from_x) if search.layout.diagonals or by_z == from_z else 0)
-    if arrival == 4 or (by_x == 0 and by_z == 0):
-        return Detour(0, 0)
-    needs = place_bit(by_x, by_z)
-    if not search.layout.cut_corners:
-        needs |= place_bit(from_x, by_z) | place_bit(by_x, from_z)
-        needs |= place_bit(to_x, by_z) | place_bit(by_x, to_z)
-    # Its steps and the two through the seam cost alike if one smooth cell's block holds them all.
-    is_one_step = by_x == to_x and by_z == to_z
-    return Detour(needs, place_bit(by_x, by_z) | (place_bit(from_x, from_z) if is_one_step else 0))
-
-
-@cython.cfunc
-@cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
-def place_bit(dx: cython.int, dz: cython.int) -> cython.int:
-    return 1 << (4 + 3 * dz + dx)
+def costs_at_most(
+    search: JumpSearch, x: cython.int, z: cython.int, most: cython.double
+) -> cython.bint:
+    if not bit_at(row_bits(search.cells, 0, z), x):
+        return False
+    node = reached_node(search.frontier, search.key_of(packed(search.layout, Cell(x, 0, z))))
+    return node != cython.NULL and node.cost <= most * (1 + 1e-14)
 
 
 @cython.cfunc
@@ -410,42 +415,6 @@ def list_lures(search: JumpSearch) -> cython.int:
     if search.lures.size() > MAX_LURES:
         search.link_lures = -1
     return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def dot(x: cython.int, z: cython.int) -> Area:
-    return Area(x, z, x, z)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def rows_round(search: JumpSearch, z: cython.int, dz: cython.int) -> Lines:
-    lines = cython.declare(Lines)
-    lines.own = row_bits(search.cells, 0, z)
-    lines.seams = cython.NULL
-    lines.behind, lines.ahead = row_bits(search.cells, 0, z - dz), row_bits(search.cells, 0, z + dz)
-    if search.seams is not None:
-        lines.seams = seam_bits(search.seams.rows, z)
-    return lines
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def columns_round(search: JumpSearch, x: cython.int, dx: cython.int) -> Lines:
-    lines = cython.declare(Lines)
-    lines.own = column_bits(search.cells, x)
-    lines.seams = cython.NULL
-    lines.behind, lines.ahead = column_bits(search.cells, x - dx), column_bits(search.cells, x + dx)
-    if search.seams is not None:
-        lines.seams = seam_bits(search.seams.columns, x)
-    return lines
 
 
 @cython.cfunc
@@ -486,38 +455,3 @@ def must_rest(
         or remaining == 0
         or (rows.seams != cython.NULL and bit_at(rows.seams, x))
     )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def passes_corner(rows: cython.pointer[Lines], x: cython.int, dx: cython.int) -> cython.bint:
-    return (not bit_at(rows.own, x - dx) and bit_at(rows.ahead, x - dx)) or (
-        not bit_at(rows.behind, x) and bit_at(rows.behind, x + dx)
-    )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def last_dx(search: JumpSearch, across: cython.int, along: cython.int) -> cython.int:
-    """Of a jump's last step. It sweeps first and scans last."""
-    return sign(across) * ((abs(across) >= abs(along)) | (not search.layout.diagonals))
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def last_dz(search: JumpSearch, across: cython.int, along: cython.int) -> cython.int:
-    return sign(along) * (abs(along) >= abs(across) if search.layout.diagonals else across == 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def sign(value: cython.int) -> cython.int:
-    return (value > 0) - (value < 0)

@@ -78,3 +78,7 @@ cdef inline void rank_lures(
 
 cdef inline bint is_dot(const Area* area) noexcept nogil:
     return area.low_x == area.high_x and area.low_z == area.high_z
+
+
+cdef inline Area dot(int x, int z) noexcept nogil:
+    return Area(x, z, x, z)

@@ -11,6 +11,7 @@ from .astar import AStar
 from .bucket_search import BucketSearch
 from .cell_search import CellSearch
 from .footing import Footing
+from .ground import Cell
 from .jump_search import JumpSearch
 from .seams import GroundSeams, WorldSeams, Zones
 from .standing import GridRules
@@ -33,6 +34,11 @@ class Method(NamedTuple):
     hops: Hops | None
     stops: tuple[WorldSeams, Zones] | None = None
 
+    @property
+    def near_cells(self) -> int:
+        """-1 if near goals are searched like any other."""
+        return -1 if self.stops is None else NEAR_CELLS
+
     def search_in(self, frontier: Frontier) -> CellSearch:
         search = self.kind(frontier, self.rules.pricer, self.hops)
         search.prepare(self.rules.ground.footing, _lowest_rate(self.rules))
@@ -41,9 +47,12 @@ class Method(NamedTuple):
         return search
 
 
-def near_cells(rules: GridRules, hops: Hops | None) -> int:
-    """`NEAR_CELLS` where it applies, else -1."""
-    return NEAR_CELLS if not _is_seamless(rules, hops) and _may_jump(rules, hops) else -1
+def is_near(start: Cell, goal: Cell) -> bool:
+    return abs(start[0] - goal[0]) <= NEAR_CELLS and abs(start[2] - goal[2]) <= NEAR_CELLS
+
+
+def needs_seams(rules: GridRules, hops: Hops | None) -> bool:
+    return not _is_seamless(rules, hops) and _may_jump(rules, hops)
 
 
 def _lowest_rate(rules: GridRules) -> float:
@@ -63,8 +72,10 @@ def _may_jump(rules: GridRules, hops: Hops | None) -> bool:
         return False
     if hops is not None and hops.count > MAX_HOPS:
         return False
-    tallies = rules.tariff.tallies
-    return rules.pricer is None or sum(tally.labels.total() for tally in tallies) <= MAX_ZONES
+    zones = 0
+    for tally in () if rules.pricer is None else rules.tariff.tallies:
+        zones += sum(tally.labels.values())
+    return zones <= MAX_ZONES
 
 
 class Methods:

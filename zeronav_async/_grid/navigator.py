@@ -19,7 +19,7 @@ from .batching import GridSearches
 from .edit import Edit
 from .footing import Footing
 from .ground import Cell, Ground
-from .methods import Methods, near_cells
+from .methods import Methods
 from .picking import random_cell
 from .reachability import IslandLinks
 from .ruler import Ruler
@@ -61,8 +61,7 @@ class GridNavigator(Navigator[View]):
         if islands is None or not islands.complete:
             return None
         method = yield from self._methods.fastest(rules, None, may_use_buckets=True)
-        near_by = near_cells(rules, None)
-        return lambda frontier: GridSearches(method.search_in(frontier), islands, near_by)
+        return lambda frontier: GridSearches(method.search_in(frontier), islands, method.near_cells)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         ground = self._ground

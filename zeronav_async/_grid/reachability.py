@@ -11,8 +11,8 @@ from .islands import Islands
 from .standing import GridRules
 
 HOPS_IN_A_STEP = 128
-FLOOD_EVERY = 4
-"""A flood from the goal makes one step for this many of the search's."""
+FLOOD_SHARE = 6
+"""A flood from the goal does one part in this many of the work that the search does."""
 
 
 class IslandLinks:
@@ -67,17 +67,13 @@ class IslandLinks:
         """
         view = rules.ground
         relabelling = self._relabel(view.version, hops, start, goal)
-        for _ in range(FLOOD_EVERY - 1):
-            yield next(relabelling, None)
         with pool.loan() as frontier:
             flood = AStar(frontier, rules.pricer, hops)
             flood.go_backwards()
             flood.prepare(view.footing, 1.0)
             flood.begin(goal, start, True)
-            while not flood.step(STEP_WORK):
-                yield False
-                for _ in range(FLOOD_EVERY - 1):
-                    yield next(relabelling, None)
+            while not flood.step(STEP_WORK // FLOOD_SHARE):
+                yield next(relabelling, False)
         yield not flood.found
         yield from relabelling
 

@@ -2,7 +2,12 @@
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from zeronav_async._geometry.bits cimport bits_from, bits_up_to, leading_zeros, trailing_zeros
+from zeronav_async._geometry.bits cimport (
+    bit_at, bits_from, bits_up_to, leading_zeros, trailing_zeros,
+)
+from zeronav_async._geometry.cache cimport prefetch
+from zeronav_async._grid.cells cimport Cells, column_bits, row_bits
+from zeronav_async._grid.seams cimport Seams, seam_bits
 
 cdef enum:
     SCAN_CELLS = 55
@@ -49,3 +54,34 @@ cdef inline int scan_down(const Lines* lines, int start, int early) noexcept nog
             offset = leading_zeros(stops) - (63 - SCAN_CELLS)
             return (start - position + offset) * (2 * <int>(own << offset >> 63) - 1)
         position -= SCAN_CELLS
+
+
+cdef inline Lines rows_round(Cells cells, Seams seams, int z, int dz) noexcept nogil:
+    cdef Lines lines = Lines(
+        row_bits(cells, 0, z), row_bits(cells, 0, z - dz), row_bits(cells, 0, z + dz), NULL
+    )
+    if seams is not None:
+        lines.seams = seam_bits(seams.rows, z)
+    return lines
+
+
+cdef inline Lines columns_round(Cells cells, Seams seams, int x, int dx) noexcept nogil:
+    cdef Lines lines = Lines(
+        column_bits(cells, x), column_bits(cells, x - dx), column_bits(cells, x + dx), NULL
+    )
+    if seams is not None:
+        lines.seams = seam_bits(seams.columns, x)
+    return lines
+
+
+cdef inline void move_on(Lines* lines, const uint8_t* ahead, int position) noexcept nogil:
+    """By one line, in a sweep. Lines mostly lie in order, so those to come can be guessed."""
+    lines.behind, lines.own, lines.ahead = lines.own, lines.ahead, ahead
+    prefetch(ahead + 2 * (ahead - lines.own) + (position >> 3))
+
+
+cdef inline bint passes_corner(const Lines* rows, int x, int dx) noexcept nogil:
+    """Whether a sweep that may cut corners has a new way to take."""
+    return (not bit_at(rows.own, x - dx) and bit_at(rows.ahead, x - dx)) or (
+        not bit_at(rows.behind, x) and bit_at(rows.behind, x + dx)
+    )

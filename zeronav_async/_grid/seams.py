@@ -7,6 +7,7 @@ price. Marks do not depend on walls, and once they are complete they never chang
 import cython
 from cython.cimports.libc.math import INFINITY, ceil, fabs, floor
 from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.string import memcmp
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
@@ -26,17 +27,18 @@ from cython.cimports.zeronav_async._grid.cells import (
     unpacked,
 )
 from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
-from cython.cimports.zeronav_async._grid.lures import Area
-from cython.cimports.zeronav_async._grid.plane import Plane, is_blank
+from cython.cimports.zeronav_async._grid.lures import Area, walk_between
+from cython.cimports.zeronav_async._grid.plane import Plane, is_blank, line_of
 from cython.cimports.zeronav_async._grid.seams import BAND_BITS, Run, column_band, row_band
 from cython.cimports.zeronav_async._search.hops import Hops, hop_at
 from cython.cimports.zeronav_async._world.pricer import Pricer
 
 MAX_CHEAP_AREAS = cython.declare(cython.size_t, 12)
 AREA_GAP = cython.declare(cython.int, 8)  # Cheap cells this near to an area become part of it.
+STRETCH = cython.declare(cython.int, 32)
 ROUNDING = cython.declare(cython.double, 1e-13)
 ROW_WORK = cython.declare(cython.int, 6)
-COPY_WORK = cython.declare(cython.int, 60)
+COPY_WORK = cython.declare(cython.int, 400)  # The copy may be new to the process, and fault.
 
 
 @cython.final
@@ -91,8 +93,9 @@ class GroundSeams(Seams):
             if self.x == size.x or (is_usual(footing, self.z) and is_usual(footing, self.z + 1)):
                 self.x, self.z = 0, self.z + 1
             else:
-                compare_cell(self, footing, self.x, self.z)
-                self.x += 1
+                stop = min(self.x + STRETCH, size.x)
+                compare_stretch(self, footing, Run(self.x, stop))
+                self.x = stop
         return self.z == size.z
 
 
@@ -201,13 +204,47 @@ def is_usual(footing: Footing, z: cython.int) -> cython.bint:
 
 
 @cython.cfunc
-def compare_cell(seams: GroundSeams, footing: Footing, x: cython.int, z: cython.int) -> cython.int:
+def compare_stretch(seams: GroundSeams, footing: Footing, run: Run) -> cython.int:
+    size, cells = seams.layout.size, footing.cells
+    wide = Run(max(run.start - 1, 0), min(run.stop + 1, size.x))
+    line, next_line = seams.z + 1, min(seams.z + 1, size.z - 1) + 1
+    seams.work -= 5
+    if not is_all_alike(cells.costs, line, next_line, wide, cython.sizeof(cython.double)) or not (
+        footing.multipliers.empty() or is_all_alike(cells.materials, line, next_line, wide, 1)
+    ):
+        for x in range(run.start, run.stop):
+            compare_cell(seams, footing, x)
+    elif ground_cost(footing, Cell(run.start, 0, seams.z)) < cells.usual_cost:
+        note_cheap(seams, run)
+    return 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_all_alike(
+    plane: Plane | None,
+    line: cython.size_t,
+    other_line: cython.size_t,
+    run: Run,
+    cell_bytes: cython.size_t,
+) -> cython.bint:
+    if plane is None:
+        return True
+    first, count = run.start * cell_bytes, (run.stop - run.start) * cell_bytes
+    a, b = line_of(plane, line) + first, line_of(plane, other_line) + first
+    return not (memcmp(a, b, count) or memcmp(a, a + cell_bytes, count - cell_bytes))
+
+
+@cython.cfunc
+def compare_cell(seams: GroundSeams, footing: Footing, x: cython.int) -> cython.int:
     """With the neighbours that come after it."""
+    z = seams.z
+    seams.work -= 2
     if cell_cost(footing.cells, Cell(x, 0, z)) == INFINITY:
         return 0
     cost = ground_cost(footing, Cell(x, 0, z))
     if cost < footing.cells.usual_cost:
-        note_cheap(seams, x, z)
+        note_cheap(seams, Run(x, x + 1))
     for index in range(5, 9):
         other = Cell(x + index % 3 - 1, 0, z + index // 3 - 1)
         if (
@@ -222,18 +259,17 @@ def compare_cell(seams: GroundSeams, footing: Footing, x: cython.int, z: cython.
 
 
 @cython.cfunc
-def note_cheap(seams: GroundSeams, x: cython.int, z: cython.int) -> cython.int:
-    """Have an area hold both ends of every step from a cell. Cells come in the order of rows."""
+def note_cheap(seams: GroundSeams, run: Run) -> cython.int:
+    """Have an area hold both ends of every step from these cells."""
+    new = Area(run.start - 1, seams.z - 1, run.stop, seams.z + 1)
     seams.work -= 1
     for index in range(seams.cheap_ground.size()):
         area = cython.address(seams.cheap_ground[index])
-        is_near = (
-            area.low_x - AREA_GAP <= x <= area.high_x + AREA_GAP and z <= area.high_z + AREA_GAP
-        )
-        if is_near or index + 1 == MAX_CHEAP_AREAS:
-            area[0] = Area(min(area.low_x, x - 1), area.low_z, max(area.high_x, x + 1), z + 1)
+        if walk_between(area, cython.address(new), 0) <= AREA_GAP or index + 1 == MAX_CHEAP_AREAS:
+            area.low_x, area.high_x = min(area.low_x, new.low_x), max(area.high_x, new.high_x)
+            area.high_z = new.high_z
             return 0
-    seams.cheap_ground.push_back(Area(x - 1, z - 1, x + 1, z + 1))
+    seams.cheap_ground.push_back(new)
     return 0
 
 

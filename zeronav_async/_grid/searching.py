@@ -17,7 +17,7 @@ from .astar import AStar
 from .cell_search import CellSearch
 from .ground import Cell
 from .jump_search import JumpSearch
-from .methods import Method, Methods, near_cells
+from .methods import Method, Methods, is_near, needs_seams
 from .reachability import IslandLinks
 from .ruler import Ruler
 from .standing import GridRules, View, nearest_cell, settle
@@ -25,8 +25,8 @@ from .standing import GridRules, View, nearest_cell, settle
 NEAR_WORK = 3000
 """The try that plain A* has at a near goal."""
 
-STEPS_BEFORE_A_FLOOD = 8
-"""Most searches that jump are over by then, and never pay for a guard."""
+STEPS_BEFORE_A_FLOOD = 2
+"""Many searches that jump are over by then, and never pay for a guard."""
 
 
 class GridSearch:
@@ -99,8 +99,7 @@ class GridSearch:
 
     def _begin_fastest(self, frontier: Frontier, start: Cell, goal: Cell) -> Steps[CellSearch]:
         rules, hops = self._rules, self._hops
-        near_by = near_cells(rules, hops)
-        if abs(start[0] - goal[0]) <= near_by and abs(start[2] - goal[2]) <= near_by:
+        if is_near(start, goal) and needs_seams(rules, hops):
             near = self._plain_search(frontier)
             self._begin(near, start, goal)
             if near.step(NEAR_WORK):
@@ -118,7 +117,8 @@ class GridSearch:
         if version.is_labelled and not rules.forbids and not footing.is_picky:
             return (yield from stages.run(search, self._query))
         guard = self._island_links.guard(rules, self._hops, start, goal, self._pool)
-        delay = itertools.repeat(None, STEPS_BEFORE_A_FLOOD * isinstance(search, JumpSearch))
+        can_wait = version.is_labelled and isinstance(search, JumpSearch)
+        delay = itertools.repeat(None, STEPS_BEFORE_A_FLOOD if can_wait else 0)
         try:
             return (yield from stages.run(search, self._query, itertools.chain(delay, guard)))
         finally:
@@ -145,12 +145,8 @@ class GridSearch:
 
     def _is_limited(self) -> bool:
         """Whether it may end short of a goal that can be reached."""
-        options = self._query.options
-        return bool(
-            options.max_expanded
-            or min(options.max_cost, options.timeout) < math.inf
-            or self._query.any_end_seed is not None
-        )
+        options, is_aimless = self._query.options, self._query.any_end_seed is not None
+        return options.is_limited or options.timeout < math.inf or is_aimless
 
     def _begin(
         self, search: CellSearch, start: Cell, goal: Cell, can_end_there: bool = True

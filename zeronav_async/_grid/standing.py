@@ -67,8 +67,9 @@ def is_straight_way_clear(rules: GridRules, a: Sequence[float], b: Sequence[floa
 
 
 def _clear_of_zones(rules: GridRules, point: Spot, cell: Cell) -> Steps[Cell | None]:
-    ground, version, _ = rules.ground
-    position, center = ground.located(point, version.cells), ground.center_of(cell)
+    ground = rules.ground.ground
+    center = ground.center_of(cell)
+    position = (point[0], center.y if point[1] is None else point[1], point[2])
     if not rules.forbids_way(position, center):
         return cell
     if position == center or rules.forbids_way(position, position):

@@ -12,7 +12,7 @@ import zeronav_async as zn
 from zeronav_async import formats
 
 from .frames import world
-from .harness import Row, data_file, frame_limits, frames_until_idle, in_fresh_process
+from .harness import Row, data_file, frame_limits, frames_until_idle, with_peak
 from .navmeshes import CONFIG
 
 POINTS = 100_000
@@ -36,17 +36,20 @@ def life_of_a_field(weighted: bool, goals: int, budget_ms: float) -> list[float]
     return frames + frames_until_idle(nav)
 
 
-def field_times() -> Iterator[Row]:
+def field_times() -> list[Row]:
     grid, nav = world(False)[0], zn.Runtime(math.inf)
     points = open_points(grid, POINTS)
+    started = time.thread_time()
     field = nav.run_until(nav.flow_field(grid, points[0]))
-    seconds = min(timeit.repeat(lambda: nav.run_until(field.refresh()), number=1, repeat=3))
-    yield Row(f"A field over {grid.walkable.sum():,} open cells", f"{seconds * 1000:.0f} ms")
+    made = f"{(time.thread_time() - started) * 1000:.0f} ms"
+    rows = [Row(f"A flow field over {grid.walkable.sum():,} open cells", made, method="one goal")]
     for ask in (field.cost, field.direction):
         many = min(timeit.repeat(lambda ask=ask: ask(points), number=1, repeat=9)) / POINTS
         one = min(timeit.repeat(lambda ask=ask: ask((500, 500)), number=1000, repeat=9)) / 1000
-        times = f"{many * 1e9:.0f} ns each among {POINTS:,}, {one * 1e6:.1f} µs alone"
-        yield Row(f"`{ask.__name__}` of a point", times)
+        times = f"{many * 1e9:.0f} ns in bulk, {one * 1e6:.1f} µs alone"
+        method = f"{POINTS:,} scattered points, and one; best of 9"
+        rows.append(Row(f"A flow field's `{ask.__name__}` at a point", times, method=method))
+    return rows
 
 
 def cover_time(copies: int) -> tuple[float, float, int]:
@@ -72,16 +75,22 @@ def cover_time(copies: int) -> tuple[float, float, int]:
 def run() -> Iterator[Row]:
     data_file("grids")
     for weighted, goals in [(False, 1), (True, 1), (True, MANY_GOALS)]:
-        work = f"A field to {goals:,} of 1024² {'weighted' if weighted else 'even'} cells"
+        ground = "costs of 1 to 4" if weighted else "even"
+        work = f"A flow field to {goals:,} of 1024² cells, {ground}"
         for budget_ms in (2.0, 0.5):
-            frames = in_fresh_process(life_of_a_field, weighted, goals, budget_ms)
-            yield frame_limits(work, frames, budget_ms)
-    yield from field_times()
-    (small, count, _), (large, _, triangles) = cover_time(1), cover_time(10)
-    yield Row(f"Cover within {COVER_RADIUS} m in dungeon", f"{small:.2f} ms for {count:.0f} points")
+            frames, megabytes = with_peak(life_of_a_field, weighted, goals, budget_ms)
+            yield frame_limits(work, frames, budget_ms, megabytes)
+    rows, megabytes = with_peak(field_times)
+    yield from (row._replace(megabytes=megabytes) for row in rows)
+    (small, count, _), _ = with_peak(cover_time, 1)
+    (large, _, triangles), megabytes = with_peak(cover_time, 10)
     yield Row(
-        f"The same among {triangles:,} triangles",
-        f"{large:.2f} ms: {large / small:.2f} times",
-        f"{MAX_WORLD_RATIO} times",
+        f"Cover within {COVER_RADIUS} m, among {triangles:,} triangles",
+        f"{large:.2f} ms",
+        f"{MAX_WORLD_RATIO} times the time",
         large / small <= MAX_WORLD_RATIO,
+        f"ourselves in one `dungeon`, {small:.2f} ms",
+        f"{large / small:.2f} times the time",
+        megabytes,
+        f"median of 300 `find_cover` calls, which give {count:.0f} points on average",
     )

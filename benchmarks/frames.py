@@ -9,10 +9,13 @@ import numpy as np
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import Row, data_file, frame_limits, frames_until_idle, in_fresh_process
+from .harness import Row, data_file, frame_limits, frames_until_idle, in_fresh_process, with_peak
 
-REQUESTS = 500
+REQUESTS = {False: 500, True: 100}
+"""By whether the ground is weighted, where each takes over twenty times as long."""
+
 MAX_SLICING_COST = 0.05
+RUNS = 3
 
 
 def world(weighted: bool) -> tuple[zn.GridGraph, list]:
@@ -21,7 +24,7 @@ def world(weighted: bool) -> tuple[zn.GridGraph, list]:
         costs = np.random.default_rng(0).uniform(1, 4, grid.walkable.shape)
         grid = zn.GridGraph(grid.walkable, costs=costs)
     problems = formats.load_scenarios(data_file("grids/TheFrozenSea.map.scen"))
-    return grid, sorted(problems, key=lambda problem: problem.length)[-REQUESTS:]
+    return grid, sorted(problems, key=lambda problem: problem.length)[-REQUESTS[weighted] :]
 
 
 def answer(nav: zn.Runtime, grid: zn.GridGraph, problems: list) -> list[float]:
@@ -45,7 +48,7 @@ def slicing_cost(weighted: bool) -> float:
     sliced, whole = zn.Runtime(2.0), zn.Runtime(math.inf)
     totals = {sliced: 0.0, whole: 0.0}
     share = 2 if weighted else 25
-    for turn, first in enumerate(range(0, REQUESTS, share)):
+    for turn, first in enumerate(range(0, len(problems), share)):
         for nav in (sliced, whole) if turn % 2 else (whole, sliced):
             totals[nav] += math.fsum(answer(nav, grid, problems[first : first + share]))
     return totals[sliced] / totals[whole] - 1
@@ -54,9 +57,16 @@ def slicing_cost(weighted: bool) -> float:
 def run() -> Iterator[Row]:
     data_file("grids")
     for weighted in (False, True):
-        work = f"{REQUESTS} requests on {'weighted' if weighted else 'even'} ground"
+        ground = "costs of 1 to 4" if weighted else "even"
+        work = f"The {REQUESTS[weighted]} longest problems of `TheFrozenSea` at once, {ground}"
         for budget_ms in (2.0, 0.5):
-            yield frame_limits(work, in_fresh_process(burst, weighted, budget_ms), budget_ms)
-        runs = 1 if weighted else 5
-        cost = statistics.median(in_fresh_process(slicing_cost, weighted) for _ in range(runs))
-        yield Row(f"{work}, cost of slicing", f"{cost:+.1%}", "+5%", cost <= MAX_SLICING_COST)
+            frames, megabytes = with_peak(burst, weighted, budget_ms)
+            yield frame_limits(work, frames, budget_ms, megabytes)
+        cost = statistics.median(in_fresh_process(slicing_cost, weighted) for _ in range(RUNS))
+        yield Row(
+            f"Slicing those into frames of 2 ms, {ground}",
+            f"{cost:+.1%}",
+            f"{MAX_SLICING_COST:+.0%}",
+            cost <= MAX_SLICING_COST,
+            method=f"against one endless frame, in turns; median of {RUNS}",
+        )

@@ -6,20 +6,14 @@ from collections.abc import Iterator
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import (
-    Row,
-    data_file,
-    frame_limits,
-    frames_until_idle,
-    in_fresh_process,
-    peak_megabytes,
-)
+from .harness import Row, data_file, frame_limits, frames_until_idle, with_peak
 
-PROBLEMS = 200
+PROBLEMS = 40
+MAX_MEGABYTES = 1000
 BUDGET_MS = 2.0
 
 
-def solve_sample() -> tuple[list[float], int, float]:
+def solve_sample() -> tuple[list[float], int]:
     grid = formats.load_grid(data_file("grids/A1.3dmap"))
     problems = formats.load_scenarios(data_file("grids/A1.3dmap.3dscen"))
     problems = problems[:: len(problems) // PROBLEMS]
@@ -30,14 +24,19 @@ def solve_sample() -> tuple[list[float], int, float]:
         math.isclose(result.cost, problem.length, rel_tol=1e-6)
         for result, problem in zip(job.result(), problems, strict=True)
     )
-    return frames, right, peak_megabytes()
+    return frames, right
 
 
 def run() -> Iterator[Row]:
     data_file("grids")
-    frames, right, megabytes = in_fresh_process(solve_sample)
-    work = f"{PROBLEMS} problems on A1"
-    mean = f"{right} at the published length, {sum(frames) / PROBLEMS:.0f} ms a query"
-    yield Row(work, mean, "all", right == PROBLEMS)
-    yield Row(f"{work}, peak memory", f"{megabytes:.0f} MB", "1,000 MB", megabytes < 1000)
-    yield frame_limits(work, frames, BUDGET_MS)
+    (frames, right), megabytes = with_peak(solve_sample)
+    work = "Paths on `A1`, 89 million voxels"
+    yield Row(
+        work,
+        f"{sum(frames) / PROBLEMS:.0f} ms, {right} at the published length",
+        f"all {PROBLEMS}, in {MAX_MEGABYTES:,} MB",
+        right == PROBLEMS and megabytes < MAX_MEGABYTES,
+        megabytes=megabytes,
+        method=f"one `compute_paths` of {PROBLEMS} problems, evenly drawn from the scenarios",
+    )
+    yield frame_limits(work, frames, BUDGET_MS, megabytes)

@@ -1,6 +1,7 @@
 """Searches that share a chart, or read its table, answer as a search on its own does."""
 
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -157,13 +158,54 @@ def test_frequent_edits_cause_ever_fewer_tables(nav):
     assert tables_built(nav) == 2
 
 
-def test_a_table_whose_group_is_cancelled_is_taken_up_again(nav):
+def test_the_table_takes_no_room_from_the_asker_and_holds_up_none_of_its_work():
+    nav = zn.Runtime(budget_steps=1, max_jobs=1, max_jobs_per_group=1)
     mesh = wall_with_two_ways_round(nav)
     ask(nav, mesh, 40)
-    assert nav.cancel_group(None) == 1
-    ask(nav, mesh, 1)
+    assert nav.cancel_group(None) == 0
+    job = nav.create_path(mesh, priority="low").compute((1, 1), (23, 23))
+    assert nav.run_until(job, dt=0).frames <= 2
+    assert not nav.idle
+
+
+def long_batch(nav, **options):
+    nav.add_geometry(*yards.random_yard(np.random.default_rng(0), side=60, walls=60))
+    mesh = grounds.built(nav, nav.add_navmesh(grounds.SMALL))
+    ends = awkward_points(mesh, np.random.default_rng(0), 1200)
+    return nav.compute_paths(mesh, ends[:600], ends[600:], **options)
+
+
+def test_edits_that_keep_dropping_the_table_do_not_starve_a_batch():
+    def steps_taken(edit_every):
+        nav = zn.Runtime(budget_steps=10)
+        job, far_away = long_batch(nav), nav.add_blocker(zn.Box((900, 900), (901, 901)))
+        while not job.done:
+            if nav.tick(0).frame % edit_every == 0:
+                far_away.blocked = not far_away.blocked
+        return nav.statistics().jobs["paths"].steps
+
+    assert steps_taken(edit_every=5) < 3 * steps_taken(edit_every=10**9)
+
+
+def test_a_batch_that_times_out_has_answered_its_first_searches():
+    nav = zn.Runtime(budget_steps=10)
+    reasons = [result.reason for result in nav.run_until(long_batch(nav, timeout=5), dt=1)]
+    assert reasons.count(None) > 20
+    assert reasons[-1] == "timed_out"
+
+
+@pytest.mark.parametrize("end", ["remove", "close"])
+def test_the_table_goes_with_its_mesh_or_runtime(nav, end):
+    mesh = wall_with_two_ways_round(nav)
+    ask(nav, mesh, 40)
     nav.run_until_idle()
-    assert tables_built(nav) == 1
+    (chart,) = nav._finder.binding(mesh).navigator._charts._charts.values()
+    assert 0 < chart.table.hubs.nbytes < 1e6
+    held = weakref.ref(chart.table)
+    del chart
+    mesh.remove() if end == "remove" else nav.close()
+    nav.run_until_idle()
+    assert held() is None
 
 
 def test_a_mesh_built_in_part_has_no_table_to_hide_the_shorter_way(nav):
@@ -237,3 +279,16 @@ def test_with_max_sectors_a_chart_pins_nothing_and_a_path_its_own(nav):
     assert mesh.statistics().sectors_pinned == 3
     path.close()
     assert mesh.statistics().sectors_pinned == 0
+
+
+def test_the_table_gets_a_small_share_of_busy_frames(stepped):
+    def endless():
+        while True:
+            yield
+
+    stepped.add_geometry(*yards.random_yard(np.random.default_rng(0), side=60, walls=60))
+    ask(stepped, grounds.built(stepped, stepped.add_navmesh(grounds.SMALL)), 40)
+    stepped.submit(endless())
+    for _ in range(170):
+        stepped.tick(0)
+    assert stepped.statistics().jobs["path table"].steps in (9, 10)

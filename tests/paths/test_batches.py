@@ -174,3 +174,13 @@ def test_a_result_from_a_kernel_is_an_ordinary_one(make_graph, nav):
     assert math.dist(result.waypoints[-1].position, (1, 0, 9)) < 1e-9
     with pytest.raises(AttributeError):
         result.cost = 0
+
+
+def test_workers_take_over_once_a_rebuild_has_ended(pool):
+    nav = zn.Runtime(executor=pool)
+    mesh = navmesh(nav)
+    nav.add_obstacle(zn.Box((2, 2), (3, 3)))
+    starts, goals = np.tile(ends(), (1, 8, 1))
+    nav.run_until(nav.compute_paths(mesh, starts, goals))
+    jobs = nav.statistics().jobs
+    assert jobs["paths"].succeeded > 5  # The batch, and its shares.

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import attrs
 import numpy as np
@@ -29,7 +29,7 @@ from .._world.tariff import Tariff
 from .config import Key
 from .footprints import gap_to_segment
 from .mesh import Mesh
-from .search.chart import Chart
+from .search.chart import BatchSearches, Chart, WorkerSearches
 from .search.charts import Charts
 from .search.following import first_obstructed, walk
 from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
@@ -104,10 +104,9 @@ class MeshNavigator(Navigator[Costs]):
         is_whole_or_nothing = query.any_end_seed is None and not (
             options.is_limited or (options.partial and options.timeout < math.inf)
         )
-        if is_whole_or_nothing and (chart := (yield from self._chart(rules, options))) is not None:
-            yield from chart.expect(1, options.group)
-            if (finding := (yield from chart.search(query))) is not None:
-                return finding
+        chart = (yield from self._chart(rules, options)) if is_whole_or_nothing else None
+        if chart is not None and (finding := (yield from chart.search(query))) is not None:
+            return finding
         absence = Absence.WAIT if query.may_build else Absence.RAISE
         reader = yield from self._linked_reader(rules, options, absence)
         # A path found on a mesh that is about to go would only be blocked a moment later.
@@ -122,10 +121,12 @@ class MeshNavigator(Navigator[Costs]):
         if self.has_conditions(options) or options.exclude or self._store.max_sectors is not None:
             return None
         chart = yield from self._chart((yield from self.full_rules(options)), options)
-        if chart is None or (for_workers and not (yield from chart.make_whole())):
+        if chart is None or (for_workers and not (yield from chart.ready_for_workers(count))):
             return None
-        yield from chart.expect(count, options.group)
-        return lambda _: chart.kernel(for_worker=for_workers)
+        return lambda _: (WorkerSearches if for_workers else BatchSearches)(chart)
+
+    def close(self) -> None:
+        self._charts.retire_all()
 
     def changed(self, places: Sequence[Bounds], opens: bool) -> None:
         self._charts.retire_all()
@@ -211,14 +212,22 @@ class MeshNavigator(Navigator[Costs]):
         if rules.version != self.version or options.exclude:
             return None
         radius = self._radius(options.profile) if rules.pricer else 0
-        key = (options.profile._costs_key, radius, rules.refused_links, rules.ignored_blockers)
+        costs = rules.ground
+        key: Hashable = (
+            options.profile._costs_key,
+            radius,
+            rules.refused_links,
+            rules.ignored_blockers,
+        )
+        if not (rules.pricer or rules.attachments or costs.may_vary or costs.may_forbid):
+            key = None  # All profiles find the mesh the same.
         if (chart := self._charts.get(key)) is not None:
             return chart
         revision = self.revision
         reader = yield from self._linked_reader(rules, DEFAULT_OPTIONS, Absence.RAISE)
         if self.revision != revision:
             return None
-        return self._charts.get(key) or self._charts.add(key, reader, rules.ground)
+        return self._charts.get(key) or self._charts.add(key, reader, costs)
 
     def _linked_reader(
         self, rules: Rules[Costs], options: Options, absence: Absence

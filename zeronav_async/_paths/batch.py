@@ -19,7 +19,7 @@ from .._search.options import Options
 from .._search.query import Finding, Query
 from .._search.results import PathReason, PathResult
 from .._search.rules import Answers
-from .._search.scratch import STEP_WORK
+from .._search.scratch import CALL_WORK, STEP_WORK, Allowance
 from .finder import Answer, Finder
 
 LEAST_FOR_WORKERS = 8
@@ -27,6 +27,8 @@ SHARES_FOR_A_WORKER = 8
 """Small shares even out the workers' loads, and let bakes in between."""
 
 LARGEST_SHARE = 256
+SEARCHES_BETWEEN_TRIES = 256
+"""They are made on the ticking thread when a graph could not be readied for the workers."""
 
 
 class Share(NamedTuple):
@@ -56,7 +58,7 @@ class Batch:
         self._results: list[PathResult] = []
         self._query: Query | None = None
         self._timed_out = False
-        self._may_use_workers = True
+        self._next_try_of_workers = 0
 
     @property
     def progress(self) -> float:
@@ -99,36 +101,43 @@ class Batch:
 
     def _answer_in_bulk(self, navigator: Navigator[Any]) -> Steps[None]:
         """As many as can be answered before the world changes."""
-        workers, revision = self._finder.scheduler.workers, navigator.revision
-        count = self._count - len(self._results)
-        is_large = count >= LEAST_FOR_WORKERS
-        if workers is not None and not (
-            workers.shares_memory and is_large and self._may_use_workers
-        ):
+        workers, revision, first = (
+            self._finder.scheduler.workers,
+            navigator.revision,
+            len(self._results),
+        )
+        stop = self._count
+        if workers is None or not workers.shares_memory or stop - first < LEAST_FOR_WORKERS:
             workers = None
-        make = yield from navigator.searches(self._options, count, for_workers=workers is not None)
+        elif first < self._next_try_of_workers:
+            workers, stop = None, min(stop, self._next_try_of_workers)
+        make = yield from navigator.searches(
+            self._options, stop - first, for_workers=workers is not None
+        )
         if workers is not None and (make is None or navigator.revision != revision):
-            self._may_use_workers = False  # Or each search would begin with a copy made in vain.
+            self._next_try_of_workers = first + SEARCHES_BETWEEN_TRIES
         elif make is not None and workers is not None:
             yield from self._on_workers(navigator, revision, make, workers)
         elif make is not None:
             with self._finder.pool.loan() as frontier:
-                yield from self._in_steps(navigator, revision, make(frontier))
+                yield from self._in_steps(navigator, revision, make(frontier), stop)
         if self._finder.pool.needs_trimming:
             yield from self._finder.pool.trim()
 
     def _in_steps(
-        self, navigator: Navigator[Any], revision: int, searches: Searches
+        self, navigator: Navigator[Any], revision: int, searches: Searches, stop: int
     ) -> Steps[None]:
-        self._begin(searches, len(self._results), self._count)
+        self._begin(searches, len(self._results), stop)
+        allowance = Allowance()
         while navigator.revision == revision and not self._timed_out:
-            searches.step(STEP_WORK)
+            work = allowance.left - searches.step(allowance.left)
             yield from self._collect(navigator, searches, navigator.version)
-            if not self._is_unfinished:
+            if len(self._results) == stop:
                 return
             if searches.is_waiting:
                 yield from searches.supply()
-            yield None
+            if allowance.is_spent_by(work + CALL_WORK):
+                yield None
 
     def _on_workers(
         self,

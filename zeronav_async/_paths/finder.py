@@ -103,5 +103,7 @@ class Finder:
         return result
 
     def close(self) -> None:
+        for binding in self._bindings.values():
+            binding.navigator.close()
         self.pool.clear()
         self._bindings.clear()

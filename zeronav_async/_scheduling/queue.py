@@ -7,7 +7,7 @@ from .._checks import shown
 from .._errors import QueueFullError
 from .job import Job
 from .lanes import Group, Lane, Promises
-from .rotation import UPKEEP, Rotation
+from .rotation import SPARE, UPKEEP, Rotation
 
 __all__ = ["UPKEEP", "JobQueue"]
 
@@ -27,7 +27,7 @@ class JobQueue:
         self._limited_size = 0
 
     def require_room(self, key: Hashable) -> None:
-        if key is UPKEEP:
+        if key is UPKEEP or key is SPARE:
             return
         if self._limited_size >= self._max_jobs:
             raise QueueFullError(
@@ -51,7 +51,7 @@ class JobQueue:
         self.size += 1
         if self.size > self.most_held:
             self.most_held = self.size
-        self._limited_size += key is not UPKEEP
+        self._limited_size += key is not UPKEEP and key is not SPARE
         self._enter_lane(job, group)
 
     def add_promise(self, job: Job[Any], key: Hashable) -> None:
@@ -71,7 +71,7 @@ class JobQueue:
         self._leave_lane(job, group)
         group.size -= 1
         self.size -= 1
-        self._limited_size -= group.key is not UPKEEP
+        self._limited_size -= group.key is not UPKEEP and group.key is not SPARE
         if not group.size:
             del self.groups[group.key]
 

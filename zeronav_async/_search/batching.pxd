@@ -31,7 +31,8 @@ cdef class Searches:
     cdef Hops hops
     cdef const double[:, ::1] starts
     cdef const double[:, ::1] goals
-    cdef Py_ssize_t index, stop_index
+    cdef readonly Py_ssize_t index  # Of the search under way.
+    cdef Py_ssize_t stop_index
     cdef Py_ssize_t work
     cdef bint is_begun
     cdef atomic[bint] is_stopped

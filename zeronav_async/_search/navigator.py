@@ -96,6 +96,9 @@ class Navigator(abc.ABC, Generic[Ground]):
         yield from ()
         return None
 
+    def close(self) -> None:
+        """Let go of whatever it keeps for later searches."""
+
     def numbering(self) -> Callable[[Any], int] | None:
         """Numbers the nodes that one set of links reaches, where they are not numbers already."""
         return None

@@ -1,10 +1,11 @@
 """What the searches of one profile share for as long as the world stays as it is."""
 
 import itertools
-from collections.abc import Hashable
+import math
 
 import numpy as np
 
+from ..._geometry.points import Points
 from ..._scheduling.job import Steps
 from ..._search.query import Finding, Query
 from ..._search.results import PathResult
@@ -19,17 +20,21 @@ from .table import Table
 
 KEYS_IN_A_STEP = 512
 PINS_IN_A_STEP = 256
+LEAST_LEFT_TO_HELP = 64
 
 
 class ChartSearches(QuickSearches):
-    def __init__(self, chart: "Chart", patchwork: Patchwork) -> None:
+    def __init__(self, chart: "Chart", patchwork: Patchwork | None = None) -> None:
+        patchwork = patchwork or chart.reader.patchwork
         super().__init__(patchwork, chart.reader.hops, chart.costs, chart.store.lattice, SNAP)
         self._chart = chart
-        self._take_up_table()
 
     def step(self, work: int) -> int:
+        first = self.index
         self._take_up_table()
-        return super().step(work)
+        left = super().step(work)
+        self._chart.count(self.index - first)
+        return left
 
     def supply(self) -> Steps[None]:
         if not (yield from self._chart.supply_missing()):
@@ -39,6 +44,35 @@ class ChartSearches(QuickSearches):
         table = self._chart.table
         if table is not None and table.hubs is not None:
             self.use_table(table.hubs)
+
+
+class BatchSearches(ChartSearches):
+    """It gives the table as much work as it has had to do for want of it."""
+
+    def begin(self, starts: Points, goals: Points) -> None:
+        super().begin(starts, goals)
+        self._last_to_help = len(starts) - LEAST_LEFT_TO_HELP
+
+    def step(self, work: int) -> int:
+        table = self._chart.table
+        if table is None or not table.is_building or self.index > self._last_to_help:
+            self.work_without_table = 0
+        elif self.work_without_table >= STEP_WORK and work == STEP_WORK:
+            self.work_without_table -= STEP_WORK
+            table.build_a_step()
+            return 0
+        return super().step(work)
+
+
+class WorkerSearches(ChartSearches):
+    def __init__(self, chart: "Chart") -> None:
+        """The chart must be whole."""
+        super().__init__(chart, chart.reader.patchwork.fork())
+
+    def begin(self, starts: Points, goals: Points) -> None:
+        super().begin(starts, goals)
+        self._take_up_table()
+        self._chart.count(len(starts))
 
 
 class Chart:
@@ -52,21 +86,16 @@ class Chart:
         self.reader = reader
         self.costs = costs
         self.table: Table | None = None
-        self.searches = 0
+        self.searches = self.searches_with_table = 0
         self._pool = pool
-        self._patience = patience
+        self._patience = math.inf if costs.may_vary or reader.hops is not None else patience
         self._is_whole = False
         self._is_retired = False
         self._spare: ChartSearches | None = None
 
-    def kernel(self, *, for_worker: bool = False) -> ChartSearches:
-        """For a worker only once it is whole."""
-        patchwork = self.reader.patchwork
-        return ChartSearches(self, patchwork.fork() if for_worker else patchwork)
-
     def search(self, query: Query) -> Steps[Finding | None]:
         """None if it takes a search of its own, which can wait for sectors and end short."""
-        searches, self._spare = self._spare or self.kernel(), None
+        searches, self._spare = self._spare or ChartSearches(self), None
         ends = np.array((query.start, query.goal), np.float64)
         searches.begin(ends[:1], ends[1:])
         allowance = self.reader.allowance
@@ -100,16 +129,20 @@ class Chart:
                 claim.hold(key)
         return finding
 
-    def expect(self, searches: int, group: Hashable) -> Steps[None]:
-        """Count them, and see to the table once enough have come."""
+    def count(self, searches: int) -> None:
+        """Begin the table once enough have been made."""
         self.searches += searches
-        if self.table is not None and self.table.was_too_early:
+        if self.table is not None and self.table.hubs is not None:
+            self.searches_with_table += searches
+        elif self.table is not None and self.table.was_too_early:
             self.table, self._patience = None, 2 * self.searches
-        is_even = not self.costs.may_vary and self.reader.hops is None
-        if self.table is None and is_even and self.searches >= self._patience:
+        elif self.table is None and self.searches >= self._patience and not self._is_retired:
             self.table = Table(self.store.scheduler, self.reader.patchwork, self.make_whole())
-        if self.table is not None and self.table.hubs is None:
-            yield from self.table.work_for(searches, group)
+
+    def ready_for_workers(self, searches: int) -> Steps[bool]:
+        """Not for fewer searches than it would have to add sectors."""
+        is_worth_it = searches >= self.store.resident - len(self.reader.tiles)
+        return is_worth_it and (yield from self.make_whole())
 
     def supply_missing(self) -> Steps[bool]:
         """Returns whether it could."""

@@ -33,6 +33,7 @@ cdef class QuickSearches(Searches):
     cdef Verdict verdict
     cdef Py_ssize_t work_until_flood
     cdef bint is_flooding
+    cdef public Py_ssize_t work_without_table
 
     cdef int begin_search(self, Point start, Point goal) except -1 nogil
     cdef int seek(self) except -1 nogil

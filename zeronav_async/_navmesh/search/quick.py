@@ -167,6 +167,7 @@ class QuickSearches(Searches):
             state = self.search.advance()
             self.work -= given - self.search.work
             self.work_until_flood -= given - self.search.work
+            self.work_without_table += given - self.search.work
             self.outcome.expanded = self.search.expanded
             if state == IS_OVER:
                 return (

@@ -10,6 +10,7 @@ from .route import Route
 
 @disjoint_base
 class QuickSearches(Searches):
+    work_without_table: int
     def __init__(
         self, patchwork: Patchwork, hops: Hops | None, costs: Costs, lattice: Lattice, snap: Reach
     ) -> None: ...

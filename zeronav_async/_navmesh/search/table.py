@@ -1,9 +1,9 @@
 """A table of the shortest ways on one chart. No answer needs it, and it changes none."""
 
-import itertools
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from ..._scheduling.job import Job, Priority, Steps
+from ..._scheduling.rotation import SPARE
 from ..._scheduling.scheduler import Scheduler
 from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, Allowance
 from .hubs import Hubs
@@ -11,12 +11,10 @@ from .patchwork import Patchwork
 from .sightlines import Sightlines
 
 MAX_TABLE_BYTES = 32 << 20
-SEARCHES_FOR_A_STEP = 2
-"""About so many searches gain from the table what one step of building it takes."""
 
 
 class Table:
-    """As a job's task, it builds itself."""
+    """As a job's task, it builds itself. A batch may lend it steps too."""
 
     progress = 0.0
 
@@ -24,24 +22,22 @@ class Table:
         """`filling` adds the whole mesh to the patchwork, and says whether it could."""
         self.hubs: Hubs | None = None
         self.was_too_early = False
-        self._scheduler = scheduler
+        self.was_too_large = False
         self._parts: list[Sightlines | Hubs] = []
         self._building: Steps[None] | None = self._build(patchwork, filling)
-        self._job: Job[None] | None = None
+        self._job: Job[None] | None = scheduler.submit_task(self, "path table", Priority.LOW, SPARE)
 
-    def work_for(self, searches: int, group: Hashable) -> Steps[None]:
-        """See that it is being built. A batch helps, for as long as the table would save it."""
-        yield from itertools.islice(self.steps(), searches // SEARCHES_FOR_A_STEP)
-        if self._building is None and self._job is not None:
-            self._scheduler.succeed(self._job, None)
-        elif self._building is not None and self._job is None:
-            self._job = self._scheduler.submit_task(
-                self, "path table", Priority.LOW, group, past_limits=True
-            )
+    @property
+    def is_building(self) -> bool:
+        return self._building is not None
+
+    def build_a_step(self) -> None:
+        if self._building is not None:
+            next(self._building, None)
 
     def steps(self) -> Steps[None]:
-        """Whoever stops taking these leaves the rest to the others."""
-        for _ in self._building or ():
+        while self.is_building:
+            self.build_a_step()
             yield None
 
     def ended(self, job: Job[None]) -> None:
@@ -72,6 +68,7 @@ class Table:
             yield from allowance.run(sightlines)
             self._parts.append(hubs := Hubs(sightlines))
             yield from allowance.run(hubs)
+            self.was_too_large = hubs.nbytes > MAX_TABLE_BYTES
             if hubs.is_abandoned:
                 yield from self.dismantle()
             else:

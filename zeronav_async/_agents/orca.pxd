@@ -33,7 +33,8 @@ cdef inline Limit limit_from(
     root = sqrt(tip * length + flank * (squared - apart * apart))
     if length > 1e-24 or flank:
         normal = Vector(-towards.z, towards.x)
-        normal = scaled(normal, copysign(root, rightwards(towards, off_centre)))
+        # Adding 0 turns -0 into 0, so that dead ahead always means the same flank.
+        normal = scaled(normal, copysign(root, rightwards(towards, off_centre) + 0.0))
         normal = moved(scaled(moved(normal, towards, -apart), flank), off_centre, tip)
         normal = scaled(normal, 1 / (tip * root + flank * squared))
     else:

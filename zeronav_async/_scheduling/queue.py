@@ -19,7 +19,7 @@ class JobQueue:
         self._max_jobs = max_jobs
         self._max_jobs_per_group = max_jobs_per_group
         self.groups: dict[Hashable, Group] = {}
-        self._unnamed = Group(None)  # It is kept, since making one costs as much as a short job.
+        self._unnamed = Group(None)  # It is kept, or each lone job would pay for making it.
         self.promises: dict[Hashable, Promises] = {}
         self.rotation = Rotation()
         self.size = 0

@@ -17,7 +17,7 @@ MARGIN = 64
 """Empty rows added below the map, in which an edit is far from every path."""
 FAR_ROW = 512 + MARGIN // 2
 
-HANDLES = 1000
+HANDLES, FEW_HANDLES = 1000, 10
 QUERIES = 100
 
 
@@ -78,10 +78,10 @@ def far_edits() -> dict[str, float]:
     return {"a cell": far_edit_seconds(nav, grid), "a blocker": edit_seconds(nav, door.set_blocked)}
 
 
-def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator) -> None:
+def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator, count: int) -> None:
     for label, cost in {"road": 0.5, "mud": 3, "lava": np.inf}.items():
         nav.register_material_cost(label, cost)
-    for _ in range(HANDLES):
+    for _ in range(count):
         label = rng.choice(["road", "mud", "lava"], p=[0.45, 0.45, 0.1])
         size = rng.uniform(2, 8 if label == "lava" else 30, 2)
         yaw = rng.choice([0, rng.uniform(0, 90)])
@@ -92,20 +92,21 @@ def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator) -> None:
 
 
 def nanoseconds_a_node() -> tuple[float, float]:
-    """Without zones and links, and with. Uneven cell costs keep both on the same kernel."""
+    """Among few zones and links, and among many. With none, another kernel would search."""
     rng = np.random.default_rng(0)
     walkable = formats.load_grid(data_file(MAP)).walkable
     grid = zn.GridGraph(walkable, costs=rng.uniform(1, 2, walkable.shape))
     problems = formats.load_scenarios(data_file(f"{MAP}.scen"))
-    plain, full = zn.Runtime(), zn.Runtime()
-    fill(full, grid, rng)
-    seconds, nodes = {plain: 0.0, full: 0.0}, {plain: 0, full: 0}
+    few, many = zn.Runtime(), zn.Runtime()
+    fill(many, grid, rng, HANDLES)
+    fill(few, grid, rng, FEW_HANDLES)
+    seconds, nodes = {few: 0.0, many: 0.0}, {few: 0, many: 0}
     for problem in problems[:: len(problems) // QUERIES]:
-        for nav in (plain, full):
+        for nav in (few, many):
             started = time.thread_time()
             nodes[nav] += nav.find_path(grid, problem.start, problem.goal).expanded
             seconds[nav] += time.thread_time() - started
-    return seconds[plain] / nodes[plain] * 1e9, seconds[full] / nodes[full] * 1e9
+    return seconds[few] / nodes[few] * 1e9, seconds[many] / nodes[many] * 1e9
 
 
 def run() -> Iterator[Row]:
@@ -124,14 +125,14 @@ def run() -> Iterator[Row]:
             megabytes=peak,
             method="mean of 4,000",
         )
-    (plain, full), peak = with_peak(nanoseconds_a_node)
+    (few, many), peak = with_peak(nanoseconds_a_node)
     yield Row(
         f"A node expanded among {HANDLES:,} modifiers and {HANDLES:,} links",
-        f"{full:.0f} ns",
+        f"{many:.0f} ns",
         "at most 2 times",
-        full <= 2 * plain,
-        f"ourselves with none, {plain:.0f} ns",
-        f"{full / plain:.2f} times",
+        many <= 2 * few,
+        f"ourselves among {FEW_HANDLES} of each, {few:.0f} ns",
+        f"{many / few:.2f} times",
         peak,
         f"{QUERIES} problems on uneven ground, in turns",
     )

@@ -287,7 +287,8 @@ def test_the_table_gets_a_small_share_of_busy_frames(stepped):
             yield
 
     stepped.add_geometry(*yards.random_yard(np.random.default_rng(0), side=60, walls=60))
-    ask(stepped, grounds.built(stepped, stepped.add_navmesh(grounds.SMALL)), 40)
+    mesh = grounds.built(stepped, stepped.add_navmesh(grounds.SMALL))
+    ask(stepped, mesh, 40, *(stepped.random_point(mesh, rng=seed) for seed in (0, 1)))
     stepped.submit(endless())
     for _ in range(170):
         stepped.tick(0)

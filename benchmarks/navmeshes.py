@@ -29,7 +29,7 @@ CONFIG = zn.NavMeshConfig(
 """The peer's settings."""
 
 CELL_SIZES = [0.3, 0.15]
-ROUNDS, BAKES = 3, 5
+ROUNDS, BAKES = 5, 5
 SMALL_SIDE, LARGE_SIDE = 320, 1000
 MAX_GROWTH = 1.25
 """Of the cost of a square metre, between those two sides: room for the machine's drift."""

@@ -129,12 +129,13 @@ class Build:
         count = 0
         while self._in_flight:
             key, share = self._in_flight.popleft()
+            if self._claim.hold(key).job is None:  # Else the wait ends the step.
+                yield None
             yield from self._claim.obtain(key, is_fresh=True)
             self._claim.drop(key)
             self.fill(FILLED_IN_A_STEP)
             count += 1
             self.progress = share
-            yield None
         return count
 
     def ended(self, job: Job[int]) -> None:

@@ -36,6 +36,9 @@ class Finishing(Loops):
             self.mesh.zone_lists.assign(self.rough.zone_lists.begin(), self.rough.zone_lists.end())
             return self.rough.faces.size()
         if self.phase == 1:
+            self.mesh.vertices.shrink_to_fit()
+            self.mesh.edges.shrink_to_fit()
+            self.mesh.faces.shrink_to_fit()
             self.angles.assign(self.mesh.vertices.size(), 0)
             return self.mesh.edges.size()
         return cython.cast(cython.Py_ssize_t, self.mesh.vertices.size()) if self.phase == 2 else -1

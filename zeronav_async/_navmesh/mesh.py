@@ -126,8 +126,10 @@ class Mesh:
         """Its edges are the last `count`, in order, and start out as walls."""
         index: cython.int = self.faces.size()
         first: cython.int = self.edges.size()
+        self.edges.resize(first + count)
         for corner in range(count):
-            self.edges.push_back(Edge(corners[corner], first + (corner + 1) % count, WALL, index))
+            self.edges[first + corner] = Edge(corners[corner], first + corner + 1, WALL, index)
+        self.edges[first + count - 1].next = first
         at = self.vertices[corners[0]].at
         self.faces.push_back(Face(first, material, NONE, Bounds(at, at), at, 0, 0))
         return index

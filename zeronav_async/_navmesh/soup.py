@@ -35,16 +35,15 @@ class Soup(NamedTuple):
     def chunked(self) -> "Soup":
         """With near triangles side by side, so that a bake can pass over most of a large level."""
         triangles = self.triangles
-        corners = self.vertices[:, ::2][triangles]
+        xs, zs = np.ascontiguousarray(self.vertices[:, ::2].T)
         if len(triangles) > 4 * TRIANGLES_IN_A_CHUNK:
-            order = _in_strips(corners[:, 0])
-            triangles, corners = triangles[order], corners[order]
-        firsts = np.arange(0, 3 * len(triangles), 3 * TRIANGLES_IN_A_CHUNK)
-        corners = corners.reshape(-1, 2)
-        bounds = np.hstack(
-            [np.minimum.reduceat(corners, firsts), np.maximum.reduceat(corners, firsts)]
+            order = _in_strips(xs.take(triangles[:, 0]), zs.take(triangles[:, 0]))
+            triangles = triangles.take(order, axis=0)
+        firsts = np.arange(0, triangles.size, 3 * TRIANGLES_IN_A_CHUNK)
+        xs, zs = xs.take(triangles.ravel()), zs.take(triangles.ravel())
+        bounds = np.column_stack(
+            [end.reduceat(axis, firsts) for end in (np.minimum, np.maximum) for axis in (xs, zs)]
         )
-        bounds = np.ascontiguousarray(bounds)
         return Soup(self.vertices, triangles, self.material, bounds, tuple(_runs_of(bounds)))
 
 
@@ -56,10 +55,10 @@ def _runs_of(bounds: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
         yield bounds
 
 
-def _in_strips(points: NDArray[np.float64]) -> NDArray[np.intp]:
-    strips = max(1, round((len(points) / TRIANGLES_IN_A_CHUNK) ** 0.5))
-    low, width = points[:, 0].min(), np.ptp(points[:, 0]) or 1.0
-    return np.lexsort((points[:, 1], ((points[:, 0] - low) / width * strips).astype(np.intp)))
+def _in_strips(xs: NDArray[np.float64], zs: NDArray[np.float64]) -> NDArray[np.intp]:
+    strips = max(1, round((len(xs) / TRIANGLES_IN_A_CHUNK) ** 0.5))
+    strip = np.floor((xs - xs.min()) / (np.ptp(xs) or 1.0) * strips)
+    return np.argsort(2 * strip + (zs - zs.min()) / (np.ptp(zs) or 1.0))
 
 
 def checked_vertices(value: object, name: str) -> Points:

@@ -30,6 +30,7 @@ cdef class Hole:
     cdef int triangle_count
 
     cdef bint open_round(self, int edge) noexcept nogil
+    cdef bint list_spokes(self, int first) noexcept nogil
     cdef bint find_parts(self) noexcept nogil
     cdef bint is_flat(self) noexcept nogil
     cdef bint fill(self, const int* hidden) noexcept nogil
@@ -38,3 +39,8 @@ cdef class Hole:
     cdef int best_ear(self, Point* points, int count) noexcept nogil
     cdef int triangle_under(self, Point point, double* height) noexcept nogil
     cdef double deepest_crossing(self) noexcept nogil
+
+
+cdef inline int edge_into(int edge) noexcept nogil:
+    """The one before it in its triangle, whose three edges are numbered in turn."""
+    return edge - 1 + 3 * (<unsigned>edge % 3 == 0)

@@ -9,6 +9,7 @@ from cython.cimports.zeronav_async._navmesh.bake.hole import (
     MAX_SPOKES,
     NEW_BORDER,
     Side,
+    edge_into,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, start_of
 
@@ -16,7 +17,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, start_of
 @cython.final
 @cython.cclass
 class Hole:
-    """X and Z are whole or half cells, so every test of which side a point lies on is exact."""
+    """X and Z are whole cells, so every test of which side a point lies on is exact."""
 
     def __init__(self, mesh: Mesh, cell_size: cython.double):
         self.mesh = mesh
@@ -26,23 +27,30 @@ class Hole:
         """Take the vertex that `edge` leaves. Returns False if it must stay."""
         edges = self.mesh.edges.data()
         self.center = start_of(self.mesh, edge)
-        first = edge
-        for _ in range(MAX_SPOKES):
-            if edges[first].twin < 0:
-                break
-            first = edges[edges[first].twin].next
-            if first == edge:
-                break
-        self.spoke_count = 0
-        edge = first
-        while self.spoke_count < MAX_SPOKES:
-            self.spokes[self.spoke_count] = edge
-            self.spoke_count += 1
-            edge = edges[edges[edges[edge].next].next].twin
+        if not self.list_spokes(edge):
+            return False
+        if self.is_open:  # The first spoke must be the one on the border.
+            first = edge
+            for _ in range(MAX_SPOKES):
+                if edges[first].twin < 0:
+                    break
+                first = edges[edges[first].twin].next
+            if not self.list_spokes(first):
+                return False
+            # Where a wall meets a seam, or two seams meet, the vertex is a fixed point.
+            if edges[edge_into(self.spokes[self.spoke_count - 1])].twin != edges[first].twin:
+                return False
+        return self.find_parts()
+
+    def list_spokes(self, first):
+        """From this one on, until they come round or end. Returns False if they are too many."""
+        edges, edge = self.mesh.edges.data(), first
+        for count in range(MAX_SPOKES):
+            self.spokes[count] = edge
+            edge = edges[edge_into(edge)].twin
             if edge < 0 or edge == first:
-                self.is_open = edge < 0
-                # Where a wall meets a seam, or two seams meet, the vertex is a fixed point.
-                return (not self.is_open or edge == edges[first].twin) and self.find_parts()
+                self.spoke_count, self.is_open = count + 1, edge < 0
+                return True
         return False
 
     def find_parts(self):
@@ -66,7 +74,7 @@ class Hole:
         for spoke in range(count):
             self.spokes[spoke] = breaks[spoke]
             self.rim[spoke] = edges[edges[breaks[spoke]].next].origin
-        self.rim[count] = edges[edges[edges[breaks[count - 1]].next].next].origin
+        self.rim[count] = edges[edge_into(breaks[count - 1])].origin
         return True
 
     def is_flat(self):

@@ -1,7 +1,6 @@
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.loops cimport Loops
-from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.bake.floor cimport Floor
 from zeronav_async._navmesh.mesh cimport Mesh
 
@@ -25,13 +24,13 @@ cdef class Patches(Loops):
     cdef vector[int] outline_twins
     cdef vector[int] first_leaving
     cdef vector[int] next_leaving
-    cdef Point middle
     cdef bint is_growing
     cdef int last_row
     cdef readonly Mesh mesh
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int reserve(self) except -1 nogil
     cdef int free_part(self, int part) except -1 nogil
     cdef int add_cell(self, int tread) except -1 nogil
     cdef int grow_patch(self, int tread) except -1 nogil
@@ -39,6 +38,7 @@ cdef class Patches(Loops):
     cdef bint add_row(self, Patch* patch) noexcept nogil
     cdef int make_vertex(self, int tread, int corner) except -1 nogil
     cdef int triangulate(self, Patch patch) except -1 nogil
+    cdef double squared_gap(self, int one, int other) noexcept nogil
     cdef int trace_outline(self, Patch patch) except -1 nogil
     cdef int add_triangle(self, int a, int b, int c, int material) except -1 nogil
     cdef int find_twin(self, int edge) noexcept nogil

@@ -5,8 +5,9 @@ Rectangles grow along the links between treads, so floors above floors need no f
 
 import cython
 from cython.cimports.libc.math import fabs
+from cython.cimports.zeronav_async._geometry.flat import ahead
 from cython.cimports.zeronav_async._geometry.loops import Loops
-from cython.cimports.zeronav_async._geometry.shapes import Point, between
+from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._navmesh.bake.floor import (
     TREADS_IN_A_TURN,
     Floor,
@@ -42,6 +43,7 @@ class Patches(Loops):
         if self.phase == 1:
             return self.floor.treads.size()
         if self.phase == 2:
+            self.reserve()
             return self.patches.size()
         if self.phase == 3:
             return self.mesh.edges.size()
@@ -59,6 +61,14 @@ class Patches(Loops):
         if self.phase == 2:
             return self.triangulate(self.patches[index])
         return self.find_twin(index) if self.phase == 3 else self.free_part(index)
+
+    def reserve(self):
+        """A plane mesh has under two triangles for each vertex, and seams add few vertices."""
+        triangles = 2 * self.mesh.vertices.size() + 64
+        self.mesh.faces.reserve(triangles)
+        self.mesh.edges.reserve(3 * triangles)
+        self.next_leaving.reserve(3 * triangles)
+        return 0
 
     def free_part(self, part):
         """With fine cells each takes megabytes, and a step to free."""
@@ -175,28 +185,46 @@ class Patches(Loops):
         return 0
 
     def triangulate(self, patch):
-        outline = self.trace_outline(patch)
+        """From the first corner to the one opposite, by the shorter diagonal each time."""
+        opposite = self.trace_outline(patch)
+        self.first_leaving.resize(self.mesh.vertices.size(), NONE)
         material = self.floor.treads[patch.first].material
-        corners = self.outline.data()
-        if outline == 4:
-            first = self.add_triangle(corners[0], corners[1], corners[2], material)
-            self.add_triangle(corners[2], corners[3], corners[0], material)
-            for side in range(4):
-                self.mesh.edges[first + side + side // 2].twin = self.outline_twins[side]
-        else:
-            middle = self.mesh.add_vertex(self.middle)
-            for side in range(outline):
+        corners, twins = self.outline.data(), self.outline_twins.data()
+        left: cython.int = self.outline.size() - 1
+        right: cython.int = 1
+        edge = self.add_triangle(corners[left], corners[0], corners[1], material)
+        self.mesh.edges[edge].twin, self.mesh.edges[edge + 1].twin = twins[left], twins[0]
+        while left - right > 2:
+            if left - 1 == opposite or (
+                right + 1 < opposite
+                and self.squared_gap(right + 1, left) < self.squared_gap(right, left - 1)
+            ):
                 edge = self.add_triangle(
-                    corners[side], corners[(side + 1) % outline], middle, material
+                    corners[right], corners[right + 1], corners[left], material
                 )
-                self.mesh.edges[edge].twin = self.outline_twins[side]
-        return patch.width + patch.depth + 8 * outline
+                self.mesh.edges[edge].twin = twins[right]
+                right += 1
+            else:
+                left -= 1
+                edge = self.add_triangle(corners[left], corners[left + 1], corners[right], material)
+                self.mesh.edges[edge].twin = twins[left]
+        edge = self.add_triangle(corners[right], corners[opposite], corners[left], material)
+        self.mesh.edges[edge].twin, self.mesh.edges[edge + 1].twin = twins[right], twins[opposite]
+        return patch.width + patch.depth + 6 * self.outline.size()
+
+    def squared_gap(self, one, other):
+        a, b = self.mesh.vertices[self.outline[one]].at, self.mesh.vertices[self.outline[other]].at
+        return ahead(a, b, b)
 
     def trace_outline(self, patch):
-        """List its vertices, and what lies beyond the edge from each. Returns how many."""
+        """List its vertices, and what lies beyond the edge from each.
+
+        Returns the place in that list of the corner opposite the first.
+        """
         self.outline.clear()
         self.outline_twins.clear()
         tread = patch.first
+        opposite: cython.int = 0
         for leg in range(4):
             for along in range(patch.depth if leg % 2 else patch.width):
                 if along:
@@ -215,22 +243,20 @@ class Patches(Loops):
                     self.outline.push_back(vertex)
                     self.outline_twins.push_back(twin)
             if leg == 1:
-                far = self.mesh.vertices[self.cells[tread].vertices[3]].at
-                self.middle = between(self.mesh.vertices[self.outline[0]].at, far, 0.5)
-        return self.outline.size()
+                opposite = self.outline.size()
+        return opposite
 
     def add_triangle(self, a, b, c, material):
         """Returns its first edge."""
         corners = cython.declare(cython.int[3], [a, b, c])
         first = 3 * self.mesh.add_face(corners, 3, material)
-        self.first_leaving.resize(self.mesh.vertices.size(), NONE)
         for corner in range(3):
             self.next_leaving.push_back(self.first_leaving[corners[corner]])
             self.first_leaving[corners[corner]] = first + corner
         return first
 
     def find_twin(self, edge):
-        """Each pair is looked for from its older vertex, which is never the middle of a fan."""
+        """Each pair is looked for once, from its older vertex."""
         edges = self.mesh.edges.data()
         start, end = edges[edge].origin, edges[edges[edge].next].origin
         if edges[edge].twin != WALL or start < end:

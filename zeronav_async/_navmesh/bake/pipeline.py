@@ -15,6 +15,9 @@ from ..soup import Soup
 from .baking import Baking, finish
 from .stock import Gathering, Stock
 
+BAKE_STEP_WORK = 11_000
+"""The stages count their work generously: this is about 100 µs."""
+
 SOUP_WORK, OBSTACLE_WORK = 400, 300
 NO_POSTS: NDArray[np.float64] = np.empty((0, 2, 3))
 
@@ -84,7 +87,10 @@ def packed(order: Order) -> Steps[Packed]:
 
 
 def bake_in_steps(stock: Stock) -> Steps[Outcome]:
-    return (yield from Allowance().run(Baking(stock))).outcome()
+    baking = Baking(stock)
+    while baking.step(BAKE_STEP_WORK) < 0:
+        yield None
+    return baking.outcome()
 
 
 def bake_at_once(stocks: Sequence[Stock | Packed]) -> list[Outcome]:

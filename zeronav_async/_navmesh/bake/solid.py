@@ -9,11 +9,23 @@ from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.loops import Loops
-from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._navmesh.bake.solid import Extent, Span, whole_below
+from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._navmesh.bake.solid import (
+    PIECE_CORNERS,
+    Extent,
+    Span,
+    Stretch,
+    holds,
+    moved_to,
+    on_short_edges,
+    sweep_of,
+    take_in,
+    whole_below,
+)
 from cython.cimports.zeronav_async._navmesh.bake.stock import Stock, is_at_end
 
 GRAZE = cython.declare(cython.double, 1e-4)  # In cells. A face that ends on a border stays there.
+FAR_AWAY = cython.declare(cython.double, 1e15)  # In cells, and still a whole number of them.
 TURN_WORK = cython.declare(cython.int, 500)
 
 
@@ -30,8 +42,7 @@ class Solid(Loops):
         if self.phase > 0:
             return -1
         self.lowest_spans.resize(self.frame.side * self.frame.side)
-        self.bottoms.resize(self.frame.side)
-        self.tops.resize(self.frame.side)
+        self.heights.resize(self.frame.side + 2)
         return 1
 
     def visit(self, index):
@@ -51,10 +62,12 @@ class Solid(Loops):
 
     def begin_triangle(self):
         size = self.frame.cell_size
+        corners, swapped = cython.declare(Point[3]), cython.declare(Point[3])
         for corner in range(3):
             at = self.cursor.corners[corner]
-            self.corners[corner] = Point(at.x / size, at.y, at.z / size)
-        a, b, c = self.corners[0], self.corners[1], self.corners[2]
+            corners[corner] = Point(at.x / size, at.y, at.z / size)
+            swapped[corner] = Point(corners[corner].z, at.y, corners[corner].x)
+        a, b, c = corners[0], corners[1], corners[2]
         u = Point((b.x - a.x) * size, b.y - a.y, (b.z - a.z) * size)
         v = Point((c.x - a.x) * size, c.y - a.y, (c.z - a.z) * size)
         normal = Point(u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x)
@@ -64,121 +77,96 @@ class Solid(Loops):
         most_tilt = normal.y * self.frame.max_rise * (1 + 1e-6)
         self.normal, self.is_walkable = normal, normal.y > 0 and tilt <= most_tilt * most_tilt
         self.rise = size * max(fabs(normal.x), fabs(normal.z)) / normal.y if self.is_walkable else 0
+        self.by_z, self.by_x = sweep_of(corners), sweep_of(swapped)
         rows = cython.declare(int64_t[2])
-        cells_under(min(a.z, b.z, c.z), max(a.z, b.z, c.z), normal.z, rows)
+        cells_under(self.by_z.first.z, self.by_z.last.z, normal.z, rows)
         self.next_row = max(rows[0], self.frame.z)
         self.stop_row = min(rows[1] + 1, self.frame.z + self.frame.side)
         return 5
 
     def draw_row(self, row):
-        half, piece = cython.declare(Point[5]), cython.declare(Point[7])
-        count = clipped(self.corners, 3, row - GRAZE, 1, half)
-        count = clipped(half, count, row + 1 + GRAZE, -1, piece)
-        if count == 0:
-            return 2
-        least = most = piece[0].x
-        bottom = top = piece[0].y
-        for corner in range(1, count):
-            least, most = min(least, piece[corner].x), max(most, piece[corner].x)
-            bottom, top = min(bottom, piece[corner].y), max(top, piece[corner].y)
+        sweep, piece = cython.address(self.by_z), cython.declare(Point[PIECE_CORNERS])
+        start, stop = max(row - GRAZE, sweep.first.z), min(row + 1 + GRAZE, sweep.last.z)
+        piece[0] = moved_to(sweep.first, cython.address(sweep.long_way), start)
+        piece[1] = moved_to(sweep.last, cython.address(sweep.long_way), stop)
+        piece[2], piece[3] = on_short_edges(sweep, start), on_short_edges(sweep, stop)
+        piece[4] = on_short_edges(sweep, min(max(sweep.middle.z, start), stop))
+        across, upright = Extent(INFINITY, -INFINITY), Extent(INFINITY, -INFINITY)
+        for corner in range(PIECE_CORNERS):
+            take_in(cython.address(across), piece[corner].x, piece[corner].x)
+            take_in(cython.address(upright), piece[corner].y, piece[corner].y)
         columns = cython.declare(int64_t[2])
-        cells_under(least, most, self.normal.x, columns)
+        cells_under(across.low, across.high, self.normal.x, columns)
         x = self.frame.x
         first, last = max(columns[0], x), min(columns[1], x + self.frame.side - 1)
         if first > last:
-            return 5
-        near, far = extent_on(piece, count, row), extent_on(piece, count, row + 1)
-        # The columns between these are covered whole.
-        low, high = max(near.low, far.low), min(near.high, far.high)
-        is_even: cython.bint = columns[0] == columns[1] or bottom == top
-        if not is_even and high - low > 4:
-            after, before = whole_below(low + 0.01) + 1, whole_below(high - 0.01)
-            self.measure_columns(piece, count, first, min(last, after - 1))
-            self.measure_covered(row, max(first, after), min(last, before - 1))
-            self.measure_columns(piece, count, max(first, before), last)
-        elif not is_even:
-            self.measure_columns(piece, count, first, last)
-        span = cython.declare(Span)
-        span.bottom, span.top, span.walkable_top = bottom, top, -INFINITY
-        span.rise, span.material = self.rise, self.cursor.material
-        span.corner_tops = [-INFINITY, -INFINITY, -INFINITY, -INFINITY]
-        row_start: cython.int = (row - self.frame.z) * self.frame.side
-        for column in range(first - x, last + 1 - x):
-            if not is_even:
-                span.bottom, span.top = self.bottoms[column], self.tops[column]
+            return 3
+        is_even: cython.bint = columns[0] == columns[1] or upright.low == upright.high
+        if not is_even:
+            self.measure_columns(piece, row, columns)
+        near = far = Stretch(0, 0)
+        if self.is_walkable:
+            near, far = corners_on(piece, row), corners_on(piece, row + 1)
+        row_start = (row - self.frame.z) * self.frame.side - x
+        for column in range(first, last + 1):
+            heights = upright if is_even else self.heights[column + 1 - x]
+            span = self.span_round(row_start + column, heights.low, heights.high)
             if self.is_walkable:
-                span.walkable_top = span.top
+                add_surface(span, heights.high, self.rise, self.cursor.material)
+                tops = cython.declare(cython.float[2], [-INFINITY, heights.high])
                 for corner in range(4):
-                    extent = far if corner // 2 else near
-                    at: cython.double = x + column + corner % 2
-                    is_covered: cython.bint = extent.low <= at <= extent.high
-                    span.corner_tops[corner] = span.top if is_covered else -INFINITY
-            if span.top > -INFINITY:
-                self.add_span(row_start + column, cython.address(span))
-        return 10 + 2 * (last + 1 - first)
+                    stretch = far if corner // 2 else near
+                    top = tops[holds(stretch, column + corner % 2)]
+                    span.corner_tops[corner] = max(span.corner_tops[corner], top)
+        return 7 + 2 * (last + 1 - first)
 
-    def measure_covered(self, row, first, last):
-        """A whole cell is lowest and highest at two of its corners."""
-        a, scale = self.corners[0], -self.frame.cell_size / self.normal.y
-        along_x, along_z = self.normal.x * scale, self.normal.z * scale
-        middle = a.y + along_z * (row + 0.5 - a.z)
-        reach = fabs(along_x) / 2 + fabs(along_z) * (0.5 + GRAZE)
-        for column in range(first, last + 1):
-            y, slot = middle + along_x * (column + 0.5 - a.x), column - self.frame.x
-            self.bottoms[slot], self.tops[slot] = y - reach, y + reach
+    def measure_columns(self, piece, row, columns):
+        """A flat piece is lowest and highest at its corners, or where it leaves the column."""
+        sweep, before = cython.address(self.by_x), self.frame.x - 1
+        first, last = max(columns[0], before), min(columns[1], before + self.frame.side + 1)
+        heights = self.heights.data()
+        heights[first - before] = Extent(INFINITY, -INFINITY)
+        for border in range(first + 1, last + 1):
+            a = moved_to(sweep.first, cython.address(sweep.long_way), border)
+            crossing = heights_in_row(a, on_short_edges(sweep, border), row)
+            take_in(heights + (border - 1 - before), crossing.low, crossing.high)
+            heights[border - before] = crossing
+        for corner in range(PIECE_CORNERS):
+            column = min(max(whole_below(piece[corner].x), first), last)
+            take_in(heights + (column - before), piece[corner].y, piece[corner].y)
         return 0
 
-    def measure_columns(self, piece, count, first, last):
-        """A flat piece is lowest and highest on its outline, so its inside is not looked at."""
-        for column in range(first - self.frame.x, last + 1 - self.frame.x):
-            self.bottoms[column], self.tops[column] = INFINITY, -INFINITY
-        for corner in range(count):
-            self.trace_edge(
-                piece[corner], piece[corner + 1 if corner + 1 < count else 0], first, last
-            )
-        return 0
-
-    def trace_edge(self, a, b, first, last):
-        if a.x > b.x:
-            a, b = b, a
-        is_upright: cython.bint = b.x - a.x < 1e-9
-        rise = 0 if is_upright else (b.y - a.y) / (b.x - a.x)
-        first = max(first, whole_below(a.x - 2 * GRAZE))
-        last = min(last, whole_below(b.x + 2 * GRAZE))
-        for column in range(first, last + 1):
-            near = a.y + rise * (min(max(a.x, column), b.x) - a.x)
-            far = b.y if is_upright else a.y + rise * (max(min(b.x, column + 1), a.x) - a.x)
-            slot = column - self.frame.x
-            self.bottoms[slot] = min(self.bottoms[slot], near, far)
-            self.tops[slot] = max(self.tops[slot], near, far)
-        return 0
-
-    def add_span(self, column, span):
-        """Spans less than `cell_height` apart become one."""
+    def span_round(self, column, bottom, top):
+        """Make a stretch of a column solid. Spans less than `cell_height` apart become one."""
         gap, link = self.frame.cell_height, self.lowest_spans.data() + column
-        while link[0] and link[0].top + gap < span.bottom:
+        while link[0] and link[0].top + gap < bottom:
             link = cython.address(link[0].above)
-        if link[0] and link[0].bottom <= span.top + gap:
-            unite(link[0], span)
-            return self.merge_upwards(link[0])
-        own = self.free_span
-        if own:
-            self.free_span = own.above
+        span = link[0]
+        if span and span.bottom <= top + gap:
+            span.bottom, span.top = min(span.bottom, bottom), max(span.top, top)
+            self.merge_upwards(span)
+            return span
+        span = self.free_span
+        if span:
+            self.free_span = span.above
         else:
             slot = item_made_at(self.blocks, self.spans_made, cython.sizeof(Span))
-            own = cython.cast(cython.pointer[Span], slot)
+            span = cython.cast(cython.pointer[Span], slot)
             self.spans_made += 1
-        own[0] = span[0]
-        own.above = link[0]
-        link[0] = own
-        return 0
+        span.bottom, span.top, span.walkable_top = bottom, top, -INFINITY
+        span.rise, span.material, span.above = 0, 0, link[0]
+        span.corner_tops = [-INFINITY, -INFINITY, -INFINITY, -INFINITY]
+        link[0] = span
+        return span
 
     def merge_upwards(self, span):
         """One that has grown takes in those that it now reaches."""
         while span.above and span.above.bottom <= span.top + self.frame.cell_height:
             other = span.above
-            unite(span, other)
-            span.above = other.above
+            add_surface(span, other.walkable_top, other.rise, other.material)
+            for corner in range(4):
+                span.corner_tops[corner] = max(span.corner_tops[corner], other.corner_tops[corner])
+            span.top, span.above = max(span.top, other.top), other.above
             other.above = self.free_span
             self.free_span = other
         return 0
@@ -188,15 +176,14 @@ class Solid(Loops):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def unite(a: cython.pointer[Span], b: cython.pointer[cython.const[Span]]) -> cython.void:
-    """Into `a`. Where two surfaces lie at one height, the later material wins."""
-    if b.walkable_top > a.walkable_top:
-        a.walkable_top, a.rise, a.material = b.walkable_top, b.rise, b.material
-    elif b.walkable_top == a.walkable_top:
-        a.rise, a.material = max(a.rise, b.rise), max(a.material, b.material)
-    for corner in range(4):
-        a.corner_tops[corner] = max(a.corner_tops[corner], b.corner_tops[corner])
-    a.bottom, a.top = min(a.bottom, b.bottom), max(a.top, b.top)
+def add_surface(
+    span: cython.pointer[Span], top: cython.double, rise: cython.float, material: cython.int
+) -> cython.void:
+    """One that can be walked on. Where two lie at one height, the later material wins."""
+    if top > span.walkable_top:
+        span.walkable_top, span.rise, span.material = top, rise, material
+    elif top == span.walkable_top:
+        span.rise, span.material = max(span.rise, rise), max(span.material, material)
 
 
 @cython.cfunc
@@ -209,44 +196,36 @@ def cells_under(
     """The first and last cell. A wall that stands on a border fills the cell behind it."""
     cells[0] = whole_below(low + GRAZE)
     cells[1] = -whole_below(GRAZE - high) - 1
-    if cells[1] < cells[0]:
-        cells[0] = cells[1] = cells[1] if facing > 0 else cells[0]
+    is_on_border: cython.bint = cells[1] < cells[0]
+    cells[0] -= is_on_border & (facing > 0)
+    cells[1] = max(cells[0], cells[1])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def clipped(
-    corners: cython.pointer[Point],
-    count: cython.int,
-    z: cython.double,
-    sign: cython.double,
-    kept: cython.pointer[Point],
-) -> cython.int:
-    """Keep the part of a polygon on one side of `z`, and return how many corners it has."""
-    size = 0
-    for corner in range(count):
-        a, b = corners[corner], corners[corner + 1 if corner + 1 < count else 0]
-        here, there = sign * (a.z - z), sign * (b.z - z)
-        if here >= 0:
-            kept[size] = a
-            size += 1
-        if (here >= 0) != (there >= 0):
-            kept[size] = between(a, b, here / (here - there))
-            size += 1
-    return size
+def heights_in_row(a: Point, b: Point, row: cython.double) -> Extent:
+    """Of a line that crosses the row. Its ends have X and Z swapped."""
+    if fabs(b.x - a.x) < 1e-9:
+        return Extent(min(a.y, b.y), max(a.y, b.y))
+    low, high, rise = min(a.x, b.x), max(a.x, b.x), (b.y - a.y) / (b.x - a.x)
+    near = a.y + rise * (min(max(row - GRAZE, low), high) - a.x)
+    far = a.y + rise * (min(max(row + 1 + GRAZE, low), high) - a.x)
+    return Extent(min(near, far), max(near, far))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def extent_on(piece: cython.pointer[Point], count: cython.int, z: cython.double) -> Extent:
-    """Along X, of the part of a row's piece that lies on one of the row's two borders."""
-    extent = Extent(INFINITY, -INFINITY)
-    for corner in range(count):
-        if fabs(piece[corner].z - z) <= 2 * GRAZE:
-            extent.low = min(extent.low, piece[corner].x - 50 * GRAZE)
-            extent.high = max(extent.high, piece[corner].x + 50 * GRAZE)
-    return extent
+def corners_on(piece: cython.pointer[Point], z: cython.double) -> Stretch:
+    """The corners of cells that a row's piece covers, on one of the row's two borders."""
+    extent = Extent(FAR_AWAY, -FAR_AWAY)
+    margins = cython.declare(cython.double[2], [-INFINITY, 50 * GRAZE])
+    for corner in range(PIECE_CORNERS):
+        is_on_it: cython.int = fabs(piece[corner].z - z) <= 2 * GRAZE
+        margin: cython.double = margins[is_on_it]
+        take_in(cython.address(extent), piece[corner].x - margin, piece[corner].x + margin)
+    first: int64_t = -whole_below(-extent.low)
+    return Stretch(first, max(whole_below(extent.high) + 1 - first, 0))

@@ -24,6 +24,8 @@ cdef class Thinning(Loops):
     cdef int level_began
     cdef bint has_removed
     cdef vector[Record] records
+    cdef vector[int] left  # The vertices that are not gone. Each pass closes the gaps.
+    cdef Py_ssize_t left_count
     cdef vector[int] hidden  # By edge.
     cdef vector[int] covered  # By triangle.
     cdef vector[Covering] coverings
@@ -32,6 +34,7 @@ cdef class Thinning(Loops):
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef Py_ssize_t try_to_remove(self, int vertex) except -1 nogil
     cdef bint keeps_border(self, int vertex) noexcept nogil
     cdef bint keeps_heights(self, int vertex) except -1 nogil
     cdef bint covers(self, int vertex) except -1 nogil

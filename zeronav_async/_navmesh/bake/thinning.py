@@ -31,33 +31,43 @@ class Thinning(Loops):
             self.records.assign(self.mesh.vertices.size(), Record(NONE, 0, NONE, NONE, False))
             self.hidden.assign(self.mesh.edges.size(), NONE)
             self.covered.assign(self.mesh.faces.size(), NONE)
+            self.left.reserve(self.records.size())
+            for vertex in range(self.records.size()):
+                self.left.push_back(vertex)
+            self.left_count = self.left.size()
             return self.mesh.edges.size()
         if self.phase > 1 and not self.has_removed:
             self.level, self.level_began = self.level + 1, self.phase
-        self.has_removed = False
-        return cython.cast(cython.Py_ssize_t, self.records.size()) if self.level < 3 else -1
+        count, self.left_count, self.has_removed = self.left_count, 0, False
+        return count if self.level < 3 else -1
 
     def visit(self, index):
         if self.phase == 0:
             self.records[self.mesh.edges[index].origin].edge = index
             return 1
-        record = self.records[index]
+        vertex = self.left[index]
+        record = cython.address(self.records[vertex])
         # Neighbours of a vertex that went wait for the next pass, which keeps triangles plump.
         is_due: cython.bint = record.touched_in == self.phase - 1 or (
             record.awaits_level and record.touched_in < self.phase == self.level_began
         )
-        if record.edge == NONE or not is_due:
-            return 1
+        work = self.try_to_remove(vertex) if is_due and record.edge != NONE else 1
+        self.left[self.left_count] = vertex
+        self.left_count += record.edge != NONE
+        return work
+
+    def try_to_remove(self, vertex):
+        record = cython.address(self.records[vertex])
         self.work_done = 8
-        self.records[index].awaits_level = self.level == 0
+        record.awaits_level = self.level == 0
         if not self.hole.open_round(record.edge) or (self.level == 0 and not self.hole.is_flat()):
             return self.work_done
-        if self.keeps_border(index):
+        if self.keeps_border(vertex):
             self.work_done += 2 * self.hole.spoke_count * self.hole.spoke_count
-            if self.hole.fill(self.hidden.data()) and self.keeps_heights(index):
-                self.remove(index)
+            if self.hole.fill(self.hidden.data()) and self.keeps_heights(vertex):
+                self.remove(vertex)
         else:
-            self.records[index].awaits_level = True
+            record.awaits_level = True
         return self.work_done
 
     def keeps_border(self, vertex):

@@ -3,13 +3,14 @@
 The peer is `recast_peer.cpp`, which needs Debian's librecast-dev.
 """
 
+import gc
 import itertools
 import json
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,6 +103,14 @@ class Scale(NamedTuple):
     bake_frames: list[float]
     edit_frames: list[float]
     statistics_ms: float
+    collection_ms: tuple[float, float]
+    """Of a full garbage collection, before the bake and after it."""
+
+
+def cpu_ms(function: Callable[..., object], *arguments: object) -> float:
+    started = time.thread_time()
+    function(*arguments)
+    return (time.thread_time() - started) * 1000
 
 
 def at_scale(side: float) -> Scale:
@@ -110,16 +119,14 @@ def at_scale(side: float) -> Scale:
     for geometry in landscape(side):
         nav.add_geometry(*geometry)
     mesh = nav.add_navmesh()
-    job = mesh.build()
+    bare_collection_ms, job = cpu_ms(gc.collect), mesh.build()
     baking = frames_until_idle(nav)
     megabytes, editing = resident_megabytes() - before, []
     for x, z in np.random.default_rng(1).uniform(0, side, (EDITS, 2)):
-        started = time.thread_time()
-        nav.add_obstacle(zn.Box((x, z), (x + 2, z + 2)))
-        editing += [(time.thread_time() - started) * 1000, *frames_until_idle(nav)]
-    started = time.thread_time()
-    mesh.statistics()
-    return Scale(job.result(), megabytes, baking, editing, (time.thread_time() - started) * 1000)
+        editing.append(cpu_ms(nav.add_obstacle, zn.Box((x, z), (x + 2, z + 2))))
+        editing += frames_until_idle(nav)
+    collection_ms = bare_collection_ms, cpu_ms(gc.collect)
+    return Scale(job.result(), megabytes, baking, editing, cpu_ms(mesh.statistics), collection_ms)
 
 
 def scale_rows() -> Iterator[Row]:
@@ -150,6 +157,12 @@ def scale_rows() -> Iterator[Row]:
         method=f"mean of {EDITS}, from the call to the last sector",
     )
     yield frame_limits("Carving those obstacles", large.edit_frames, 1.0)
+    yield Row(
+        "A full garbage collection beside it",
+        f"{large.collection_ms[1]:.0f} ms",
+        peer=f"before the bake {large.collection_ms[0]:.0f} ms",
+        method="without `gc.freeze()`; outside the frame limits",
+    )
 
 
 def rolling_ground(box: zn.Box) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import anyio
+import attrs
 import numpy as np
 import pytest
 
@@ -17,6 +18,7 @@ import zeronav_async as zn
 from tests.navmesh import yards
 from tests.navmesh.grounds import SMALL, baked, floor, is_same, streamed, under
 from tests.navmesh.test_bake import hills
+from zeronav_async._navmesh import bakery
 from zeronav_async._navmesh.bake import baking, pipeline
 from zeronav_async._navmesh.config import Lattice
 from zeronav_async._navmesh.soup import Soup
@@ -297,3 +299,64 @@ async def test_a_source_runs_on_the_ticking_thread_and_a_slow_one_holds_up_no_ot
             while baked(mesh) < 20:
                 await mesh.sector_changed.wait()
     assert threads == {threading.get_ident()}
+
+
+def recounted(mesh):
+    sectors = mesh._store.sectors.values()
+    return (
+        sum(sector.job is not None for sector in sectors),
+        sum(sector.state == "failed" for sector in sectors),
+        sum(sector.pins > 0 for sector in sectors),
+        sum(sector.baked.mesh.polygons for sector in sectors if sector.baked),
+        pytest.approx(sum(sector.baked.mesh.area for sector in sectors if sector.baked)),
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_run_of_requests_edits_and_losses_ends_in_the_true_mesh(nav, hand, seed, monkeypatch):
+    monkeypatch.setattr(bakery, "MAX_SECTORS_IN_A_CALL", 2)
+    rng, whole = np.random.default_rng(seed), zn.Box((0, 0), (48, 48))
+    mesh, source = streamed(nav, None, lambda key: key[0] == 2)
+    boxes, handles = [], []
+
+    def carve(x, z):
+        boxes.append(zn.Box((x, z), (x + 3, z + 3)))
+        nav.add_obstacle(boxes[-1])
+
+    for _ in range(120):
+        x, z = rng.uniform(1, 40, 2)
+        options = {"priority": rng.choice(["high", "normal", "low"]), "group": int(rng.integers(2))}
+        match rng.integers(12):
+            case 0:
+                handles.append(mesh.build(zn.Box((x / 2, z / 2), (x, z)), **options).cancel)
+            case 1:
+                handles.append(nav.add_prebuild((24, 0, 24), (x / 2, 1, z / 2), **options).remove)
+            case 2 if handles:
+                handles.pop(rng.integers(len(handles)))()
+            case 3:
+                nav.cancel_group(options["group"])
+            case 4:
+                carve(x, z)
+            case 5:
+                nav.find_path(mesh, (x, 0, z), (x + 0.1, 0, z))
+            case 6:
+                source.error = rng.choice([None, None, OSError])
+            case 7 if hand.calls:
+                hand.calls.pop(0)[0].cancel()
+            case 8 | 9 if hand.calls:
+                hand.work()
+        for _ in range(rng.integers(20)):
+            nav.tick(0.001, budget_ms=0)
+        assert attrs.astuple(mesh.statistics())[3:] == recounted(mesh)
+    source.error = None
+    for end in handles:
+        end()
+    job = mesh.build(whole)
+    work_until(nav, hand, lambda: job.done and nav.idle)
+    assert not mesh._store.bakery.lines
+    with zn.Runtime() as plain:
+        for box in boxes:
+            plain.add_obstacle(box)
+        truth, _ = streamed(plain)
+        plain.run_until(truth.build(whole))
+        assert is_same(mesh, truth)

@@ -52,9 +52,8 @@ class Ticket(Elsewhere):
 
     __slots__ = (
         "_bakery",
-        "_is_awaited",
+        "_job",
         "_line",
-        "_must_stay",
         "_seats",
         "_wait",
         "cargo",
@@ -67,32 +66,37 @@ class Ticket(Elsewhere):
     )
 
     def __init__(
-        self, bakery: "Bakery", lattice: Lattice, priority: Priority, group: Hashable
+        self, bakery: "Bakery", job: Job[Any], lattice: Lattice, priority: Priority, group: Hashable
     ) -> None:
-        self._bakery = bakery
+        """Without a free seat, the job does not start until it gets one."""
+        self._bakery, self._job = bakery, job
         self.group, self.rank = group, RANKS[priority]
-        self._seats = bakery.seats_for(lattice)
-        self._line: Line | None = None
-        self._wait: Job[Any] | None = None  # For a seat, or else for the outcome.
-        self._is_awaited = self._must_stay = False
+        self._wait: Job[Outcome | None] | None = None
         self.cargo: Stock | Packed | None = None
         self.courier: Courier | None = None
         self.share = 1 / bakery.sectors_in_a_call(lattice)  # Of a call.
         self.number = self.tries = 0
-
-    @property
-    def is_held_up(self) -> bool:
-        """Whether it waits, and no worker has it yet."""
-        return self._wait is not None and not self._wait.done and self.courier is None
-
-    def take_seat(self) -> Steps[None]:
-        key, lines = (self.group, self.rank), self._bakery.lines
-        line = self._line = lines.get(key) or lines.setdefault(key, Line(key))
-        if line.seats_taken < self._seats or self._is_awaited:
+        self._seats = bakery.seats_for(lattice)
+        key = (group, self.rank)
+        line = bakery.lines.get(key) or bakery.lines.setdefault(key, Line(key))
+        self._line: Line | None = line
+        if line.seats_taken < self._seats:
             line.seats_taken += 1
         else:
             line.standing[self] = None
-            yield self._begin_wait("turn to bake")
+            bakery.scheduler.queue.suspend(job)
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether it is ready for a worker, and none has it yet."""
+        return self.cargo is not None and self.courier is None
+
+    def sit_down(self) -> None:
+        """Even if that is one seat too many."""
+        if self._line is not None and self in self._line.standing:
+            del self._line.standing[self]
+            self._line.seats_taken += 1
+            self._bakery.scheduler.queue.resume(self._job)
 
     def give_up_seat(self) -> None:
         line, self._line = self._line, None
@@ -103,14 +107,13 @@ class Ticket(Elsewhere):
         else:
             line.seats_taken -= 1
             if line.standing and line.seats_taken < self._seats:
-                next(iter(line.standing))._sit_down()
+                next(iter(line.standing)).sit_down()
         if not (line.seats_taken or line.standing):
             del self._bakery.lines[line.key]
 
     def urge(self, priority: Priority) -> None:
         """A job waits for this very sector, and lends it its priority."""
-        self._is_awaited = True
-        self._sit_down()
+        self.sit_down()
         if RANKS[priority] < self.rank:
             was_ready = self._bakery.withdraw(self)
             self.rank = RANKS[priority]
@@ -119,12 +122,12 @@ class Ticket(Elsewhere):
 
     def bake(self, order: Order) -> Steps[Outcome]:
         workers, outcome = self._bakery.scheduler.workers, None
-        if workers is not None and not self._must_stay:
+        if workers is not None:
             self.cargo = order.stock if workers.shares_memory else (yield from packed(order))
             self.number = next(self._bakery.numbers)
-            wait = self._begin_wait("baked sector")
+            self._wait = self._bakery.scheduler.promise("baked sector", ward=self)
             self._bakery.hand_in(self)
-            outcome = yield wait
+            outcome = yield self._wait
         return outcome or (yield from bake_in_steps(order.stock))
 
     def answer(self, outcome: Outcome | None) -> None:
@@ -134,8 +137,6 @@ class Ticket(Elsewhere):
 
     def finish(self, job: Job[Any]) -> None:
         """Baking it here is quicker than waiting behind what the workers have in hand."""
-        self._must_stay = True
-        self._sit_down()
         self.answer(None)
 
     def ended(self, job: Job[Any]) -> None:
@@ -149,16 +150,6 @@ class Ticket(Elsewhere):
         if self._wait is not None:
             self._wait.cancel()
             self._wait = None
-
-    def _begin_wait(self, name: str) -> Job[Any]:
-        self._wait = self._bakery.scheduler.promise(name, ward=self)
-        return self._wait
-
-    def _sit_down(self) -> None:
-        if self._line is not None and self in self._line.standing:
-            del self._line.standing[self]
-            self._line.seats_taken += 1
-            self.answer(None)
 
 
 class Courier:

@@ -15,6 +15,7 @@ from .sectors import Sector, SectorStore
 
 SECTORS_IN_FLIGHT = 64
 FILLED_IN_A_STEP = 4
+SKIPPED_IN_A_ROW = 32
 UNPINNED_IN_A_STEP = 32
 
 
@@ -110,12 +111,12 @@ class Build:
         self, store: SectorStore, areas: list[Area], priority: Priority, group: Hashable
     ) -> None:
         self._claim = Claim(store, priority, group)
-        self._keys = _distinct(areas)
+        self._keys = _distinct(deque(areas))
         window = store.bakery.seats_for(store.lattice) if store.bakery else SECTORS_IN_FLIGHT
         if store.supply is not None and store.supply.is_async:
             window = max(window, SECTORS_IN_FLIGHT)
         self._window = min(window, store.max_sectors or window)
-        self._in_flight: deque[tuple[Key, float]] = deque()
+        self._in_flight: deque[tuple[Key | None, float]] = deque()
         self.progress = 0.0
 
     def fill(self, most: int = SECTORS_IN_FLIGHT) -> None:
@@ -123,18 +124,20 @@ class Build:
         for _ in range(min(most, self._window - len(self._in_flight))):
             if (entry := next(self._keys, None)) is not None:
                 self._in_flight.append(entry)
-                self._claim.request(entry[0])
+                if entry[0] is not None:
+                    self._claim.request(entry[0])
 
     def steps(self) -> Steps[int]:
         count = 0
         while self._in_flight:
             key, share = self._in_flight.popleft()
-            if self._claim.hold(key).job is None:  # Else the wait ends the step.
+            if key is None or self._claim.hold(key).job is None:  # Else the wait ends the step.
                 yield None
-            yield from self._claim.obtain(key, is_fresh=True)
-            self._claim.drop(key)
+            if key is not None:
+                yield from self._claim.obtain(key, is_fresh=True)
+                self._claim.drop(key)
+                count += 1
             self.fill(FILLED_IN_A_STEP)
-            count += 1
             self.progress = share
         return count
 
@@ -142,11 +145,18 @@ class Build:
         self._claim.release()
 
 
-def _distinct(areas: list[Area]) -> Iterator[tuple[Key, float]]:
-    """Each key with the share of the areas that is done with it. They may overlap."""
+def _distinct(areas: deque[Area]) -> Iterator[tuple[Key | None, float]]:
+    """Each key with the share of the areas that is done with it.
+
+    They may overlap, and then None breaks up a long run of keys that have come before.
+    """
     seen: set[Key] = set()
     total = sum(area.size for area in areas)
-    for count, key in enumerate((key for area in areas for key in area.sectors()), 1):
+    # Each is let go in its turn, since thousands are too slow to free at once.
+    keys = (key for _ in range(len(areas)) for key in areas.popleft().sectors())
+    for count, key in enumerate(keys, 1):
         if key not in seen:
             seen.add(key)
             yield key, count / total
+        elif count % SKIPPED_IN_A_ROW == 0:
+            yield None, count / total

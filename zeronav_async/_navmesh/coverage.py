@@ -28,7 +28,7 @@ class PrebuildStatus(StrEnum):
 
 
 class Want:
-    """A volume's hold on one sector."""
+    """A volume's hold on one sector. A square kilometre has thousands, so it is one object."""
 
     __slots__ = ("_coverage", "_retries", "_sector", "_status", "_store", "_timer")
 
@@ -36,23 +36,23 @@ class Want:
         self._coverage = coverage
         self._store = store
         self._sector = store.pin(key)
-        self._retries = Retries(coverage.retry)
+        self._retries: Retries | None = None
         self._timer: Timer | None = None
         is_there = self._sector.baked is not None
         self._status = PrebuildStatus.READY if is_there else PrebuildStatus.PENDING
         coverage.counts[self._status] += 1
-        self._sector.watchers[self._sector_changed] = None
+        self._sector.watchers += (self,)
         self._ask()
 
     def release(self) -> None:
         self._stop_timer()
         self._coverage.counts[self._status] -= 1
-        del self._sector.watchers[self._sector_changed]
+        self._sector.watchers = tuple(each for each in self._sector.watchers if each is not self)
         self._store.unpin(self._sector)
 
     def start_afresh(self) -> None:
         if self._status is not PrebuildStatus.READY:
-            self._retries = Retries(self._coverage.retry)
+            self._retries = None
             self._ask()
             self._become(PrebuildStatus.PENDING, 0)
 
@@ -63,19 +63,20 @@ class Want:
         elif self._store.can_bake:
             self._store.request(self._sector, self._coverage.priority, self._coverage.group)
 
-    def _sector_changed(self, sector: Sector) -> None:
+    def __call__(self, sector: Sector) -> None:
         """A bake has ended, or an edit has given a sector that failed a new chance."""
         if self._status is PrebuildStatus.READY:
             return
         has_failed = self._status is PrebuildStatus.FAILED
         if sector.baked is not None:
             self._stop_timer()
-            self._become(PrebuildStatus.READY, self._retries.failures + 1)
+            self._become(PrebuildStatus.READY, self._retries.failures + 1 if self._retries else 1)
         elif sector.error is None and has_failed:
             self.start_afresh()
         elif sector.error is None:
             self._ask()
         elif self._timer is None and not has_failed:
+            self._retries = self._retries or Retries(self._coverage.retry)
             delay = self._retries.delay_after(sector.error)
             if delay is not None:
                 self._timer = self._store.scheduler.call_later(delay, self._ask)
@@ -118,7 +119,7 @@ class Coverage:
         self._areas: Areas = {}
         self._covered: Areas = {}  # What the wants cover, or will when the round is over.
         self._held: Areas = {}  # What they cover for certain, also in the middle of a round.
-        self._wants: dict[tuple[SectorStore, Key], Want] = {}
+        self._wants: dict[SectorStore, dict[Key, Want]] = {}
         self._must_start_afresh = False
         self._job: Job[None] | None = None
 
@@ -129,15 +130,18 @@ class Coverage:
             return PrebuildStatus.FAILED
         if self.counts[PrebuildStatus.RETRYING]:
             return PrebuildStatus.RETRYING
-        if is_moving or not self._areas or self.counts[PrebuildStatus.READY] < len(self._wants):
+        if is_moving or not self._areas or self._missing:
             return PrebuildStatus.PENDING
         return PrebuildStatus.READY
 
     @property
     def share_ready(self) -> float:
         total = _size(self._areas)
-        missing = len(self._wants) - self.counts[PrebuildStatus.READY]
-        return max(_size(_overlap(self._areas, self._held)) - missing, 0) / (total or 1)
+        return max(_size(_overlap(self._areas, self._held)) - self._missing, 0) / (total or 1)
+
+    @property
+    def _missing(self) -> int:
+        return sum(self.counts.values()) - self.counts[PrebuildStatus.READY]
 
     def move_to(self, areas: Areas) -> None:
         if areas != self._areas:
@@ -171,7 +175,9 @@ class Coverage:
         )
         if self._must_start_afresh:
             self._must_start_afresh = False
-            yield from _in_steps(want.start_afresh for want in self._wants.values())
+            yield from _in_steps(
+                want.start_afresh for wants in self._wants.values() for want in wants.values()
+            )
         yield from _in_steps(
             functools.partial(self._take, store, key)
             for store, area in areas.items()
@@ -194,10 +200,13 @@ class Coverage:
             self._job = self._scheduler.submit_task(self, "prebuild", Priority.NORMAL, UPKEEP)
 
     def _take(self, store: SectorStore, key: Key) -> None:
-        self._wants[store, key] = Want(self, store, key)
+        self._wants.setdefault(store, {})[key] = Want(self, store, key)
 
     def _let_go(self, store: SectorStore, key: Key) -> None:
-        self._wants.pop((store, key)).release()
+        want = self._wants[store].pop(key)
+        if not self._wants[store]:
+            del self._wants[store]
+        want.release()
 
 
 def _in_steps(changes: Iterator[Callable[[], None]]) -> Steps[None]:

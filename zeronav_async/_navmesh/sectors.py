@@ -94,7 +94,7 @@ class Sector:
         self.error: BaseException | None = None
         self.retries: Retries | None = None
         self.pins = 0
-        self.watchers: dict[Callable[[Sector], None], None] = {}
+        self.watchers: tuple[Callable[[Sector], None], ...] = ()
 
     @property
     def is_under_way(self) -> bool:
@@ -119,10 +119,10 @@ class Bake:
         store, sector = self._store, self._sector
         assert store.supply is not None
         if sector.ticket is not None:
-            yield from sector.ticket.take_seat()
+            sector.ticket.sit_down()  # A blocking call does not wait its turn.
         sector.is_stale = False
         store.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.BUILDING)
-        return (yield from store.supply.bake(sector.key, sector.ticket))
+        return store.supply.bake(sector.key, sector.ticket)
 
     def ended(self, job: Job[Baked]) -> None:
         ticket, self._sector.ticket = self._sector.ticket, None
@@ -198,7 +198,7 @@ class SectorStore:
             )
             self.tally.pending += 1
             if self.bakery is not None and self.scheduler.workers is not None:
-                sector.ticket = Ticket(self.bakery, self.lattice, priority, group)
+                sector.ticket = Ticket(self.bakery, sector.job, self.lattice, priority, group)
             self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
         return sector.job
 
@@ -221,7 +221,7 @@ class SectorStore:
             sector.may_open |= may_open
             if sector.baked is not None:
                 self.rebuild(sector)
-            for watcher in list(sector.watchers if sector.job is None else ()):
+            for watcher in sector.watchers if sector.job is None else ():
                 sector.error = None
                 watcher(sector)
         inside = self.lattice.area(bounds)
@@ -295,7 +295,7 @@ class SectorStore:
         else:
             sector.is_stale = True
             self.rebuild(sector)
-        for watcher in list(sector.watchers):
+        for watcher in sector.watchers:
             watcher(sector)
         self._settle(sector)
         self._evict()

@@ -19,6 +19,7 @@ BAKE_STEP_WORK = 11_000
 """The stages count their work generously: this is about 100 µs."""
 
 SOUP_WORK, OBSTACLE_WORK = 400, 300
+NO_MATERIALS: tuple[str | None, ...] = (None,)
 NO_POSTS: NDArray[np.float64] = np.empty((0, 2, 3))
 
 Outcome: TypeAlias = tuple[Mesh, NDArray[np.float64]]
@@ -27,7 +28,7 @@ Outcome: TypeAlias = tuple[Mesh, NDArray[np.float64]]
 
 class Baked(NamedTuple):
     mesh: Mesh
-    materials: tuple[str | None, ...] = (None,)
+    materials: tuple[str | None, ...] = NO_MATERIALS
     """By the number that faces hold."""
     posts: NDArray[np.float64] = NO_POSTS
     """The candidates for cover."""
@@ -67,7 +68,8 @@ class Packed(NamedTuple):
 def order_of(
     frame: dict[str, float], soups: Sequence[Soup], obstacles: Sequence[Box]
 ) -> Steps[Order]:
-    materials = (None, *sorted({soup.material for soup in soups if soup.material is not None}))
+    named = {soup.material for soup in soups if soup.material is not None}
+    materials = NO_MATERIALS + tuple(sorted(named))
     stock, allowance = Stock(frame), Allowance()
     for soup in soups:
         levels = (soup.chunk_bounds, *soup.run_bounds)

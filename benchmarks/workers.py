@@ -15,7 +15,7 @@ import zeronav_async as zn
 from .harness import Row, frame_limits, with_peak
 from .landscape import landscape
 
-SIDE, WARM_UP_SIDE, GAME_SIDE = 800, 160, 480
+SIDE, WARM_UP_SIDE, GAME_SIDE = 640, 160, 480
 ROUNDS = 3
 LEAST_SPEED_UP = 1.6
 FRAME_SECONDS = 1 / 60

@@ -23,17 +23,18 @@ CALLS_FOR_A_WORKER = 2
 """One that it works on, and the next."""
 
 COLUMNS_IN_A_CALL = 128_000
-"""Some 15 ms of baking. A cluster gets several times as many."""
+"""Some 20 ms of baking."""
 
+TIMES_AS_MANY_FOR_A_CLUSTER = 6
 MAX_SECTORS_IN_A_CALL = 32
-MAX_BYTES_IN_A_CALL = 1 << 20
+MAX_BYTES_IN_A_CALL = 2 << 20
 """Pickling keeps the GIL, on whichever thread."""
 
 MAX_TRIES = 3
 AGEING_SECTORS = 1024
 """A sector that so many later ones have overtaken rises by one rank."""
 
-TICKETS_IN_A_STEP = 8
+TICKETS_IN_A_STEP = 4
 
 
 class Line:
@@ -122,7 +123,7 @@ class Ticket(Elsewhere):
 
     def bake(self, order: Order) -> Steps[Outcome]:
         workers, outcome = self._bakery.scheduler.workers, None
-        if workers is not None:
+        if workers is not None and not self._job.done:  # Its own source may have ended it.
             self.cargo = order.stock if workers.shares_memory else (yield from packed(order))
             self.number = next(self._bakery.numbers)
             self._wait = self._bakery.scheduler.promise("baked sector", ward=self)
@@ -163,9 +164,10 @@ class Courier:
         self._call: Job[list[Outcome]] | None = None
 
     def steps(self) -> Steps[None]:
-        while self._bakery.ready_count:
+        while self._bakery.is_call_due(self._bakery.couriers - 1):
             cargoes = yield from self._load()
             outcomes = None
+            yield None
             if self._tickets and (workers := self._bakery.scheduler.workers) is not None:
                 call = self._call = workers.run("bake on a worker", bake_at_once, cargoes)
                 try:
@@ -233,11 +235,13 @@ class Bakery:
         self.numbers = itertools.count()
         self.couriers = self.ready_count = 0
         self._ready: OrderedDict[Hashable, list[OrderedDict[Ticket, None]]] = OrderedDict()
+        self._ready_share = 0.0
         self._has_warned = False
 
     def sectors_in_a_call(self, lattice: Lattice) -> int:
         fitting = COLUMNS_IN_A_CALL // (lattice.cells + 2 * lattice.border) ** 2
-        return min(max(fitting, 1), MAX_SECTORS_IN_A_CALL) * (6 if self.workers.is_cluster else 1)
+        sectors = min(max(fitting, 1), MAX_SECTORS_IN_A_CALL)
+        return sectors * TIMES_AS_MANY_FOR_A_CLUSTER if self.workers.is_cluster else sectors
 
     def seats_for(self, lattice: Lattice) -> int:
         """Enough to fill every call, and one more for each worker."""
@@ -248,11 +252,17 @@ class Bakery:
             self._ready[ticket.group] = [OrderedDict() for _ in RANKS]
         self._ready[ticket.group][ticket.rank][ticket] = None
         self.ready_count += 1
+        self._ready_share += ticket.share
         self.send_courier()
 
+    def is_call_due(self, calls_out: int) -> bool:
+        """While every worker has a call, the next waits until it is full."""
+        if not self.ready_count or calls_out >= CALLS_FOR_A_WORKER * self.workers.count:
+            return False
+        return calls_out < self.workers.count or self._ready_share >= 1
+
     def send_courier(self) -> None:
-        has_room = self.couriers < CALLS_FOR_A_WORKER * self.workers.count
-        if has_room and self.ready_count and not self.scheduler.closed:
+        if self.is_call_due(self.couriers) and not self.scheduler.closed:
             self.scheduler.submit_task(Courier(self), "bake dispatch", Priority.NORMAL, UPKEEP)
             self.couriers += 1
 
@@ -263,6 +273,7 @@ class Bakery:
             return False
         del lanes[ticket.rank][ticket]
         self.ready_count -= 1
+        self._ready_share -= ticket.share
         if not any(lanes):
             del self._ready[ticket.group]
         return True

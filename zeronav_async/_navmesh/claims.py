@@ -14,7 +14,7 @@ from .retrying import ON_DEMAND, Retries
 from .sectors import Sector, SectorStore
 
 SECTORS_IN_FLIGHT = 64
-FILLED_IN_A_STEP = 4
+FILLED_IN_A_STEP = 2
 SKIPPED_IN_A_ROW = 32
 UNPINNED_IN_A_STEP = 32
 

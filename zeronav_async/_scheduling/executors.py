@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import pickle
 import sys
 import weakref
 from collections.abc import Callable
@@ -35,7 +36,6 @@ class Cluster(Executor):
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        # As one object, or Dask would search the arguments for tasks.
         self._errands.submit(self._send, future, functools.partial(function, *args, **kwargs))
         return future
 
@@ -44,7 +44,7 @@ class Cluster(Executor):
             return
         try:
             # A second try at a "pure" call would be given the failure of the first.
-            sent = self._executor.submit(call, pure=False)
+            sent = self._executor.submit(_call_pickled, pickle.dumps(call), pure=False)
         except Exception as error:
             sent = Future()
             sent.set_exception(BrokenExecutor(str(error)))
@@ -56,14 +56,19 @@ class Cluster(Executor):
             self._errands.submit(sent.cancel)
 
 
-def _pass_on(future: Future[Any], sent: Future[Any]) -> None:
+def _call_pickled(call: bytes) -> bytes:
+    """Dask would search arguments for tasks, and send each array of a result by itself."""
+    return pickle.dumps(pickle.loads(call)())
+
+
+def _pass_on(future: Future[Any], sent: Future[bytes]) -> None:
     with contextlib.suppress(InvalidStateError):  # It was cancelled meanwhile.
-        if sent.cancelled():
-            future.cancel()
-        elif (error := sent.exception()) is not None:
+        try:
+            result = pickle.loads(sent.result())
+        except BaseException as error:  # Even a worker's Ctrl-C must end the future.
             future.set_exception(error)
         else:
-            future.set_result(sent.result())
+            future.set_result(result)
 
 
 def adapted(executor: Executor) -> Executor:

@@ -95,6 +95,32 @@ def test_closing_the_client_loses_no_sector(cluster, client, caplog):
     assert len(warnings_in(caplog)) == 1
 
 
+def test_closing_the_runtime_takes_its_calls_off_the_cluster(cluster, client):
+    with zn.Runtime(executor=client.get_executor()) as nav:
+        _, _, workers = stuck_bake(nav, cluster, client)
+    try:
+        for _ in range(2000):
+            if not any(task.who_wants for task in list(cluster.scheduler.tasks.values())):
+                break
+            client.nthreads()
+        else:
+            pytest.fail("the cluster still holds them")
+    finally:
+        for worker in workers:
+            os.kill(worker, signal.SIGCONT)
+    assert client.submit(abs, -1).result() == 1
+
+
+def test_an_executor_that_was_shut_down_loses_no_sector(client, caplog):
+    executor = client.get_executor()
+    with zn.Runtime(executor=executor) as nav:
+        executor.shutdown()
+        mesh = village(nav)
+        nav.run_until(mesh.build(), timeout=60)
+        assert_is_the_village(nav, mesh)
+    assert len(warnings_in(caplog)) == 1
+
+
 def test_a_killed_worker_loses_no_sector(cluster, client, caplog):
     with zn.Runtime(executor=client.get_executor()) as nav:
         mesh, job, (victim, survivor) = stuck_bake(nav, cluster, client)

@@ -5,7 +5,6 @@ import functools
 import os
 import pickle
 import sys
-import weakref
 from collections.abc import Callable
 from concurrent.futures import (
     BrokenExecutor,
@@ -20,16 +19,21 @@ PIPE_BYTES = 1 << 20
 
 
 class Cluster(Executor):
-    """Dask's executor, used from a thread: its `submit` pickles, and its `cancel` waits."""
+    """Stands in for Dask's executor, and uses its client and its options.
 
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
-        self._errands = ThreadPoolExecutor(1, "zeronav")  # Its thread ends when it is dropped.
+    Dask's own `submit` pickles, its `cancel` waits for the network, and its futures never end if
+    something goes wrong while a result is being fetched.
+    """
+
+    def __init__(self, executor: Any) -> None:
+        self._executor, self._client = executor, executor._client
+        # Even waking the client's loop would give the GIL away. The thread ends with its pool.
+        self._errands = ThreadPoolExecutor(1, "zeronav")
 
     @property
     def threads(self) -> int:
         """As the client last heard. Its public ways to ask wait for the network."""
-        identity = getattr(getattr(self._executor, "_client", None), "_scheduler_identity", {})
+        identity = getattr(self._client, "_scheduler_identity", {})
         workers = identity.get("workers", {}).values()
         threads: int = identity.get("total_threads") or sum(each["nthreads"] for each in workers)
         return threads
@@ -42,33 +46,31 @@ class Cluster(Executor):
     def _send(self, future: Future[Any], call: Callable[..., Any]) -> None:
         if future.cancelled():
             return
+        # A second try at a "pure" call would be given the failure of the first.
+        options = {**self._executor._kwargs, "pure": False}
         try:
-            # A second try at a "pure" call would be given the failure of the first.
-            sent = self._executor.submit(_call_pickled, pickle.dumps(call), pure=False)
+            if self._executor._shutdown:
+                raise RuntimeError("it was shut down")
+            sent = self._client.submit(_call_pickled, pickle.dumps(call), **options)
+            future.add_done_callback(lambda _: sent.release())  # Dask drops what nobody holds.
+            self._client.loop.add_callback(self._fetch, future, sent)
         except Exception as error:
-            sent = Future()
-            sent.set_exception(BrokenExecutor(str(error)))
-        sent.add_done_callback(functools.partial(_pass_on, future))
-        future.add_done_callback(functools.partial(self._recall, weakref.ref(sent)))
+            with contextlib.suppress(InvalidStateError):  # It was cancelled meanwhile.
+                future.set_exception(BrokenExecutor(str(error)))
 
-    def _recall(self, reference: "weakref.ref[Future[Any]]", future: Future[Any]) -> None:
-        if future.cancelled() and (sent := reference()) is not None and not sent.done():
-            self._errands.submit(sent.cancel)
+    async def _fetch(self, future: Future[Any], sent: Any) -> None:
+        with contextlib.suppress(InvalidStateError):
+            try:
+                result = pickle.loads(await self._client.gather(sent, asynchronous=True))
+            except BaseException as error:  # Even the end of the loop must end the future.
+                future.set_exception(error)
+            else:
+                future.set_result(result)
 
 
 def _call_pickled(call: bytes) -> bytes:
     """Dask would search arguments for tasks, and send each array of a result by itself."""
     return pickle.dumps(pickle.loads(call)())
-
-
-def _pass_on(future: Future[Any], sent: Future[bytes]) -> None:
-    with contextlib.suppress(InvalidStateError):  # It was cancelled meanwhile.
-        try:
-            result = pickle.loads(sent.result())
-        except BaseException as error:  # Even a worker's Ctrl-C must end the future.
-            future.set_exception(error)
-        else:
-            future.set_result(result)
 
 
 def adapted(executor: Executor) -> Executor:

@@ -14,7 +14,7 @@ from .retrying import ON_DEMAND, Retries
 from .sectors import Sector, SectorStore
 
 SECTORS_IN_FLIGHT = 64
-FILLED_IN_A_STEP = 2
+FILLED_IN_A_STEP = 4
 SKIPPED_IN_A_ROW = 32
 UNPINNED_IN_A_STEP = 32
 
@@ -119,15 +119,22 @@ class Build:
         self._in_flight: deque[tuple[Key | None, float]] = deque()
         self.progress = 0.0
 
-    def fill(self, most: int = SECTORS_IN_FLIGHT) -> None:
-        """Several are asked for at once, so that an async source can fetch them side by side."""
-        for _ in range(min(most, self._window - len(self._in_flight))):
+    def fill(self, most: int = SECTORS_IN_FLIGHT) -> bool:
+        """Several are asked for at once, so that an async source can fetch them side by side.
+
+        Returns whether there were any to add.
+        """
+        before = len(self._in_flight)
+        for _ in range(min(most, self._window - before)):
             if (entry := next(self._keys, None)) is not None:
                 self._in_flight.append(entry)
                 if entry[0] is not None:
                     self._claim.request(entry[0])
+        return len(self._in_flight) > before
 
     def steps(self) -> Steps[int]:
+        while self.fill(FILLED_IN_A_STEP):  # Many workers take more than the call asked for.
+            yield None
         count = 0
         while self._in_flight:
             key, share = self._in_flight.popleft()
@@ -137,7 +144,7 @@ class Build:
                 yield from self._claim.obtain(key, is_fresh=True)
                 self._claim.drop(key)
                 count += 1
-            self.fill(FILLED_IN_A_STEP)
+            self.fill(1)
             self.progress = share
         return count
 

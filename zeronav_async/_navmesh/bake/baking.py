@@ -24,6 +24,7 @@ class Baking:
 
     stages: list
     stage: cython.Py_ssize_t
+    posting: Posting
 
     def __init__(self, stock: Stock):
         size, error = stock.frame.cell_size, stock.frame.height_error
@@ -31,6 +32,7 @@ class Baking:
         floor = Floor(solid)
         patches = Patches(floor)
         finishing = Finishing(patches.mesh, size)
+        self.posting = Posting(finishing.mesh, max(POST_SPACING, size))
         self.stages = [
             solid,
             floor,
@@ -38,7 +40,7 @@ class Baking:
             Thinning(patches.mesh, size, error),
             Merging(patches.mesh, error / 3),
             finishing,
-            Posting(finishing.mesh, max(POST_SPACING, size)),
+            self.posting,
         ]
 
     def step(self, work: cython.Py_ssize_t) -> int:
@@ -51,8 +53,7 @@ class Baking:
 
     def outcome(self):
         """The mesh and its posts."""
-        finishing, posting = self.stages[5], self.stages[6]
-        return finishing.mesh, posting.posts()
+        return self.posting.mesh, self.posting.posts()
 
 
 def finish(bakings: list):

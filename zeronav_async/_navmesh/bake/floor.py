@@ -102,7 +102,7 @@ class Floor(Loops):
                     self.link(self.treads.size() - 1, column - 1, 0)
                 if z:
                     self.link(self.treads.size() - 1, column - self.frame.side, 2)
-            work += 3 + self.stock.obstacles.size() // 4
+            work += 4 + self.stock.obstacles.size() // 4
             span = span.above
         self.first_treads.push_back(self.treads.size())
         return work

@@ -118,7 +118,7 @@ class Solid(Loops):
                     stretch = far if corner // 2 else near
                     top = tops[holds(stretch, column + corner % 2)]
                     span.corner_tops[corner] = max(span.corner_tops[corner], top)
-        return 7 + 2 * (last + 1 - first)
+        return 10 + 3 * (last + 1 - first) + 4 * self.is_walkable
 
     def measure_columns(self, piece, row, columns):
         """A flat piece is lowest and highest at its corners, or where it leaves the column."""

@@ -62,6 +62,15 @@ def test_a_timeout_ends_the_wait_for_a_late_sector(stepped, partial, is_batch, l
     assert mesh.statistics().sectors_pinned == 0
 
 
+def test_a_timeout_ends_the_wait_in_whichever_frame_it_falls():
+    for frames in range(1, 60):
+        with zn.Runtime(budget_steps=1) as nav:
+            mesh, _ = streamed(nav, zn.NotReady)
+            job = nav.compute_paths(mesh, [WEST], [EAST], timeout=frames / 60)
+            assert finish(nav, job)[0].reason == "timed_out"
+            assert nav.time * 60 < frames + 8
+
+
 def test_point_queries_raise_until_the_sectors_are_built(nav, hall):
     queries = [
         lambda: nav.find_nearest_point(hall, EAST),

@@ -52,8 +52,7 @@ class Claim:
         # A bake that is under way may have started before the edit. The next one cannot have.
         bakes_due = 0 if not is_fresh else (sector.job is not None) + sector.is_stale
         while sector.baked is None or (bakes_due and (sector.job is not None or sector.is_stale)):
-            if self.query is not None and self.query.timed_out:
-                raise OutOfTimeError
+            self._require_time()
             job = store.request(sector, self._priority, self._group)
             if sector.ticket is not None:
                 sector.ticket.urge(self._priority)
@@ -69,6 +68,7 @@ class Claim:
                     raise SectorUnavailableError(
                         f"the sector {key} failed {retries.failures} times, last with {error!r}"
                     ) from error
+                self._require_time()
                 nap = store.scheduler.sleep(delay)
                 try:
                     yield nap
@@ -88,6 +88,10 @@ class Claim:
     def release(self) -> None:
         while self.sectors:
             self._store.unpin(self.sectors.popitem()[1])
+
+    def _require_time(self) -> None:
+        if self.query is not None and self.query.timed_out:
+            raise OutOfTimeError
 
     def __del__(self) -> None:
         # The collector may run in the middle of anything, so the release waits for a tick.

@@ -3,6 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
+from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, merged
 from cython.cimports.zeronav_async.roads._shape.frames import unit, xyz
@@ -52,22 +53,28 @@ class Pavement:
         count, posts = self.vertices.size(), self.posts.size()
         if feet is not None and len(feet) != posts * cython.sizeof(cython.double):
             raise ValueError("these are the feet of another skirt")
-        vertices: cython.double[:, ::1] = np.empty((count + 2 * posts, 3))
-        normals: cython.float[:, ::1] = np.empty((count + 2 * posts, 3), np.float32)
-        uvs: cython.float[:, ::1] = np.empty((count + 2 * posts, 2), np.float32)
-        for row in range(count + 2 * posts):
-            post = self.posts.data() + (row - count) // 2 if row >= count else cython.NULL
-            source: cython.size_t = post.vertex if post else row
-            at, normal = self.vertices[source], self.normals[source]
-            if post:
-                normal = Normal(post.outward_x, 0, post.outward_z)
-            if post and (row - count) % 2:
-                at.y = at.y - self.skirt if feet is None else height_in(feet, (row - count) // 2)
-            vertices[row, 0], vertices[row, 1], vertices[row, 2] = at.x, at.y, at.z
-            normals[row, 0], normals[row, 1], normals[row, 2] = normal.x, normal.y, normal.z
-            uvs[row, 0], uvs[row, 1] = self.uvs[source].across, self.uvs[source].along
+        rows = count + 2 * posts
+        arrays = (
+            np.empty((rows, 3)),
+            np.empty((rows, 3), np.float32),
+            np.empty((rows, 2), np.float32),
+        )
+        vertices = cython.cast(
+            cython.pointer[Point], copy_into(arrays[0], self.vertices.data(), count)
+        )
+        normals = cython.cast(
+            cython.pointer[Normal], copy_into(arrays[1], self.normals.data(), count)
+        )
+        uvs = cython.cast(cython.pointer[Uv], copy_into(arrays[2], self.uvs.data(), count))
+        for index in range(posts):
+            post, head = self.posts[index], count + 2 * index
+            at = self.vertices[post.vertex]
+            foot = at.y - self.skirt if feet is None else height_in(feet, index)
+            vertices[head], vertices[head + 1] = at, Point(at.x, foot, at.z)
+            normals[head] = normals[head + 1] = Normal(post.outward_x, 0, post.outward_z)
+            uvs[head] = uvs[head + 1] = self.uvs[post.vertex]
         top = viewed(self, self.top.data(), self.top.size(), 3, np.int32)
-        return vertices.base, top, normals.base, uvs.base, wall_triangles(self)
+        return arrays[0], top, arrays[1], arrays[2], wall_triangles(self)
 
     def add_vertex(self, at, normal, across, along):
         self.vertices.push_back(at)
@@ -134,6 +141,17 @@ class Memory:
 
     def __init__(self, owner, interface):
         self.owner, self.__array_interface__ = owner, interface
+
+
+@cython.cfunc
+def copy_into(array, first_rows: cython.p_void, count: cython.size_t) -> cython.p_void:
+    """Returns where the array's data lies."""
+    data = cython.cast(
+        cython.p_void, cython.cast(cython.size_t, array.__array_interface__["data"][0])
+    )
+    if count:
+        memcpy(data, first_rows, count * cython.cast(cython.size_t, array.strides[0]))
+    return data
 
 
 @cython.cfunc

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -31,3 +32,14 @@ def test_importing_loads_no_event_loop_and_no_command_line():
     ).stdout.split()
     assert "zeronav_async._runtime" in loaded
     assert not {"trio", "asyncio", "rich", "typer", "cattrs"} & set(loaded)
+
+
+def test_no_kernel_holds_an_array_of_containers():
+    """Cython calls no destructor for one, so whatever they hold would leak."""
+    headers = "\n".join(file.read_text() for file in Path(zn.__file__).parent.rglob("*.pxd"))
+    container = r"(?:vector|deque|\w*map|\w*set)\[.*\]|Blocks|Effects"
+    structs = re.findall(r"cdef struct (\w+):.*\n((?:    .*\n)+)", headers)
+    holders = [name for name, body in structs if re.search(rf"    (?:{container}) ", body)]
+    assert holders
+    kinds, size = "|".join([container, *holders]), r"\[(?:\d+|[A-Z_]+)\]"
+    assert not re.findall(rf"cdef (?:{kinds})(?:{size} \w+| \w+{size})", headers)

@@ -13,7 +13,7 @@ cdef enum:
 cdef class Avoider:
     cdef Bodies bodies
     cdef Nearby nearby
-    cdef vector[int] queues[URGENCIES]
+    cdef vector[vector[int]] queues  # By urgency.
     cdef int urgency
     cdef size_t done
     cdef Limit limits[MOST_LIMITS]

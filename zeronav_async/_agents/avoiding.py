@@ -56,6 +56,9 @@ URGENCY_STEP = cython.declare(cython.double, 1 / 60.0)
 @cython.final
 @cython.cclass
 class Avoider:
+    def __cinit__(self):
+        self.queues.resize(URGENCIES)
+
     def __init__(self, bodies: Bodies):
         self.bodies, self.nearby, self.urgency = bodies, Nearby(bodies), URGENCIES
 

@@ -61,7 +61,7 @@ cdef class Mesh:
     cdef vector[Edge] edges
     cdef vector[Face] faces
     cdef vector[ZoneList] zone_lists
-    cdef vector[Portal] portals[4]
+    cdef vector[vector[Portal]] portals  # By side.
     cdef Bounds extent
     cdef readonly double area
 

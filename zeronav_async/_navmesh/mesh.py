@@ -36,6 +36,9 @@ from cython.cimports.zeronav_async._navmesh.nearest import (
 @cython.final
 @cython.cclass
 class Mesh:
+    def __cinit__(self):
+        self.portals.resize(4)
+
     @property
     def polygons(self) -> int:
         return self.faces.size()

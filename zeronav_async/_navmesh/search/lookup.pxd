@@ -30,7 +30,7 @@ cdef class Lookup:
     cdef Hubs hubs
     cdef Sightlines sightlines
     cdef Walker walker
-    cdef End[2] ends
+    cdef vector[End] ends
     cdef vector[double] to_hubs  # From the start, by rank. Infinite between lookups.
     cdef Stage stage
     cdef size_t index

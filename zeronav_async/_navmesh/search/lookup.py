@@ -33,6 +33,7 @@ from cython.cimports.zeronav_async._navmesh.search.walker import Walker
 class Lookup:
     def __init__(self, hubs: Hubs, patchwork: Patchwork):
         self.hubs, self.sightlines, self.walker = hubs, hubs.sightlines, Walker(patchwork)
+        self.ends.resize(2)
 
     def begin(self, start, goal):
         if self.stage != DONE:  # At first, and after one that was left unfinished.
@@ -40,7 +41,7 @@ class Lookup:
         self.stage, self.cost = SIGHTING, INFINITY
         self.way.clear()
         for side in range(2):
-            end, place = self.ends + side, goal if side else start
+            end, place = self.ends.data() + side, goal if side else start
             end.at = place.at
             end.sheaves.clear()
             end.sightings.clear()
@@ -53,7 +54,7 @@ class Lookup:
 
     def advance(self):
         """Returns whether it is over."""
-        start, goal = self.ends + 0, self.ends + 1
+        start, goal = self.ends.data(), self.ends.data() + 1
         while self.stage == SIGHTING and self.work > 0:
             if not start.sheaves.empty():
                 self.read_sheaf(start, goal.at)

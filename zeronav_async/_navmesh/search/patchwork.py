@@ -133,7 +133,7 @@ class Patchwork:
             mesh.edges.data(),
             mesh.faces.data(),
         )
-        tile.portals = mesh.portals
+        tile.portals = mesh.portals.data()
         tile.vertex_count, tile.edge_count = mesh.vertices.size(), mesh.edges.size()
         tile.beside[0] = tile.beside[1] = tile.beside[2] = tile.beside[3] = NONE
         self.gather(whole)

@@ -26,7 +26,7 @@ cdef class Grading(Loops):
     cdef vector[double] samples
     cdef vector[double] sums
     cdef vector[double] own
-    cdef vector[double] eased[2]
+    cdef vector[vector[double]] eased
     cdef vector[int] hull
     cdef size_t hull_place
     cdef Line ends[2]

@@ -29,6 +29,9 @@ FULL_SMOOTHING = cython.declare(cython.double, 16)  # With less, the ground's bu
 @cython.final
 @cython.cclass
 class Grading(Loops):
+    def __cinit__(self):
+        self.eased.resize(2)
+
     def __init__(self, ribbon: Ribbon, ground: Ground):
         self.ribbon, self.spine, self.ground = ribbon, ribbon.spine, ground
         self.follows_ground = ribbon.style.elevation == "terrain"

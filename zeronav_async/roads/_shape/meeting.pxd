@@ -29,7 +29,7 @@ cdef class Meeting(Loops):
     cdef vector[Spoke] spokes
     cdef vector[int] order
     cdef vector[double] crossings
-    cdef vector[Point] borders[2]
+    cdef vector[vector[Point]] borders
     cdef double cap, stride, least_trim
     cdef readonly bint is_junction
     cdef readonly bint is_capped

@@ -38,6 +38,9 @@ class Seat:
 class Meeting(Loops):
     """An arm is an end of an edge: `ends` has 0 for a spine's first, and 1 for its last."""
 
+    def __cinit__(self):
+        self.borders.resize(2)
+
     def __init__(self, spines: list, ends: list, is_junction, least_trim):
         self.spines, self.is_junction, self.least_trim = spines, is_junction, least_trim
         spine: Spine

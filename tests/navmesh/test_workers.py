@@ -249,6 +249,16 @@ def test_a_search_takes_its_sector_to_the_front(nav, hand):
     assert job.result()
 
 
+def test_an_urgent_search_takes_a_rebuild_to_the_front(nav, hand):
+    mesh, _ = streamed(nav)
+    job = mesh.build(zn.Box((0, 0), (240, 240)))
+    work_until(nav, hand, lambda: job.done)
+    mesh.invalidate()
+    settle(nav)
+    job = nav.create_path(mesh, priority="high").compute((235, 0, 235), (237, 0, 237))
+    assert work_until(nav, hand, lambda: job.done) <= 3
+
+
 def test_a_blocking_search_needs_no_worker(nav, hand):
     mesh, _ = streamed(nav)
     volume = nav.add_prebuild((60, 0, 60), (60, 1, 60))

@@ -88,6 +88,7 @@ class Reader:
     ) -> None:
         self._store = store
         self._rules = rules
+        self._priority = options.priority
         self.absence = absence
         self.awaits_rebuilds = False
         self.pins_sectors = store.max_sectors is not None
@@ -216,6 +217,8 @@ class Reader:
         if self.awaits_rebuilds and store.is_resident(key) and (job := store.sectors[key].job):
             if self.absence is Absence.RAISE:
                 raise SectorNotReadyError(key)
+            if (ticket := store.sectors[key].ticket) is not None:
+                ticket.urge(self._priority)
             with contextlib.suppress(Exception):  # If this one try fails, the old mesh serves.
                 yield job
         if store.is_resident(key):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import zeronav_async as zn
 from tests import oracle
-from tests.worlds import finish, random_cell, random_walls
+from tests.worlds import finish, open_grid, random_cell, random_walls
 
 seeds = st.integers(0, 2**32)
 
@@ -141,3 +141,8 @@ def test_a_very_long_path_is_traced_in_many_steps(stepped):
     result = finish(stepped, stepped.create_path(grid).compute((0, 0), (199_999, 0)))
     assert np.array_equal(result.points[:, 0], np.arange(200_000))
     assert result.frames > 20
+
+
+def test_a_wide_walker_does_not_flood_even_ground(nav):
+    result = nav.find_path(open_grid(300), (5, 5), (290, 120), zn.AgentProfile(radius=1.2))
+    assert result.expanded == len(result.points) - 1

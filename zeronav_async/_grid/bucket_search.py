@@ -16,6 +16,7 @@ from cython.cimports.zeronav_async._grid.bucket_search import (
     BUCKETS_IN_A_STEP,
     BUNDLE_OFFERS,
     Bundle,
+    Offer,
     Order,
 )
 from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, lesser, walk
@@ -76,7 +77,9 @@ class BucketSearch(CellSearch):
         self.goal_record = record_at(self, cython.address(self.bytes_used), goal.x, goal.z)
         record = record_at(self, cython.address(self.bytes_used), start.x, start.z)
         record.cost = 0
-        self.bucket = queue(self, cython.address(self.order), record, start.x, start.z)
+        self.bucket = bucket_for(cython.address(self.order), record, start.x, start.z)
+        first = Offer(0, record, start.x, start.z)
+        queue(self, self.order.ring + (self.bucket & self.order.last), cython.address(first))
         return look_for_end(self)
 
     def advance(self):
@@ -254,14 +257,21 @@ def queue_targets(
     search: BucketSearch, bundle: cython.pointer[Bundle], chosen: uint64_t, first_step: cython.int
 ) -> cython.int:
     order = search.order  # A copy, which the compiler knows that no store can change.
+    offers, buckets = cython.declare(Offer[64]), cython.declare(int64_t[64])  # One for each bit.
     count: cython.Py_ssize_t = 0
     while chosen:
         target = trailing_zeros(chosen)
         chosen &= chosen - 1
         source, step = cython.address(bundle.offers[target >> 2]), first_step + (target & 3)
+        offer = cython.address(offers[count])
+        record = search.targets[target]
         x, z = source.x + STEPS_X[step], source.z + STEPS_Z[step]
-        queue(search, cython.address(order), search.targets[target], x, z)
+        buckets[count] = bucket_for(cython.address(order), record, x, z)
+        offer.cost, offer.record, offer.x, offer.z = record.cost, record, x, z
         count += 1
+    # In a loop of their own, these stores do not hold up the loads above.
+    for index in range(count):
+        queue(search, order.ring + (buckets[index] & order.last), cython.address(offers[index]))
     search.offers += count
     return 0
 
@@ -269,28 +279,30 @@ def queue_targets(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def queue(
-    search: BucketSearch,
-    order: cython.pointer[Order],
-    record: cython.pointer[Record],
-    x: cython.int,
-    z: cython.int,
+@cython.exceptval(check=False)
+def bucket_for(
+    order: cython.pointer[Order], record: cython.pointer[Record], x: cython.int, z: cython.int
 ) -> int64_t:
-    """Returns the bucket. Ordered by the cost of leaving them, few cells are queued twice."""
+    """Ordered by the cost of leaving them, few cells are queued twice."""
     dx, dz = abs(x - order.goal_x), abs(z - order.goal_z)
     steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if order.has_diagonals else dx + dz
-    cost = record.cost
-    bucket = cython.cast(
-        int64_t, (cost + record.half) * order.per_cost + steps * (BUCKETS_IN_A_STEP - 1.01)
-    )
-    head = order.ring + (bucket & order.last)
+    estimate = (record.cost + record.half) * order.per_cost + steps * (BUCKETS_IN_A_STEP - 1.01)
+    return cython.cast(int64_t, estimate)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def queue(
+    search: BucketSearch, head: cython.pointer[cython.pointer[Bundle]], offer: cython.pointer[Offer]
+) -> cython.int:
     bundle = head[0]
     if not bundle or bundle.count == BUNDLE_OFFERS:
         bundle = head[0] = new_bundle(search, bundle)
-    offer = cython.address(bundle.offers[bundle.count])
+    slot = cython.address(bundle.offers[bundle.count])
     bundle.count += 1
-    offer.cost, offer.record, offer.x, offer.z = cost, record, x, z
-    return bucket
+    slot.cost, slot.record, slot.x, slot.z = offer.cost, offer.record, offer.x, offer.z
+    return 0
 
 
 @cython.cfunc

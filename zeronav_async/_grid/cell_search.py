@@ -37,7 +37,7 @@ class CellSearch(BestFirst):
             self.goal_code = UINT64_MAX
 
     def restart(self, start, goal):
-        """Both must be on the grid, and the walker must be able to stand at the start."""
+        """Both must be on the grid, where the walker can stand."""
         self.goal, self.goal_code = goal, packed(self.layout, goal)
         self.aim()
         return self.start_at(packed(self.layout, start), page_count(self.layout))

@@ -63,12 +63,14 @@ def _is_seamless(rules: GridRules, hops: Hops | None) -> bool:
     return rules.pricer is None and hops is None and rules.ground.footing.is_even
 
 
+def _is_rough(rules: GridRules) -> bool:
+    ground, _, footing = rules.ground
+    return footing.borders * CELLS_FOR_A_BORDER > ground.size[0] * ground.size[2]
+
+
 def _may_jump(rules: GridRules, hops: Hops | None) -> bool:
     ground, _, footing = rules.ground
-    columns, layers, rows = ground.size
-    if layers > 1 or footing.is_wide or _lowest_rate(rules) == 0:
-        return False
-    if footing.borders * CELLS_FOR_A_BORDER > columns * rows:
+    if ground.size[1] > 1 or footing.is_wide or _lowest_rate(rules) == 0 or _is_rough(rules):
         return False
     if hops is not None and hops.count > MAX_HOPS:
         return False
@@ -90,8 +92,10 @@ class Methods:
         footing = rules.ground.footing
         if not _may_jump(rules, hops):
             is_bare = rules.pricer is None and hops is None
-            suits = may_use_buckets and is_bare and bucket_search.suits(footing)
-            return Method(BucketSearch if suits else AStar, rules, hops)
+            # On even ground buckets would visit all the ways that tie, and a heap follows one.
+            if may_use_buckets and is_bare and _is_rough(rules) and bucket_search.suits(footing):
+                return Method(BucketSearch, rules, hops)
+            return Method(AStar, rules, hops)
         if _is_seamless(rules, hops):
             return Method(JumpSearch, rules, hops)
         zones = Zones(footing, rules.pricer)

@@ -89,7 +89,7 @@ class BestFirst:
             if self.work <= 0:
                 return False
             # A large heap no longer fits in the cache.
-            self.work -= POP_WORK + min(cython.cast(cython.int, self.frontier.heap_size >> 13), 150)
+            self.work -= POP_WORK + min(cython.cast(cython.int, self.frontier.heap_size >> 12), 150)
             entry = pop(self.frontier)
             node = node_at(self.frontier, entry.key)
             if node.mark & CLOSED:

@@ -330,3 +330,8 @@ def test_real_loops_and_parallel_roads(data):
     pairs = [frozenset(edge["nodes"]) for edge in load_osm(data / "roads/andorra.osm").edges]
     assert sum(len(pair) == 1 for pair in pairs) == 4
     assert sum(count > 1 for count in Counter(pairs).values()) == 10
+
+
+def test_a_node_listed_again_without_its_place_keeps_it(load):
+    plan = load(*NODES, '<node id="3"/>', *WAYS)
+    assert ends(plan) == {"w1.1": "n1 n3", "w1.2": "n3 n4", "w2": "n3 n5"}

@@ -60,11 +60,12 @@ def streets_in(data: bytes, kind: str, deleted: Container[tuple[str, int]] = ())
             streets.ways[way.id] = Way([node.ref for node in way.nodes], tags)
     wanted = {node for way in streets.ways.values() for node in way.nodes}
     standing = {node for node in wanted if ("node", node) not in deleted} if deleted else wanted
+    unread = standing
     if store is not None and min(standing, default=0) >= 0:
-        _place_from_store(streets, sorted(standing), store)
-    else:
+        unread = _place_from_store(streets, sorted(standing), store)
+    if unread:
         for node in osmium.FileProcessor(source, osmium.osm.NODE):
-            if node.id in standing and not node.deleted:
+            if node.id in unread and not node.deleted:
                 _note_place(streets, node.id, node.location)
     if len(streets.places) < len(wanted):
         _place_from_ways(streets, wanted - streets.places.keys(), source)
@@ -87,13 +88,18 @@ def _drivable_ways(source: Any, store: Any = None) -> Iterable[Any]:
     return drivable
 
 
-def _place_from_store(streets: Streets, nodes: Iterable[int], store: Any) -> None:
+def _place_from_store(streets: Streets, nodes: Iterable[int], store: Any) -> set[int]:
+    """Returns those listed without a place, which may have overwritten a copy that has one."""
+    blank = set()
     for node in nodes:
         try:
             location = store.get(node)
         except KeyError:
             continue
         _note_place(streets, node, location)
+        if node not in streets.places:
+            blank.add(node)
+    return blank
 
 
 def _place_from_ways(streets: Streets, missing: set[int], source: Any) -> None:

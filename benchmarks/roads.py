@@ -13,6 +13,7 @@ import numpy as np
 
 import zeronav_async as zn
 from zeronav_async import formats, roads
+from zeronav_async.formats._osm.tags import CLASSES
 
 from .harness import (
     Row,
@@ -25,6 +26,8 @@ from .harness import (
 
 ROUNDS = 7
 ROUTES = 1000
+SAME_STREETS = ("--keep-edges.by-type", ",".join(f"highway.{name}" for name in CLASSES))
+"""Left alone, netconvert also builds the paths, tracks and service roads that we leave out."""
 
 
 def andorra(nav: zn.Runtime) -> roads.RoadNetwork:
@@ -72,14 +75,16 @@ def seconds_for_andorra() -> tuple[float, float]:
     return loaded - started, time.process_time() - started
 
 
-def seconds_for_netconvert() -> float:
+def seconds_for_netconvert(*options: str) -> float:
     import sumo  # noqa: PLC0415 - a peer
 
     program = Path(sumo.SUMO_HOME) / "bin" / "netconvert"
     with tempfile.TemporaryDirectory() as folder:
         arguments = ["--osm-files", data_file("roads/andorra.osm"), "-o", f"{folder}/andorra.xml"]
         before = os.times()
-        subprocess.run([program, *arguments, "-X", "never"], check=True, capture_output=True)
+        subprocess.run(
+            [program, *arguments, *options, "-X", "never"], check=True, capture_output=True
+        )
         after = os.times()
     return after.children_user + after.children_system - sum(before[2:4])
 
@@ -131,19 +136,20 @@ def run() -> Iterator[Row]:
     rounds = []
     for _ in range(ROUNDS):
         (loading, ours), peak = with_peak(seconds_for_andorra)
-        theirs = seconds_for_netconvert()
+        theirs = seconds_for_netconvert(*SAME_STREETS)
         rounds.append((theirs / ours, loading, ours, theirs, peak))
+    every_way = statistics.median(seconds_for_netconvert() for _ in range(3))
     ratio, loading, ours, theirs, peak = statistics.median_low(rounds)
     yield Row(
         "Andorra, from its files to built roads",
         f"{ours:.2f} s, of which {loading:.2f} s is loading",
         "no slower",
         ours <= theirs,
-        f"netconvert, {theirs:.2f} s",
+        f"netconvert, {theirs:.2f} s ({every_way:.2f} s with paths and tracks too)",
         f"{ratio:.2f} times as fast",
         peak,
-        f"CPU time, median round of {ROUNDS}; netconvert writes a file, but makes no surfaces "
-        "or earthworks",
+        f"CPU time, median round of {ROUNDS}, the same classes of street; netconvert starts up and "
+        "writes a file, but makes no surfaces or earthworks",
     )
     for budget_ms in (2.0, 0.5):
         frames, peak = with_peak(frames_of_builds, budget_ms)

@@ -137,3 +137,32 @@ def test_a_deep_chain_needs_no_recursion(nav):
 def test_a_job_of_another_runtime_cannot_be_waited_for(nav, stepped):
     with pytest.raises(ValueError, match="another runtime"):
         nav.run_until(nav.submit(waiting_for(stepped.submit(work()))))
+
+
+@pytest.mark.parametrize("leavers", [(), (0,), (2, 3), (5, 0)])
+def test_priority_does_not_order_the_waking_of_other_groups(leavers):
+    nav, woken = zn.Runtime(budget_steps=1), []
+    blocker = nav.sleep(1)
+
+    def waiter(number):
+        yield blocker
+        woken.append(number)
+
+    priorities = ["low", "low", "normal", "high", "normal", "high"]
+    jobs = [nav.submit(waiter(n), priority=p, group=n) for n, p in enumerate(priorities)]
+    tick(nav, len(jobs))
+    for number in leavers:
+        jobs[number].cancel()
+    tick(nav, 20, dt=1)
+    assert woken == [number for number in range(len(jobs)) if number not in leavers]
+
+
+def test_a_handler_is_not_held_up_by_the_jobs_that_wait():
+    nav, heard = zn.Runtime(budget_steps=1), []
+    blocker = nav.sleep(1)
+    blocker.finished.connect(heard.append)
+    for _ in range(100):
+        nav.submit(waiting_for(blocker))
+    tick(nav, 100)
+    nav.tick(2)
+    assert heard == [blocker]

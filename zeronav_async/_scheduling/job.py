@@ -5,14 +5,14 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 from .._errors import JobCancelledError, StateError, logger
-from .heap import Entry, Heap
+from .heap import Entry
 from .signals import Connection, Signal
 from .timers import Timer
 
 if TYPE_CHECKING:
     from .lanes import Group, Lane
     from .scheduler import Scheduler
-    from .waits import Wait
+    from .waits import Loans, Wait
 
 T = TypeVar("T")
 
@@ -129,7 +129,7 @@ class Job(Generic[T]):
         self._timer: Timer | None = None
         # Rank, then order of arrival. `_place` is the better one while a waiting job lends its own.
         self._own_place = self._place = place
-        self._loans: Heap[Job[Any]] | None = None
+        self._loans: Loans | None = None
         self._group: Group | None = None
         self._lane: Lane | None = None
         self._lane_entry: Entry[Job[Any]] | None = None

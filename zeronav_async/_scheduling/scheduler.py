@@ -32,7 +32,7 @@ from .job import (
 from .queue import JobQueue
 from .rotation import UPKEEP
 from .settings import Settings
-from .signals import Connection, Outbox, Recipient, call_all
+from .signals import Connection, Outbox, Recipients, call_all
 from .statistics import Recorder
 from .timers import Timer, Timers
 from .waits import Wait, cycle_through
@@ -164,8 +164,8 @@ class Scheduler:
     def post(self, connections: dict[Connection, None], value: object) -> None:
         self._send(list(reversed(connections)), value)
 
-    def _send(self, last_first: list[Recipient], value: object) -> None:
-        self.outbox.letters.append((last_first, value))
+    def _send(self, recipients: Recipients, value: object) -> None:
+        self.outbox.letters.append((recipients, value))
         if self.closed and not self._closing:
             self.frames.flush()  # No tick will come to do it.
         self.bridge.unpark()
@@ -351,22 +351,21 @@ class Scheduler:
             if task is not None:
                 task.ended(job)
         finally:
-            if job._loans is not None:
-                self._wake_waiting_jobs(job)
-            if job._finished is not None or job._waiters or self.diagnostics.job_ended._connections:
+            if (
+                job._finished is not None
+                or job._loans is not None
+                or job._waiters
+                or self.diagnostics.job_ended._connections
+            ):
                 self._tell_listeners(job)
-
-    def _wake_waiting_jobs(self, job: Job[Any]) -> None:
-        """Each in a step of its own, like a handler."""
-        loans, job._loans = job._loans, None
-        if loans is not None and loans.entries:
-            loans.entries.reverse()
-            self._send(cast("list[Recipient]", loans.entries), None)
 
     def _tell_listeners(self, job: Job[Any]) -> None:
         finished, job._finished = job._finished, None
+        loans, job._loans = job._loans, None
         if finished is not None:
             finished._emit_final(job)
+        if loans:  # Each is woken in a step of its own, so the handlers go first.
+            self._send(loans, None)
         if job._waiters:
             if self.frames.ticking:
                 self.post(job._waiters, None)

@@ -42,6 +42,13 @@ class Recipient(Protocol):
         """Returns what was called, for the statistics to name."""
 
 
+class Recipients(Protocol):
+    def __len__(self) -> int: ...
+
+    def pop(self) -> Recipient:
+        """Take out the one whose turn it is."""
+
+
 class Connection:
     """A handler's place on a signal."""
 
@@ -76,7 +83,7 @@ class Outbox:
     """Values on their way to handlers, in order. Each handler's call is a step of its own."""
 
     def __init__(self) -> None:
-        self.letters: deque[tuple[list[Recipient], object]] = deque()
+        self.letters: deque[tuple[Recipients, object]] = deque()
         self.letters_done = 0
 
     def deliver_one(self) -> object:

@@ -34,6 +34,16 @@ def test_importing_loads_no_event_loop_and_no_command_line():
     assert not {"trio", "asyncio", "rich", "typer", "cattrs"} & set(loaded)
 
 
+def test_a_runtime_on_a_grid_loads_nothing_for_workers_or_traces():
+    loaded = run_python(
+        "import sys, numpy; before = set(sys.modules);"
+        "from zeronav_async import GridGraph, Runtime; Runtime().tick();"
+        "print(*set(sys.modules) - before)"
+    ).stdout.split()
+    assert "zeronav_async._runtime" in loaded
+    assert not {"concurrent.futures", "json", "difflib"} & set(loaded)
+
+
 def test_no_kernel_holds_an_array_of_containers():
     """Cython calls no destructor for one, so whatever they hold would leak."""
     headers = "\n".join(file.read_text() for file in Path(zn.__file__).parent.rglob("*.pxd"))

@@ -1,6 +1,5 @@
 """Checks for public arguments. Each returns the clean value, or raises an error that names it."""
 
-import difflib
 import math
 import numbers
 import reprlib
@@ -157,6 +156,8 @@ def known_options(given: Iterable[str], known: Iterable[str]) -> None:
     known = list(known)
     for option in given:
         if option not in known:
+            import difflib  # noqa: PLC0415 - only a mistake needs it
+
             close = difflib.get_close_matches(option, known, n=1)
             remedy = f"did you mean {close[0]!r}?" if close else f"use {', '.join(known)}"
             raise ArgumentTypeError(f"unknown option {shown(option)}: {remedy}")

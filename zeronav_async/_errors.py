@@ -32,6 +32,10 @@ class StateError(NavError, RuntimeError):
     """The call cannot be made now, as on a closed runtime or from inside a tick."""
 
 
+class WorkerLostError(StateError):
+    """The executor dropped a call. Whoever made it tries again, or does the work itself."""
+
+
 class QueueFullError(NavError, RuntimeError):
     """The runtime, or one group, already holds as many jobs as it may."""
 

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from concurrent.futures import Executor
 from contextlib import AbstractAsyncContextManager
 from types import GeneratorType, MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
@@ -24,7 +23,6 @@ from ._scheduling.scheduler import Scheduler, group_key, is_fresh
 from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
-from ._scheduling.workers import Workers
 from ._search.graph import Graph, checked_graph
 from ._search.options import Measure, Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
@@ -35,6 +33,7 @@ from ._world.volumes import Blocker, BlockerMode, Modifier, ModifierConflict
 
 if TYPE_CHECKING:
     import random
+    from concurrent.futures import Executor
 
     import numpy as np
     from numpy.typing import ArrayLike
@@ -72,7 +71,7 @@ class Runtime:
         budget_ms: float = 2.0,
         *,
         budget_steps: int | None = None,
-        executor: Executor | None = None,
+        executor: "Executor | None" = None,
         max_jobs: int = 100_000,
         max_jobs_per_group: int | None = None,
         stall_timeout: float | None = 1.0,
@@ -82,6 +81,8 @@ class Runtime:
             budget_ms, budget_steps, max_jobs, max_jobs_per_group, stall_timeout
         )
         if executor is not None:
+            from concurrent.futures import Executor  # noqa: PLC0415 - few runtimes have one
+
             _checks.instance(executor, Executor, "executor")
             if budget_steps is not None:
                 raise ArgumentError(
@@ -91,6 +92,8 @@ class Runtime:
         avoid_cost = _checks.cost(_checks.non_negative(avoid_cost, "avoid_cost"), "avoid_cost")
         self._scheduler = Scheduler(settings)
         if executor is not None:
+            from ._scheduling.workers import Workers  # noqa: PLC0415
+
             self._scheduler.workers = Workers(self._scheduler, executor)
         self._finder = Finder(self._scheduler, avoid_cost)
         self._world = self._finder.world

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import zeronav_async as zn
+from zeronav_async._errors import WorkerLostError
 from zeronav_async._scheduling.blocking import run_inline
-from zeronav_async._scheduling.workers import WorkerLostError
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from collections.abc import Hashable
 from typing import Any
 
 from .._errors import logger
-from .._scheduling.job import RANKS, Job, JobStatus, Priority, Steps
+from .._scheduling.job import RANKS, Elsewhere, Job, JobStatus, Priority, Steps
 from .._scheduling.rotation import UPKEEP
 from .._scheduling.scheduler import Scheduler
-from .._scheduling.workers import Elsewhere, Workers
+from .._scheduling.workers import Workers
 from .bake.pipeline import Order, Outcome, Packed, bake_at_once, bake_in_steps, packed
 from .bake.stock import Stock
 from .config import Lattice

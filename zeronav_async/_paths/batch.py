@@ -4,12 +4,11 @@ import functools
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from .._errors import ArgumentError
+from .._errors import ArgumentError, WorkerLostError
 from .._geometry.points import Spots
 from .._scheduling.job import Job, JobStatus, Steps
-from .._scheduling.workers import WorkerLostError, Workers
 from .._search.batching import Searches
 from .._search.checking import Check
 from .._search.frontier import Frontier
@@ -21,6 +20,9 @@ from .._search.results import PathReason, PathResult
 from .._search.rules import Answers
 from .._search.scratch import CALL_WORK, STEP_WORK, Allowance
 from .finder import Answer, Finder
+
+if TYPE_CHECKING:
+    from .._scheduling.workers import Workers
 
 LEAST_FOR_WORKERS = 8
 SHARES_FOR_A_WORKER = 8
@@ -144,7 +146,7 @@ class Batch:
         navigator: Navigator[Any],
         revision: int,
         make: Callable[[Frontier], Searches],
-        workers: Workers,
+        workers: "Workers",
     ) -> Steps[None]:
         pool, version, first = self._finder.pool, navigator.version, len(self._results)
         size = math.ceil((self._count - first) / (SHARES_FOR_A_WORKER * workers.count))

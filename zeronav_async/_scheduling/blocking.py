@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._errors import JobTimeoutError, StateError
-from .job import Job, JobStatus, Steps
+from .job import Elsewhere, Job, JobStatus, Steps
 from .scheduler import Scheduler
-from .workers import Elsewhere
 
 T = TypeVar("T")
 

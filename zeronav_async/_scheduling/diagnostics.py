@@ -11,10 +11,10 @@ from .._errors import ArgumentTypeError, StateError
 from .job import Job
 from .signals import Signal
 from .statistics import FrameReport
-from .trace import TraceWriter
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler
+    from .trace import TraceWriter
 
 
 class Diagnostics:
@@ -40,6 +40,8 @@ class Diagnostics:
                 file = stack.enter_context(open(file, "w", encoding="utf-8"))
             elif not hasattr(file, "write") or isinstance(file, io.RawIOBase | io.BufferedIOBase):
                 raise ArgumentTypeError(f"file must be a path or a text file, not {shown(file)}")
+            from .trace import TraceWriter  # noqa: PLC0415 - it brings json
+
             writer = TraceWriter(file)
             stack.callback(writer.finish)
             stack.callback(self.job_ended.connect(writer.job).disconnect)

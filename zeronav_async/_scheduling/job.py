@@ -1,5 +1,6 @@
 """The handle that a user holds on a piece of sliced work."""
 
+import abc
 from collections.abc import Generator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
@@ -49,6 +50,18 @@ class Ward(Protocol[T]):
 
     def ended(self, job: "Job[T]") -> None:
         """Called once, however the job ends, before anyone else hears of it."""
+
+
+class Elsewhere(abc.ABC):
+    """The ward of a job that only a worker's answer ends."""
+
+    __slots__ = ()
+
+    progress = 0.0
+
+    @abc.abstractmethod
+    def finish(self, job: "Job[Any]") -> None:
+        """End the job for a blocking call, in which no tick comes to take up an answer."""
 
 
 class Task(Ward[T], Protocol[T]):

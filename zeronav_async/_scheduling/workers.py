@@ -1,6 +1,5 @@
 """Calls on the user's executor, as jobs. What they return is taken up on the ticking thread."""
 
-import abc
 import contextlib
 import functools
 import threading
@@ -8,31 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
-from .._errors import StateError, logger
+from .._errors import WorkerLostError, logger
 from .executors import Cluster, adapted, count_of, drop
-from .job import Job
+from .job import Elsewhere, Job
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-
-
-class WorkerLostError(StateError):
-    """The executor dropped a call. Whoever made it tries again, or does the work itself."""
-
-
-class Elsewhere(abc.ABC):
-    """The ward of a job that only a worker's answer ends."""
-
-    __slots__ = ()
-
-    progress = 0.0
-
-    @abc.abstractmethod
-    def finish(self, job: Job[Any]) -> None:
-        """End the job for a blocking call, in which no tick comes to take up an answer."""
 
 
 class Workers(Elsewhere):

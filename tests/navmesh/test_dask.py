@@ -1,9 +1,11 @@
 """Bakes on a real Dask cluster, of two processes on loopback."""
 
+import asyncio
 import json
 import os
 import signal
 import socket
+import threading
 from pathlib import Path
 
 import dask
@@ -20,6 +22,11 @@ from tests.navmesh.test_workers import (
 from zeronav_async.cli import _worker_options, main
 
 YARD = str(Path(__file__).parents[2] / "jobs" / "yard.obj")
+ON_LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},  # Of its health page.
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,13 +34,7 @@ def cluster():
     # Dask then gives a call up at the first death, and leaves the second try to us.
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Of its health page.
-        ) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as cluster,
     ):
         yield cluster
 
@@ -91,6 +92,29 @@ def test_closing_the_client_loses_no_sector(cluster, client, caplog):
         for worker in workers:
             os.kill(worker, signal.SIGCONT)
         nav.run_until(job, timeout=60)
+        assert_is_the_village(nav, mesh)
+    assert len(warnings_in(caplog)) == 1
+
+
+def test_losing_the_scheduler_loses_no_sector(caplog):
+    with (
+        distributed.LocalCluster(n_workers=0, **ON_LOOPBACK) as cluster,
+        distributed.Client(cluster.scheduler_address, timeout=1, set_as_default=False) as client,
+        zn.Runtime(executor=client.get_executor()) as nav,
+    ):
+        is_closing = threading.Event()
+
+        async def close_slowly(close=client.rpc.close):
+            """The client has cancelled its calls by now, but still accepts more."""
+            is_closing.set()
+            await asyncio.sleep(0.2)
+            await close()
+
+        client.rpc.close = close_slowly
+        mesh = village(nav)
+        cluster.close()
+        assert is_closing.wait(20)
+        nav.run_until(mesh.build(), timeout=10)
         assert_is_the_village(nav, mesh)
     assert len(warnings_in(caplog)) == 1
 

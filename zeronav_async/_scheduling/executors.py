@@ -16,6 +16,7 @@ from concurrent.futures import (
 from typing import Any
 
 PIPE_BYTES = 1 << 20
+CLIENT_CHECK_SECONDS = 0.25
 
 
 class Cluster(Executor):
@@ -61,11 +62,25 @@ class Cluster(Executor):
     async def _fetch(self, future: Future[Any], sent: Any) -> None:
         with contextlib.suppress(InvalidStateError):
             try:
-                result = pickle.loads(await self._client.gather(sent, asynchronous=True))
+                result = pickle.loads(await self._answer_to(sent))
             except BaseException as error:  # Even the end of the loop must end the future.
                 future.set_exception(error)
             else:
                 future.set_result(result)
+
+    async def _answer_to(self, sent: Any) -> bytes:
+        """A client never ends a call that came as it closed, as after losing its scheduler."""
+        import asyncio  # noqa: PLC0415 - slow, and only Dask needs it
+
+        answer = asyncio.ensure_future(self._client.gather(sent, asynchronous=True))
+        try:
+            while not (await asyncio.wait([answer], timeout=CLIENT_CHECK_SECONDS))[0]:
+                if self._client.status == "closed":
+                    raise BrokenExecutor("Dask's client is closed")
+            result: bytes = answer.result()
+            return result
+        finally:
+            answer.cancel()
 
 
 def _call_pickled(call: bytes) -> bytes:

@@ -240,6 +240,21 @@ def test_an_urgent_bake_or_that_of_another_group_overtakes(nav, hand, options):
     assert work_until(nav, hand, lambda: job.done) == 3
 
 
+@pytest.mark.parametrize("options", [{"priority": "high"}, {"group": "other"}], ids=str)
+@pytest.mark.parametrize("is_volume", [False, True])
+def test_sectors_that_a_large_volume_asked_for_first_overtake_too(nav, hand, options, is_volume):
+    mesh, _ = streamed(nav)
+    large = nav.add_prebuild((0, 0, 0), (120, 1, 120))
+    settle(nav)
+    if is_volume:
+        job = nav.add_prebuild((104, 0, 104), (15, 1, 15), **options).wait_ready()
+    else:
+        job = mesh.build(zn.Box((89, 89), (119, 119)), **options)
+    assert work_until(nav, hand, lambda: job.done) == 3
+    work_until(nav, hand, lambda: large.status == "ready")
+    assert baked(mesh) == 900
+
+
 def test_a_search_takes_its_sector_to_the_front(nav, hand):
     mesh, _ = streamed(nav)
     nav.add_prebuild((0, 0, 0), (120, 1, 120))

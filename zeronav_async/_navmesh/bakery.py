@@ -78,14 +78,8 @@ class Ticket(Elsewhere):
         self.share = 1 / bakery.sectors_in_a_call(lattice)  # Of a call.
         self.number = self.tries = 0
         self._seats = bakery.seats_for(lattice)
-        key = (group, self.rank)
-        line = bakery.lines.get(key) or bakery.lines.setdefault(key, Line(key))
-        self._line: Line | None = line
-        if line.seats_taken < self._seats:
-            line.seats_taken += 1
-        else:
-            line.standing[self] = None
-            bakery.scheduler.queue.suspend(job)
+        self._line: Line | None = None
+        self._join_line()
 
     @property
     def is_held_up(self) -> bool:
@@ -115,11 +109,21 @@ class Ticket(Elsewhere):
     def urge(self, priority: Priority) -> None:
         """A job waits for this very sector, and lends it its priority."""
         self.sit_down()
-        if RANKS[priority] < self.rank:
-            was_ready = self._bakery.withdraw(self)
-            self.rank = RANKS[priority]
-            if was_ready:
-                self._bakery.hand_in(self)
+        self._rise_to(priority)
+
+    def share_with(self, priority: Priority, group: Hashable) -> None:
+        """Somebody else wants the sector too, and should not get it later than if alone."""
+        line, rank = self._line, RANKS[priority]
+        if rank > self.rank:
+            return
+        self._rise_to(priority)
+        if line is None or self not in line.standing or line.key == (group, rank):
+            return
+        theirs = self._bakery.lines.get((group, rank))
+        if group == self.group or theirs is None or len(theirs.standing) < len(line.standing):
+            self.give_up_seat()
+            self.group = group
+            self._join_line()
 
     def bake(self, order: Order) -> Steps[Outcome]:
         workers, outcome = self._bakery.scheduler.workers, None
@@ -151,6 +155,26 @@ class Ticket(Elsewhere):
         if self._wait is not None:
             self._wait.cancel()
             self._wait = None
+
+    def _join_line(self) -> None:
+        key, lines = (self.group, self.rank), self._bakery.lines
+        if key not in lines:
+            lines[key] = Line(key)
+        line = self._line = lines[key]
+        if line.seats_taken < self._seats:
+            line.seats_taken += 1
+            self._bakery.scheduler.queue.resume(self._job)
+        else:
+            line.standing[self] = None
+            self._bakery.scheduler.queue.suspend(self._job)
+
+    def _rise_to(self, priority: Priority) -> None:
+        if RANKS[priority] < self.rank:
+            was_ready = self._bakery.withdraw(self)
+            self.rank = RANKS[priority]
+            self._bakery.scheduler.promote(self._job, priority)
+            if was_ready:
+                self._bakery.hand_in(self)
 
 
 class Courier:

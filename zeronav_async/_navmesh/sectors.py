@@ -200,6 +200,8 @@ class SectorStore:
             if self.bakery is not None and self.scheduler.workers is not None:
                 sector.ticket = Ticket(self.bakery, sector.job, self.lattice, priority, group)
             self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
+        elif sector.ticket is not None:
+            sector.ticket.share_with(priority, group)
         return sector.job
 
     def note_missed(self, key: Key) -> None:

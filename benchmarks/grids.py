@@ -81,14 +81,25 @@ def even_times(name: str, with_peers: bool) -> dict[str, float]:
     return mean_ms({"ours": ours(zn.GridGraph(walkable)), **peers}, problems)
 
 
-def weighted_times(name: str, with_peers: bool, are_whole: bool = False) -> dict[str, float]:
-    walkable, problems = load(name, WEIGHTED_PROBLEMS)
+def ours_when_queried(grid: zn.GridGraph, others: Problems) -> Solver:
+    """Other problems have been asked of it, and it has had time for its landmarks."""
+    nav = zn.Runtime()
+    for start, goal in others:
+        nav.find_path(grid, start, goal)
+    nav.run_until_idle()
+    return lambda a, b: nav.find_path(grid, a, b) or None
+
+
+def weighted_times(
+    name: str, with_peers: bool, are_whole: bool = False, is_queried: bool = True
+) -> dict[str, float]:
+    walkable, problems = load(name, 2 * WEIGHTED_PROBLEMS)
     rng = np.random.default_rng(0)
     costs = rng.integers(1, 5, walkable.shape) if are_whole else rng.uniform(1, 4, walkable.shape)
     peers = {"pyastar2d": weighted_peer(walkable, costs, diagonals=False)} if with_peers else {}
-    return mean_ms(
-        {"ours": ours(zn.GridGraph(walkable, costs=costs, connectivity=4)), **peers}, problems
-    )
+    grid = zn.GridGraph(walkable, costs=costs, connectivity=4)
+    solver = ours_when_queried(grid, problems[1::2]) if is_queried else ours(grid)
+    return mean_ms({"ours": solver, **peers}, problems[::2])
 
 
 def against_peers(
@@ -132,16 +143,17 @@ def even_rows() -> Iterator[Row]:
 
 
 def weighted_rows() -> Iterator[Row]:
-    method = (
-        f"{WEIGHTED_PROBLEMS} `find_path` calls, 4 neighbours; the peer prices the cell entered"
-    )
+    method = f"{WEIGHTED_PROBLEMS} calls, 4 neighbours, landmarks; the peer prices the cell entered"
     found = against_peers(weighted_times, "costs of 1 to 4", WEIGHTED_TARGET, method)
     rows, ratios = zip(*found, strict=True)
     yield from rows
     yield mean_row("Grids with real costs of 1 to 4", list(ratios), WEIGHTED_TARGET)
-    whole = [weighted_times(name, True, are_whole=True) for name in LARGE_MAPS]
-    whole_ratios = [times["pyastar2d"] / times["ours"] for times in whole]
-    yield mean_row("Grids with whole costs of 1 to 4", whole_ratios, WEIGHTED_TARGET)
+    for work, variant in [
+        ("The same with whole costs", {"are_whole": True}),
+        ("The same without landmarks: no tick is made", {"is_queried": False}),
+    ]:
+        times = [weighted_times(name, True, **variant) for name in LARGE_MAPS]
+        yield mean_row(work, [each["pyastar2d"] / each["ours"] for each in times], WEIGHTED_TARGET)
 
 
 def furnish(nav: zn.Runtime, walkable: np.ndarray, with_links: bool) -> None:

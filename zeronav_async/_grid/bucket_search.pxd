@@ -3,12 +3,13 @@ from libcpp.vector cimport vector
 
 from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.cells cimport Cell
-from zeronav_async._grid.tiles cimport Record
+from zeronav_async._grid.tiles cimport Record, Tiles
 from zeronav_async._search.best_first cimport Leg
 
 cdef enum:
     BUNDLE_OFFERS = 16  # So that a machine word has a bit for four steps from each.
     BUCKETS_IN_A_STEP = 4  # Along the cheapest straight step.
+    BUCKETS_IN_A_GUIDED_STEP = 64
 
 cdef struct Offer:
     double cost
@@ -25,6 +26,8 @@ cdef struct Order:  # What decides an offer's bucket.
     Bundle** ring
     size_t last
     double per_cost
+    double per_step  # Of the way left, at the lowest rate.
+    double per_bound  # From landmarks, or 0 without them.
     int goal_x
     int goal_z
     bint has_diagonals
@@ -35,11 +38,15 @@ cdef class BucketSearch(CellSearch):
     cdef int64_t bucket  # The one being emptied, counted from an estimate of 0.
     cdef Py_ssize_t offers  # In all buckets.
     cdef Bundle* spare_bundles
-    cdef size_t bytes_used
+    cdef Tiles tiles
+    cdef object keeper  # Of the landmarks.
+    cdef Record no_goal
     cdef Order order
     cdef Record* goal_record
     cdef Record* targets[4 * BUNDLE_OFFERS]  # Of the steps from one bundle.
 
     cdef int restart(self, Cell start, Cell goal) except -1 nogil
+    cdef int restart_as_flood(self, Cell start) except -1 nogil
+    cdef int set_out(self, Cell start) except -1 nogil
     cdef bint advance(self) except -1 nogil
     cdef int find_leg(self, uint32_t code, Leg* leg) except -1 nogil

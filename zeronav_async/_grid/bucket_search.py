@@ -4,6 +4,9 @@ The bound is weakened by a little more than a bucket's width for each step, so e
 later bucket. The cells of one bucket thus cannot improve each other, and are expanded a bundle at a
 time, in loops that hardly branch. No parent is kept: it is the neighbour that gives the least cost.
 
+With landmarks the bound is far better, and the buckets narrower, so as to weaken it less. The way
+found is the same: every cell on a cheapest way is final before the goal is.
+
 It knows no zone or link, keeps no nearest cell and heeds no `max_expanded`.
 """
 
@@ -13,6 +16,7 @@ from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.bits import load_word, trailing_zeros
 from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._grid.bucket_search import (
+    BUCKETS_IN_A_GUIDED_STEP,
     BUCKETS_IN_A_STEP,
     BUNDLE_OFFERS,
     Bundle,
@@ -22,12 +26,17 @@ from cython.cimports.zeronav_async._grid.bucket_search import (
 from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, lesser, walk
 from cython.cimports.zeronav_async._grid.cells import Cell, packed, unpacked
 from cython.cimports.zeronav_async._grid.footing import Footing
+from cython.cimports.zeronav_async._grid.guidance import LANDMARKS
 from cython.cimports.zeronav_async._grid.tiles import (
     TILE_SIDE,
     Record,
+    Tile,
     beside,
+    bounds_of,
+    place_of,
     record_at,
     take_bytes,
+    tile_at,
     tile_count,
 )
 from cython.cimports.zeronav_async._search.best_first import Leg
@@ -37,6 +46,7 @@ MIN_COST = cython.declare(cython.double, 1e-100)
 MAX_FIT_WORK = cython.declare(cython.int, 8)  # A whole tile is measured at once.
 BUNDLE_WORK = cython.declare(cython.int, 4)
 LEG_WORK = cython.declare(cython.int, 4)
+ROUNDING = cython.declare(cython.double, 0.005)  # Of a landmark's bound, in cheapest steps.
 
 # The four straight steps, and then the four diagonal ones.
 STEPS_X = cython.declare(cython.int[8], [-1, 1, 0, 0, -1, 1, -1, 1])
@@ -60,27 +70,42 @@ class BucketSearch(CellSearch):
         if not suits(footing) or rate != footing.lowest_cost:
             raise ValueError("buckets cannot order the costs of this ground")
         super().prepare(footing, rate)
-        reach = (footing.highest_cost / rate + 1) * M_SQRT2 * BUCKETS_IN_A_STEP
+        buckets = BUCKETS_IN_A_GUIDED_STEP if self.keeper is not None else BUCKETS_IN_A_STEP
+        fall = footing.highest_cost / rate if self.keeper is not None else 1  # Of the bound.
+        reach = (footing.highest_cost / rate + fall) * M_SQRT2 * buckets
         self.ring.resize(1 << int(reach + 2).bit_length())
         self.order.ring, self.order.last = self.ring.data(), self.ring.size() - 1
-        self.order.per_cost = BUCKETS_IN_A_STEP / (rate * self.layout.cell_size)
         self.order.has_diagonals = self.layout.diagonals
 
     def restart(self, start, goal):
         self.goal, self.goal_code = goal, packed(self.layout, goal)
-        self.reset(packed(self.layout, start), tile_count(self.layout))
         self.order.goal_x, self.order.goal_z = goal.x, goal.z
+        self.tiles.is_guided = aim_landmarks(self)
+        buckets = BUCKETS_IN_A_GUIDED_STEP if self.tiles.is_guided else BUCKETS_IN_A_STEP
+        self.order.per_cost = buckets / self.step_bounds[0]
+        self.order.per_step = buckets * (1 - ROUNDING * self.tiles.is_guided) - 1.01
+        self.order.per_bound = self.order.per_step / self.step_bounds[0] * self.tiles.is_guided
+        self.set_out(start)
+        self.goal_record = record_at(self, cython.address(self.tiles), goal.x, goal.z)
+        return look_for_end(self)
+
+    def restart_as_flood(self, start):
+        self.tiles.is_guided, self.order.per_step, self.order.per_bound = False, 0, 0
+        self.order.per_cost = BUCKETS_IN_A_STEP / self.step_bounds[0]
+        self.no_goal, self.goal_record = Record(INFINITY, 0), cython.address(self.no_goal)
+        return self.set_out(start)
+
+    def set_out(self, start):
+        self.reset(packed(self.layout, start), tile_count(self.layout))
         for index in range(self.ring.size()):
             self.ring[index] = cython.NULL
-        self.offers, self.bytes_used = 1, 0
+        self.offers, self.tiles.bytes_used = 1, 0
         self.spare_bundles = cython.NULL
-        self.goal_record = record_at(self, cython.address(self.bytes_used), goal.x, goal.z)
-        record = record_at(self, cython.address(self.bytes_used), start.x, start.z)
+        record = record_at(self, cython.address(self.tiles), start.x, start.z)
         record.cost = 0
         self.bucket = bucket_for(cython.address(self.order), record, start.x, start.z)
         first = Offer(0, record, start.x, start.z)
-        queue(self, self.order.ring + (self.bucket & self.order.last), cython.address(first))
-        return look_for_end(self)
+        return queue(self, self.order.ring + (self.bucket & self.order.last), cython.address(first))
 
     def advance(self):
         while self.offers:
@@ -104,22 +129,39 @@ class BucketSearch(CellSearch):
         return True
 
     def find_leg(self, code, leg):
-        cell, used = unpacked(self.layout, code), cython.address(self.bytes_used)
-        own = record_at(self, used, cell.x, cell.z)
+        cell, tiles = unpacked(self.layout, code), cython.address(self.tiles)
+        own = record_at(self, tiles, cell.x, cell.z)
         leg[0] = Leg(own.cost, 0, code, own.cost > 0, -1)
         least = INFINITY
         for step in range(8 if self.layout.diagonals else 4):
             x, z = cell.x + STEPS_X[step], cell.z + STEPS_Z[step]
-            other = record_at(self, used, x, z)
+            other = record_at(self, tiles, x, z)
             cost = other.cost + (1 if step < 4 else M_SQRT2) * (own.half + other.half)
             if other.cost >= 0 and cost < least:
                 if step >= 4 and not self.layout.cut_corners:
-                    by_x, by_z = record_at(self, used, x, cell.z), record_at(self, used, cell.x, z)
+                    by_x, by_z = (
+                        record_at(self, tiles, x, cell.z),
+                        record_at(self, tiles, cell.x, z),
+                    )
                     if by_x.cost < 0 or by_z.cost < 0:
                         continue
                 least, leg.parent = cost, packed(self.layout, Cell(x, 0, z))
         self.work -= LEG_WORK
         return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def aim_landmarks(search: BucketSearch) -> cython.bint:
+    """Returns whether there are any that know the goal's tile."""
+    guidance, goal = cython.address(search.tiles.guidance), search.goal
+    if guidance.sheets == cython.NULL:
+        return False
+    sheet = guidance.sheets[tile_at(search.layout, goal.x, goal.z)]
+    for landmark in range(LANDMARKS if sheet else 0):
+        guidance.goal_costs[landmark] = sheet.costs[landmark][place_of(goal.x, goal.z)]
+    return sheet != cython.NULL
 
 
 @cython.cfunc
@@ -129,7 +171,9 @@ class BucketSearch(CellSearch):
 def look_for_end(search: BucketSearch) -> cython.int:
     """As a bucket is begun. The costs of all its cells are final by then."""
     goal, per_cost = search.goal_record, search.order.per_cost
-    is_final: cython.bint = 0 <= (goal.cost + goal.half) * per_cost < search.bucket + 1
+    is_final: cython.bint = 0 <= goal.cost < INFINITY and search.bucket >= bucket_for(
+        cython.address(search.order), goal, search.goal.x, search.goal.z
+    )
     if is_final and goal.cost <= search.max_cost:
         search.found, search.end, search.offers = True, cython.cast(uint32_t, search.goal_code), 0
     elif is_final or (
@@ -175,17 +219,17 @@ def step_straight(
     search: BucketSearch, bundle: cython.pointer[Bundle], fresh: uint64_t
 ) -> uint64_t:
     """Fill in `targets`, and return a bit for each that has improved."""
-    used = cython.address(search.bytes_used)
+    tiles = cython.address(search.tiles)
     better: uint64_t = 0
     while fresh:
         index = trailing_zeros(fresh)
         fresh &= fresh - 1
         source, targets = bundle.offers[index], cython.address(search.targets[4 * index])
         half = source.record.half
-        west = beside(search, used, source.record, source.x, source.z, -1, 0)
-        east = beside(search, used, source.record, source.x, source.z, 1, 0)
-        north = beside(search, used, source.record, source.x, source.z, 0, -1)
-        south = beside(search, used, source.record, source.x, source.z, 0, 1)
+        west = beside(search, tiles, source.record, source.x, source.z, -1, 0)
+        east = beside(search, tiles, source.record, source.x, source.z, 1, 0)
+        north = beside(search, tiles, source.record, source.x, source.z, 0, -1)
+        south = beside(search, tiles, source.record, source.x, source.z, 0, 1)
         targets[0], targets[1], targets[2], targets[3] = west, east, north, south
         better |= (
             improve(west, source.cost + (half + west.half))
@@ -203,7 +247,7 @@ def step_diagonally(
     search: BucketSearch, bundle: cython.pointer[Bundle], fresh: uint64_t
 ) -> uint64_t:
     """The same, going on from the `targets` of the straight steps."""
-    used = cython.address(search.bytes_used)
+    tiles = cython.address(search.tiles)
     tolls = cython.declare(cython.double[2], [0, 0 if search.layout.cut_corners else INFINITY])
     better: uint64_t = 0
     corners = cython.declare(cython.pointer[Record][4])
@@ -214,7 +258,7 @@ def step_diagonally(
         for step in range(4):
             by_x, by_z = targets[step & 1], targets[2 + (step >> 1)]
             z: cython.int = source.z + (step & 2) - 1
-            corners[step] = corner = beside(search, used, by_z, source.x, z, 2 * (step & 1) - 1, 0)
+            corners[step] = corner = beside(search, tiles, by_z, source.x, z, 2 * (step & 1) - 1, 0)
             toll = tolls[(bits_of(by_x.cost) | bits_of(by_z.cost)) >> 63]  # If either is a wall.
             cost = source.cost + M_SQRT2 * (source.record.half + corner.half) + toll
             better |= improve(corner, cost) << (4 * index + step)
@@ -286,8 +330,13 @@ def bucket_for(
     """Ordered by the cost of leaving them, few cells are queued twice."""
     dx, dz = abs(x - order.goal_x), abs(z - order.goal_z)
     steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if order.has_diagonals else dx + dz
-    estimate = (record.cost + record.half) * order.per_cost + steps * (BUCKETS_IN_A_STEP - 1.01)
-    return cython.cast(int64_t, estimate)
+    left = steps * order.per_step
+    if order.per_bound:
+        bound = bounds_of(cython.cast(cython.pointer[Tile], record - place_of(x, z)))[
+            place_of(x, z)
+        ]
+        left = max(left, bound * order.per_bound) - record.half * order.per_bound
+    return cython.cast(int64_t, (record.cost + record.half) * order.per_cost + left)
 
 
 @cython.cfunc
@@ -313,7 +362,7 @@ def new_bundle(search: BucketSearch, rest: cython.pointer[Bundle]) -> cython.poi
     if bundle:
         search.spare_bundles = bundle.next
     else:
-        room = take_bytes(search, cython.address(search.bytes_used), cython.sizeof(Bundle))
+        room = take_bytes(search, cython.address(search.tiles), cython.sizeof(Bundle))
         bundle = cython.cast(cython.pointer[Bundle], room)
     bundle.next, bundle.count = rest, 0
     return bundle

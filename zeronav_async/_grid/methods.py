@@ -12,6 +12,7 @@ from .bucket_search import BucketSearch
 from .cell_search import CellSearch
 from .footing import Footing
 from .ground import Cell
+from .guides import Guide, Guides
 from .jump_search import JumpSearch
 from .seams import GroundSeams, WorldSeams, Zones
 from .standing import GridRules
@@ -33,6 +34,7 @@ class Method(NamedTuple):
     rules: GridRules
     hops: Hops | None
     stops: tuple[WorldSeams, Zones] | None = None
+    guide: Guide | None = None
 
     @property
     def near_cells(self) -> int:
@@ -41,6 +43,8 @@ class Method(NamedTuple):
 
     def search_in(self, frontier: Frontier) -> CellSearch:
         search = self.kind(frontier, self.rules.pricer, self.hops)
+        if self.guide is not None and isinstance(search, BucketSearch):
+            self.guide.lead(search)
         search.prepare(self.rules.ground.footing, _lowest_rate(self.rules))
         if self.stops is not None and isinstance(search, JumpSearch):
             search.stop_at(*self.stops)
@@ -81,7 +85,8 @@ def _may_jump(rules: GridRules, hops: Hops | None) -> bool:
 
 
 class Methods:
-    def __init__(self) -> None:
+    def __init__(self, guides: Guides) -> None:
+        self.guides = guides
         self._ground_seams: list[GroundSeams] = []
         self._world_seams: list[WorldSeams] = []
 
@@ -94,7 +99,7 @@ class Methods:
             is_bare = rules.pricer is None and hops is None
             # On even ground buckets would visit all the ways that tie, and a heap follows one.
             if may_use_buckets and is_bare and _is_rough(rules) and bucket_search.suits(footing):
-                return Method(BucketSearch, rules, hops)
+                return Method(BucketSearch, rules, hops, guide=self.guides.guide_for(rules))
             return Method(AStar, rules, hops)
         if _is_seamless(rules, hops):
             return Method(JumpSearch, rules, hops)

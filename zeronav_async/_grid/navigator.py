@@ -16,9 +16,11 @@ from .._world.links import Link
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .batching import GridSearches
+from .bucket_search import BucketSearch
 from .edit import Edit
 from .footing import Footing
 from .ground import Cell, Ground
+from .guides import Guides
 from .methods import Methods
 from .picking import random_cell
 from .reachability import IslandLinks
@@ -27,13 +29,16 @@ from .searching import GridSearch
 from .standing import GridRules, View, is_straight_way_clear, nearest_cell
 from .walkway import GridWalkway
 
+SEARCHES_TO_COVER = 16
+"""A guess, for a batch, at how many of its searches visit as many cells as the grid has."""
+
 
 class GridNavigator(Navigator[View]):
     def __init__(self, setting: Setting, ground: Ground) -> None:
         super().__init__(setting)
         self._ground = ground
         self._island_links = IslandLinks()
-        self._methods = Methods()
+        self._methods = Methods(Guides(setting.world.scheduler, self.pool, ground))
         ground.listeners.add(self)
 
     def pin(self, tariff: Tariff, profile: AgentProfile) -> View:
@@ -61,6 +66,9 @@ class GridNavigator(Navigator[View]):
         if islands is None or not islands.complete:
             return None
         method = yield from self._methods.fastest(rules, None, may_use_buckets=True)
+        if method.kind is BucketSearch and (cell := random_cell(footing, None, 1)) is not None:
+            cells = math.prod(self._ground.size)
+            self._methods.guides.note_searches(count, count * cells // SEARCHES_TO_COVER, cell)
         return lambda frontier: GridSearches(method.search_in(frontier), islands, method.near_cells)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
@@ -110,6 +118,9 @@ class GridNavigator(Navigator[View]):
         # The radius counts from the centre of each cell that the way touches.
         return profile.radius + self._ground.cell_size / 2 if profile.radius else 0.0
 
+    def close(self) -> None:
+        self._methods.guides.drop()
+
     def link_changed(self, link: Link) -> None:
         super().link_changed(link)
         self._island_links = IslandLinks()
@@ -123,6 +134,8 @@ class GridNavigator(Navigator[View]):
             or edit.cheapened
             or any(labels.may_be_cheaper(material, old) for old in replaced)
         )
+        if edit.opened or edit.cheapened:
+            self._methods.guides.drop()
         may_cut = edit.opened or edit.closed
         if may_cut:
             self.attachments.graph_changed(edit.bounds)

@@ -14,6 +14,7 @@ from .._search.scratch import ScratchPool
 from .._search.smoothing import Smoother
 from .._search.trail import Trail
 from .astar import AStar
+from .bucket_search import BucketSearch
 from .cell_search import CellSearch
 from .ground import Cell
 from .jump_search import JumpSearch
@@ -71,6 +72,8 @@ class GridSearch:
             else:
                 search = yield from self._aim_at_nearest(frontier, start)
                 reason = yield from stages.run(search, query, known=reason)
+            if isinstance(search, BucketSearch):
+                self._methods.guides.note_searches(1, search.expanded, start)
             if reason is not None and not options.partial:
                 return Finding(reason)
             trail = Trail(search, options.smooth, 1)

@@ -11,6 +11,7 @@ from zeronav_async._geometry.cache cimport prefetch
 from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.cells cimport Cell, Layout, cost_line, row_bits
 from zeronav_async._grid.footing cimport can_stand, ground_cost
+from zeronav_async._grid.guidance cimport SHEET_CELLS, Guidance, find_bounds
 from zeronav_async._search.frontier cimport Page
 
 cdef enum:
@@ -28,6 +29,11 @@ cdef struct Tile:
     # The bytes to the next record on each side: within the tile, and across its edge once known.
     intptr_t strides[4][2]
 
+cdef struct Tiles:  # Of one search.
+    size_t bytes_used
+    bint is_guided
+    Guidance guidance
+
 
 cdef inline size_t tile_count(const Layout* layout) noexcept nogil:
     """With a rim round the grid."""
@@ -38,31 +44,61 @@ cdef inline int place_of(int x, int z) noexcept nogil:
     return (z & LAST) * TILE_SIDE + (x & LAST)
 
 
-cdef inline char* take_bytes(CellSearch search, size_t* used, size_t count) except NULL nogil:
-    cdef size_t room = BLOCK_BYTES - used[0] % BLOCK_BYTES
-    used[0] += count + (room if room < count else 0)
-    return item_made_at(search.frontier.heap, used[0] - count, 1)
+cdef inline char* take_bytes(CellSearch search, Tiles* tiles, size_t count) except NULL nogil:
+    cdef size_t room = BLOCK_BYTES - tiles.bytes_used % BLOCK_BYTES
+    tiles.bytes_used += count + (room if room < count else 0)
+    return item_made_at(search.frontier.heap, tiles.bytes_used - count, 1)
 
 
-cdef inline Record* record_at(CellSearch search, size_t* used, int x, int z) except NULL nogil:
-    """The cell may be one beyond the grid's edge."""
-    cdef size_t row = (z >> TILE_BITS) + 1, row_tiles = (search.layout.size.x >> TILE_BITS) + 2
-    cdef Page* page = search.frontier.directory + row * row_tiles + (x >> TILE_BITS) + 1
+cdef inline size_t tile_at(const Layout* layout, int x, int z) noexcept nogil:
+    cdef size_t row = (z >> TILE_BITS) + 1, row_tiles = (layout.size.x >> TILE_BITS) + 2
+    return row * row_tiles + (x >> TILE_BITS) + 1
+
+
+cdef inline Cell first_cell_of(const Layout* layout, size_t tile) noexcept nogil:
+    cdef int row_tiles = (layout.size.x >> TILE_BITS) + 2
+    return Cell((<int>tile % row_tiles - 1) * TILE_SIDE, 0, (<int>tile // row_tiles - 1) * TILE_SIDE)
+
+
+cdef inline Tile* filled_tile(CellSearch search, size_t tile) noexcept nogil:
+    """NULL if the search has not been there."""
+    cdef Page page = search.frontier.directory[tile]
     if page.generation != search.frontier.generation:
-        fill(search, <Tile*>take_bytes(search, used, sizeof(Tile)), x & ~LAST, z & ~LAST)
-        page[0] = Page(search.frontier.generation, (used[0] - sizeof(Tile)) // 8)
-    return <Record*>item_at(search.frontier.heap, <size_t>page.slot * 8, 1) + place_of(x, z)
+        return NULL
+    return <Tile*>item_at(search.frontier.heap, <size_t>page.slot * 8, 1)
+
+
+cdef inline float* bounds_of(Tile* tile) noexcept nogil:
+    """With guidance, they follow each tile."""
+    return <float*>(tile + 1)
+
+
+cdef inline Record* record_at(CellSearch search, Tiles* tiles, int x, int z) except NULL nogil:
+    """The cell may be one beyond the grid's edge."""
+    cdef size_t index = tile_at(search.layout, x, z)
+    cdef size_t size = sizeof(Tile) + (SHEET_CELLS * sizeof(float) if tiles.is_guided else 0)
+    cdef Tile* tile = filled_tile(search, index)
+    if tile == NULL:
+        tile = <Tile*>take_bytes(search, tiles, size)
+        fill(search, tile, x & ~LAST, z & ~LAST)
+        if tiles.is_guided:
+            find_bounds(&tiles.guidance, index, bounds_of(tile))
+            search.work -= TILE_WORK
+        search.frontier.directory[index] = Page(
+            search.frontier.generation, (tiles.bytes_used - size) // 8
+        )
+    return tile.records + place_of(x, z)
 
 
 cdef inline Record* beside(
-    CellSearch search, size_t* used, Record* record, int x, int z, int dx, int dz
+    CellSearch search, Tiles* tiles, Record* record, int x, int z, int dx, int dz
 ) except? NULL nogil:
     """The record one straight step from that of the cell at `x` and `z`."""
     cdef Tile* tile = <Tile*>(record - place_of(x, z))
     cdef bint crosses = ((x if dx else z) & LAST) == (LAST if dx + dz > 0 else 0)
     cdef intptr_t* stride = &tile.strides[2 * (dz != 0) + (dx + dz > 0)][crosses]
     if not stride[0]:
-        stride[0] = <intptr_t>record_at(search, used, x + dx, z + dz) - <intptr_t>record
+        stride[0] = <intptr_t>record_at(search, tiles, x + dx, z + dz) - <intptr_t>record
     return <Record*>(<intptr_t>record + stride[0])
 
 

@@ -37,7 +37,7 @@ class Listener(Protocol):
 
 class World:
     def __init__(self, scheduler: Scheduler, graphs: Graphs, avoid_cost: float) -> None:
-        self._scheduler = scheduler
+        self.scheduler = scheduler
         self.graphs = graphs
         self.avoid_cost = avoid_cost
         self.conflict = ModifierConflict.MULTIPLY
@@ -53,7 +53,7 @@ class World:
 
     def admit(self, handle: Handle) -> int:
         """Returns its serial."""
-        self._scheduler.require_open()
+        self.scheduler.require_open()
         if len(self.handles) >= MAX_HANDLES:
             raise ArgumentError(
                 f"a runtime holds at most {MAX_HANDLES:,} modifiers, blockers, links, geometries, "

@@ -72,7 +72,7 @@ class RoadNavigator(Navigator[Built]):
         options, builder = query.options, self._builder
         if not (query.is_blocking or builder.is_standing) and query.may_build and builder.queue:
             job = builder.queue[-1].job
-            if job._scheduler is self.world._scheduler:
+            if job._scheduler is self.world.scheduler:
                 with contextlib.suppress(Exception):  # Then there are no roads to be on.
                     yield job
         first_rules = rules

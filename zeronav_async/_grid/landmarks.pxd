@@ -1,0 +1,21 @@
+from libcpp.vector cimport vector
+
+from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.loops cimport Loops
+from zeronav_async._grid.bucket_search cimport BucketSearch
+from zeronav_async._grid.cells cimport Cell
+from zeronav_async._grid.guidance cimport Sheet
+
+
+cdef class Landmarks(Loops):
+    cdef BucketSearch flood
+    cdef vector[Sheet*] sheets
+    cdef Blocks blocks
+    cdef size_t sheet_count
+    cdef double cheapest_step
+    cdef Cell farthest  # From the landmarks so far.
+    cdef double farthest_cost
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
+    cdef int copy_tile(self, size_t tile, int landmark) except -1 nogil

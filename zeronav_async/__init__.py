@@ -35,9 +35,10 @@ if TYPE_CHECKING:
     from ._navmesh.sectors import SectorChange, SectorState
     from ._paths.path import Blocked, Path
     from ._runtime import Runtime
+    from ._scheduling.diagnostics import Diagnostics
     from ._scheduling.job import Job, JobStatus, Priority
     from ._scheduling.signals import Connection, Signal
-    from ._scheduling.statistics import FrameReport, Statistics
+    from ._scheduling.statistics import FrameReport, JobStatistics, SlowStep, Statistics
     from ._search.checking import BlockCause
     from ._search.graph import Graph
     from ._search.results import PathReason, PathResult, PathStatus, Waypoint, WaypointAction
@@ -65,9 +66,10 @@ else:
         "._navmesh.sectors": "SectorChange SectorState",
         "._paths.path": "Blocked Path",
         "._runtime": "Runtime",
+        "._scheduling.diagnostics": "Diagnostics",
         "._scheduling.job": "Job JobStatus Priority",
         "._scheduling.signals": "Connection Signal",
-        "._scheduling.statistics": "FrameReport Statistics",
+        "._scheduling.statistics": "FrameReport JobStatistics SlowStep Statistics",
         "._search.checking": "BlockCause",
         "._search.graph": "Graph",
         "._search.results": "PathReason PathResult PathStatus Waypoint WaypointAction",
@@ -105,6 +107,7 @@ __all__ = [
     "Connection",
     "CoverKind",
     "CoverPoint",
+    "Diagnostics",
     "FlowField",
     "Follower",
     "FormatError",
@@ -114,6 +117,7 @@ __all__ = [
     "GridGraph",
     "Job",
     "JobCancelledError",
+    "JobStatistics",
     "JobStatus",
     "JobTimeoutError",
     "Link",
@@ -143,6 +147,7 @@ __all__ = [
     "SectorState",
     "SectorUnavailableError",
     "Signal",
+    "SlowStep",
     "Statistics",
     "Vec3",
     "Waypoint",

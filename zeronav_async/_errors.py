@@ -67,6 +67,10 @@ class MissingExtraError(NavError, ImportError):
 class FormatError(NavError, ValueError):
     """A file is broken or ambiguous. `line` counts from 1, and is None for the file as a whole."""
 
+    file: str
+    line: int | None
+    cause: str
+
     def __init__(self, file: str | os.PathLike[str], line: int | None, cause: str) -> None:
         super().__init__(file, line, cause)
         self.file = os.fspath(file)

@@ -24,10 +24,14 @@ class Diagnostics:
     `PathResult` of each search, those of `find_path` and `compute_paths` too.
     """
 
+    frame_ended: Signal[FrameReport]
+    job_ended: Signal[Job[Any]]
+    search_ended: Signal[Any]
+
     def __init__(self, scheduler: "Scheduler") -> None:
-        self.frame_ended: Signal[FrameReport] = Signal(scheduler)
-        self.job_ended: Signal[Job[Any]] = Signal(scheduler)
-        self.search_ended: Signal[Any] = Signal(scheduler)
+        self.frame_ended = Signal(scheduler)
+        self.job_ended = Signal(scheduler)
+        self.search_ended = Signal(scheduler)
         self._trace: TraceWriter | None = None
 
     @contextlib.contextmanager

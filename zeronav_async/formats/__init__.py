@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ._grids import load_grid
 from ._meshes import load_mesh
-from ._scenarios import load_scenarios
+from ._scenarios import Scenario, load_scenarios
 
 if TYPE_CHECKING:
     from ._gltf_export import save_gltf
@@ -28,4 +28,12 @@ else:
         return __all__
 
 
-__all__ = ["load_grid", "load_mesh", "load_osm", "load_scenarios", "load_terrain", "save_gltf"]
+__all__ = [
+    "Scenario",
+    "load_grid",
+    "load_mesh",
+    "load_osm",
+    "load_scenarios",
+    "load_terrain",
+    "save_gltf",
+]

@@ -19,10 +19,12 @@ from ._results import (
     SurfaceKind,
 )
 from ._settings import DEFAULTS, Drive, Elevation
+from ._spec import Added
 from ._terrain import Terrain
 
 __all__ = [
     "DEFAULTS",
+    "Added",
     "Ahead",
     "BuildReport",
     "Drive",

@@ -56,3 +56,7 @@ def _built(points: ArrayLike, settings: Settings) -> Built:
     draft = Draft(before, before.successor(model.layout, []), Index())
     run_inline(shape(draft, model.edited))
     return draft.after
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -54,3 +54,7 @@ def arcs(network: RoadNetwork, by: Measure | str = "distance") -> Arcs:
                 costs[place, places[beside]] = change * pace(way)
     sources, targets = np.array(list(costs), np.int64).reshape(-1, 2).T
     return Arcs([way.id for way in places], sources, targets, np.array(list(costs.values())))
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -199,3 +199,7 @@ def _edge(first: str, last: str, points: NDArray[np.float64]) -> dict[str, Any]:
 
 def _plain(points: NDArray[np.float64]) -> list[list[float]]:
     return [[x, z] if math.isnan(y) else [x, y, z] for x, y, z in points.tolist()]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,111 @@
+"""People keep specs and job files, so those in `version_1/` must open in every release.
+
+When a test here fails, mend the library. The files only ever gain lines, for new keys.
+"""
+
+import importlib
+import inspect
+import json
+import pkgutil
+from pathlib import Path
+
+import attrs
+import pytest
+
+import zeronav_async as zn
+from zeronav_async import roads
+from zeronav_async.cli import main
+from zeronav_async.cli._job_file import schema, structuring
+from zeronav_async.cli._job_file.loading import load_plan
+
+FILES = Path(__file__).with_name("version_1")
+SPEC = json.loads((FILES / "roads.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def net():
+    with zn.Runtime() as nav:
+        net = roads.RoadNetwork(nav)
+        net.apply(SPEC)
+        nav.run_until(net.build())
+        yield net
+
+
+def test_the_spec_comes_back_whole(net):
+    assert json.loads(json.dumps(net.spec())) == SPEC
+
+
+def test_the_spec_builds_the_same_roads(net):
+    lanes = {"west:+1", "west:+2", "west:-1", "8:+1", "8:+2", "8:-1", "quay:+1"}
+    assert set(net.lane_ids()) == lanes
+    assert (net.edge("west").width, net.edge("quay").width) == (12, 7)
+    assert (net.lane("west:+1").speed_limit, net.lane("quay:+1").speed_limit) == (12.5, 8)
+    assert net.lane("west:+2").offset == -3.5  # Traffic keeps left.
+    assert net.edge("west").span == pytest.approx((0, 85), abs=0.01)
+    looks = {id: (surface.material, surface.collider) for id, surface in net.surfaces().items()}
+    assert looks["quay"] == ("cobbles", {"restitution": 0.2})
+    assert looks[8] == ("asphalt", False)
+
+
+def test_the_spec_uses_every_setting():
+    assert SPEC["settings"].keys() == roads.DEFAULTS.keys()
+    assert SPEC["edges"][-1].keys() == {"id", "nodes", "points", *roads.DEFAULTS}
+
+
+def run(name, capsys):
+    code = main(["run", str(FILES / name), "--json"])
+    out, err = capsys.readouterr()
+    assert (code, err) == (0, "")
+    return json.loads(out)
+
+
+def test_the_job_file_runs_as_it_always_has(capsys):
+    report = run("job.toml", capsys)
+    costs = {request["name"]: request["cost"] for request in report["requests"]}
+    assert len(costs) == 15
+    worked_out = {
+        "porter": 2 + 3 + 3 * 3,
+        "guest": 2 + 3 + 3 * 2,
+        "way back": 0,
+        "climb": 2 + 2,
+        "cellar": (1 + 3) / 2,
+        "sheet": 6,
+        "hall": 4,
+        "errand": 5,
+        "stroll": 12,
+        "known #1": 2,
+        "known #3": 1,
+    }
+    assert {name: costs[name] for name in worked_out} == pytest.approx(worked_out)
+    assert costs["cart"] == pytest.approx(200 / 10 + 61 / 5, rel=0.02)
+
+
+def test_the_job_file_with_a_budget_in_time_runs(capsys):
+    assert run("timed.toml", capsys)["budget_ms"] == 5
+
+
+def test_the_job_files_use_every_key(monkeypatch):
+    modules = [
+        importlib.import_module(found.name)
+        for found in pkgutil.iter_modules(schema.__path__, f"{schema.__name__}.")
+    ]
+    tables = [
+        table
+        for module in modules
+        for table in vars(module).values()
+        if inspect.isclass(table) and attrs.has(table) and table.__module__ == module.__name__
+    ]
+    assert len(tables) > 40
+    unused = {(table, key) for table in tables for key in inspect.get_annotations(table)}
+    read = structuring._require_known_keys
+
+    def note(given, fields):
+        for table in tables:
+            if all(attrs.fields_dict(table).get(key) is field for key, field in fields.items()):
+                unused.difference_update((base, key) for base in table.__mro__ for key in given)
+        read(given, fields)
+
+    monkeypatch.setattr(structuring, "_require_known_keys", note)
+    for file in FILES.glob("*.toml"):
+        load_plan(file)
+    assert not sorted(f"{table.__name__}.{key}" for table, key in unused)

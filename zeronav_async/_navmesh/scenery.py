@@ -9,7 +9,7 @@ from .. import _checks
 from .._geometry.boxes import Box, cos_sin
 from .._geometry.points import Points, vec3
 from .._scheduling.timers import Timer
-from .._world.handle import BoxHandle, Field, Handle, Values, scopes_of
+from .._world.handle import BoxHandle, Field, ScopedHandle, Values, scopes_of
 from .._world.owners import Pose
 from .config import MAX_COORDINATE
 from .footprints import bounds_of, furthest_move
@@ -26,7 +26,7 @@ class Triangles:
         self.triangles = triangles
 
 
-class Geometry(Handle):
+class Geometry(ScopedHandle):
     """Triangles to walk on and round, made by `Runtime.add_geometry`.
 
     Set `position` and `yaw` to move it, or `vertices`, `triangles`, `material`, `layer`, `enabled`

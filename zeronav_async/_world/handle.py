@@ -64,16 +64,6 @@ class Handle(abc.ABC):
         self._apply(None)
 
     @property
-    def graphs(self) -> tuple[Any, ...] | None:
-        """The graphs that it applies to, or None for all."""
-        graphs: tuple[Any, ...] | None = self._values["graphs"]
-        return graphs
-
-    @graphs.setter
-    def graphs(self, graphs: object) -> None:
-        self._edit("graphs", self._world.checked_graphs(graphs))
-
-    @property
     def owner(self) -> Any:
         """What its coordinates are local to, or None."""
         return self._owner
@@ -108,7 +98,21 @@ class Handle(abc.ABC):
         """Bring the world up to date with `_values`, and announce the change."""
 
 
-class BoxHandle(Handle):
+class ScopedHandle(Handle):
+    __slots__ = ()
+
+    @property
+    def graphs(self) -> tuple[Any, ...] | None:
+        """The graphs that it applies to, or None for all."""
+        graphs: tuple[Any, ...] | None = self._values["graphs"]
+        return graphs
+
+    @graphs.setter
+    def graphs(self, graphs: object) -> None:
+        self._edit("graphs", self._world.checked_graphs(graphs))
+
+
+class BoxHandle(ScopedHandle):
     __slots__ = ()
 
     box = Field(lambda value, name: _checks.instance(value, Box, name))

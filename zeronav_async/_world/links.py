@@ -7,7 +7,7 @@ from .. import _checks
 from .._geometry.boxes import Bounds, bounds_round
 from .._geometry.points import Point, Spot, Vec3, spot
 from .change import Change
-from .handle import Field, Handle, Values, checked_condition, scopes_of
+from .handle import Field, Handle, ScopedHandle, Values, checked_condition, scopes_of
 
 
 class LinkKind(StrEnum):
@@ -37,7 +37,7 @@ class End(Field[Any]):
         handle._edit(self._name, handle._values[self._name] if is_own_value else end)
 
 
-class Link(Handle):
+class Link(ScopedHandle):
     """A ladder, a jump or a teleporter, made by `Runtime.add_link`.
 
     Set `start`, `end`, `label`, `cost`, `bidirectional`, `kind`, `condition`, `radius`, `enabled`

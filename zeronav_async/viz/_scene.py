@@ -78,7 +78,8 @@ class Scene:
             return [g for g in graphs if isinstance(g, NavMesh) and g._store in handle._stores]
         if isinstance(handle, Obstacle):
             graphs = [g for g in graphs if isinstance(g, NavMesh) and g._store.supply is not None]
-        return [graph for graph in graphs if handle.graphs is None or graph in handle.graphs]
+        named = handle._values["graphs"]
+        return [graph for graph in graphs if named is None or graph in named]
 
     def _applies(self, handle: Handle) -> bool:
         if isinstance(handle, Geometry):  # The navmesh stands for it, unless it is passed.

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+OUTPUT = re.compile(r"^```text\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,3 +37,5 @@ def test_the_examples_run(page, tmp_path):
     )
     assert run.returncode == 0, run.stderr
     assert "Traceback" not in run.stderr  # Errors in handlers and jobs are only logged.
+    if page.name == "tutorial.md":  # It shows all that it prints.
+        assert run.stdout == "".join(OUTPUT.findall(page.read_text("utf-8")))

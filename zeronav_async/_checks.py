@@ -141,6 +141,11 @@ def choice(value: object, kind: type[Choice], name: str) -> Choice:
     raise ArgumentError(f"{name} must be one of {', '.join(kind)}, not {shown(value)}")
 
 
+def few_enough(count: int, most: int, name: str, things: str = "items") -> None:
+    if count > most:
+        raise ArgumentError(f"{name} may hold {most:,} {things}, not {count:,}")
+
+
 def numeric_array(value: object, name: str) -> NDArray[Any]:
     """An array of booleans, integers or floats, not copied where it need not be."""
     try:
@@ -152,7 +157,7 @@ def numeric_array(value: object, name: str) -> NDArray[Any]:
     return array
 
 
-def known_options(given: Iterable[str], known: Iterable[str]) -> None:
+def known_options(given: Iterable[str], known: Iterable[str], where: str = "") -> None:
     known = list(known)
     for option in given:
         if option not in known:
@@ -160,4 +165,4 @@ def known_options(given: Iterable[str], known: Iterable[str]) -> None:
 
             close = difflib.get_close_matches(option, known, n=1)
             remedy = f"did you mean {close[0]!r}?" if close else f"use {', '.join(known)}"
-            raise ArgumentTypeError(f"unknown option {shown(option)}: {remedy}")
+            raise ArgumentTypeError(f"unknown option {shown(option)}{where}: {remedy}")

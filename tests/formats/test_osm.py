@@ -250,6 +250,8 @@ def test_unpacking_stops_at_the_limit(saved, monkeypatch):
     monkeypatch.setattr(_compressed, "MAX_FILE_BYTES", 100)
     with pytest.raises(zn.FormatError, match="unpacks to more"):
         load_osm(saved(".osm.gz", gzip.compress(TOWN.encode())))
+    with pytest.raises(zn.FormatError, match="unpacks to more"):  # The last member claims little.
+        load_osm(saved(".osm.gz", gzip.compress(TOWN.encode()) + gzip.compress(b" ")))
 
 
 @pytest.mark.parametrize("suffix", [".osm", ".osm.gz", ".osm.pbf"])

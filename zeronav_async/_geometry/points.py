@@ -1,7 +1,10 @@
 """Points as users give them, and as they get them back."""
 
+import itertools
 import math
 import numbers
+import operator
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,6 +23,9 @@ Points: TypeAlias = NDArray[np.float64]
 Spot: TypeAlias = tuple[float, float | None, float]
 """A checked point. Its height is None where it was given as `(x, z)`."""
 
+MAX_ITEMS = 1 << 26
+"""Of an argument that has no lower limit of its own."""
+
 
 class Vec3(NamedTuple):
     """A point in metres. Y is up."""
@@ -35,6 +41,8 @@ class Vec3(NamedTuple):
 
 def spot(value: Any, name: str) -> Spot:
     if isinstance(value, np.ndarray):
+        if value.size > 3:
+            raise _not_a_point(value, name, ArgumentError)
         value = value.tolist()
     is_plain = type(value) is tuple or type(value) is list  # The other tests are slow.
     if not (is_plain or isinstance(value, Sequence) or _is_vector(value)):
@@ -61,7 +69,8 @@ def vec3(value: Any, name: str, height: float = 0.0) -> Vec3:
 class Spots:
     """Many checked points, kept as one array. A NaN height stands for none."""
 
-    def __init__(self, values: Any, name: str) -> None:
+    def __init__(self, values: Any, name: str, most: int = MAX_ITEMS) -> None:
+        _checks.few_enough(_claimed_length(values), most, name, "points")
         try:
             given = np.asarray(values)
         except (ValueError, TypeError):
@@ -74,7 +83,8 @@ class Spots:
             self.array = np.full((len(given), 3), np.nan)
             self.array[:, :: 2 if given.shape[1] == 2 else 1] = given
         else:
-            rows = [spot(row, f"{name}[{index}]") for index, row in enumerate(listed(values, name))]
+            each = enumerate(listed(values, name, most))
+            rows = [spot(row, f"{name}[{index}]") for index, row in each]
             self.array = np.array(rows, dtype=np.float64).reshape(-1, 3)
 
     def __len__(self) -> int:
@@ -92,12 +102,24 @@ def is_one_point(value: Any) -> bool:
     return _is_vector(value) and len(value) > 0 and isinstance(value[0], numbers.Number)
 
 
-def listed(values: Any, name: str) -> list[Any]:
+def listed(values: Any, name: str, most: int = MAX_ITEMS) -> list[Any]:
+    _checks.few_enough(_claimed_length(values), most, name)
     try:
         iterator = iter(values)
     except TypeError:
         raise ArgumentTypeError(f"{name} must be a sequence, not {_checks.shown(values)}") from None
-    return list(iterator)
+    items = list(itertools.islice(iterator, most + 1))
+    if len(items) > most:
+        raise ArgumentError(f"{name} may hold {most:,} items, but holds more")
+    return items
+
+
+def _claimed_length(values: Any) -> int:
+    """Known before anything is copied. It is 0 for what does not tell."""
+    try:
+        return operator.length_hint(values)
+    except OverflowError:
+        return sys.maxsize
 
 
 def _is_vector(value: object) -> bool:

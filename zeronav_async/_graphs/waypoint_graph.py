@@ -18,6 +18,7 @@ from .places import NodeGraph, NodePlace, looks_like_a_point
 from .waypoint_navigator import Layout, WaypointNavigator
 
 MAX_NODES = 1 << 26
+MAX_EDGES = 1 << 28
 MAX_COORDINATE = 1e15
 
 
@@ -41,11 +42,13 @@ class WaypointGraph(NodeGraph):
         self._edges = _checked_edges(edges, len(points))
         self._directed = _checks.flag(directed, "directed")
         lengths = np.linalg.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]], axis=1)
-        prices = lengths if costs is None else _checks.costs(costs, "costs")
+        prices = lengths if costs is None else _checks.numeric_array(costs, "costs")
         if prices.shape != lengths.shape:
             raise ArgumentError(
                 f"costs has the shape {prices.shape}, but there are {len(lengths)} edges"
             )
+        if costs is not None:
+            prices = _checks.costs(prices, "costs")
         self._layout = Layout(points, self._edges, prices, lengths, self._directed)
         self._indices: dict[Hashable, int] | None = None
 
@@ -61,6 +64,7 @@ class WaypointGraph(NodeGraph):
         if not all(hasattr(graph, name) for name in ("nodes", "edges", "is_directed")):
             raise ArgumentTypeError(f"graph must be a networkx graph, not {_checks.shown(graph)}")
         names = ("pos", "position") if position is None else (_checks.text(position, "position"),)
+        weight = _checks.optional(_checks.text)(weight, "weight")
         indices: dict[Hashable, int] = {}
         points: list[tuple[float, float, float]] = []
         for key, attributes in graph.nodes(data=True):
@@ -140,11 +144,9 @@ class WaypointGraph(NodeGraph):
 
 
 def _checked_positions(positions: object) -> Points:
-    points: Points = np.nan_to_num(Spots(positions, "positions").array)
-    if not 1 <= len(points) <= MAX_NODES:
-        raise ArgumentError(
-            f"positions must hold from 1 to {MAX_NODES:,} points, not {len(points):,}"
-        )
+    points: Points = np.nan_to_num(Spots(positions, "positions", MAX_NODES).array)
+    if not len(points):
+        raise ArgumentError(f"positions must hold from 1 to {MAX_NODES:,} points, not 0")
     if np.abs(points).max() > MAX_COORDINATE:
         raise ArgumentError(f"each coordinate in positions must be within ±{MAX_COORDINATE:g}")
     return points
@@ -159,6 +161,7 @@ def _checked_edges(edges: object, nodes: int) -> NDArray[np.int64]:
             f"edges must be pairs of whole numbers, of the shape (M, 2), not {pairs.dtype} of the "
             f"shape {pairs.shape}; their costs go in `costs=`"
         )
+    _checks.few_enough(len(pairs), MAX_EDGES, "edges", "pairs")
     wrong = ((pairs < 0) | (pairs >= nodes)).any(axis=1)
     if wrong.any():
         index = int(wrong.argmax())

@@ -118,8 +118,7 @@ class GridGraph(Graph):
     def set_walkable(self, where: Any, value: ArrayLike) -> None:
         """As `walkable[where] = value` would."""
         selection = Selection(self._coordinates, where)
-        flags = arguments.checked_flags(_checks.numeric_array(value, "value"), "value")
-        flags = selection.fitted(flags, "value")
+        flags = selection.fitted(value, arguments.checked_flags, "value")
         edit = self._begin_edit()
         self._walkable[where] = flags
         for xs, ys, zs in selection.batches():
@@ -129,7 +128,7 @@ class GridGraph(Graph):
     def set_cost(self, where: Any, value: ArrayLike) -> None:
         """Set the cost a metre of the cells that the NumPy index `where` picks."""
         selection = Selection(self._coordinates, where)
-        costs = selection.fitted(_checks.costs(value, "value"), "value")
+        costs = selection.fitted(value, _checks.costs, "value")
         edit = self._begin_edit()
         for xs, ys, zs, batch in selection.batches(costs):
             edit.write_costs(xs, ys, zs, batch)
@@ -194,12 +193,11 @@ class GridGraph(Graph):
         return materials.index(label)
 
     def _costs_for_all(self, costs: ArrayLike) -> NDArray[np.float64]:
-        checked, shape = _checks.costs(costs, "costs"), self._walkable.shape
-        if checked.ndim == 0:
-            return np.broadcast_to(checked, shape)
-        if checked.shape != shape and (1, *checked.shape) != shape:
-            raise ArgumentError(f"costs has the shape {checked.shape}, but walkable has {shape}")
-        return checked
+        given, shape = _checks.numeric_array(costs, "costs"), self._walkable.shape
+        if given.ndim and given.shape != shape and (1, *given.shape) != shape:
+            raise ArgumentError(f"costs has the shape {given.shape}, but walkable has {shape}")
+        checked = _checks.costs(given, "costs")
+        return checked if checked.ndim else np.broadcast_to(checked, shape)
 
     def _begin_edit(self) -> Edit:
         flags = self._walkable.view(np.uint8).reshape((1, *self._walkable.shape)[-3:])

@@ -1,13 +1,14 @@
 """The cells that a NumPy index picks, found at a cost that follows their number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import shown
+from .._checks import numeric_array, shown
 from .._errors import ArgumentError, ArgumentIndexError
+from .arguments import MAX_CELLS
 
 BATCH_CELLS = 8192
 
@@ -20,11 +21,20 @@ def coordinate_views(shape: tuple[int, ...]) -> list[NDArray[np.intp]]:
     return [np.broadcast_to(axis, shape) for axis in (x, y, z)]
 
 
+def _most_picked(where: Any) -> int:
+    """Arrays of indices are broadcast together, so small ones can pick very many cells."""
+    parts = where if isinstance(where, tuple) else (where,)
+    arrays = [part for part in parts if isinstance(part, np.ndarray) and part.dtype.kind != "b"]
+    return np.broadcast(*arrays).size if arrays else 0
+
+
 class Selection:
     def __init__(self, coordinates: list[NDArray[np.intp]], where: Any) -> None:
         try:
             if where is None:
                 raise IndexError("use `...` for every cell")
+            if _most_picked(where) > MAX_CELLS:
+                raise IndexError(f"it may pick {MAX_CELLS:,} cells")
             self._axes = [np.asarray(axis[where]) for axis in coordinates]
         except (IndexError, TypeError, ValueError, OverflowError) as error:
             raise ArgumentIndexError(
@@ -32,16 +42,22 @@ class Selection:
                 f"{coordinates[0].shape}: {error}"
             ) from None
 
-    def fitted(self, values: NDArray[Any], name: str) -> NDArray[Any]:
-        """One value for each cell."""
-        shape = self._axes[0].shape
+    def fitted(
+        self, value: object, check: Callable[[Any, str], NDArray[Any]], name: str
+    ) -> NDArray[Any]:
+        """One value for each cell. `check` may copy, so the shape is looked at first."""
+        values, shape = numeric_array(value, name), self._axes[0].shape
+        if values.shape == shape:
+            return check(values, name)
         try:
-            return values if values.shape == shape else np.broadcast_to(values, shape)
+            if values.ndim:
+                np.broadcast_to(values, shape)
         except ValueError:
             raise ArgumentError(
                 f"{name} has the shape {values.shape}, but must be one value or fit the shape "
                 f"{shape} that `where` picks"
             ) from None
+        return np.broadcast_to(check(values, name), shape)
 
     def batches(self, *values: NDArray[Any]) -> Iterator[Any]:
         """Flat arrays of X, Y, Z and each of `values`, a bounded number of cells at a time."""

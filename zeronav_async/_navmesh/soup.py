@@ -14,6 +14,7 @@ from .bake.stock import TRIANGLES_IN_A_CHUNK
 from .config import MAX_COORDINATE
 
 MAX_TRIANGLES = 1 << 26
+MAX_VERTICES = 3 * MAX_TRIANGLES
 NO_CHUNKS: NDArray[np.float64] = np.empty((0, 4))
 
 
@@ -65,6 +66,7 @@ def checked_vertices(value: object, name: str) -> Points:
     given = _checks.numeric_array(value, name)
     if given.size and given.shape[1:] != (3,):
         raise ArgumentError(f"{name} must have the shape (N, 3), not {given.shape}")
+    _checks.few_enough(given.size // 3, MAX_VERTICES, name, "points")
     vertices = given.astype(np.float64, order="C").reshape(-1, 3)
     if len(vertices) and not (
         vertices.min() >= -MAX_COORDINATE and vertices.max() <= MAX_COORDINATE

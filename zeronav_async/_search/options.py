@@ -89,9 +89,7 @@ def checked_options(profile: object, given: Any, *, is_live: bool = False) -> Op
 
 
 def _excluded(value: object, name: str) -> tuple[Box, ...]:
-    boxes = [value] if isinstance(value, Box) else listed(value, name)
-    if len(boxes) > MAX_EXCLUDED:
-        raise ArgumentError(f"{name} may hold {MAX_EXCLUDED} boxes; add blockers for more")
+    boxes = [value] if isinstance(value, Box) else listed(value, name, MAX_EXCLUDED)
     return tuple(_checks.instance(box, Box, f"each of {name}") for box in boxes)
 
 

@@ -36,7 +36,8 @@ def reader_for(file: File, readers: Mapping[str, Reader], content: str) -> Reade
     return reader
 
 
-def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES, *, first: int = -1) -> bytes:
+    """All of the file, or only its `first` bytes."""
     try:
         status = os.stat(file)
     except FileNotFoundError:
@@ -51,7 +52,7 @@ def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES) -> bytes:
         raise FormatError(file, None, cause)
     try:
         with open(file, "rb") as stream:
-            return stream.read()
+            return stream.read(first)
     except OSError as error:
         raise _unreadable(file, error) from None
 

@@ -1,7 +1,7 @@
 """What every reader of grids returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ from .._errors import FormatError
 from .._grid.arguments import MAX_CELLS, MAX_SIDE
 from .._grid.graph import GridGraph
 from ._files import File
-from ._text import Line
+from ._text import Line, first_lines
 
 MAX_PACKED_CELLS = 1 << 26
 """For pictures and Tiled maps, in which a few bytes can stand for a great many cells."""
@@ -46,6 +46,20 @@ class GridCells:
         return graph
 
 
+class TooLargeError(FormatError):
+    """The file holds more cells than a grid may."""
+
+
+def refuse_early(file: File, read_header: Callable[[Iterator[Line]], object]) -> None:
+    """A grid that is too large, before its cells are read. Other faults wait for the whole text."""
+    try:
+        read_header(first_lines(file))
+    except TooLargeError:
+        raise
+    except FormatError:
+        pass
+
+
 def require_sane_size(header: Line, *counts: int) -> None:
     require_size(header.file, header.number, counts)
 
@@ -61,4 +75,4 @@ def require_size(
             f"a size of {size} is too large: a grid may have {most:,} cells and "
             f"{MAX_SIDE:,} along a side"
         )
-        raise FormatError(file, line, cause)
+        raise TooLargeError(file, line, cause)

@@ -14,21 +14,25 @@ from .._checks import shown
 from .._errors import FormatError
 from ._files import MAX_FILE_BYTES, File, read_bytes
 
-MAX_BYTES = 2 * MAX_FILE_BYTES + (1 << 16)
+HEADER_BYTES = 1 << 16
+MAX_ARRAY_BYTES = 2 * MAX_FILE_BYTES
 """Room for the largest terrain in float64."""
+
+MAX_BYTES = HEADER_BYTES + MAX_ARRAY_BYTES
 
 
 def read_npy(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -> NDArray[Any]:
     """A read-only view of the file's bytes. `check_shape` may refuse the shape first."""
-    data = read_bytes(file, MAX_BYTES)
-    if not data.startswith(npy.MAGIC_PREFIX):
-        raise FormatError(file, None, _what_it_is(data))
-    stream = io.BytesIO(data)
+    head = read_bytes(file, MAX_BYTES, first=HEADER_BYTES)
+    if not head.startswith(npy.MAGIC_PREFIX):
+        raise FormatError(file, None, _what_it_is(head))
+    stream = io.BytesIO(head)
     shape, by_column, dtype = _header(file, stream)
     if dtype.kind not in "biuf":
         held = "Python objects, which are never unpickled" if dtype.hasobject else shown(dtype)
         raise FormatError(file, None, f"the array must hold real numbers, not {held}")
     check_shape(file, shape)
+    data = read_bytes(file, MAX_BYTES)
     count, present = math.prod(shape), (len(data) - stream.tell()) // dtype.itemsize
     if present < count:
         cause = f"the header claims {count:,} values, but {present:,} follow; is it cut short?"

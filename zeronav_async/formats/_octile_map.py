@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import shown
 from .._errors import FormatError
 from ._files import File
-from ._grid_cells import GridCells, require_sane_size
+from ._grid_cells import GridCells, refuse_early, require_sane_size
 from ._text import Line, lines_of, read_text
 
 GROUND = ".GS"
@@ -19,6 +19,7 @@ _ONE_FOR_GROUND = bytes(chr(code) in GROUND for code in range(256))
 
 
 def read_octile_map(file: File) -> GridCells:
+    refuse_early(file, lambda lines: _read_header(file, lines))
     lines = lines_of(file, read_text(file))
     last, width, height = _read_header(file, lines)
     # It grows with the rows that are really there, whatever the header claims.

@@ -19,6 +19,7 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 MAX_DIGITS = 18
+HEAD_BYTES = 4096
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _CONTENT = re.compile(r"[^\s;,]")  # A spreadsheet saves an empty row as its separators.
@@ -51,6 +52,13 @@ def read_text(file: File, max_bytes: int = MAX_FILE_BYTES) -> str:
     return text_of(file, read_bytes(file, max_bytes))
 
 
+def first_lines(file: File) -> Iterator[Line]:
+    """Those at its very start, without reading the rest. Nothing about the text is checked."""
+    data = read_bytes(file, first=HEAD_BYTES)
+    text = _with_newlines(data.decode(_evident_encoding(data) or "utf-8", errors="replace"))
+    return lines_of(file, text.rpartition("\n")[0])
+
+
 def read_json(file: File) -> Any:
     return json_of(file, read_text(file))
 
@@ -66,9 +74,7 @@ def json_of(file: File, text: str) -> Any:
 
 def text_of(file: File, data: bytes) -> str:
     """The file's text, with every line ending as a newline."""
-    text = _decoded(file, data)
-    # DOS tools end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = _with_newlines(_decoded(file, data))
     if (position := text.find("\0")) >= 0:
         line = text.count("\n", 0, position) + 1
         raise FormatError(file, line, "there is a zero byte, so this is not a text file")
@@ -81,6 +87,11 @@ def lines_of(file: File, text: str) -> Iterator[Line]:
     for number, match in enumerate(_LINE.finditer(text), start=1):
         if _CONTENT.search(line := match[0]):
             yield Line(file, number, line.strip())
+
+
+def _with_newlines(text: str) -> str:
+    # DOS tools end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _decoded(file: File, data: bytes) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._checks import shown
 from .._errors import FormatError
 from ._files import File
-from ._grid_cells import GridCells, require_sane_size
+from ._grid_cells import GridCells, refuse_early, require_sane_size
 from ._text import MAX_DIGITS, Line, lines_of, read_text
 
 # A file may have millions of lines, so they are checked and converted in bulk.
@@ -19,6 +19,7 @@ _WRONG_LINE = re.compile(f"^(?! *+(?:{_NUMBER} ++{_NUMBER} ++{_NUMBER} *+)?$).+"
 
 
 def read_voxel_map(file: File) -> GridCells:
+    refuse_early(file, lambda lines: next(map(_read_size, lines), None))
     text = read_text(file)
     header = next(lines_of(file, text))
     width, height, depth = size = _read_size(header)

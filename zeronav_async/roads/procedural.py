@@ -43,9 +43,7 @@ def connect(
     A road wanders up to `meander` metres to either side, less where others are near, through
     control points about `spacing` metres apart.
     """
-    spots = Spots(places if isinstance(places, np.ndarray) else listed(places, "places"), "places")
-    if len(spots) > limits.MAX_PLACES:
-        raise ArgumentError(f"places may hold {limits.MAX_PLACES:,} points, not {len(spots):,}")
+    spots = Spots(places, "places", limits.MAX_PLACES)
     limits.require_in_range(spots.array, "places")
     loops = _checks.integer(loops, "loops", least=0)
     meander = _checks.within(0, limits.MAX_LENGTH)(meander, "meander")

@@ -1,0 +1,253 @@
+"""Input past each limit on size is refused at once, in a process that may have 4 GB."""
+
+import functools
+import gzip
+import importlib
+import itertools
+import json
+import resource
+import struct
+import tempfile
+import time
+import tracemalloc
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import zeronav_async as zn
+from zeronav_async import formats, roads
+from zeronav_async._agents import crowd
+from zeronav_async._world import world
+from zeronav_async.cli._job_file.loading import load_plan
+
+from .harness import Row, in_fresh_process
+
+MEMORY_CAP = 4_000_000_000
+TARGET_SECONDS = 0.5
+
+Case = tuple[str, str, Callable[[], object]]
+"""What is too large, a word that the refusal must hold, and the call."""
+
+FLOOR = [(0, 0, 0), (0, 0, 8), (8, 0, 8)]
+BOX = zn.Box((0, 0), (1, 1))
+
+
+class Refusal(NamedTuple):
+    what: str
+    fault: str
+    """Empty if it was refused as it should be."""
+    seconds: float
+    allocated_bytes: int
+
+
+def many(row: Any, *counts: int) -> Any:
+    """An array that takes no memory."""
+    return np.broadcast_to(row, (*counts, *np.shape(row)))
+
+
+def grids(nav: zn.Runtime) -> Iterator[Case]:
+    cells = np.ones((8, 8))
+    grid, vast = zn.GridGraph(cells), many(1.0, 1 << 16, 1 << 16)
+    yield "Cells", "walkable", lambda: zn.GridGraph(many(True, 1 << 15, (1 << 14) + 1))
+    yield "Voxels", "walkable", lambda: zn.GridGraph(many(1.0, 4096, 4096, 4096))
+    yield "Cells along a side", "walkable", lambda: zn.GridGraph(many(True, 1, (1 << 20) + 1))
+    yield "Cells to ask for", "size", lambda: zn.GridGraph.from_predicate((1024,) * 3, max)
+    yield "Costs of a grid", "costs", lambda: zn.GridGraph(cells, costs=vast)
+    yield "Costs in an edit", "value", lambda: grid.set_cost(..., vast)
+    yield "Flags in an edit", "value", lambda: grid.set_walkable(..., vast)
+    crossed = many(0, 1 << 15, 1), many(0, 1, 1 << 15)
+    yield "Cells in an edit", "where", lambda: grid.set_cost(crossed, 2)
+    yield "A voxel's size", "voxel_size", lambda: zn.GridGraph(cells, voxel_size=2e9)
+    wide = zn.AgentProfile(radius=65)
+    yield "A radius on a grid", "radius", lambda: nav.find_path(grid, (0, 0), (1, 1), wide)
+    for number in range(255):
+        grid.set_material((0, 0), str(number))
+    yield "Materials", "255", lambda: grid.set_material((0, 0), "one more")
+
+
+def searches(nav: zn.Runtime) -> Iterator[Case]:
+    grid, points = zn.GridGraph(np.ones((8, 8))), many((1.0, 1.0), (1 << 26) + 1)
+    pair, field = [(0, 0), (1, 1)], nav.run_until(nav.flow_field(grid, (0, 0)))
+    waypoints = zn.WaypointGraph(pair, [(0, 1)])
+    yield "Numbers in a point", "start", lambda: nav.find_path(grid, points, (1, 1))
+    yield "Searches in a batch", "starts", lambda: nav.compute_paths(grid, points, points)
+    yield "The same on waypoints", "starts", lambda: nav.compute_paths(waypoints, points, points)
+    yield "Goals of a flow field", "goals", lambda: nav.flow_field(grid, points)
+    yield "Points to look up", "points", lambda: field.cost(points)
+    yield "Points to follow", "points", lambda: nav.create_follower(points, 1)
+    yield "Boxes", "exclude", lambda: nav.create_path(grid, exclude=itertools.repeat(BOX))
+    yield "Waypoints", "spacing", lambda: nav.find_path(grid, (0, 0), (7, 7), spacing=1e-9)
+    yield "A cost", "cost", lambda: nav.register_material_cost("mud", 1e101)
+    yield "Nodes", "positions", lambda: zn.WaypointGraph(points, [])
+    yield "Edges", "edges", lambda: zn.WaypointGraph(pair, many((0, 1), (1 << 28) + 1))
+    costs = many(1, 1 << 32)
+    yield "Costs of edges", "costs", lambda: zn.WaypointGraph(pair, [(0, 1)], costs=costs)
+    yield "A node's coordinate", "positions", lambda: zn.WaypointGraph([(2e15, 0)], [])
+    yield "An agent's coordinate", "position", lambda: nav.create_agent(grid, (2e12, 0))
+    hub = zn.CallbackGraph(lambda _: itertools.repeat((1, 1.0)), lambda node: (node, 0))
+    yield "Edges from one node", "neighbors", lambda: nav.find_path(hub, 0, 2)
+
+
+def navmeshes(nav: zn.Runtime) -> Iterator[Case]:
+    mesh, triangles = nav.add_navmesh(), many((0, 1, 2), (1 << 26) + 1)
+    vertices = many((0.0, 0.0, 0.0), (3 << 26) + 1)
+    yield "Triangles", "triangles", lambda: nav.add_geometry(FLOOR, triangles)
+    yield "Vertices", "vertices", lambda: nav.add_geometry(vertices, [(0, 1, 2)])
+    yield "Polygons", "polygons", lambda: nav.add_navmesh_from_polygons(FLOOR, triangles)
+    yield "A vertex's coordinate", "vertices", lambda: nav.add_geometry([(2e7, 0, 0)], [(0, 0, 0)])
+    yield "Cells in a sector", "sector_size", lambda: zn.NavMeshConfig(sector_size=1000)
+    yield "Sectors in a box", "box", lambda: mesh.build(zn.Box((0, 0), (8200, 8200)))
+    yield "Sectors in a volume", "sectors", lambda: nav.add_prebuild((0, 0), (1e6, 1e6))
+    volume = nav.add_prebuild((0, 0), (1, 1))
+    yield "A volume that grows", "sectors", lambda: setattr(volume, "half_extents", (1e300, 1e300))
+    nav.add_geometry(np.multiply(FLOOR, 1e6), [(0, 1, 2)])
+    yield "Sectors under the geometry", "sectors", mesh.build
+
+
+def road_networks(nav: zn.Runtime) -> Iterator[Case]:
+    network = roads.RoadNetwork(nav)
+    a, b, c, far = (network.add_node((x, 0)) for x in (0, 100, 60_000, 200_001))
+    line, points = [(0, 0), (1000, 0)], many((50.0, 9.0), 100_001)
+    yield "A road's coordinate", "position", lambda: network.add_node((2e7, 0))
+    yield "A road's length", "200 km", lambda: network.add_edge(a, far)
+    yield "A road's sections", "resolution", lambda: network.add_edge(a, c, resolution=0.05)
+    yield "A road's points", "points", lambda: network.add_edge(a, b, points=points)
+    yield "The same, by far", "points", lambda: network.add_edge(a, b, points=many((1, 1), 1 << 32))
+    yield "A centreline's points", "spacing", lambda: roads.geometry.centreline(line, 1e-6)
+    yield "Lanes", "lanes", lambda: network.add_edge(a, b, lanes=(17, 1))
+    plan = {"nodes": [{"position": [0, 0]}] * 1_000_001, "edges": []}
+    yield "Nodes in a plan", "nodes", lambda: network.add_plan(plan)
+    yield "A grid of streets", "cols", lambda: roads.procedural.grid(1001, 1000)
+    yield "A circuit", "count", lambda: roads.procedural.circuit(count=10**9)
+    yield "Places to connect", "places", lambda: roads.procedural.connect(many((0, 0), 1 << 26))
+    yield "A terrain", "heights", lambda: roads.Terrain(many(0.0, 1 << 14, (1 << 14) + 1))
+    for _ in range(64):
+        network.add_edge(a, b)
+    yield "Edges at a node", "64", lambda: network.add_edge(a, b)
+
+
+def full_queue(nav: zn.Runtime) -> Iterator[Case]:
+    def work() -> Any:
+        yield
+
+    for _ in range(100_000):
+        nav.submit(work())
+    yield "Jobs", "max_jobs", lambda: nav.submit(work())
+
+
+def full_world(nav: zn.Runtime) -> Iterator[Case]:
+    grid = zn.GridGraph(np.ones((8, 8)))
+    for x in range(world.MAX_HANDLES):
+        nav.add_blocker(zn.Box((x, 0), (x + 1, 1)))
+    yield "Handles", "at most", lambda: nav.add_link((0, 0), (1, 1))
+    for _ in range(crowd.MAX_AGENTS):
+        nav.create_agent(grid, (1, 1))
+    yield "Agents", "at most", lambda: nav.create_agent(grid, (1, 1))
+
+
+def npy_header(*shape: int) -> bytes:
+    header = repr({"descr": "|u1", "fortran_order": False, "shape": shape}).encode()
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header
+
+
+def png_header(side: int) -> bytes:
+    chunks = [b"IHDR" + struct.pack(">2I5B", side, side, 8, 0, 0, 0, 0), b"IDAT", b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+
+
+def files(_: zn.Runtime) -> Iterator[Case]:
+    importlib.import_module("trimesh")  # Loading it is no part of a refusal.
+
+    def terrain(file: Path) -> object:
+        return formats.load_terrain(file, spacing=1)
+
+    grid, mesh, over, nearly = formats.load_grid, formats.load_mesh, (1 << 30) + 1, 1 << 30
+    tiled = {"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1, "layers": []}
+    vast_tiled = json.dumps(tiled | {"width": 9000, "height": 9000}).encode()
+    vast_gltf = json.dumps({"accessors": [{"count": 1 << 40}]}).encode()
+    vast_ply = (
+        b"ply\nformat binary_little_endian 1.0\nelement vertex 4000000000\n"
+        b"property float x\nproperty float y\nproperty float z\nend_header\n"
+    )
+    vast_gzip = gzip.compress(bytes(2 << 20), 0)[:-4] + struct.pack("<I", over)
+    kinds: list[tuple[str, Callable[[Path], object], bytes, int, str]] = [
+        *((f"long.{end}", grid, b"", over, "limit") for end in ("map", "csv", "png", "tmx")),
+        *((f"long.{end}", mesh, b"", over, "limit") for end in ("obj", "stl", "ply", "glb")),
+        ("long.npy", grid, b"", 3 << 30, "limit"),
+        ("long.osm", formats.load_osm, b"", over, "limit"),
+        ("long.scen", formats.load_scenarios, b"", over, "limit"),
+        ("long.toml", load_plan, b"", (4 << 20) + 1, "limit"),
+        ("vast.map", grid, b"type octile\nheight 30000\nwidth 30000\nmap\n", nearly, "too large"),
+        ("vast.3dmap", grid, b"voxel 1000 1000 1000\n", nearly, "too large"),
+        ("vast.npy", grid, npy_header(1 << 15, 1 << 16), (2 << 30) + 128, "too large"),
+        ("hills.npy", terrain, npy_header(1 << 15, 1 << 15), over + 128, "samples"),
+        ("short.npy", grid, npy_header(1 << 14, 1 << 14), 0, "claims"),
+        ("vast.png", grid, png_header(9000), 0, "too large"),
+        ("hills.png", terrain, png_header(20_000), 0, "samples"),
+        ("vast.tmj", grid, vast_tiled, 0, "too large"),
+        ("vast.gltf", mesh, vast_gltf, 0, "accessor"),
+        ("vast.stl", mesh, bytes(80) + struct.pack("<I", 4 * 10**9), 200, "vast.stl"),
+        ("vast.ply", mesh, vast_ply, 400, "vast.ply"),
+        ("vast.osm.gz", formats.load_osm, vast_gzip, 0, "unpacks"),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, load, start, size, word in kinds:
+            file = Path(folder, name)
+            with file.open("wb") as stream:
+                stream.write(start)
+                stream.truncate(max(size, len(start)))  # Sparse, so it takes no room.
+            yield name, word, functools.partial(load, file)
+
+
+GROUPS = [grids, searches, navmeshes, road_networks, files, full_queue, full_world]
+
+
+def fault_of(call: Callable[[], object], word: str) -> str:
+    try:
+        call()
+    except zn.NavError as error:
+        return "" if word in str(error) else f"{word!r} is not in: {error}"
+    except Exception as error:
+        return repr(error)
+    return "it was accepted"
+
+
+def refusal_of(what: str, word: str, call: Callable[[], object]) -> Refusal:
+    """Tracing slows a call, so it is made twice."""
+    started = time.perf_counter()
+    fault = fault_of(call, word)
+    seconds = time.perf_counter() - started
+    tracemalloc.start()
+    fault = fault or fault_of(call, word)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return Refusal(what, fault, seconds, peak)
+
+
+def refusals() -> list[Refusal]:
+    """The cap cannot be lifted again, so this is for a process of its own."""
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    found: list[Refusal] = []
+    for cases in GROUPS:
+        with zn.Runtime() as nav:
+            found += (refusal_of(*case) for case in cases(nav))
+    return found
+
+
+def run() -> Iterator[Row]:
+    found = in_fresh_process(refusals)
+    slowest = max(found, key=lambda refusal: refusal.seconds)
+    faults = [refusal.what for refusal in found if refusal.fault]
+    yield Row(
+        f"The slowest refusal of {len(found)} inputs past a limit",
+        f"not refused: {', '.join(faults)}" if faults else f"{slowest.seconds * 1000:.0f} ms",
+        f"{TARGET_SECONDS * 1000:g} ms",
+        not faults and slowest.seconds <= TARGET_SECONDS,
+        method=f"under a 4 GB cap, with trimesh loaded; the slowest is {slowest.what.lower()}",
+    )

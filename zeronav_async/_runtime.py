@@ -23,7 +23,7 @@ from ._scheduling.scheduler import Scheduler, group_key, is_fresh
 from ._scheduling.settings import Settings, checked_timeout
 from ._scheduling.signals import plain_function
 from ._scheduling.statistics import FrameReport, Statistics
-from ._search.graph import Graph, checked_graph
+from ._search.graph import Graph
 from ._search.options import Measure, Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
 from ._world.handle import Condition
@@ -527,7 +527,7 @@ class Runtime:
     ) -> Options:
         self._scheduler.require_open()
         options = checked_options(profile, given, is_live=is_live)
-        checked_graph(graph)._check_profile(options.profile)
+        self._finder.checked(graph, "graph")._check_profile(options.profile)
         if options.by is Measure.TIME and not graph._has_speed_limits:
             raise ArgumentError('by="time" needs a road network; on other graphs, set costs')
         return options

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _checks
-from .._errors import ArgumentError
+from .._errors import ArgumentError, StateError
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
 from .._geometry.points import Point, Points, Spot, Vec3, spot
 from .._scheduling.job import Job, Priority
@@ -162,7 +162,11 @@ class NavMesh(Graph):
         size = self._store.lattice.cell_size
         return tuple(None if part is None else round(part / size, 0) for part in place)
 
+    def _check_world(self, world: World, name: str) -> None:
+        if world is not self._world:
+            raise ArgumentError(f"{name} is a navmesh of another runtime; add one to this runtime")
+        if self._store.is_removed:
+            raise StateError(f"{name} is a navmesh that was removed; add another")
+
     def _navigator(self, setting: Setting) -> MeshNavigator:
-        if setting.world is not self._world:
-            raise ArgumentError("graph is a navmesh of another runtime; add one to this runtime")
         return MeshNavigator(setting, self._store)

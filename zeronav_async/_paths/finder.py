@@ -54,11 +54,13 @@ class Finder:
         return binding
 
     def checked(self, graph: object, name: str) -> Graph:
-        return checked_graph(graph, name)
+        checked = checked_graph(graph, name)
+        checked._check_world(self.world, name)
+        return checked
 
     def is_attached(self, link: Link, graph: object) -> bool:
         return run_inline(
-            self.binding(checked_graph(graph)).navigator.is_attached(link), self.scheduler
+            self.binding(self.checked(graph, "graph")).navigator.is_attached(link), self.scheduler
         )
 
     def solve(self, navigator: Navigator[Any], query: Query) -> Steps[Answer]:

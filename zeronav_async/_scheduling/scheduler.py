@@ -53,6 +53,8 @@ def group_key(group: Hashable) -> Hashable:
         raise ArgumentTypeError(
             f"group must be hashable, such as a name or a number, not {_checks.shown(group)}"
         ) from None
+    if isinstance(group, float) and math.isnan(group):
+        raise ArgumentError("group must not be NaN, which equals no group, not even itself")
     return group
 
 

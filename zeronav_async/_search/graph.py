@@ -11,6 +11,7 @@ from .._world.profile import AgentProfile
 from .query import Place
 
 if TYPE_CHECKING:
+    from .._world.world import World
     from .navigator import Navigator, Setting
 
 
@@ -39,6 +40,9 @@ class Graph(abc.ABC):
     def _beside(self, place: Place, point: Spot) -> Place:
         """A walker at `point` on a path, where `place` is the last node up to there."""
         return place
+
+    def _check_world(self, world: "World", name: str) -> None:  # noqa: B027 - most serve any
+        """Raise if this graph cannot serve the runtime."""
 
     def _check_profile(self, profile: AgentProfile) -> None:  # noqa: B027 - most graphs take any
         """Raise if this graph cannot serve the profile."""

@@ -12,7 +12,7 @@ from .._geometry.points import Point, Vec3, listed
 from . import _spec
 from ._build.builder import Builder
 from ._ground.heightfield import Ground
-from ._records import Id, checked_points, edge_record, node_record, plain_point
+from ._records import Id, checked_id, checked_points, edge_record, node_record, plain_point
 from ._results import Edge, Node
 from ._settings import DEFAULTS, Drive, Elevation, Settings, plain_settings
 from ._spec import Added
@@ -99,7 +99,7 @@ class Authoring:
         old = self._model.edge(id)
         names = [clear] if isinstance(clear, str) else listed(clear, "clear")
         dropped = [_checks.text(name, "each of clear") for name in names]
-        _checks.known_options(dropped, [*DEFAULTS, "points"])
+        _checks.known_options(dropped, [*DEFAULTS, "points"], " in clear")
         for name in dropped:
             if name in settings or (name == "points" and points is not None):
                 raise ArgumentError(f"{name} is both given and in clear; choose one")
@@ -124,6 +124,8 @@ class Authoring:
         """Returns the id of a new node `s` metres along it. The second half gets `edge_id`."""
         model = self._model
         record, s = model.edge(edge, "edge"), _checks.finite(s, "s")
+        if edge_id is not None and model.is_taken(checked_id(edge_id, "edge_id")):
+            raise ArgumentError(f"edge_id {edge_id!r} is taken; nodes and edges share their ids")
         node = model.new_id(id, "n", [str(edge_id)])
         half = model.new_id(edge_id, "e", [str(node)])
         Tracing(self._builder, record).split(s, node, half)

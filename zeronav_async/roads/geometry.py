@@ -17,7 +17,7 @@ from ._index import Index
 from ._model import Model
 from ._records import MAX_SECTIONS, checked_points, edge_record, node_record, plain_point
 from ._results import Surface
-from ._settings import Settings, Styles
+from ._settings import Settings, Styles, checked_settings
 from ._surfaces import surface_of
 
 __all__ = ["Surface", "centreline", "cross_sections", "mesh"]
@@ -36,6 +36,7 @@ def centreline(points: ArrayLike, spacing: float = 2.0) -> Points:
 
 def cross_sections(points: ArrayLike, **settings: Unpack[Settings]) -> Points:
     """An `(N, 3, 3)` array: the left, centre and right point of each cross-section."""
+    checked_settings(settings)
     settings["skirt"] = 0
     return _built(points, settings).ribbon(_EDGE).arrays()[0].reshape(-1, 3, 3)
 

@@ -37,6 +37,7 @@ MAX_NESTING = 16
 class Scene:
     def __init__(self, nav: Runtime, things: Iterable[object], profile: AgentProfile | None):
         self._things: dict[int, object] = {}
+        self._world = nav._world
         self.lines: list[Points] = []
         for index, thing in enumerate(things):
             self._take(thing, f"things[{index}]", 0)
@@ -90,6 +91,8 @@ class Scene:
         self._things.update([(id(thing), thing) for thing in things])
 
     def _take(self, thing: object, name: str, depth: int) -> None:
+        if isinstance(thing, Graph):
+            thing._check_world(self._world, name)
         if isinstance(thing, KINDS):
             self._add([thing])
         elif _is_point(thing):

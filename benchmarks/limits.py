@@ -205,7 +205,26 @@ def files(_: zn.Runtime) -> Iterator[Case]:
             yield name, word, functools.partial(load, file)
 
 
-GROUPS = [grids, searches, navmeshes, road_networks, files, full_queue, full_world]
+def job_files(_: zn.Runtime) -> Iterator[Case]:
+    grid = '[graphs.g]\nrows = ["..", ".."]\n'
+    graphs = "".join(f'[graphs.g{number}]\nrows = ["."]\n' for number in range(256))
+    crowd = "start.box = { min = [0, 0], max = [1, 1] }\ngoal.box = { min = [0, 0], max = [1, 1] }"
+    request = "[[requests]]\nstart = [0, 0]\ngoal = [1, 1]\n"
+    jobs = [
+        ("A job's requests", "100,000", "[[batches]]\nrandom = { count = 100_001, seed = 1 }"),
+        ("A job's agents", "100,000", f"[[crowds]]\ncount = 100_001\nseed = 1\n{crowd}"),
+        ("A job's graphs", "256", f"{graphs}{request}graph = 'g'"),
+        ("A job's seconds", "1,000,000", f"{request}at = 2e6"),
+        ("A name in a job", "200", f"{request}name = '{'n' * 201}'"),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "job.toml")
+        for what, word, text in jobs:
+            file.write_text(f"version = 1\n{grid}{text}\n", "utf-8")
+            yield what, word, functools.partial(load_plan, file)
+
+
+GROUPS = [grids, searches, navmeshes, road_networks, files, job_files, full_queue, full_world]
 
 
 def fault_of(call: Callable[[], object], word: str) -> str:

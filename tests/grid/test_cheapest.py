@@ -146,3 +146,15 @@ def test_a_very_long_path_is_traced_in_many_steps(stepped):
 def test_a_wide_walker_does_not_flood_even_ground(nav):
     result = nav.find_path(open_grid(300), (5, 5), (290, 120), zn.AgentProfile(radius=1.2))
     assert result.expanded == len(result.points) - 1
+
+
+def test_a_narrow_way_over_dear_ground_skips_its_empty_buckets(stepped):
+    walkable = np.ones((21, 1024), bool)
+    walkable[1::4, :-1] = walkable[3::4, 1:] = False
+    costs = np.random.default_rng(0).choice([1, 1000], walkable.shape)
+    grid = zn.GridGraph(walkable, costs=costs, connectivity=4)
+    job, steps = stepped.create_path(grid).compute((0, 0), (1023, 20)), 0
+    while not job.done:
+        steps += stepped.tick(0).steps
+    assert job.result().cost == costs[walkable].sum() - (costs[0, 0] + costs[20, 1023]) / 2
+    assert steps < 400

@@ -7,6 +7,7 @@ from zeronav_async._grid.tiles cimport Record, Tiles
 from zeronav_async._search.best_first cimport Leg
 
 cdef enum:
+    SKIPPED_AT_ONCE = 16  # Empty buckets.
     BUNDLE_OFFERS = 16  # So that a machine word has a bit for four steps from each.
     BUCKETS_IN_A_STEP = 4  # Along the cheapest straight step.
     BUCKETS_IN_A_GUIDED_STEP = 64

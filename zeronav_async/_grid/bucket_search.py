@@ -19,6 +19,7 @@ from cython.cimports.zeronav_async._grid.bucket_search import (
     BUCKETS_IN_A_GUIDED_STEP,
     BUCKETS_IN_A_STEP,
     BUNDLE_OFFERS,
+    SKIPPED_AT_ONCE,
     Bundle,
     Offer,
     Order,
@@ -73,7 +74,7 @@ class BucketSearch(CellSearch):
         buckets = BUCKETS_IN_A_GUIDED_STEP if self.keeper is not None else BUCKETS_IN_A_STEP
         fall = footing.highest_cost / rate if self.keeper is not None else 1  # Of the bound.
         reach = (footing.highest_cost / rate + fall) * M_SQRT2 * buckets
-        self.ring.resize(1 << int(reach + 2).bit_length())
+        self.ring.resize(max(1 << int(reach + 2).bit_length(), int(SKIPPED_AT_ONCE)))
         self.order.ring, self.order.last = self.ring.data(), self.ring.size() - 1
         self.order.has_diagonals = self.layout.diagonals
 
@@ -110,7 +111,7 @@ class BucketSearch(CellSearch):
     def advance(self):
         while self.offers:
             head = self.order.ring + (self.bucket & self.order.last)
-            bundle = head[0]
+            bundle: cython.pointer[Bundle] = head[0]
             if self.work <= 0:
                 note_progress(self, bundle)
                 return False
@@ -118,13 +119,16 @@ class BucketSearch(CellSearch):
                 expand_bundle(self, bundle)
                 self.offers -= bundle.count
                 bundle.count = 0
+            elif bundle and not bundle.next:  # Kept for this time round, and not needed.
+                head[0] = cython.NULL
+                bundle.next, self.spare_bundles = self.spare_bundles, bundle
+                bundle = cython.NULL
             # A bucket keeps its last bundle for the next time round.
             if bundle and bundle.next:
                 head[0] = bundle.next
                 bundle.next, self.spare_bundles = self.spare_bundles, bundle
             else:
-                self.bucket += 1
-                self.work -= 1
+                self.work -= 1 + skip_to_offers(self) // SKIPPED_AT_ONCE
                 look_for_end(self)
         return True
 
@@ -162,6 +166,33 @@ def aim_landmarks(search: BucketSearch) -> cython.bint:
     for landmark in range(LANDMARKS if sheet else 0):
         guidance.goal_costs[landmark] = sheet.costs[landmark][place_of(goal.x, goal.z)]
     return sheet != cython.NULL
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def skip_to_offers(search: BucketSearch) -> int64_t:
+    """Returns by how many buckets. In a narrow way over dear ground nearly all are empty."""
+    ring, last, first = search.order.ring, search.order.last, search.bucket
+    bucket: int64_t = first + 1
+    while search.offers and not ring[bucket & last]:
+        bucket += 1
+        while not bucket % SKIPPED_AT_ONCE and are_unused(ring + (bucket & last)):
+            bucket += SKIPPED_AT_ONCE
+    search.bucket = bucket
+    return bucket - first
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def are_unused(heads: cython.pointer[cython.pointer[Bundle]]) -> cython.bint:
+    bits: cython.size_t = 0
+    for index in range(SKIPPED_AT_ONCE):
+        bits |= cython.cast(cython.size_t, heads[index])
+    return bits == 0
 
 
 @cython.cfunc

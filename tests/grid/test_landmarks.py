@@ -135,3 +135,11 @@ def test_their_memory_is_as_the_manual_says():
     grid = rough_grid()
     landmarks = guided(grid)._finder.binding(grid).navigator._methods.guides._guide.landmarks
     assert landmarks.nbytes == 32 * 128**2
+
+
+def test_batches_of_short_searches_do_not_call_for_them(nav):
+    grid = rough_grid()
+    starts = np.random.default_rng(0).integers(120, size=(100, 2))
+    nav.run_until(nav.compute_paths(grid, starts, starts + 2), dt=0)
+    nav.run_until_idle(dt=0)
+    assert "landmarks" not in nav.statistics().jobs

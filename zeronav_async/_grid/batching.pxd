@@ -16,6 +16,9 @@ cdef enum Stage:
 cdef class GridSearches(Searches):
     cdef CellSearch search
     cdef Trail trail
+    cdef object report
+    cdef Py_ssize_t searched
+    cdef Py_ssize_t expanded
     cdef Islands islands
     cdef int near_cells
     cdef Stage stage

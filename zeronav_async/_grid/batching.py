@@ -29,13 +29,24 @@ from cython.cimports.zeronav_async._search.trail import Trail
 @cython.final
 @cython.cclass
 class GridSearches(Searches):
-    def __init__(self, search: CellSearch, islands: Islands, near_cells: cython.int):
-        """The search is prepared, and the islands complete. It declines ends `near_cells` apart."""
+    def __init__(self, search: CellSearch, islands: Islands, near_cells: cython.int, report):
+        """The search is prepared, and the islands complete. It declines ends `near_cells` apart.
+
+        `report`, unless None, is told of searches: how many, the cells expanded, and one goal.
+        """
+        self.report = report
         self.search, self.islands, self.near_cells = search, islands, near_cells
         self.trail = Trail(search, False, 1)
 
     def __dealloc__(self):
         free(self.way)
+
+    def collect(self, results: list, frames: cython.Py_ssize_t, work: cython.Py_ssize_t) -> bool:
+        if self.report is not None and self.searched:
+            goal = self.search.goal
+            self.report(self.searched, self.expanded, (goal.x, goal.y, goal.z))
+            self.searched = self.expanded = 0
+        return super().collect(results, frames, work)
 
     def begin_search(self, start, goal):
         a, b = cython.declare(Cell), cython.declare(Cell)
@@ -60,6 +71,8 @@ class GridSearches(Searches):
     def go_on(self):
         if self.stage == SEARCHING and self.search.advance():
             self.outcome.expanded = self.search.expanded
+            self.searched += 1
+            self.expanded += self.search.expanded
             self.stage = COUNTING if self.search.found else SETTLED
             self.outcome.verdict = PAUSED if self.search.found else DECLINED
             self.trail.restart()

@@ -1,9 +1,17 @@
+from collections.abc import Callable
 from typing import final
 
 from .._search.batching import Searches
 from .cell_search import CellSearch
+from .ground import Cell
 from .islands import Islands
 
 @final
 class GridSearches(Searches):
-    def __init__(self, search: CellSearch, islands: Islands, near_cells: int) -> None: ...
+    def __init__(
+        self,
+        search: CellSearch,
+        islands: Islands,
+        near_cells: int,
+        report: Callable[[int, int, Cell], None] | None,
+    ) -> None: ...

@@ -29,9 +29,6 @@ from .searching import GridSearch
 from .standing import GridRules, View, is_straight_way_clear, nearest_cell
 from .walkway import GridWalkway
 
-SEARCHES_TO_COVER = 16
-"""A guess, for a batch, at how many of its searches visit as many cells as the grid has."""
-
 
 class GridNavigator(Navigator[View]):
     def __init__(self, setting: Setting, ground: Ground) -> None:
@@ -66,10 +63,10 @@ class GridNavigator(Navigator[View]):
         if islands is None or not islands.complete:
             return None
         method = yield from self._methods.fastest(rules, None, may_use_buckets=True)
-        if method.kind is BucketSearch and (cell := random_cell(footing, None, 1)) is not None:
-            cells = math.prod(self._ground.size)
-            self._methods.guides.note_searches(count, count * cells // SEARCHES_TO_COVER, cell)
-        return lambda frontier: GridSearches(method.search_in(frontier), islands, method.near_cells)
+        report = self._methods.guides.note_searches if method.kind is BucketSearch else None
+        return lambda frontier: GridSearches(
+            method.search_in(frontier), islands, method.near_cells, report
+        )
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         ground = self._ground

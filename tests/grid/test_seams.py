@@ -13,6 +13,7 @@ from tests import oracle
 from tests.oracle_world import LABELS, MULTIPLIERS, random_world
 from tests.worlds import finish, open_grid, random_walls, short_steps
 from zeronav_async._grid import methods
+from zeronav_async._grid.methods import ZONES_FOR_A_CELL
 
 seeds = st.integers(0, 2**32)
 connectivities = pytest.mark.parametrize(
@@ -24,6 +25,7 @@ connectivities = pytest.mark.parametrize(
 def _small_grids_jump_too():
     with (
         mock.patch.object(methods, "NEAR_CELLS", -1),
+        mock.patch.object(methods, "ZONES_FOR_A_CELL", 10**6),
         mock.patch.object(methods, "CELLS_FOR_A_BORDER", 0),
     ):
         yield
@@ -209,3 +211,94 @@ def test_ground_beyond_a_ruinous_zone_is_still_found(nav):
 def test_a_zone_too_large_to_place_exactly_still_holds(nav):
     nav.add_blocker(zn.Box.around((20.5, 0), (0.2, 1e18), 1e-20))
     assert nav.find_path(open_grid(40), (0, 0), (39, 0)).reason == "unreachable"
+
+
+def steps_of(nav, job):
+    steps = 0
+    while not job.done:
+        steps += nav.tick(0).steps
+    assert job.result()
+    return steps
+
+
+def striped(side):
+    """Every row of it has seams."""
+    grid = open_grid(side)
+    grid.set_cost(np.s_[:, side // 2], 2)
+    grid.set_material(np.s_[:, 5], "mud")
+    return grid
+
+
+@connectivities
+@settings(max_examples=10)
+@given(seeds)
+def test_mended_seams_give_the_paths_of_fresh_ones(diagonals, cut_corners, seed):
+    rng = np.random.default_rng(seed)
+    grid, costs, _ = furnished(rng, diagonals, cut_corners, (30, 90))
+    nav, profile = zn.Runtime(), zn.AgentProfile(costs={"mud": rng.choice([0.5, 3, math.inf])})
+    for _ in range(12):
+        grid.set_cost(patch_of(rng, costs.shape), rng.choice([0.2, 0.4, 1, 1, 20, math.inf]))
+        grid.set_material(patch_of(rng, costs.shape), rng.choice([None, "mud"]))
+        fresh = zn.Runtime()
+        for ends in rng.integers(costs.shape[::-1], size=(rng.integers(4), 2, 2)).tolist():
+            ours, truth = (one.find_path(grid, *ends, profile) for one in (nav, fresh))
+            assert (ours.cost, ours.expanded) == (truth.cost, truth.expanded)
+            assert np.array_equal(ours.points, truth.points)
+
+
+def test_an_edit_has_only_its_own_rows_marked_again(stepped):
+    grid = striped(1024)
+    path = stepped.create_path(grid)
+    first = steps_of(stepped, path.compute((20, 20), (60, 40)))
+    grid.set_cost((900, 900), 3)
+    assert steps_of(stepped, path.compute((20, 20), (60, 40))) < 8 < first / 4
+
+
+def test_many_profiles_in_turn_keep_their_marks(stepped):
+    grid = striped(1024)
+    paths = [stepped.create_path(grid, zn.AgentProfile(costs={"mud": n})) for n in range(2, 10)]
+    for path in paths:
+        assert steps_of(stepped, path.compute((20, 20), (60, 40))) > 32
+    for path in paths:
+        assert steps_of(stepped, path.compute((20, 20), (60, 40))) < 8
+
+
+def test_a_batch_gets_on_while_costs_change_in_every_frame():
+    grid, nav = striped(1024), zn.Runtime(budget_steps=10)
+    starts = np.random.default_rng(0).integers(900, size=(200, 2))
+    job = nav.compute_paths(grid, starts, starts + 4)
+    for frame in range(40):
+        grid.set_cost((3, 3), 2 + frame)
+        nav.tick(0)
+    assert job.done
+    assert all(job.result())
+
+
+def test_a_search_among_many_zones_does_not_wait_for_all_when_one_moves(stepped, monkeypatch):
+    monkeypatch.setattr(methods, "ZONES_FOR_A_CELL", ZONES_FOR_A_CELL)
+    grid = open_grid(1024)
+    for center in np.random.default_rng(0).uniform(200, 1000, (400, 2)):
+        blocker = stepped.add_blocker(zn.Box.around(center, (20, 20)))
+    path = stepped.create_path(grid)
+    steps_of(stepped, path.compute((0, 0), (1023, 1023)))
+    blocker.box = zn.Box((500, 500), (510, 510))
+    stepped.run_until_idle(dt=0)
+    assert steps_of(stepped, path.compute((20, 20), (80, 50))) < 4
+
+
+def test_a_search_that_times_out_waits_for_no_marks(stepped):
+    job = stepped.compute_paths(striped(1024), [(0, 0)], [(1023, 900)], timeout=2, max_cost=1e9)
+    for _ in range(10):
+        stepped.tick(0.5)
+    assert job.done
+    assert job.result()[0].reason == "timed_out"
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_partial_path_ends_on_its_own_side_of_a_wall(nav, side):
+    walkable = np.ones((64, 64), bool)
+    walkable[:60, 20] = False
+    grid = zn.GridGraph(walkable)
+    grid.set_cost((63, 63), 2)
+    result = nav.find_path(grid, (20 + 9 * side, 9), (20, 9), partial=True)
+    assert result.points[-1].tolist() == [20 + side, 0, 9]

@@ -30,6 +30,8 @@ class Edit:
     closed = cython.declare(cython.bint, visibility="readonly")
     cheapened = cython.declare(cython.bint, visibility="readonly")
     replaced_materials = cython.declare(set, visibility="readonly")
+    first_row = cython.declare(cython.int, visibility="readonly")
+    last_row = cython.declare(cython.int, visibility="readonly")
 
     def __init__(self, cells: Cells, walkable):
         self.cells = cells
@@ -105,6 +107,8 @@ def note_change(edit: Edit, cell: Cell) -> cython.int:
     center = center_of(cython.address(edit.cells.layout), cell)
     dot = Bounds(center, center)
     edit.extent = merged(edit.extent, dot) if edit.changed else dot
+    edit.first_row = min(edit.first_row, cell.z) if edit.changed else cell.z
+    edit.last_row = max(edit.last_row, cell.z)
     edit.changed = True
     return 0
 

@@ -5,6 +5,8 @@ import weakref
 from typing import Protocol, TypeAlias
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from .._geometry.points import Spot, Vec3
 from .cells import Cells
@@ -51,6 +53,11 @@ class Ground:
     materials: list[str | None] = attrs.Factory(lambda: [None])
     """By the number that cells hold."""
     listeners: weakref.WeakSet[Listener] = attrs.Factory(weakref.WeakSet)
+    row_revisions: NDArray[np.intp] = attrs.field(init=False)
+    """For each row, a `revision` of the cells since which its costs and materials are unchanged."""
+
+    def __attrs_post_init__(self) -> None:
+        self.row_revisions = np.zeros(self.size[2], np.intp)
 
     def version_to_edit(self) -> Version:
         now = self.now
@@ -65,6 +72,7 @@ class Ground:
         if edit.opened:
             self.now.older_islands = None
         if edit.changed:
+            self.row_revisions[edit.first_row : edit.last_row + 1] = self.now.cells.revision
             for listener in self.listeners:
                 listener.ground_edited(edit, material)
 

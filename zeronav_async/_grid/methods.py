@@ -10,22 +10,26 @@ from . import bucket_search
 from .astar import AStar
 from .bucket_search import BucketSearch
 from .cell_search import CellSearch
-from .footing import Footing
 from .ground import Cell
 from .guides import Guide, Guides
 from .jump_search import JumpSearch
 from .seams import GroundSeams, WorldSeams, Zones
-from .standing import GridRules
+from .standing import GridRules, View
 
 # With more than these, marking the seams after each change costs more than jumps save.
 MAX_ZONES = 512
 MAX_HOPS = 1024
 CELLS_FOR_A_BORDER = 32
 
-KEPT_SEAMS = 4
+KEPT_GROUND_SEAMS = 16
+KEPT_WORLD_SEAMS = 4
 
 NEAR_CELLS = 12
 """Where jumps need seams, plain A* has a try first at a goal that is this near."""
+
+ZONES_FOR_A_CELL = 4
+ZONES_FOR_A_STEP = 128
+"""The try goes further among many zones, since a change to one has them all marked again."""
 
 
 class Method(NamedTuple):
@@ -51,19 +55,21 @@ class Method(NamedTuple):
         return search
 
 
-def is_near(start: Cell, goal: Cell) -> bool:
-    return abs(start[0] - goal[0]) <= NEAR_CELLS and abs(start[2] - goal[2]) <= NEAR_CELLS
-
-
-def needs_seams(rules: GridRules, hops: Hops | None) -> bool:
-    return not _is_seamless(rules, hops) and _may_jump(rules, hops)
+def steps_of_a_try(rules: GridRules, hops: Hops | None, start: Cell, goal: Cell) -> int:
+    """By plain A*. Whether seams are marked already has no say, or the way would depend on it."""
+    if is_seamless(rules, hops):
+        return 0
+    gap, zones = max(abs(start[0] - goal[0]), abs(start[2] - goal[2])), _zone_count(rules)
+    if gap > NEAR_CELLS + zones // ZONES_FOR_A_CELL or not _may_jump(rules, hops):
+        return 0
+    return 1 + zones // ZONES_FOR_A_STEP
 
 
 def _lowest_rate(rules: GridRules) -> float:
     return rules.tariff.lowest_rate(rules.ground.footing.lowest_cost)
 
 
-def _is_seamless(rules: GridRules, hops: Hops | None) -> bool:
+def is_seamless(rules: GridRules, hops: Hops | None) -> bool:
     return rules.pricer is None and hops is None and rules.ground.footing.is_even
 
 
@@ -78,10 +84,14 @@ def _may_jump(rules: GridRules, hops: Hops | None) -> bool:
         return False
     if hops is not None and hops.count > MAX_HOPS:
         return False
+    return _zone_count(rules) <= MAX_ZONES
+
+
+def _zone_count(rules: GridRules) -> int:
     zones = 0
     for tally in () if rules.pricer is None else rules.tariff.tallies:
         zones += sum(tally.labels.values())
-    return zones <= MAX_ZONES
+    return zones
 
 
 class Methods:
@@ -101,28 +111,38 @@ class Methods:
             if may_use_buckets and is_bare and _is_rough(rules) and bucket_search.suits(footing):
                 return Method(BucketSearch, rules, hops, guide=self.guides.guide_for(rules))
             return Method(AStar, rules, hops)
-        if _is_seamless(rules, hops):
+        if is_seamless(rules, hops):
             return Method(JumpSearch, rules, hops)
         zones = Zones(footing, rules.pricer)
         if not zones.are_in_scale or len(zones) > MAX_ZONES:
             return Method(AStar, rules, hops)
-        seams = yield from self._seams(footing, zones, hops)
+        seams = yield from self._seams(rules.ground, zones, hops)
         return Method(JumpSearch, rules, hops, (seams, zones))
 
-    def _seams(self, footing: Footing, zones: Zones, hops: Hops | None) -> Steps[WorldSeams]:
+    def _seams(self, view: View, zones: Zones, hops: Hops | None) -> Steps[WorldSeams]:
         """Searches that need the same ones share the marking, and keep it if one is cancelled."""
-        ground = next((seams for seams in self._ground_seams if seams.are_for(footing)), None)
-        if ground is None:
-            ground = GroundSeams(footing)
-            self._ground_seams = [ground, *self._ground_seams[: KEPT_SEAMS - 1]]
-            yield None
-        while not ground.step(footing, STEP_WORK):
-            yield None
+        ground = yield from self._seams_of_ground(view)
         world = next((s for s in self._world_seams if s.are_for(ground, zones, hops)), None)
         if world is None:
             world = WorldSeams(ground, zones, hops)
-            self._world_seams = [world, *self._world_seams[: KEPT_SEAMS - 1]]
+            self._world_seams = [world, *self._world_seams[: KEPT_WORLD_SEAMS - 1]]
             yield None
         while not world.step(STEP_WORK):
             yield None
         return world
+
+    def _seams_of_ground(self, view: View) -> Steps[GroundSeams]:
+        footing, kept = view.footing, self._ground_seams
+        seams = next((seams for seams in kept if seams.are_for(footing)), None)
+        if seams is not None and seams.is_complete:
+            return seams
+        if seams is None:
+            older = next((s for s in kept if s.is_complete and s.share_prices_with(footing)), None)
+            seams = GroundSeams(footing, older)
+            self._ground_seams = [seams, *kept[: KEPT_GROUND_SEAMS - 1]]
+            yield None
+        while not seams.step(footing, view.ground.row_revisions, STEP_WORK):
+            yield None
+        others = [s for s in self._ground_seams if not s.share_prices_with(footing)]
+        self._ground_seams = [seams, *others[: KEPT_GROUND_SEAMS - 1]]
+        return seams

@@ -8,6 +8,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, ceil, fabs, floor
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memcmp
+from cython.cimports.zeronav_async._geometry.bits import bit_at, bits_from
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
@@ -29,7 +30,13 @@ from cython.cimports.zeronav_async._grid.cells import (
 from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
 from cython.cimports.zeronav_async._grid.lures import Area, walk_between
 from cython.cimports.zeronav_async._grid.plane import Plane, is_blank, line_of
-from cython.cimports.zeronav_async._grid.seams import BAND_BITS, Run, column_band, row_band
+from cython.cimports.zeronav_async._grid.seams import (
+    BAND_BITS,
+    Run,
+    column_band,
+    row_band,
+    seam_bits,
+)
 from cython.cimports.zeronav_async._search.hops import Hops, hop_at
 from cython.cimports.zeronav_async._world.pricer import Pricer
 
@@ -73,29 +80,56 @@ class Seams:
 class GroundSeams(Seams):
     """Where cells differ in cost or material."""
 
-    def __init__(self, footing: Footing):
+    def __init__(self, footing: Footing, older: Seams | None):
+        """Rows that no edit has touched come from `older`: complete, and of the same prices."""
         self.layout = footing.cells.layout
         self.revision, self.multipliers = footing.cells.revision, footing.multipliers
         size = self.layout.size
-        self.rows = make_bit_plane(size.z + 2, size.x)
-        self.columns = make_bit_plane(size.x + 2, size.z)
         self.z = size.z if footing.is_even else 0
+        if older is None or footing.is_even:
+            self.rows = make_bit_plane(size.z + 2, size.x)
+            self.columns = make_bit_plane(size.x + 2, size.z)
+        else:
+            self.older = cython.cast(GroundSeams, older, typecheck=True)
+            self.rows, self.columns = older.rows.fork(), older.columns.fork()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.z == self.layout.size.z
+
+    def share_prices_with(self, footing: Footing) -> bool:
+        return self.multipliers == footing.multipliers
 
     def are_for(self, footing: Footing) -> bool:
         return self.revision == footing.cells.revision and self.multipliers == footing.multipliers
 
-    def step(self, footing: Footing, work: cython.Py_ssize_t) -> bool:
+    def step(
+        self,
+        footing: Footing,
+        row_revisions: cython.const[cython.Py_ssize_t][::1],
+        work: cython.Py_ssize_t,
+    ) -> bool:
         """Returns whether they are complete. Any footing that they are for will do."""
         self.work = work
         size = self.layout.size
         while self.z < size.z and self.work > 0:
             self.work -= 1
-            if self.x == size.x or (is_usual(footing, self.z) and is_usual(footing, self.z + 1)):
-                self.x, self.z = 0, self.z + 1
-            else:
+            above, below = max(self.z - 1, 0), min(self.z + 1, size.z - 1)
+            if self.x == 0 and self.older is not None:
+                edited = max(row_revisions[above], row_revisions[self.z], row_revisions[below])
+                if edited <= min(self.revision, self.older.revision):
+                    copy_cheap_runs(self)
+                    self.x = size.x
+            elif self.x == 0 and all_usual(footing, above, self.z, below):
+                self.x = size.x
+            if self.x < size.x:
                 stop = min(self.x + STRETCH, size.x)
-                compare_stretch(self, footing, Run(self.x, stop))
+                compare_stretch(self, footing, Run(self.x, stop), above, below)
                 self.x = stop
+            if self.x == size.x:
+                end_row(self)
+        if self.z == size.z:
+            self.older = None
         return self.z == size.z
 
 
@@ -130,7 +164,7 @@ class WorldSeams(Seams):
         while self.work > 0:
             run = cython.address(self.runs[0 if self.runs[0].start < self.runs[0].stop else 1])
             if run.start < run.stop:
-                mark(self, run.start, self.z)
+                mark(self, run.start, self.z, True)
                 run.start += 1
             elif self.z < self.area.high_z:
                 self.z += 1
@@ -140,7 +174,7 @@ class WorldSeams(Seams):
             elif self.hops is not None and self.hops_done < self.hops.count:
                 code = hop_at(self.hops, self.hops_done).codes[0]
                 cell = unpacked(cython.address(self.layout), code)
-                mark(self, cell.x, cell.z)
+                mark(self, cell.x, cell.z, True)
                 self.hops_done += 1
             else:
                 return True
@@ -182,17 +216,25 @@ def are_alike(a: cython.pointer[Shape], b: cython.pointer[cython.const[Shape]]) 
 
 
 @cython.cfunc
-def mark(seams: Seams, x: cython.int, z: cython.int) -> cython.int:
-    seams.work -= set_bit(seams.rows, z + 1, x) + set_bit(seams.columns, x + 1, z)
+def mark(seams: Seams, x: cython.int, z: cython.int, is_seam: cython.bint) -> cython.int:
+    seams.work -= 1
+    if bit_at(seam_bits(seams.rows, z), x) != is_seam:
+        seams.work -= flip_bit(seams.rows, z + 1, x) + flip_bit(seams.columns, x + 1, z)
     return 0
 
 
 @cython.cfunc
-def set_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.Py_ssize_t:
+def flip_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.Py_ssize_t:
     """Returns the work done."""
     was_owned = plane.owned[line >> plane.shift]
-    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] |= 1 << (position & 7)
+    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] ^= 1 << (position & 7)
     return 1 if was_owned else COPY_WORK + (plane.line_bytes << plane.shift) // 32
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def all_usual(footing: Footing, above: cython.int, z: cython.int, below: cython.int) -> cython.bint:
+    return is_usual(footing, above) and is_usual(footing, z) and is_usual(footing, below)
 
 
 @cython.cfunc
@@ -204,17 +246,22 @@ def is_usual(footing: Footing, z: cython.int) -> cython.bint:
 
 
 @cython.cfunc
-def compare_stretch(seams: GroundSeams, footing: Footing, run: Run) -> cython.int:
-    size, cells = seams.layout.size, footing.cells
-    wide = Run(max(run.start - 1, 0), min(run.stop + 1, size.x))
-    line, next_line = seams.z + 1, min(seams.z + 1, size.z - 1) + 1
-    seams.work -= 5
-    if not is_all_alike(cells.costs, line, next_line, wide, cython.sizeof(cython.double)) or not (
-        footing.multipliers.empty() or is_all_alike(cells.materials, line, next_line, wide, 1)
+def compare_stretch(
+    seams: GroundSeams, footing: Footing, run: Run, above: cython.int, below: cython.int
+) -> cython.int:
+    cells, z = footing.cells, seams.z
+    wide = Run(max(run.start - 1, 0), min(run.stop + 1, seams.layout.size.x))
+    seams.work -= 8
+    if (
+        bits_from(seam_bits(seams.rows, z), run.start) << (64 - STRETCH)
+        or not is_all_alike(cells.costs, above, z, below, wide, cython.sizeof(cython.double))
+        or not (
+            footing.multipliers.empty() or is_all_alike(cells.materials, above, z, below, wide, 1)
+        )
     ):
         for x in range(run.start, run.stop):
             compare_cell(seams, footing, x)
-    elif ground_cost(footing, Cell(run.start, 0, seams.z)) < cells.usual_cost:
+    elif ground_cost(footing, Cell(run.start, 0, z)) < cells.usual_cost:
         note_cheap(seams, run)
     return 0
 
@@ -223,53 +270,84 @@ def compare_stretch(seams: GroundSeams, footing: Footing, run: Run) -> cython.in
 @cython.exceptval(check=False)
 def is_all_alike(
     plane: Plane | None,
-    line: cython.size_t,
-    other_line: cython.size_t,
+    above: cython.int,
+    z: cython.int,
+    below: cython.int,
     run: Run,
     cell_bytes: cython.size_t,
 ) -> cython.bint:
     if plane is None:
         return True
     first, count = run.start * cell_bytes, (run.stop - run.start) * cell_bytes
-    a, b = line_of(plane, line) + first, line_of(plane, other_line) + first
-    return not (memcmp(a, b, count) or memcmp(a, a + cell_bytes, count - cell_bytes))
+    own = line_of(plane, z + 1) + first
+    return not (
+        memcmp(own, own + cell_bytes, count - cell_bytes)
+        or memcmp(own, line_of(plane, above + 1) + first, count)
+        or memcmp(own, line_of(plane, below + 1) + first, count)
+    )
 
 
 @cython.cfunc
 def compare_cell(seams: GroundSeams, footing: Footing, x: cython.int) -> cython.int:
-    """With the neighbours that come after it."""
-    z = seams.z
-    seams.work -= 2
+    z, size = seams.z, seams.layout.size
+    seams.work -= 3
     if cell_cost(footing.cells, Cell(x, 0, z)) == INFINITY:
-        return 0
+        return mark(seams, x, z, False)
     cost = ground_cost(footing, Cell(x, 0, z))
     if cost < footing.cells.usual_cost:
         note_cheap(seams, Run(x, x + 1))
-    for index in range(5, 9):
-        other = Cell(x + index % 3 - 1, 0, z + index // 3 - 1)
-        if (
-            0 <= other.x < seams.layout.size.x
-            and other.z < seams.layout.size.z
-            and ground_cost(footing, other) != cost
-            and cell_cost(footing.cells, other) != INFINITY
-        ):
-            mark(seams, x, z)
-            mark(seams, other.x, other.z)
-    return 0
+    for other_z in range(max(z - 1, 0), min(z + 2, size.z)):
+        for other_x in range(max(x - 1, 0), min(x + 2, size.x)):
+            other = Cell(other_x, 0, other_z)
+            if ground_cost(footing, other) != cost and cell_cost(footing.cells, other) != INFINITY:
+                return mark(seams, x, z, True)
+    return mark(seams, x, z, False)
 
 
 @cython.cfunc
 def note_cheap(seams: GroundSeams, run: Run) -> cython.int:
-    """Have an area hold both ends of every step from these cells."""
-    new = Area(run.start - 1, seams.z - 1, run.stop, seams.z + 1)
-    seams.work -= 1
+    """Have one of the row's runs hold both ends of every step from these cells."""
+    count = seams.cheap_runs.size()
+    if count > seams.row_run:
+        last = cython.address(seams.cheap_runs[count - 1])
+        if run.start - 1 - last.high_x <= AREA_GAP or count - seams.row_run == MAX_CHEAP_AREAS:
+            last.high_x = run.stop
+            return 0
+    seams.cheap_runs.push_back(Area(run.start - 1, seams.z - 1, run.stop, seams.z + 1))
+    return 0
+
+
+@cython.cfunc
+def copy_cheap_runs(seams: GroundSeams) -> cython.int:
+    while seams.older_run < seams.older.cheap_runs.size():
+        run = seams.older.cheap_runs[seams.older_run]
+        if run.low_z >= seams.z:
+            break
+        if run.low_z == seams.z - 1:
+            seams.cheap_runs.push_back(run)
+        seams.older_run += 1
+    return 0
+
+
+@cython.cfunc
+def end_row(seams: GroundSeams) -> cython.int:
+    while seams.row_run < seams.cheap_runs.size():
+        join_area(seams, seams.cheap_runs[seams.row_run])
+        seams.row_run += 1
+    seams.x, seams.z = 0, seams.z + 1
+    return 0
+
+
+@cython.cfunc
+def join_area(seams: GroundSeams, run: Area) -> cython.int:
+    seams.work -= 4
     for index in range(seams.cheap_ground.size()):
         area = cython.address(seams.cheap_ground[index])
-        if walk_between(area, cython.address(new), 0) <= AREA_GAP or index + 1 == MAX_CHEAP_AREAS:
-            area.low_x, area.high_x = min(area.low_x, new.low_x), max(area.high_x, new.high_x)
-            area.high_z = new.high_z
+        if walk_between(area, cython.address(run), 0) <= AREA_GAP or index + 1 == MAX_CHEAP_AREAS:
+            area.low_x, area.high_x = min(area.low_x, run.low_x), max(area.high_x, run.high_x)
+            area.high_z = run.high_z
             return 0
-    seams.cheap_ground.push_back(new)
+    seams.cheap_ground.push_back(run)
     return 0
 
 

@@ -18,13 +18,13 @@ from .bucket_search import BucketSearch
 from .cell_search import CellSearch
 from .ground import Cell
 from .jump_search import JumpSearch
-from .methods import Method, Methods, is_near, needs_seams
+from .methods import Method, Methods, is_seamless, steps_of_a_try
 from .reachability import IslandLinks
 from .ruler import Ruler
 from .standing import GridRules, View, nearest_cell, settle
 
-NEAR_WORK = 3000
-"""The try that plain A* has at a near goal."""
+NEAR_WORK = 5000
+"""A step of the try that plain A* has at a near goal."""
 
 STEPS_BEFORE_A_FLOOD = 2
 """Many searches that jump are over by then, and never pay for a guard."""
@@ -102,17 +102,29 @@ class GridSearch:
 
     def _begin_fastest(self, frontier: Frontier, start: Cell, goal: Cell) -> Steps[CellSearch]:
         rules, hops = self._rules, self._hops
-        if is_near(start, goal) and needs_seams(rules, hops):
+        if steps := steps_of_a_try(rules, hops, start, goal):
             near = self._plain_search(frontier)
             self._begin(near, start, goal)
-            if near.step(NEAR_WORK):
-                return near
-            yield None
+            for _ in range(steps):
+                if near.step(NEAR_WORK):
+                    return near
+                yield None
         may_use_buckets = not self._query.options.max_expanded
-        method = yield from self._methods.fastest(rules, hops, may_use_buckets)
+        method = yield from self._in_time(self._methods.fastest(rules, hops, may_use_buckets))
         search = method.search_in(frontier)
         self._begin(search, start, goal)
         return search
+
+    def _in_time(self, choosing: Steps[Method]) -> Steps[Method]:
+        """Seams may take many frames to mark, and a search that has timed out waits for none."""
+        try:
+            while True:
+                yield next(choosing)
+                if self._query.timed_out:
+                    return Method(AStar, self._rules, self._hops)
+        except StopIteration as stop:
+            method: Method = stop.value
+            return method
 
     def _run_guarded(self, search: CellSearch, start: Cell, goal: Cell) -> Steps[PathReason | None]:
         rules = self._rules
@@ -130,12 +142,13 @@ class GridSearch:
     def _aim_at_nearest(self, frontier: Frontier, start: Cell) -> Steps[CellSearch]:
         """Head for the nearest cell that might be reached. If it is, nothing need be flooded."""
         query, rules = self._query, self._rules
-        ground, version, footing = rules.ground
+        ground, version, _ = rules.ground
         beside = start if self._hops is None else None
         aim = yield from nearest_cell(rules.ground, rules.pricer, query.goal, math.inf, beside)
         aim = aim or start
-        can_reach_its_island = self._hops is None and not rules.forbids and not footing.is_picky
-        if version.is_labelled and can_reach_its_island and not self._is_limited():
+        # Plain A* ends at the cheapest of equally near cells. Only bare, even ground forgoes that.
+        is_bare = is_seamless(rules, self._hops) and ground.size[1] == 1
+        if version.is_labelled and is_bare and not self._is_limited():
             return (yield from self._begin_fastest(frontier, start, aim))
         target = ground.located(query.goal, version.cells)
         search = self._plain_search(frontier)

@@ -26,7 +26,7 @@ cdef class Sectioning(Loops):
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef Frame regular_frame(self, Py_ssize_t index) noexcept nogil
     cdef int accept(self, Cut cut) except -1 nogil
-    cdef bint needs_halving(self, const Frame* first, const Frame* last, Cut* middle) noexcept nogil
+    cdef int pieces_for(self, const Frame* first, const Frame* last, Cut* middle) noexcept nogil
 
 
 cdef inline Cut* cut_at(Sectioning sectioning, size_t index) noexcept nogil:

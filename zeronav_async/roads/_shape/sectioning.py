@@ -1,7 +1,7 @@
 """Places an edge's cross-sections: evenly, and closer wherever flat triangles would stray."""
 
 import cython
-from cython.cimports.libc.math import ceil, fabs
+from cython.cimports.libc.math import ceil, fabs, sqrt
 from cython.cimports.zeronav_async._geometry.flat import distance_to_segment
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
@@ -9,13 +9,16 @@ from cython.cimports.zeronav_async.roads._shape.frames import Frame, across, cla
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._shape.sectioning import Cut, Errors, cut_at
 
-# A triangle's inside strays up to 4/3 as far as the middles of its sides, which are what is tested.
-HEIGHT_ERROR = cython.declare(cython.double, 0.0033)
+# One side of each triangle is a cross-section, which is exact. So under an even bend and twist its
+# inside strays no further than the middles of the other two, which are what is tested.
+HEIGHT_ERROR = cython.declare(cython.double, 0.0045)
+UNEVENNESS = cython.declare(cython.double, 0.0005)  # Held back for each of a strip's first 2 m.
 LANE_ERROR = cython.declare(cython.double, 0.008)
 MOST_KINK = cython.declare(cython.double, 0.0058)  # Of a long strip's grade from the surface's.
 BORDER_ERROR = cython.declare(cython.double, 0.03)
 LEAST_COSINE = cython.declare(cython.double, 0.99)  # Of the turn from one section to the next.
 LEAST_STRIP_IN_A_BEND = cython.declare(cython.double, 1e-3)
+MOST_PIECES = cython.declare(cython.double, 6)  # Of a strip, at once.
 MOST_STRIPS = cython.declare(cython.double, 2e6)
 
 
@@ -39,13 +42,20 @@ class Sectioning(Loops):
         if self.pending.empty():
             self.pending.push_back(Cut(self.regular_frame(index), True))
         middle = cython.declare(Cut)
-        if index and self.needs_halving(
-            cython.address(cut_at(self, self.cut_count - 1).frame),
-            cython.address(self.pending.back().frame),
-            cython.address(middle),
-        ):
-            self.pending.push_back(middle)
-        else:
+        pieces: cython.int = 1
+        if index:
+            first = cython.address(cut_at(self, self.cut_count - 1).frame)
+            last = cython.address(self.pending.back().frame)
+            start, length = first.along, last.along - first.along
+            pieces = self.pieces_for(first, last, cython.address(middle))
+            for piece in range(pieces - 1, 0, -1):
+                if 2 * piece == pieces:
+                    self.pending.push_back(middle)
+                else:
+                    frame = self.ribbon.frame_at(start + length * piece / pieces)
+                    self.pending.push_back(Cut(frame, False))
+                    self.work_done += 6
+        if pieces == 1:
             self.accept(self.pending.back())
             self.pending.pop_back()
         self.index -= not self.pending.empty()
@@ -64,18 +74,20 @@ class Sectioning(Loops):
         self.row_count += cut.is_row
         return 0
 
-    def needs_halving(self, first, last, middle):
+    def pieces_for(self, first, last, middle):
+        """Into how many equal strips to cut one. Each of those is then tested in its turn."""
         length = last.along - first.along
         if length < LEAST_STRIP_IN_A_BEND:
-            return False
+            return 1
         middle.frame = self.ribbon.frame_at((first.along + last.along) / 2)
         middle.is_row = first.dx * last.dx + first.dz * last.dz < LEAST_COSINE
         if middle.is_row or length < self.least_strip:
-            return middle.is_row
+            return 1 + middle.is_row
         probes: cython.int = 2 * cython.cast(cython.int, min(ceil(length / 2 - 1e-6), 64))
         if probes == 2 and length > 0.7 and fabs(first.slope - last.slope) > 1e-4:
             probes = 4  # A twist may begin in one half of the strip.
         is_needed: cython.bint = length > self.ribbon.longest_strip or is_kinked(first, last)
+        sag, worst = 0.0, 0.0
         for probe in range(1, probes):
             share = (probe + 0.0) / probes
             frame = middle.frame
@@ -86,9 +98,17 @@ class Sectioning(Loops):
                 errors = straying(first, last, cython.address(frame), share, side)
                 if errors.sideways > BORDER_ERROR or errors.lengthwise > LANE_ERROR:
                     middle.is_row = True
-                    return True
-                is_needed |= max(errors.lengthwise, errors.diagonal) > HEIGHT_ERROR
-        return is_needed
+                    return 2
+                sag = max(sag, errors.lengthwise)
+                worst = max(worst, errors.lengthwise, errors.diagonal)
+        allowed = HEIGHT_ERROR - UNEVENNESS * min(length, 2)
+        if worst <= allowed:
+            return 1 + is_needed
+        # A sag shrinks with the square of the length, and what a twist adds only with the length.
+        twist = worst - sag
+        pieces = (twist + sqrt(twist * twist + 4 * sag * allowed)) / (2 * allowed)
+        most = min(MOST_PIECES, length / self.least_strip)
+        return cython.cast(cython.int, max(min(pieces + 1, most), 2))
 
 
 @cython.cfunc

@@ -169,7 +169,7 @@ class Earthwork(Loops):
         if self.done_in_patch == 0:
             self.done_in_patch = self.first_that_counts(entry, triangles, count)
             for kept in range(KEPT_CORNERS):
-                self.corners[kept].vertex = self.corners[kept].half_cell = -1
+                self.corners[kept].vertex = -1
         while self.done_in_patch < count and work < WORK_IN_A_TURN:
             place = self.done_in_patch
             self.done_in_patch += 1
@@ -197,10 +197,16 @@ class Earthwork(Loops):
         bounds.low.y -= cython.cast(Pavement, entry.pavement).bed
         bounds = mapped_bounds(cython.address(self.sheet.to_grid), grown(bounds, 1e-3))
         low, high, step_x, step_z = bounds.low, bounds.high, self.sheet.step_x, self.sheet.step_z
+        if self.phase == CLEARING:
+            is_beside: cython.bint = (
+                high.x < self.left + self.extent.left
+                or low.x > self.left + self.extent.right
+                or high.z < self.top + self.extent.top
+                or low.z > self.top + self.extent.bottom
+            )
+            return count if is_beside else 0
         bounds.low = Point((low.x - self.left) * step_x, 0, (low.z - self.top) * step_z)
         bounds.high = Point((high.x - self.left) * step_x, 0, (high.z - self.top) * step_z)
-        if self.phase == CLEARING:
-            return count if is_empty(self.window_round(bounds, self.diagonal)) else 0
         if not is_empty(self.window_round(bounds, 0)):
             return 0
         falloff = cython.cast(Pavement, entry.pavement).falloff
@@ -308,49 +314,41 @@ class Earthwork(Loops):
         return corner
 
     def place_corner(self, corner, pavement, vertex):
+        """The half cell that it lies in gives way to it, once for all the triangles round it."""
         texels = cython.declare(cython.pointer[Texel][3])
-        corner.vertex, corner.at = vertex, self.bed_in_cells(pavement, vertex)
-        # Most lie where the last one in their place did, and a guess spares waiting for the floor.
-        bed = in_half_cell(corner.at, corner.column, corner.row, corner.is_lower)
-        if corner.half_cell < 0 or margin_of(bed) <= TOUCHING:
-            at = corner.at
-            corner.column = floor_within(at.x, self.extent.left, self.extent.right - 1)
-            corner.row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
-            corner.is_lower = at.z - corner.row > at.x - corner.column
-            bed = in_half_cell(at, corner.column, corner.row, corner.is_lower)
-            corner.half_cell = 2 * (corner.row * SIDE + corner.column) + corner.is_lower
-            if margin_of(bed) <= TOUCHING:
-                corner.half_cell, corner.is_clear = -1, False
-                return 0
-        find_corners(self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels)
-        corner.is_clear = excess_over(texels, bed) <= LEAST_EXCESS
+        at = self.bed_in_cells(pavement, vertex)
+        corner.vertex, corner.at = vertex, at
+        column = floor_within(at.x, self.extent.left, self.extent.right - 1)
+        row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
+        is_lower: cython.bint = at.z - row > at.x - column
+        bed = in_half_cell(at, column, row, is_lower)
+        if margin_of(bed) <= TOUCHING:
+            corner.half_cell = -1
+            return 0
+        corner.half_cell = 2 * (row * SIDE + column) + is_lower
+        find_corners(self.texels + row * SIDE + column, SIDE, is_lower, texels)
+        mark_as_bed(texels)
+        if excess_over(texels, bed) > LEAST_EXCESS:
+            normal, axes = cython.cast(Pavement, pavement).normals[vertex], self.sheet.to_world
+            up = Point(normal.x, normal.y, normal.z)
+            scale = -1 / max(dot(up, axes.y), 1e-9)
+            across, down = dot(up, axes.x) * scale, dot(up, axes.z) * scale
+            rise = Point(down if is_lower else across, 0, across + down)
+            give_way(texels, bed, rise, self.diagonal > COARSE_DIAGONAL)
         return 0
 
     def clear_triangle(self, pavement, triangle):
-        """On coarse ground most lie within one half cell, and need no clipping."""
+        """On coarse ground most lie within one half cell, which their corners have cleared."""
         vertices = cython.declare(cython.int[3], [triangle.a, triangle.b, triangle.c])
         points = cython.declare(Point[3])
-        texels = cython.declare(cython.pointer[Texel][3])
-        half_cell = self.corner_at(pavement, triangle.a).half_cell
-        is_inside: cython.bint = half_cell >= 0
-        is_clear: cython.bint = True
+        first = self.corner_at(pavement, triangle.a).half_cell
+        second = self.corner_at(pavement, triangle.b).half_cell
+        third = self.corner_at(pavement, triangle.c).half_cell
+        if first == second == third and first >= 0:
+            return 4
         for place in range(3):
-            corner = self.corner_at(pavement, vertices[place])
-            points[place] = corner.at
-            is_inside &= corner.half_cell == half_cell
-            is_clear &= corner.is_clear
-        if not is_inside:
-            return self.clear_under(points)
-        find_corners(self.texels + corner.row * SIDE + corner.column, SIDE, corner.is_lower, texels)
-        mark_as_bed(texels)
-        if is_clear:
-            return 2
-        for place in range(3):
-            points[place] = in_half_cell(points[place], corner.column, corner.row, corner.is_lower)
-        rise = rise_of(points)
-        for place in range(3):
-            give_way(texels, points[place], rise, self.diagonal > COARSE_DIAGONAL)
-        return 6
+            points[place] = self.corner_at(pavement, vertices[place]).at
+        return 2 + self.clear_under(points)
 
     def clear_under(self, corners):
         """Of a triangle that is given in cells. A cell that it only touches is left alone."""

@@ -42,7 +42,7 @@ def read_osm(file: File, origin: Point | None) -> tuple[Plan, tuple[float, float
     if not streets.places:
         cause = "the file holds drivable ways but none of their nodes; export it with the nodes"
         raise FormatError(file, None, cause)
-    degrees = np.array(list(streets.places.values()))
+    degrees = np.fromiter(streets.places.values(), np.complex128).view(np.float64).reshape(-1, 2)
     centre = given or centre_of(degrees)
     metres = projected(degrees, centre)
     if np.abs(metres).max() > MAX_COORDINATE:
@@ -50,7 +50,7 @@ def read_osm(file: File, origin: Point | None) -> tuple[Plan, tuple[float, float
         if given is None:
             raise FormatError(file, None, f"some roads lie {too_far} the centre of them all")
         raise ArgumentError(f"origin is {too_far} the roads; give it as (latitude, longitude)")
-    positions = dict(zip(streets.places, metres.tolist(), strict=True))
+    positions = dict(zip(streets.places, metres.view(np.complex128).ravel().tolist(), strict=True))
     plan = plan_of(stretches_of(file, streets, positions), positions)
     if not plan.edges:
         raise FormatError(file, None, "no drivable way has two nodes in a row that lie apart")

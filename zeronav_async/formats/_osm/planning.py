@@ -13,7 +13,10 @@ def plan_of(stretches: list[Stretch], positions: Positions) -> Plan:
     ends = sorted({stretch.nodes[end] for stretch in stretches for end in (0, -1)})
     ways = itertools.groupby(stretches, lambda stretch: stretch.way)
     return Plan(
-        ({"id": f"n{node}", "position": positions[node]} for node in ends),
+        (
+            {"id": f"n{node}", "position": [positions[node].real, positions[node].imag]}
+            for node in ends
+        ),
         (edge for _, parts in ways for edge in _edges(list(parts), positions)),
     )
 
@@ -21,9 +24,12 @@ def plan_of(stretches: list[Stretch], positions: Positions) -> Plan:
 def _edges(parts: list[Stretch], positions: Positions) -> Iterator[dict[str, Any]]:
     way, tags, _ = parts[0]
     settings = settings_of(tags)
+    is_backwards = runs_backwards(tags)
     for number, part in enumerate(parts, start=1):
-        nodes = part.nodes[::-1] if runs_backwards(tags) else part.nodes
-        line = [point for point, _ in itertools.groupby(positions[node] for node in nodes)]
+        nodes = part.nodes[::-1] if is_backwards else part.nodes
+        line = [
+            [at.real, at.imag] for at, _ in itertools.groupby(map(positions.__getitem__, nodes))
+        ]
         yield {
             "id": f"w{way}" if len(parts) == 1 else f"w{way}.{number}",
             "nodes": [f"n{nodes[0]}", f"n{nodes[-1]}"],

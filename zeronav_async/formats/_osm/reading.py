@@ -14,7 +14,7 @@ from .streets import OffTheGlobeError, Streets, imported_osmium, parse_only, str
 MAX_SEARCHED_BYTES = 1 << 26
 """Finding the line of an error parses the file some twenty times."""
 
-_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*\?>", re.IGNORECASE)
+_DECLARATION = re.compile(rb"\s*<\?xml\s[^>]*\?>", re.IGNORECASE)
 _DELETION = re.compile(rb"""action\s*=\s*["']delete""")
 _OVERPASS_FAILURE = re.compile(rb"<remark>\s*(runtime error[^<]*)")
 _SYNTAX_ERROR = re.compile(r"XML parsing error at line (\d+), column \d+: (.*)")
@@ -58,8 +58,9 @@ def _parser_errors() -> tuple[type[Exception], ...]:
 
 def _clean_xml(file: File) -> bytes:
     """UTF-8 on the same lines. The declaration goes, as editors do not update its encoding."""
-    text = text_of(file, unpacked(file, read_bytes(file)))
-    return _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text).encode()
+    data = text_of(file, unpacked(file, read_bytes(file))).encode()
+    found = _DECLARATION.match(data)
+    return b"\n" * found[0].count(b"\n") + memoryview(data)[found.end() :] if found else data
 
 
 def _deleted_in(data: bytes) -> set[tuple[str, int]]:

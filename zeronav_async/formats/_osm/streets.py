@@ -10,6 +10,7 @@ from .tags import CLASSES, is_area
 
 UNDEFINED = 2**31 - 1
 """What osmium holds for a coordinate that the file does not give."""
+UNITS_IN_A_DEGREE = 1e7
 MAX_STORED_BYTES = 1 << 26
 """Of a file. The store takes some 50 bytes for each of its nodes, wanted or not."""
 
@@ -22,10 +23,11 @@ class Way(NamedTuple):
 
 
 class Streets(NamedTuple):
-    """The drivable ways, and the `(latitude, longitude)` of their nodes, both by id."""
+    """The drivable ways, and the places of their nodes, both by id."""
 
     ways: dict[int, Way]
-    places: dict[int, tuple[float, float]]
+    places: dict[int, complex]
+    """Latitude is the real part and longitude the other. Tuples would set off the collector."""
 
 
 class OffTheGlobeError(ValueError):
@@ -57,8 +59,9 @@ def streets_in(data: bytes, kind: str, deleted: Container[tuple[str, int]] = ())
         # Running off their end throws in C++, which takes longer than reading them all.
         tags = dict(itertools.islice(way.tags, len(way.tags)))
         if not (way.deleted or ("way", way.id) in deleted or is_area(tags)):
-            streets.ways[way.id] = Way([node.ref for node in way.nodes], tags)
-    wanted = {node for way in streets.ways.values() for node in way.nodes}
+            nodes = way.nodes
+            streets.ways[way.id] = Way([nodes[at].ref for at in range(len(nodes))], tags)
+    wanted = set(itertools.chain.from_iterable(way.nodes for way in streets.ways.values()))
     standing = {node for node in wanted if ("node", node) not in deleted} if deleted else wanted
     unread = standing
     if store is not None and min(standing, default=0) >= 0:
@@ -119,7 +122,9 @@ def parse_only(data: bytes, kind: str) -> None:
 
 
 def _note_place(streets: Streets, node: int, location: Any) -> None:
-    if location.valid():
-        streets.places[node] = (location.lat, location.lon)
-    elif location.x != UNDEFINED and location.y != UNDEFINED:
-        raise OffTheGlobeError(node, location.lat_without_check(), location.lon_without_check())
+    y, x = location.y, location.x  # Each call into osmium costs more than the arithmetic.
+    latitude, longitude = y / UNITS_IN_A_DEGREE, x / UNITS_IN_A_DEGREE
+    if -90 <= latitude <= 90 and -180 <= longitude <= 180:
+        streets.places[node] = complex(latitude, longitude)
+    elif UNDEFINED not in (x, y):
+        raise OffTheGlobeError(node, latitude, longitude)

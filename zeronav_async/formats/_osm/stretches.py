@@ -1,7 +1,6 @@
 """Ways cut into the stretches between their junctions."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
@@ -11,7 +10,8 @@ from .._files import File
 from .streets import Streets
 from .tags import Tags
 
-Positions: TypeAlias = Mapping[int, list[float]]
+Positions: TypeAlias = Mapping[int, complex]
+"""X is the real part, and Z the other."""
 
 # Both keep well clear of what a network refuses, whatever its curves add.
 MIN_LENGTH = 0.05
@@ -27,29 +27,27 @@ class Stretch(NamedTuple):
 def stretches_of(file: File, streets: Streets, positions: Positions) -> list[Stretch]:
     twins = _twins_on_antimeridian(streets)
     runs = [
-        Stretch(name, way.tags, nodes)
+        (name, way.tags, nodes)
         for name, way in sorted(streets.ways.items())
-        for nodes in _runs([twins.get(node, node) for node in way.nodes], positions)
+        for nodes in _runs(list(map(twins.get, way.nodes, way.nodes)), positions)
     ]
-    uses = Counter(node for run in runs for node in run.nodes)
+    uses = Counter(itertools.chain.from_iterable(nodes for _, _, nodes in runs))
     shared = {node for node, count in uses.items() if count > 1}
     stretches = [
         part
-        for run in runs
-        for nodes in _cut_at(shared, run.nodes)
-        for part in _short_enough(file, run._replace(nodes=nodes), positions)
+        for name, tags, run in runs
+        for nodes in _cut_at(shared, run)
+        for part in _short_enough(file, Stretch(name, tags, nodes), positions)
     ]
     return _without_specks(stretches, positions)
 
 
 def _twins_on_antimeridian(streets: Streets) -> dict[int, int]:
     """No way may cross it, so a road that does has one node at 180 degrees and one at -180."""
-    eastern = {place[0]: node for node, place in streets.places.items() if place[1] == 180}
-    return {
-        node: eastern.get(latitude, node)
-        for node, (latitude, longitude) in streets.places.items()
-        if longitude == -180
-    }
+    places = streets.places
+    on_it = {node: place for node, place in places.items() if abs(place.imag) == 180}
+    eastern = {place.real: node for node, place in on_it.items() if place.imag > 0}
+    return {node: eastern.get(place.real, node) for node, place in on_it.items() if place.imag < 0}
 
 
 def _runs(nodes: list[int], known: Container[int]) -> Iterator[list[int]]:
@@ -100,7 +98,7 @@ def _without_specks(stretches: list[Stretch], positions: Positions) -> list[Stre
         for stretch in stretches:
             nodes = stretch.nodes
             first, last = nodes[0], nodes[-1] = survivor(nodes[0]), survivor(nodes[-1])
-            if any(math.dist(positions[first], positions[node]) >= MIN_LENGTH for node in nodes):
+            if any(abs(positions[first] - positions[node]) >= MIN_LENGTH for node in nodes):
                 kept.append(stretch)
             elif first != last:
                 joined[max(first, last)] = min(first, last)
@@ -111,4 +109,4 @@ def _without_specks(stretches: list[Stretch], positions: Positions) -> list[Stre
 
 def _length(nodes: list[int], positions: Positions) -> float:
     points = [positions[node] for node in nodes]
-    return sum(map(math.dist, points, points[1:]))
+    return sum(abs(last - first) for first, last in itertools.pairwise(points))

@@ -89,10 +89,10 @@ def _speed_limit(tags: Tags) -> float:
 
 
 def _value(tags: Tags, key: str) -> str:
-    return tags.get(key, "").strip().lower()
+    return tags[key].strip().lower() if key in tags else ""
 
 
 def _count(tags: Tags, key: str) -> int:
     """0 where there is none. Of a list, the first."""
-    found = _COUNT.match(tags.get(key, ""))
+    found = _COUNT.match(tags[key]) if key in tags else None
     return int(found[1]) if found else 0

@@ -104,3 +104,14 @@ def test_a_wrong_spec_is_refused_whole_with_its_cause(nav, spoil, cause):
         net.apply(spec)
     assert net.spec() == before
     assert build(nav, net).edges == 0
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [({"lift": 1}, {"lift": True}), ({"lanes": [1, 1]}, {"lanes": [True, 1]})],
+)
+def test_a_wrong_setting_is_refused_after_a_right_one_that_equals_it(nav, good, bad):
+    nodes = [{"id": id, "position": [50 * at, 0]} for at, id in enumerate("abc")]
+    edges = [{"nodes": ["a", "b"], **good}, {"nodes": ["b", "c"], **bad}]
+    with pytest.raises(TypeError, match=r"edges\[1\]"):
+        roads.RoadNetwork.from_plan(nav, roads.Plan(nodes, edges))

@@ -123,9 +123,7 @@ class Model:
             self._write(key, None)
         for key, record in new.items():
             self._write(key, record)
-        for key, record in new.items():
-            if isinstance(record, EdgeRecord):
-                self._hook(self.slots[key], record)
+        self._hook({key: record for key, record in new.items() if isinstance(record, EdgeRecord)})
 
     def release(self, slot: int) -> None:
         """Free the slot of something that no build holds, unless it has come back."""
@@ -185,12 +183,17 @@ class Model:
             layout.joins.put(node, tuple(arm for arm in layout.joined(node) if arm >> 1 != edge))
             self.edited[node] = None
 
-    def _hook(self, edge: int, record: EdgeRecord) -> None:
-        layout = self.layout
-        nodes = tuple(self.slots[str(node)] for node in record.nodes)
-        layout.joins.put(edge, nodes)
-        for end, node in enumerate(nodes):
-            arms = [*layout.joined(node), 2 * edge + end]
-            arms.sort(key=lambda arm: (id_order(layout.edge(arm >> 1).id), arm & 1))
-            layout.joins.put(node, tuple(arms))
+    def _hook(self, edges: Mapping[str, EdgeRecord]) -> None:
+        layout, slots = self.layout, self.slots
+        gained: defaultdict[int, tuple[int, ...]] = defaultdict(tuple)
+        for key, record in edges.items():
+            edge, first, last = slots[key], slots[str(record.nodes[0])], slots[str(record.nodes[1])]
+            layout.joins.put(edge, (first, last))
+            gained[first] += (2 * edge,)
+            gained[last] += (2 * edge + 1,)
+        for node, arms in gained.items():
+            layout.joins.put(node, tuple(sorted(layout.joined(node) + arms, key=self._arm_order)))
             self.edited[node] = None
+
+    def _arm_order(self, arm: int) -> tuple[tuple[int, str], int]:
+        return id_order(self.layout.edge(arm >> 1).id), arm & 1

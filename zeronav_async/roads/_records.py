@@ -10,7 +10,7 @@ import numpy as np
 from .. import _checks
 from .._checks import within
 from .._errors import ArgumentError, ArgumentTypeError
-from .._geometry.points import Points, Spot, Spots, spot
+from .._geometry.points import Points, Spot, Spots, spot_within
 from ._settings import Elevation, Stated, Style, Styles, checked_settings
 from ._shape.spine import SAME_POINT
 
@@ -25,6 +25,7 @@ MAX_LENGTH = 200_000.0
 FEW_POINTS = 32
 """Plain Python measures so many sooner than NumPy starts."""
 
+_JUNCTION_RADIUS = _checks.optional(within(0, MAX_JUNCTION_RADIUS))
 _NO_POINTS: Points = np.empty((0, 3))
 
 
@@ -105,8 +106,7 @@ def id_order(id: Id) -> tuple[int, str]:
 def node_record(
     id: object, position: object, elevation: object = None, junction_radius: object = None
 ) -> NodeRecord:
-    point = spot(position, "position")
-    _check_range(max(abs(part or 0) for part in point), "position")
+    point = spot_within(position, "position", MAX_COORDINATE)
     if not isinstance(elevation, str | None) or elevation not in (None, "terrain", "points"):
         raise ArgumentError(
             f"a node's elevation must be terrain, points or None, not {_checks.shown(elevation)}"
@@ -115,7 +115,7 @@ def node_record(
         checked_id(id, "id"),
         point,
         None if elevation is None else Elevation(str(elevation)),
-        _checks.optional(within(0, MAX_JUNCTION_RADIUS))(junction_radius, "junction_radius"),
+        _JUNCTION_RADIUS(junction_radius, "junction_radius"),
     )
 
 
@@ -125,7 +125,8 @@ def checked_points(points: object) -> Points:
     array = Spots(points, "points").array
     if len(array) > MAX_POINTS:
         raise ArgumentError(f"points may hold {MAX_POINTS:,} points, not {len(array):,}; add nodes")
-    _check_range(float(np.fmax.reduce(np.abs(array), axis=None, initial=0)), "points")
+    if np.fmax.reduce(np.abs(array), axis=None, initial=0) > MAX_COORDINATE:
+        raise ArgumentError(f"each coordinate of points must be within ±{MAX_COORDINATE:g}")
     return array
 
 
@@ -133,7 +134,12 @@ def edge_record(
     id: object, nodes: tuple[Id, Id], points: Points, settings: Mapping[str, Any], styles: Styles
 ) -> EdgeRecord:
     stated = checked_settings(settings)
-    style = styles.of(stated)
+    return styled_edge(id, nodes, points, stated, styles.of(stated))
+
+
+def styled_edge(
+    id: object, nodes: tuple[Id, Id], points: Points, stated: Stated, style: Style
+) -> EdgeRecord:
     if isinstance(style.bank, tuple) and len(style.bank) != len(points) + 2:
         raise ArgumentError(
             f"bank has {len(style.bank)} angles, but the edge has {len(points) + 2} control "
@@ -144,8 +150,3 @@ def edge_record(
 
 def plain_point(x: float, y: float | None, z: float) -> list[float]:
     return [x, z] if y is None or math.isnan(y) else [x, y, z]
-
-
-def _check_range(furthest: float, name: str) -> None:
-    if furthest > MAX_COORDINATE:
-        raise ArgumentError(f"each coordinate of {name} must be within ±{MAX_COORDINATE:g}")

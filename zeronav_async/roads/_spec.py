@@ -13,15 +13,17 @@ from ._records import (
     NodeRecord,
     checked_id,
     checked_points,
-    edge_record,
     node_record,
     plain_point,
+    styled_edge,
 )
-from ._settings import DEFAULTS, Styles, checked_settings, plain_settings
+from ._settings import DEFAULTS, Stated, Style, Styles, checked_settings, plain_settings
 
 VERSION = 1
 _NODE_KEYS = ("id", "position", "elevation", "junction_radius")
 _EDGE_KEYS = ("id", "nodes", "points")
+_PLAIN_TYPES = frozenset({str, int, float, bool})
+_EDGE_OPTIONS = (*_EDGE_KEYS, *DEFAULTS)
 
 
 class Added(NamedTuple):
@@ -86,6 +88,7 @@ class _Reader:
     ) -> None:
         self._name, self._styles, self._settings = name, styles, settings
         self._items = {kind: _items(data, kind, name) for kind in ("nodes", "edges")}
+        self._styled: dict[str | None, tuple[Stated, Style]] = {}
         self.taken: set[str] = set()
         self.ids = {
             kind: [self._id_of(kind, index) for index in range(len(items))]
@@ -99,27 +102,33 @@ class _Reader:
         for kind, items in self._items.items():
             for index, (item, own_id) in enumerate(zip(items, self.ids[kind], strict=True)):
                 id = names.get((kind, index), own_id)
-                with _reading(f"the {self._name}'s {kind}[{index}]", own_id):
+                try:
                     if kind == "nodes":
                         records.append(_node(id, item))
                         nodes[str(own_id)] = records[-1].id
                     else:
                         records.append(self._edge(id, item, nodes))
+                except ArgumentError as error:
+                    place = f"the {self._name}'s {kind}[{index}]"
+                    named = place if own_id is None else f"{place} ({_checks.shown(own_id)})"
+                    raise _placed(error, named) from None
         return records
 
     def _id_of(self, kind: str, index: int) -> Id | None:
-        with _reading(f"the {self._name}'s {kind}[{index}]"):
+        try:
             given = _table(self._items[kind][index], "it").get("id")
             if given is None and (self._name, kind) == ("plan", "edges"):
                 return None
             id = checked_id(given, "id")
             if str(id) in self.taken:
                 raise ArgumentError(f"the id {id!r} is used twice")
-            self.taken.add(str(id))
-            return id
+        except ArgumentError as error:
+            raise _placed(error, f"the {self._name}'s {kind}[{index}]") from None
+        self.taken.add(str(id))
+        return id
 
     def _edge(self, id: object, item: Mapping[str, Any], nodes: Mapping[str, Id]) -> EdgeRecord:
-        _checks.known_options(item, (*_EDGE_KEYS, *DEFAULTS))
+        _checks.known_options(item, _EDGE_OPTIONS)
         ends = item.get("nodes")
         if not isinstance(ends, list | tuple) or len(ends) != 2:
             raise ArgumentError(f"nodes must be the ids of two nodes, not {_checks.shown(ends)}")
@@ -127,18 +136,37 @@ class _Reader:
             if str(checked_id(end, "each of nodes")) not in nodes:
                 raise UnknownNameError(f"{_checks.shown(end)} is no node of the {self._name}")
         own = {name: value for name, value in item.items() if name not in _EDGE_KEYS}
-        return edge_record(
-            id,
-            (nodes[str(ends[0])], nodes[str(ends[1])]),
-            checked_points(item.get("points")),
-            {**self._settings, **own},
-            self._styles,
-        )
+        points = checked_points(item.get("points"))
+        joined = nodes[str(ends[0])], nodes[str(ends[1])]
+        return styled_edge(id, joined, points, *self._style_of(own))
+
+    def _style_of(self, own: dict[str, Any]) -> tuple[Stated, Style]:
+        """Most edges state what an earlier one did, and that is checked only once."""
+        key = _fingerprint(own)
+        if key in self._styled:
+            return self._styled[key]
+        stated = checked_settings({**self._settings, **own})
+        styled = stated, self._styles.of(stated)
+        if key is not None:
+            self._styled[key] = styled
+        return styled
+
+
+def _fingerprint(settings: dict[str, Any]) -> str | None:
+    """Only of plain values. Their text tells True from 1, as the checks do and `==` does not."""
+    for value in settings.values():
+        parts = value if type(value) is list or type(value) is tuple else (value,)
+        if not _PLAIN_TYPES.issuperset(map(type, parts)):
+            return None
+    try:
+        return repr(settings)
+    except ValueError:  # A whole number of thousands of digits.
+        return None
 
 
 def _node(id: object, item: Mapping[str, Any]) -> NodeRecord:
     _checks.known_options(item, _NODE_KEYS)
-    return node_record(id, *(item.get(key) for key in _NODE_KEYS[1:]))
+    return node_record(id, *map(item.get, _NODE_KEYS[1:]))
 
 
 def _table(value: object, name: str) -> Mapping[str, Any]:
@@ -157,12 +185,15 @@ def _items(data: Mapping[str, Any], kind: str, name: str) -> Sequence[Any]:
 
 
 @contextlib.contextmanager
-def _reading(place: str, id: Id | None = None) -> Iterator[None]:
+def _reading(place: str) -> Iterator[None]:
     try:
         yield
     except ArgumentError as error:
-        named = place if id is None else f"{place} ({_checks.shown(id)})"
-        raise type(error)(f"{named}: {error}") from None
+        raise _placed(error, place) from None
+
+
+def _placed(error: ArgumentError, place: str) -> ArgumentError:
+    return type(error)(f"{place}: {error}")
 
 
 def _plain_node(node: NodeRecord) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,7 @@ from .harness import (
 
 ROUNDS = 7
 ROUTES = 1000
+TOWN_SIDE = 88
 SAME_STREETS = ("--keep-edges.by-type", ",".join(f"highway.{name}" for name in CLASSES))
 """Left alone, netconvert also builds the paths, tracks and service roads that we leave out."""
 
@@ -53,10 +54,16 @@ def streets(nav: zn.Runtime, size: int, spacing: float = 80) -> roads.RoadNetwor
     return roads.RoadNetwork.from_plan(nav, plan, terrain=terrain)
 
 
-def frames_of_builds(budget_ms: float) -> list[float]:
+def town(nav: zn.Runtime) -> roads.RoadNetwork:
+    return streets(nav, TOWN_SIDE, spacing=50)
+
+
+def frames_of_builds(
+    network: Callable[[zn.Runtime], roads.RoadNetwork], budget_ms: float
+) -> list[float]:
     """The first build, one that replaces it, and taking it down."""
     nav = zn.Runtime(budget_ms)
-    net = andorra(nav)
+    net = network(nav)
     frames = []
     for start in (net.build, lambda: net.build(all=True), net.destroy):
         job = start()
@@ -152,8 +159,11 @@ def run() -> Iterator[Row]:
         "writes a file, but makes no surfaces or earthworks",
     )
     for budget_ms in (2.0, 0.5):
-        frames, peak = with_peak(frames_of_builds, budget_ms)
+        frames, peak = with_peak(frames_of_builds, andorra, budget_ms)
         yield frame_limits("Andorra: build, rebuild, destroy", frames, budget_ms, peak)
+    frames, peak = with_peak(frames_of_builds, town, 2.0)
+    count = 2 * TOWN_SIDE * (TOWN_SIDE - 1)
+    yield frame_limits(f"A town of {count:,} streets: build, rebuild, destroy", frames, 2.0, peak)
     (whole, move), peak = with_peak(edit_costs)
     yield Row(
         "Moving a road node among 32 by 32",

@@ -26,8 +26,8 @@ class Ends(NamedTuple):
     beyond: list[Xyz | None]
 
     def key(self) -> bytes:
-        points = (*self.nodes, *(point or (0, 1, 0) for point in self.beyond))
-        return struct.pack("12d", *(part for point in points for part in point))
+        (first, last), (before, after) = self
+        return struct.pack("12d", *first, *last, *(before or (0, 1, 0)), *(after or (0, 1, 0)))
 
 
 def neighbours_of_joint(layout: Layout, node: int) -> list[Xyz] | None:

@@ -64,11 +64,14 @@ def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
 def _through_way(headings: tuple[tuple[float, float], ...], widths: list[float]) -> tuple[int, ...]:
     """The straightest pair, then the widest. Arms are in the order of their ids already."""
 
+    if len(widths) <= 2:
+        return tuple(range(len(widths)))
+
     def rank(pair: tuple[int, ...]) -> tuple[float, float]:
         (x, z), (other_x, other_z) = headings[pair[0]], headings[pair[1]]
         return round((x * other_x + z * other_z) * 1e9), -widths[pair[0]] - widths[pair[1]]
 
-    return min(itertools.combinations(range(len(widths)), 2), key=rank, default=(0,))
+    return min(itertools.combinations(range(len(widths)), 2), key=rank)
 
 
 def trims_of(built: Built, edge: int) -> tuple[float, float, bool]:

@@ -23,7 +23,9 @@ cdef enum Phase:
 cdef struct Corner:  # A vertex of the bed. The triangles round it follow each other, and share it.
     Point at  # In cells.
     int vertex
-    int half_cell  # A number for the one that it lies in. -1 on a border, or off the tile.
+    int column, row
+    bint is_lower  # The half of that cell.
+    int half_cell  # A number for those three. -1 on a border of theirs, or off the tile.
 
 cdef struct Window:  # Of texels, both ends included.
     int left, right, top, bottom

@@ -8,6 +8,7 @@ Points here are in the terrain's axes: X and Z in metres from the ring's first t
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, floor, isnan, llround, sqrt
 from cython.cimports.zeronav_async._geometry.box_tree import branch_at
+from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import (
@@ -27,6 +28,7 @@ from cython.cimports.zeronav_async.roads._ground.earthwork import (
     KEPT_CORNERS,
     REACHING,
     SIDE,
+    Corner,
     Window,
 )
 from cython.cimports.zeronav_async.roads._ground.half_cells import (
@@ -38,6 +40,7 @@ from cython.cimports.zeronav_async.roads._ground.half_cells import (
     find_corners,
     give_way,
     in_half_cell,
+    is_under,
     lies_beside,
     margin_of,
     mark_as_bed,
@@ -169,7 +172,9 @@ class Earthwork(Loops):
         if self.done_in_patch == 0:
             self.done_in_patch = self.first_that_counts(entry, triangles, count)
             for kept in range(KEPT_CORNERS):
-                self.corners[kept].vertex = -1
+                self.corners[kept].vertex = self.corners[kept].half_cell = -1
+            if self.phase == CLEARING and self.done_in_patch < count:
+                fetch_patch(cython.cast(Pavement, entry.pavement), first_triangle, triangles)
         while self.done_in_patch < count and work < WORK_IN_A_TURN:
             place = self.done_in_patch
             self.done_in_patch += 1
@@ -318,18 +323,29 @@ class Earthwork(Loops):
         texels = cython.declare(cython.pointer[Texel][3])
         at = self.bed_in_cells(pavement, vertex)
         corner.vertex, corner.at = vertex, at
-        column = floor_within(at.x, self.extent.left, self.extent.right - 1)
-        row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
-        is_lower: cython.bint = at.z - row > at.x - column
-        bed = in_half_cell(at, column, row, is_lower)
-        if margin_of(bed) <= TOUCHING:
-            corner.half_cell = -1
-            return 0
-        corner.half_cell = 2 * (row * SIDE + column) + is_lower
-        find_corners(self.texels + row * SIDE + column, SIDE, is_lower, texels)
+        if cython.cast(Pavement, pavement).is_ribbon and vertex % 3 == 1:
+            # The middle of a cross-section is clear once its two ends are.
+            left, right = self.corner_at(pavement, vertex - 1), self.corner_at(pavement, vertex + 1)
+            if 0 <= left.half_cell == right.half_cell:
+                corner[0] = Corner(at, vertex, left.column, left.row, left.is_lower, left.half_cell)
+                return 0
+        # Most lie where the last one in their place did, and a guess spares waiting for the floor.
+        bed = in_half_cell(at, corner.column, corner.row, corner.is_lower)
+        if corner.half_cell < 0 or margin_of(bed) <= TOUCHING:
+            corner.column = floor_within(at.x, self.extent.left, self.extent.right - 1)
+            corner.row = floor_within(at.z, self.extent.top, self.extent.bottom - 1)
+            corner.is_lower = at.z - corner.row > at.x - corner.column
+            bed = in_half_cell(at, corner.column, corner.row, corner.is_lower)
+            if margin_of(bed) <= TOUCHING:
+                corner.half_cell = -1
+                return 0
+        cell, is_lower = corner.row * SIDE + corner.column, corner.is_lower
+        corner.half_cell = 2 * cell + is_lower
+        find_corners(self.texels + cell, SIDE, is_lower, texels)
         mark_as_bed(texels)
         if excess_over(texels, bed) > LEAST_EXCESS:
-            normal, axes = cython.cast(Pavement, pavement).normals[vertex], self.sheet.to_world
+            normal = cython.cast(Pavement, pavement).normals[vertex]
+            axes = cython.address(self.sheet.to_world)
             up = Point(normal.x, normal.y, normal.z)
             scale = -1 / max(dot(up, axes.y), 1e-9)
             across, down = dot(up, axes.x) * scale, dot(up, axes.z) * scale
@@ -379,6 +395,8 @@ class Earthwork(Loops):
         overlap = cython.declare(Point[8])
         for corner in range(3):
             overlap[corner] = in_half_cell(corners[corner], column, row, is_lower)
+        if texels[0].is_bed and texels[1].is_bed and texels[2].is_bed and is_under(texels, overlap):
+            return 2
         rise = rise_of(overlap)
         count: cython.int = clip(
             overlap, clip(overlap, clip(overlap, 3, 1, 0, 0), 0, 1, 0), -1, -1, 1
@@ -388,6 +406,17 @@ class Earthwork(Loops):
         for corner in range(count):
             give_way(texels, overlap[corner], rise, self.diagonal > COARSE_DIAGONAL)
         return 3 + 2 * count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def fetch_patch(pavement: Pavement, first: cython.int, count: cython.int) -> cython.void:
+    """It has left the cache since it was made. A line holds about two of its vertices."""
+    for place in range(first, first + count, 2):
+        prefetch(pavement.vertices.data() + pavement.top[place].c)
+        prefetch(pavement.normals.data() + pavement.top[place].c)
 
 
 @cython.cfunc

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdlib import calloc, free
+from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import between, grown
 from cython.cimports.zeronav_async.roads._ground.footprint import FEET, POSTS, WALLS
@@ -17,6 +18,7 @@ from cython.cimports.zeronav_async.roads._shape.frames import clamped
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 
 BURIED = cython.declare(cython.double, 0.1)  # How far a lengthened skirt goes into the ground.
+POSTS_AHEAD = cython.declare(cython.int, 32)
 LEAST_STRIDE = cython.declare(cython.double, 1 / 512)  # Along a wall, as a share of it.
 
 
@@ -96,6 +98,7 @@ class Footing(Loops):
     def visit(self, index):
         work = self.ground.work_done
         if self.phase == POSTS:
+            prefetch(self.post(min(index + POSTS_AHEAD, self.posts - 1)))
             self.depths[index] = 0
             self.reach_down(index, index, self.post(index)[0])
         elif self.phase == WALLS:

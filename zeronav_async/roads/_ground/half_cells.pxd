@@ -57,6 +57,12 @@ cdef inline double excess_over(Texel** texels, Point bed) noexcept nogil:
     return dot(heights_over(texels, bed), shares_of(bed))
 
 
+cdef inline bint is_under(Texel** texels, const Point* triangle) noexcept nogil:
+    """Whether the half cell's whole plane is, beyond its borders too."""
+    cdef Point rise = Point(texels[1].height - texels[0].height, -1, texels[2].height - texels[0].height)
+    return texels[0].height + max(dot(rise, triangle[0]), dot(rise, triangle[1]), dot(rise, triangle[2])) <= 0
+
+
 cdef inline bint lies_beside(const Point* corners, int column, int row) noexcept nogil:
     """Whether a whole cell is beyond one side of a triangle. It is far quicker than clipping."""
     cdef Point centre = Point(column + 0.5, 0, row + 0.5), a, b

@@ -185,8 +185,14 @@ class Grading(Loops):
                 heights[index] = on_arch(heights, first, last, index, bend)
             return 0
         while self.hull.size() >= 2:
-            arch = on_arch(heights, self.hull[self.hull.size() - 2], index, self.hull.back(), bend)
-            if (heights[self.hull.back()] - arch) * bend <= 0:
+            first, last = self.hull[self.hull.size() - 2], self.hull.back()
+            early: cython.double = last - first
+            late: cython.double = index - last
+            # How far it stands over the arch, times the arch's length, which spares a division.
+            over = (heights[last] - heights[first]) * late - (
+                heights[index] - heights[last]
+            ) * early
+            if (over - bend / 2 * early * late * (early + late)) * bend <= 0:
                 break
             self.hull.pop_back()
         self.hull.push_back(index)

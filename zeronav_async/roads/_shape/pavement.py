@@ -119,7 +119,8 @@ class Pavement:
         for index in range(first_side, self.rim.size()):
             bounds = including(bounds, self.vertices[self.rim[index].a])
             bounds = including(bounds, self.vertices[self.rim[index].b])
-        for index in range(first_triangle, self.top.size()):
+        # An edge's rim bounds all of it.
+        for index in range(first_triangle, 0 if self.is_ribbon else self.top.size()):
             bounds = including(bounds, self.vertices[self.top[index].a])
             bounds = including(bounds, self.vertices[self.top[index].b])
             bounds = including(bounds, self.vertices[self.top[index].c])

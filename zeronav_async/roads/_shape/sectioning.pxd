@@ -1,22 +1,24 @@
-from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async.roads._shape.frames cimport Frame
 from zeronav_async.roads._shape.ribbon cimport Ribbon
 
+cdef enum:
+    CUTS_IN_A_RUN = 128
+
 cdef struct Cut:
     Frame frame
     bint is_row  # Lanes have a point here.
 
 cdef struct Errors:  # Of a strip against the surface that it stands for.
-    double sideways  # Of its border, as seen from above.
+    bint is_border_astray  # As seen from above.
     double lengthwise, diagonal  # In height, along its sides and along its diagonals.
 
 
 cdef class Sectioning(Loops):
     cdef Ribbon ribbon
-    cdef deque[Cut] cuts  # Most edges need little, and a whole block's page faults would show.
+    cdef vector[vector[Cut]] cuts  # In runs, so that growing copies none.
     cdef size_t cut_count, row_count
     cdef vector[Cut] pending  # Further on, the nearest last.
     cdef double resolution, least_strip
@@ -30,4 +32,4 @@ cdef class Sectioning(Loops):
 
 
 cdef inline Cut* cut_at(Sectioning sectioning, size_t index) noexcept nogil:
-    return &sectioning.cuts[index]
+    return &sectioning.cuts[index // CUTS_IN_A_RUN][index % CUTS_IN_A_RUN]

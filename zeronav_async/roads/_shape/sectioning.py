@@ -2,12 +2,12 @@
 
 import cython
 from cython.cimports.libc.math import ceil, fabs, sqrt
-from cython.cimports.zeronav_async._geometry.flat import distance_to_segment
+from cython.cimports.zeronav_async._geometry.flat import ahead, distance_to_segment
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
 from cython.cimports.zeronav_async.roads._shape.frames import Frame, across, clamped
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
-from cython.cimports.zeronav_async.roads._shape.sectioning import Cut, Errors, cut_at
+from cython.cimports.zeronav_async.roads._shape.sectioning import CUTS_IN_A_RUN, Cut, Errors, cut_at
 
 # One side of each triangle is a cross-section, which is exact. So under an even bend and twist its
 # inside strays no further than the middles of the other two, which are what is tested.
@@ -69,7 +69,10 @@ class Sectioning(Loops):
         return self.ribbon.frame_at(first + (last - first) * index / (self.count - 1))
 
     def accept(self, cut):
-        self.cuts.push_back(cut)
+        if self.cut_count % CUTS_IN_A_RUN == 0:
+            self.cuts.resize(self.cuts.size() + 1)
+            self.cuts.back().reserve(CUTS_IN_A_RUN)
+        self.cuts.back().push_back(cut)
         self.cut_count += 1
         self.row_count += cut.is_row
         return 0
@@ -96,7 +99,7 @@ class Sectioning(Loops):
             self.work_done += 12
             for side in range(-1, 2, 2):
                 errors = straying(first, last, cython.address(frame), share, side)
-                if errors.sideways > BORDER_ERROR or errors.lengthwise > LANE_ERROR:
+                if errors.is_border_astray or errors.lengthwise > LANE_ERROR:
                     middle.is_row = True
                     return 2
                 sag = max(sag, errors.lengthwise)
@@ -140,8 +143,11 @@ def straying(
     inner, outer = grade_of(first.centre, last.centre, true), grade_of(early, late, true)
     border, centre = between(early, late, share), between(first.centre, last.centre, share)
     outward, inward = between(first.centre, late, share), between(early, last.centre, share)
+    wanted = across(true, side)
     return Errors(
-        distance_to_segment(early, late, across(true, side)),
+        # The nearest point of the border is dear to find, and most often this one is near enough.
+        ahead(border, wanted, wanted) > BORDER_ERROR**2
+        and distance_to_segment(early, late, wanted) > BORDER_ERROR,
         max(error_at(centre, true, inner), error_at(border, true, outer)),
         max(
             error_at(outward, true, inner + (outer - inner) * share),

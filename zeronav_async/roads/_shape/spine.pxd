@@ -28,7 +28,7 @@ cdef class Spine(Loops):
     cdef Ground ground
     cdef Point ends[2]
     cdef Point beyond[2]
-    cdef bint is_even
+    cdef bint is_even, is_banked
     cdef double half, longest_step
     cdef vector[Knot] knots
     cdef vector[Station] stations

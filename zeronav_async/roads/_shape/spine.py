@@ -100,6 +100,7 @@ class Spine(Loops):
         gap = flat_distance(self.knots.back().at, at) if index else 0
         if index == 0 or gap >= REPEATED:
             self.knots.push_back(Knot(at, self.banks[index if self.banks.shape[0] > 1 else 0], 0))
+            self.is_banked |= self.knots.back().bank != 0
             self.length += gap
         return 3 + self.ground.work_done - work
 
@@ -159,6 +160,11 @@ class Spine(Loops):
         high: cython.size_t = min(guess + NEAR_STATIONS, self.stations.size() - 1)
         if self.stations[guess].along <= along < self.stations[guess + 1].along:
             return guess
+        if (
+            guess + 1 < high
+            and self.stations[guess + 1].along <= along < self.stations[guess + 2].along
+        ):
+            return guess + 1
         if along < self.stations[low].along:
             low = 0
         if along >= self.stations[high].along:
@@ -216,6 +222,8 @@ class Spine(Loops):
         return (grade_after(knots + early) + grade_after(knots + late)) / 2
 
     def slope_at(self, along):
+        if not self.is_banked:
+            return 0
         index = self.knot_before(along)
         a, b = self.knots[index], self.knots[index + 1]
         if a.bank == 0 == b.bank:
@@ -225,7 +233,8 @@ class Spine(Loops):
 
     def fit_borders(self, frame):
         """Set `reach`. Inside a tight bend it stops where another part of the bend is as near."""
-        frame.reach[0] = frame.reach[1] = frame.half / sqrt(1 + frame.slope * frame.slope)
+        reach = frame.half / sqrt(1 + frame.slope * frame.slope) if frame.slope else frame.half
+        frame.reach[0] = frame.reach[1] = reach
         window = PINCH_REACH * self.half
         bend = lower_bound(
             self.tight.data(), self.tight.data() + self.tight.size(), frame.along - window
@@ -237,8 +246,8 @@ class Spine(Loops):
         self.last_window[0], self.last_window[1] = first, last - 1
         stride = 1 + (last - first) // PINCH_SAMPLES
         self.work_done += 10 + (last - first) // stride // 6
-        furthest = frame.reach[0] / 0.49  # Nothing further off can pinch it.
-        remote = furthest + self.longest_step * stride * (LEAP - 1)
+        # Nothing further off than about its width can pinch it.
+        remote = reach / 0.49 + self.longest_step * stride * (LEAP - 1)
         while first <= last:
             other = self.stations[first].pose
             x, z = other.x - frame.centre.x, other.z - frame.centre.z
@@ -246,13 +255,10 @@ class Spine(Loops):
             if squared > remote * remote:
                 first += stride * LEAP
                 continue
-            if squared > furthest * furthest:
-                first += stride
-                continue
-            side: cython.int = sideways > 0
             # The radius of the circle that touches here and goes through there.
-            if squared > 1e-8 and 0.495 * squared < frame.reach[side] * fabs(sideways):
-                frame.reach[side] = 0.495 * squared / fabs(sideways)
+            if 0.495 * squared < reach * fabs(sideways) and squared > 1e-8:
+                side: cython.int = sideways > 0
+                frame.reach[side] = min(frame.reach[side], 0.495 * squared / fabs(sideways))
             first += stride
         return 0
 

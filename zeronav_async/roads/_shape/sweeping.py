@@ -5,12 +5,11 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, distance, merged
-from cython.cimports.zeronav_async._geometry.vectors import cross, minus
+from cython.cimports.zeronav_async._geometry.vectors import cross, dot, minus
 from cython.cimports.zeronav_async.roads._shape.frames import (
     across,
     forward_of,
     lane_offset,
-    unit,
 )
 from cython.cimports.zeronav_async.roads._shape.pavement import Side
 from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Section
@@ -74,11 +73,11 @@ class Sweeping(Loops):
         way, row = forward_of(frame), self.ribbon.row_sections.size() - 1
         self.ribbon.sections.push_back(Section(frame.along, s, way.x, way.y, way.z, row))
         right = Point(-frame.dz, frame.slope, frame.dx)
-        up = unit(cross(right, way))
+        up = normal_of(right, way)
         for side in range(-1, 2):
             normal = up
             if side and not is_end:
-                normal = unit(cross(right, minus(across(after, side), across(before, side))))
+                normal = normal_of(right, minus(across(after, side), across(before, side)))
                 normal = up if normal.y < 0.1 else normal
             self.ribbon.add_vertex(
                 across(frame, side), normal, (side + 1) / 2.0, s / self.ribbon.uv_scale
@@ -150,3 +149,16 @@ class Sweeping(Loops):
         self.ribbon.lane_points.push_back(point)
         self.ribbon.distances.push_back(done)
         return 4 + VERTEX_WORK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def normal_of(right: Point, way: Point) -> Point:
+    """It is kept in single precision, so one division does for all three parts."""
+    up = cross(right, way)
+    if dot(up, up) == 0:
+        return Point(0, 1, 0)
+    scale = 1 / sqrt(dot(up, up))
+    return Point(up.x * scale, up.y * scale, up.z * scale)

@@ -189,3 +189,14 @@ def test_the_inner_border_pinches_in_a_tight_bend(nav, radius, side):
     assert inner.min() < radius * 1.05
     full = shapely.LineString(cuts[:, 1, ::2]).buffer(4, cap_style="flat", quad_segs=32)
     assert (full - measures.plan_of(surface)).area < 0.01 * full.area
+
+
+def test_triangles_follow_a_twist_that_changes_its_rate_within_a_strip(nav):
+    rng, steps = np.random.default_rng(1), np.arange(-200, 200, 2.0)
+    for _ in range(12):
+        heights = 8 * np.sin(steps / rng.uniform(8, 50)) * np.cos(steps / 30)[:, None]
+        terrain = roads.Terrain(heights, origin=(-200, 0, -200), spacing=2)
+        points = np.column_stack([np.linspace(-100, 100, 7), rng.uniform(-25, 25, 7)])
+        banks = rng.uniform(-8, 8, 7).tolist()
+        net = road(nav, *points.tolist(), terrain=terrain, bank=banks, conform=False)
+        assert measures.straying(net, "road", 0.31) <= 0.005

@@ -14,6 +14,7 @@ cdef struct Cut:
 cdef struct Errors:  # Of a strip against the surface that it stands for.
     bint is_border_astray  # As seen from above.
     double lengthwise, diagonal  # In height, along its sides and along its diagonals.
+    double uneven  # What a change in the rate of twist adds at the border.
 
 
 cdef class Sectioning(Loops):

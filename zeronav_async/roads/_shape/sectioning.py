@@ -102,8 +102,9 @@ class Sectioning(Loops):
                 if errors.is_border_astray or errors.lengthwise > LANE_ERROR:
                     middle.is_row = True
                     return 2
-                sag = max(sag, errors.lengthwise)
-                worst = max(worst, errors.lengthwise, errors.diagonal)
+                # A twist may change its rate beside the probe, where it strays up to twice as far.
+                sag = max(sag, errors.lengthwise + errors.uneven)
+                worst = max(worst, sag, errors.diagonal + errors.uneven)
         allowed = HEIGHT_ERROR - UNEVENNESS * min(length, 2)
         if worst <= allowed:
             return 1 + is_needed
@@ -143,16 +144,18 @@ def straying(
     inner, outer = grade_of(first.centre, last.centre, true), grade_of(early, late, true)
     border, centre = between(early, late, share), between(first.centre, last.centre, share)
     outward, inward = between(first.centre, late, share), between(early, last.centre, share)
+    at_centre, at_border = error_at(centre, true, inner), error_at(border, true, outer)
     wanted = across(true, side)
     return Errors(
         # The nearest point of the border is dear to find, and most often this one is near enough.
         ahead(border, wanted, wanted) > BORDER_ERROR**2
         and distance_to_segment(early, late, wanted) > BORDER_ERROR,
-        max(error_at(centre, true, inner), error_at(border, true, outer)),
+        max(fabs(at_centre), fabs(at_border)),
         max(
-            error_at(outward, true, inner + (outer - inner) * share),
-            error_at(inward, true, outer + (inner - outer) * share),
+            fabs(error_at(outward, true, inner + (outer - inner) * share)),
+            fabs(error_at(inward, true, outer + (inner - outer) * share)),
         ),
+        fabs(at_border - at_centre),
     )
 
 
@@ -174,4 +177,4 @@ def grade_of(a: Point, b: Point, frame: cython.pointer[Frame]) -> cython.double:
 def error_at(point: Point, frame: cython.pointer[Frame], grade: cython.double) -> cython.double:
     x, z = point.x - frame.centre.x, point.z - frame.centre.z
     rise = grade * (x * frame.dx + z * frame.dz) + frame.slope * (z * frame.dx - x * frame.dz)
-    return fabs(point.y - frame.centre.y - rise)
+    return point.y - frame.centre.y - rise

@@ -17,7 +17,7 @@ MARGIN = 64
 """Empty rows added below the map, in which an edit is far from every path."""
 FAR_ROW = 512 + MARGIN // 2
 
-HANDLES, FEW_HANDLES = 1000, 10
+HANDLES = 1000
 QUERIES = 100
 
 
@@ -78,10 +78,10 @@ def far_edits() -> dict[str, float]:
     return {"a cell": far_edit_seconds(nav, grid), "a blocker": edit_seconds(nav, door.set_blocked)}
 
 
-def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator, count: int) -> None:
+def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator) -> None:
     for label, cost in {"road": 0.5, "mud": 3, "lava": np.inf}.items():
         nav.register_material_cost(label, cost)
-    for _ in range(count):
+    for _ in range(HANDLES):
         label = rng.choice(["road", "mud", "lava"], p=[0.45, 0.45, 0.1])
         size = rng.uniform(2, 8 if label == "lava" else 30, 2)
         yaw = rng.choice([0, rng.uniform(0, 90)])
@@ -92,21 +92,22 @@ def fill(nav: zn.Runtime, grid: zn.GridGraph, rng: np.random.Generator, count: i
 
 
 def nanoseconds_a_node() -> tuple[float, float]:
-    """Among few zones and links, and among many. With none, another kernel would search."""
+    """Without zones and links, and with. `max_expanded` keeps both on the same kernel."""
     rng = np.random.default_rng(0)
     walkable = formats.load_grid(data_file(MAP)).walkable
     grid = zn.GridGraph(walkable, costs=rng.uniform(1, 2, walkable.shape))
     problems = formats.load_scenarios(data_file(f"{MAP}.scen"))
-    few, many = zn.Runtime(), zn.Runtime()
-    fill(many, grid, rng, HANDLES)
-    fill(few, grid, rng, FEW_HANDLES)
-    seconds, nodes = {few: 0.0, many: 0.0}, {few: 0, many: 0}
+    bare, many = zn.Runtime(), zn.Runtime()
+    fill(many, grid, rng)
+    seconds, nodes = {bare: 0.0, many: 0.0}, {bare: 0, many: 0}
     for problem in problems[:: len(problems) // QUERIES]:
-        for nav in (few, many):
+        for nav in (bare, many):
             started = time.thread_time()
-            nodes[nav] += nav.find_path(grid, problem.start, problem.goal).expanded
+            nodes[nav] += nav.find_path(
+                grid, problem.start, problem.goal, max_expanded=10**9
+            ).expanded
             seconds[nav] += time.thread_time() - started
-    return seconds[few] / nodes[few] * 1e9, seconds[many] / nodes[many] * 1e9
+    return seconds[bare] / nodes[bare] * 1e9, seconds[many] / nodes[many] * 1e9
 
 
 def run() -> Iterator[Row]:
@@ -125,14 +126,14 @@ def run() -> Iterator[Row]:
             megabytes=peak,
             method="mean of 4,000",
         )
-    (few, many), peak = with_peak(nanoseconds_a_node)
+    (bare, many), peak = with_peak(nanoseconds_a_node)
     yield Row(
         f"A node expanded among {HANDLES:,} modifiers and {HANDLES:,} links",
         f"{many:.0f} ns",
         "at most 2 times",
-        many <= 2 * few,
-        f"ourselves among {FEW_HANDLES} of each, {few:.0f} ns",
-        f"{many / few:.2f} times",
+        many <= 2 * bare,
+        f"the same kernel among none, {bare:.0f} ns",
+        f"{many / bare:.2f} times",
         peak,
         f"{QUERIES} problems on uneven ground, in turns",
     )

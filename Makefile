@@ -5,13 +5,24 @@ RECAST_LIBS = $(CURDIR)/.venv/recast/usr/lib/$(shell c++ -print-multiarch)
 KERNELS := $(shell find zeronav_async -name '*.pyi')
 KERNEL_SOURCES := $(KERNELS:.pyi=.py) $(shell find zeronav_async -name '*.pxd')
 
-.PHONY: run test lint bench pictures build clean
+.PHONY: run test sanitize lint bench pictures build clean
 
 run: build
 	$(BIN)/zeronav run $(JOB)
 
 test: build .venv/test.extra
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# On a copy, so that the fast kernels stay. Python itself is not built for the sanitizers, so they
+# are preloaded, and leaks are left to the soak.
+sanitize: build .venv/test.extra
+	mkdir -p build/sanitized
+	git ls-files --cached --others --exclude-standard | tar -c -T - | tar -x -C build/sanitized
+	cd build/sanitized && export ZERONAV_SANITIZE=1 PYTHONPATH="$$PWD" && \
+	  $(CURDIR)/$(BIN)/python setup.py --quiet build_ext --inplace && \
+	  LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	  $(CURDIR)/$(BIN)/pytest --numprocesses 2 --dist loadfile --capture sys $(TESTS)
 
 lint: build .venv/lint.extra
 	$(BIN)/ruff check .

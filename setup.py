@@ -15,6 +15,12 @@ FLAGS = (
     else ["-O3", "-g0", "-ffp-contract=off", "-Wno-unused-function"]
 )
 
+# `make sanitize` sets this.
+IS_CHECKED = bool(os.environ.get("ZERONAV_SANITIZE"))
+SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow"] if IS_CHECKED else []
+if IS_CHECKED:
+    FLAGS += [*SANITIZERS, "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS", "-O1", "-g1"]
+
 # Cython's support code for typed arrays goes here once, instead of into each kernel.
 SUPPORT = "zeronav_async._cython_support"
 
@@ -24,13 +30,14 @@ kernels = [
         [stub.with_suffix(".py").as_posix()],
         language="c++",
         extra_compile_args=FLAGS,
+        extra_link_args=SANITIZERS,
     )
     for stub in sorted(Path("zeronav_async").rglob("*.pyi"))
 ]
 
 setup(
     ext_modules=cythonize(
-        [*kernels, Extension(SUPPORT, [], extra_compile_args=FLAGS)],
+        [*kernels, Extension(SUPPORT, [], extra_compile_args=FLAGS, extra_link_args=SANITIZERS)],
         shared_utility_qualified_name=SUPPORT,
         # Workers that are not forked would run this file again.
         nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
@@ -38,11 +45,11 @@ setup(
         compiler_directives={
             "language_level": 3,
             "auto_pickle": False,
-            "boundscheck": False,
+            "boundscheck": IS_CHECKED,
             "autotestdict": False,
             "cdivision": True,
             "infer_types": True,
-            "initializedcheck": False,
+            "initializedcheck": IS_CHECKED,
             "wraparound": False,
         },
     ),

@@ -102,11 +102,14 @@ def test_rebuilds_that_change_nothing_do_not_hold_it_up():
     assert states == ["arrived"]
 
 
-def test_it_fails_when_its_navmesh_is_removed():
+def test_it_fails_when_its_navmesh_is_removed(caplog):
     yard, agent, job = under_way("mesh", 6)
     yard.graph.remove()
     yard.finish(job, seconds=1)
     assert job.result() == agent.state == "failed"
+    yard.nav.close()  # Or the cause is logged whenever the collector comes.
+    assert "this navmesh was removed" in caplog.text
+    caplog.clear()
 
 
 def test_a_condition_that_raises_fails_only_its_own_agent(kind, caplog):

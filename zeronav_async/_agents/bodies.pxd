@@ -1,10 +1,10 @@
 cimport cython
 from libc.math cimport INFINITY, sqrt
-from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.cache cimport prefetch
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._search.walkway cimport Stand
 

@@ -12,6 +12,7 @@ from cython.cimports.zeronav_async._agents.bodies import (
     rank_of,
 )
 from cython.cimports.zeronav_async._agents.nearby import CANDIDATES, Mark
+from cython.cimports.zeronav_async._geometry.containers import refill
 
 CELL_IN_RADII = cython.declare(cython.double, 4)
 LAST_KEY = cython.declare(cython.int, 0x7FFFFFFF)
@@ -28,7 +29,7 @@ class Nearby:
         self.side = 8
         while self.side * self.side < 2 * count:
             self.side *= 2
-        self.starts.assign(self.side * self.side + 2, 0)
+        refill(self.starts, self.side * self.side + 2, 0)
         self.cells.resize(count)
         radii, scale = 0.0, 1 / self.cell_size
         for place in range(count):

@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.libc.stdint import INT64_MAX, UINT32_MAX, uint32_t
 from cython.cimports.zeronav_async._geometry.bits import bits_from, trailing_zeros
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, encloses, grown, overlaps
 from cython.cimports.zeronav_async._grid.astar import FITS, KEPT_PAGES, MEASURED, Move
 from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal
@@ -40,7 +41,7 @@ class AStar(CellSearch):
             self.page_effects.resize(KEPT_PAGES)
 
     def aim(self):
-        self.page_slots.assign(self.page_effects.size(), UINT32_MAX)
+        refill(self.page_slots, self.page_effects.size(), UINT32_MAX)
         return CellSearch.aim(self)
 
     def begin_field(self, footing: Footing):

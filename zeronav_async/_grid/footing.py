@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, ceil, sqrt
 from cython.cimports.libc.stdint import uint8_t, uint64_t
 from cython.cimports.zeronav_async._geometry.bits import bits_from
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._grid.cells import Cells, cell_material, cell_of, row_bits
 from cython.cimports.zeronav_async._grid.footing import Slice, can_stand
 
@@ -19,7 +20,7 @@ class Footing:
         cells.readers += 1
         self.lowest_cost, self.highest_cost = cells.lowest_cost, cells.highest_cost
         if multipliers:
-            self.multipliers.assign(256, 1.0)
+            refill(self.multipliers, 256, 1.0)
             dearest = 1.0
             for material, multiplier in multipliers.items():
                 self.multipliers[cython.cast(uint8_t, material)] = multiplier

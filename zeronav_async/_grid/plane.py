@@ -5,6 +5,7 @@ Lines lie in chunks. A fork shares every chunk, and so do all the lines that are
 
 import cython
 from cython.cimports.libc.stdint import uint8_t
+from cython.cimports.zeronav_async._geometry.containers import refill
 
 MAX_CHUNKS = cython.declare(cython.size_t, 2048)
 MIN_CHUNK_BYTES = cython.declare(cython.size_t, 4096)
@@ -26,11 +27,11 @@ class Plane:
         twin: Plane = Plane.__new__(Plane)
         twin.chunks = self.chunks.copy()
         twin.starts.assign(self.starts.begin(), self.starts.end())
-        twin.owned.assign(self.owned.size(), False)
+        refill(twin.owned, self.owned.size(), False)
         twin.blank, twin.blank_start = self.blank, self.blank_start
         twin.line_bytes = self.line_bytes
         twin.shift = self.shift
-        self.owned.assign(self.owned.size(), False)
+        refill(self.owned, self.owned.size(), False)
         return twin
 
 
@@ -44,6 +45,6 @@ def make_plane(lines: cython.size_t, blank_line: bytes) -> Plane:
     count: cython.Py_ssize_t = (lines >> plane.shift) + 1
     plane.blank, plane.blank_start = blank, start
     plane.chunks = [blank] * count
-    plane.starts.assign(count, start)
-    plane.owned.assign(count, False)
+    refill(plane.starts, count, start)
+    refill(plane.owned, count, False)
     return plane

@@ -9,6 +9,7 @@ from cython.cimports.libc.math import INFINITY, ceil, fabs, floor
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memcmp
 from cython.cimports.zeronav_async._geometry.bits import bit_at, bits_from
+from cython.cimports.zeronav_async._geometry.containers import copy_into
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
@@ -83,7 +84,8 @@ class GroundSeams(Seams):
     def __init__(self, footing: Footing, older: Seams | None):
         """Rows that no edit has touched come from `older`: complete, and of the same prices."""
         self.layout = footing.cells.layout
-        self.revision, self.multipliers = footing.cells.revision, footing.multipliers
+        self.revision = footing.cells.revision
+        copy_into(self.multipliers, footing.multipliers)
         size = self.layout.size
         self.z = size.z if footing.is_even else 0
         if older is None or footing.is_even:

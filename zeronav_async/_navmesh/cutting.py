@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import hypot
+from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Shape, between, overlaps
 from cython.cimports.zeronav_async._navmesh.mesh import (
@@ -52,6 +53,7 @@ class Cutting(Loops):
                 self.mesh.fit_plane(index)
         rest = self.mesh.faces[index].zones
         if not self.lists_with_zone.count(rest):
+            add_key(self.lists_with_zone, rest)
             self.lists_with_zone[rest] = self.mesh.zone_lists.size()
             self.mesh.zone_lists.push_back(ZoneList(self.phase, rest))
         self.mesh.faces[index].zones = self.lists_with_zone[rest]

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import M_PI, atan2
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import ahead, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, merged
@@ -31,15 +32,15 @@ class Finishing(Loops):
 
     def begin_phase(self):
         if self.phase == 0:
-            self.new_vertices.assign(self.rough.vertices.size(), NONE)
-            self.new_edges.assign(self.rough.edges.size(), NONE)
+            refill(self.new_vertices, self.rough.vertices.size(), NONE)
+            refill(self.new_edges, self.rough.edges.size(), NONE)
             self.mesh.zone_lists.assign(self.rough.zone_lists.begin(), self.rough.zone_lists.end())
             return self.rough.faces.size()
         if self.phase == 1:
             self.mesh.vertices.shrink_to_fit()
             self.mesh.edges.shrink_to_fit()
             self.mesh.faces.shrink_to_fit()
-            self.angles.assign(self.mesh.vertices.size(), 0)
+            refill(self.angles, self.mesh.vertices.size(), 0)
             return self.mesh.edges.size()
         return cython.cast(cython.Py_ssize_t, self.mesh.vertices.size()) if self.phase == 2 else -1
 

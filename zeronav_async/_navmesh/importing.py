@@ -3,8 +3,10 @@
 import cython
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libcpp.algorithm import reverse
 from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.vector import vector
+from cython.cimports.zeronav_async._geometry.containers import add_key, refill
 from cython.cimports.zeronav_async._geometry.flat import ahead, flat_distance, turn
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._navmesh.mesh import (
@@ -39,6 +41,7 @@ def joined(points: cython.const[cython.double][:, ::1], polygons: list) -> Mesh:
             end: uint64_t = mesh.edges[mesh.edges[edge].next].origin
             if edges.count(start << 32 | end):
                 raise PolygonError(index, "overlaps another along an edge")
+            add_key(edges, start << 32 | end)
             edges[start << 32 | end] = edge
             if edges.count(end << 32 | start):
                 mesh.edges[edge].twin = edges[end << 32 | start]
@@ -64,13 +67,15 @@ def sectors_of(mesh: Mesh, size: cython.double) -> dict:
             (sector_along(mesh, face, 0, size), sector_along(mesh, face, 1, size)), []
         ).append(face)
     new_edges = cython.declare(vector[cython.int])
-    new_edges.assign(mesh.edges.size(), NONE)
+    refill(new_edges, mesh.edges.size(), NONE)
     return {key: extracted(mesh, faces, size, new_edges.data()) for key, faces in members.items()}
 
 
 @cython.cfunc
 def add_polygon(mesh: Mesh, index, polygon: list) -> cython.int:
-    corners: vector[cython.int] = polygon
+    corners = cython.declare(vector[cython.int])
+    for vertex in polygon:
+        corners.push_back(vertex)
     count: cython.int = corners.size()
     area = spread = 0.0
     for corner in range(count):
@@ -86,7 +91,7 @@ def add_polygon(mesh: Mesh, index, polygon: list) -> cython.int:
     if spread < 1e-12:
         return 0
     if area < 0:
-        corners = polygon[::-1]
+        reverse(corners.begin(), corners.end())
     face = mesh.add_face(corners.data(), count, 0)
     mesh.fit_plane(face)
     if not is_convex(mesh, face):

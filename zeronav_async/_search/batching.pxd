@@ -1,6 +1,6 @@
 from libcpp.atomic cimport atomic
-from libcpp.deque cimport deque
 
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._search.hops cimport Hops
 

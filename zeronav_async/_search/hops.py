@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.shapes import distance, point_of
 from cython.cimports.zeronav_async._search.hops import Hop, bucket_of, hop_at
 
@@ -44,7 +45,7 @@ class Hops:
         bits: cython.int = (8 * len(attachments) + 1).bit_length()  # Most look-ups find nothing.
         bits = min(bits, 16)
         self.shift = 32 - bits
-        self.buckets.assign(2 << bits, -1)
+        refill(self.buckets, 2 << bits, -1)
 
     def __dealloc__(self):
         drop_blocks(self.hops, self.hops.size())

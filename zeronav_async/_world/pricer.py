@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.zeronav_async._geometry.containers import add_key, refill
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     between,
@@ -44,7 +45,10 @@ class Prices:
     """The multipliers by label number. A label that is not listed costs 1."""
 
     def __init__(self, multipliers: dict, conflict, avoid_cost, scope):
-        self.multipliers = multipliers
+        label: int64_t
+        for label, multiplier in multipliers.items():
+            add_key(self.multipliers, label)
+            self.multipliers[label] = multiplier
         self.conflict = {"multiply": MULTIPLY, "max": MAX, "first": FIRST}[conflict]
         self.avoid_cost = avoid_cost
         self.scope = scope
@@ -118,6 +122,7 @@ class Pricer:
         if not self.has_body:
             return shape
         if not self.swollen.count(key):
+            add_key(self.swollen, key)
             wide = cython.address(self.swollen[key])
             wide[0] = shape[0]
             radius = self.radius if is_solid else 0
@@ -145,7 +150,7 @@ class Pricer:
     def integrate(self, a, b, ground_rate):
         """The cost of a line of any length, with each zone counted for the part inside it."""
         self.gather(bounds_round(a, b), self.found)
-        self.cuts.assign(1, 1.0)
+        refill(self.cuts, 1, 1.0)
         for index in range(self.found.size()):
             span = span_inside(self.found[index].shape, a, b)
             if span.enter <= span.leave:

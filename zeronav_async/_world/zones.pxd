@@ -1,11 +1,11 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
-from libcpp.deque cimport deque
 from libcpp.map cimport map
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.box_tree cimport BoxTree
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Shape
 
 cdef enum:

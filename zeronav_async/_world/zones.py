@@ -11,6 +11,7 @@ from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import BoxTree
+from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Shape, grown, point_of
 from cython.cimports.zeronav_async._world.zones import AVOID, BLOCK, Zone, zone_at
 from cython.operator import dereference
@@ -72,6 +73,7 @@ class ZoneIndex:
     def pin(self):
         """Keep the zones of the current version, which is returned, until `unpin`."""
         sweep(self)
+        add_key(self.readers, self.version)
         self.readers[self.version] += 1
         return self.version
 

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.cpython.ref import Py_XDECREF, Py_XINCREF, PyObject
+from cython.cimports.zeronav_async._geometry.containers import copy_into, refill
 from cython.cimports.zeronav_async.roads._table import PAGE_SLOTS, SLOT_BITS, item_in
 
 
@@ -36,9 +37,10 @@ class Table:
 
     def copy(self):
         twin: Table = Table()
-        twin.pages, twin.rows = self.pages.copy(), self.rows
-        self.is_own.assign(self.rows.size(), False)
-        twin.is_own = self.is_own
+        twin.pages = self.pages.copy()
+        copy_into(twin.rows, self.rows)
+        refill(self.is_own, self.rows.size(), False)
+        copy_into(twin.is_own, self.is_own)
         return twin
 
     def get(self, slot: cython.size_t):

@@ -6,6 +6,7 @@ Errors are measured against the vertices that are gone, and so do not add up.
 
 import cython
 from cython.cimports.libc.math import fabs
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import distance_to_segment, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._navmesh.bake.hole import NEW_BORDER, Hole
@@ -28,9 +29,9 @@ class Thinning(Loops):
 
     def begin_phase(self):
         if self.phase == 0:
-            self.records.assign(self.mesh.vertices.size(), Record(NONE, 0, NONE, NONE, False))
-            self.hidden.assign(self.mesh.edges.size(), NONE)
-            self.covered.assign(self.mesh.faces.size(), NONE)
+            refill(self.records, self.mesh.vertices.size(), Record(NONE, 0, NONE, NONE, False))
+            refill(self.hidden, self.mesh.edges.size(), NONE)
+            refill(self.covered, self.mesh.faces.size(), NONE)
             self.left.reserve(self.records.size())
             for vertex in range(self.records.size()):
                 self.left.push_back(vertex)

@@ -1,6 +1,6 @@
 cimport cython
-from libcpp.deque cimport deque
 
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._geometry.shapes cimport Bounds, Point, bounds_round, merged
 

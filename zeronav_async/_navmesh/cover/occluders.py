@@ -66,7 +66,8 @@ class Occluders:
             self.close_leaf()
 
     def add_excerpt(self, excerpt: Excerpt):
-        for triangle in excerpt.triangles:
+        for index in range(excerpt.triangles.size()):
+            triangle = excerpt.triangles[index]
             self.add_triangle(triangle)
         self.close_leaf()
 

@@ -7,6 +7,7 @@ round a pillar, are strung into runs first.
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import flat_distance
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
@@ -33,7 +34,7 @@ class Posting(Loops):
 
     def begin_phase(self):
         if self.phase == 0:
-            self.corners.assign(self.mesh.vertices.size(), Corner(NONE, False))
+            refill(self.corners, self.mesh.vertices.size(), Corner(NONE, False))
             return self.mesh.edges.size()
         return cython.cast(cython.Py_ssize_t, self.corners.size()) if self.phase <= 2 else -1
 

@@ -1,9 +1,9 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
-from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.heap cimport Entry
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place

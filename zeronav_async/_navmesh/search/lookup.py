@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.algorithm import reverse
 from cython.cimports.zeronav_async._geometry.cache import prefetch
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import flat_distance
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
 from cython.cimports.zeronav_async._navmesh.search.hubs import Hubs
@@ -37,7 +38,7 @@ class Lookup:
 
     def begin(self, start, goal):
         if self.stage != DONE:  # At first, and after one that was left unfinished.
-            self.to_hubs.assign(self.hubs.labels.size(), INFINITY)
+            refill(self.to_hubs, self.hubs.labels.size(), INFINITY)
         self.stage, self.cost = SIGHTING, INFINITY
         self.way.clear()
         for side in range(2):

@@ -1,11 +1,11 @@
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
-from libcpp.deque cimport deque
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.chance cimport random_share
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, Edge, Face, Mesh, Portal, Vertex
 from zeronav_async._navmesh.nearest cimport Polygons

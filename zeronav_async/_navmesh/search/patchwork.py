@@ -9,6 +9,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 from cython.cimports.libcpp.vector import vector
+from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
@@ -77,12 +78,12 @@ class Patchwork:
     def shrink(self, tiles: cython.size_t) -> bool:
         """Once nothing reads it, drop some tiles. Returns whether any are left."""
         self.pricer = None  # It keeps every zone that has gone since.
-        for _ in range(min(tiles, self.tile_store.size())):
+        for _ in range(min(tiles, self.tiles.size())):
             self.directory.tiles.erase(key_of(self.tile_store.back().x, self.tile_store.back().z))
             self.tile_store.pop_back()
             self.tiles.pop_back()
             self.meshes.pop()
-        return not self.tile_store.empty()
+        return not self.tiles.empty()
 
     @property
     def missing(self):
@@ -124,7 +125,6 @@ class Patchwork:
     def add(self, key: tuple, whole: Mesh, mesh: Mesh, material_rates: list) -> int:
         """`mesh` is `whole` with `shapes_over(whole)` cut in. Returns an index, for `join`."""
         index: cython.int = self.tiles.size()
-        self.meshes.append(mesh)
         self.tile_store.resize(index + 1)
         tile = cython.address(self.tile_store.back())
         tile.x, tile.z = key
@@ -137,16 +137,20 @@ class Patchwork:
         tile.vertex_count, tile.edge_count = mesh.vertices.size(), mesh.edges.size()
         tile.beside[0] = tile.beside[1] = tile.beside[2] = tile.beside[3] = NONE
         self.gather(whole)
-        ground_rates: vector[cython.double] = material_rates
+        ground_rates = cython.declare(vector[cython.double])
+        for rate in material_rates:
+            ground_rates.push_back(rate)
         tile.rates.resize(mesh.faces.size())
         for face in range(mesh.faces.size()):
             tile.rates[face] = self.rate_of(mesh, face, ground_rates.at(mesh.faces[face].material))
         self.tiles.push_back(tile)
+        self.meshes.append(mesh)
         return index
 
     def join(self, index: cython.int):
         """Let searches find a tile, once it has its doors."""
         tile: cython.pointer[Tile] = self.tiles.at(index)
+        add_key(self.directory.tiles, key_of(tile.x, tile.z))
         self.directory.tiles[key_of(tile.x, tile.z)] = index
         for side in range(4):
             found = self.directory.tiles.find(key_of(x_beside(tile, side), z_beside(tile, side)))
@@ -171,11 +175,13 @@ class Patchwork:
         """Where a hop's end is, as `missing` numbers them. Each is added with its tile."""
         found = self.place_of(place)
         self.tiles[found.tile].doors.push_back(Door(end // 2, end % 2, found.face, found.at))
+        add_key(self.directory.hop_ends, end)
         self.directory.hop_ends[end] = found
 
     def settle_end(self, end: cython.int):
         """Its tile has been added, so if it has no door by now it is of no use."""
         if not self.directory.hop_ends.count(end):
+            add_key(self.directory.hop_ends, end)
             self.directory.hop_ends[end] = Place(NONE, NONE, Point(0, 0, 0))
 
     def place_of(self, given):

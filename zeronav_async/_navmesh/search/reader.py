@@ -150,11 +150,12 @@ class Reader:
                 doors.append((number, (tile, allowed[1], allowed[2])))
             if self.allowance.is_spent_by(LOOK_WORK):
                 yield None
-        if self.tiles.setdefault(key, tile) != tile:
+        if key in self.tiles:
             return self.tiles[key]
         for door in doors:
             self.patchwork.add_door(*door)
         self.patchwork.join(tile)
+        self.tiles[key] = tile
         if self.allowance.is_spent_by(SECTOR_WORK + mesh.polygons):
             yield None
         return tile

@@ -1,8 +1,8 @@
 cimport cython
-from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point, Span
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Portion
 

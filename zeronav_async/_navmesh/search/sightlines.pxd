@@ -1,7 +1,7 @@
-from libcpp.deque cimport deque
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.search.corners cimport Corner

@@ -7,6 +7,7 @@ out in those directions alone, and a point learns its corners from the face that
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.blocks import BLOCK_BYTES, drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.releasing import release_blocks
@@ -108,8 +109,8 @@ class Sightlines(Loops):
         ground = self.patchwork.tiles[tile]
         if edge == 0:
             self.sheets.resize(tile + 1)
-            self.sheets[tile].bends.assign(ground.edge_count, NONE)
-            self.sheets[tile].sheaves.assign(ground.rates.size(), NONE)
+            refill(self.sheets[tile].bends, ground.edge_count, NONE)
+            refill(self.sheets[tile].sheaves, ground.rates.size(), NONE)
             if not ground.edge_count:
                 return 2
         self.next_edge, self.index = edge + 1, self.index - 1

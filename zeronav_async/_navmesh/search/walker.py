@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import (
     ahead,
     flat_distance,
@@ -107,7 +108,7 @@ class Walker:
 
         Returns the share of the way left that lies in it, or -1 if there is none.
         """
-        self.fan.assign(1, self.place)
+        refill(self.fan, 1, self.place)
         self.is_fan_whole = True
         left = flat_distance(self.place.at, self.target)
         best_share, best_rate, best_exit = -1.0, 0.0, NONE
@@ -166,7 +167,7 @@ class Walker:
 
     def find_fan(self, place):
         """Fill `fan` with the faces that touch a point. Returns False if a sector is missing."""
-        self.fan.assign(1, place)
+        refill(self.fan, 1, place)
         self.is_fan_whole = True
         index: cython.size_t = 0
         while index < self.fan.size() and self.is_fan_whole:

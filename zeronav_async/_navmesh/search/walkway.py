@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs, floor
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along
 from cython.cimports.zeronav_async._geometry.shapes import between, nearest_in
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, next_round
@@ -79,7 +80,7 @@ class MeshWalkway(Walkway):
         return False
 
     def list_walls(self, stand, reach):
-        self.faces.assign(1, Place(stand.tile, stand.face, stand.at))
+        refill(self.faces, 1, Place(stand.tile, stand.face, stand.at))
         index: cython.size_t = 0
         while index < self.faces.size():
             place = self.faces[index]

@@ -10,6 +10,7 @@ Samples on all other edges then serve only to drop the windows that better ones 
 import cython
 from cython.cimports.libc.math import INFINITY, ceil, floor
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import (
     ahead,
     distance_to_segment,
@@ -291,8 +292,8 @@ class WindowSearch:
         marks, ground = cython.address(self.marks[tile]), self.patchwork.tiles[tile]
         if marks.vertices.empty():
             self.tiles_marked.push_back(tile)
-            marks.vertices.assign(ground.vertex_count, INFINITY)
-            marks.doors.assign(ground.doors.size(), INFINITY)
+            refill(marks.vertices, ground.vertex_count, INFINITY)
+            refill(marks.doors, ground.doors.size(), INFINITY)
             self.work -= 20 + ground.edge_count // 16
         return marks
 

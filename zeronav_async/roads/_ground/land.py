@@ -36,7 +36,11 @@ class Land:
         """Returns False once `heights` is up to date."""
         while self._outdated:
             for number in self._outdated[0]:
-                self.field.write_tile(number, list(self.layers.values()), self.heights)
+                try:
+                    self.field.write_tile(number, list(self.layers.values()), self.heights)
+                except MemoryError:
+                    self._outdated.append(iter([number]))
+                    raise
                 return True
             self._outdated.popleft()
         return False

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import M_PI, atan2, ceil
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, point_of
@@ -54,8 +55,9 @@ class Meeting(Loops):
                 Spoke(cython.cast(cython.p_void, spine), end, angle, spine.half, 0)
             )
         angles = [self.spokes[arm].angle for arm in range(len(spines))]
-        self.order = sorted(range(len(spines)), key=angles.__getitem__)
-        self.crossings.assign(len(spines) * len(spines), 0)
+        for arm in sorted(range(len(spines)), key=angles.__getitem__):
+            self.order.push_back(arm)
+        refill(self.crossings, len(spines) * len(spines), 0)
 
     def trim(self, arm: cython.size_t) -> float:
         """What the junction asks of an arm, as seen from above."""

@@ -26,7 +26,8 @@ class Sweeping(Loops):
         if sectioning.count >= 0:
             raise ValueError("the sections are not placed yet")
         self.sectioning, self.ribbon = sectioning, sectioning.ribbon
-        self.offsets = self.ribbon.style.offsets
+        for offset in self.ribbon.style.offsets:
+            self.offsets.push_back(offset)
         ribbon, sections = self.ribbon, sectioning.cut_count
         ribbon.rows, vertices = sectioning.row_count, 3 * sections
         ribbon.sections.reserve(sections)

@@ -13,6 +13,7 @@ from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.chance import random_share
+from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.flat import share_along
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
@@ -77,6 +78,7 @@ class Stops:
         if place not in self.codes:
             self.codes[place] = FIRST_STOP + self.stops.size()
             stop = Stop(place[0], place[1], place[2])
+            add_key(self.by_edge, stop.edge)
             self.by_edge[stop.edge].push_back(self.codes[place])
             self.stops.push_back(stop)
         return self.codes[place]

@@ -115,11 +115,13 @@ def road_networks(nav: zn.Runtime) -> Iterator[Case]:
     yield "A road's length", "200 km", lambda: network.add_edge(a, far)
     yield "A road's sections", "resolution", lambda: network.add_edge(a, c, resolution=0.05)
     yield "A road's points", "points", lambda: network.add_edge(a, b, points=points)
-    yield "The same, by far", "points", lambda: network.add_edge(a, b, points=many((1, 1), 1 << 32))
+    yield "The same, by far", "points", lambda: network.add_edge(a, b, points=many((1, 1), 1 << 26))
     yield "A centreline's points", "spacing", lambda: roads.geometry.centreline(line, 1e-6)
     yield "Lanes", "lanes", lambda: network.add_edge(a, b, lanes=(17, 1))
     plan = {"nodes": [{"position": [0, 0]}] * 1_000_001, "edges": []}
     yield "Nodes in a plan", "nodes", lambda: network.add_plan(plan)
+    halves = {"nodes": plan["nodes"][:500_001], "edges": [{"nodes": [0, 1]}] * 500_000}
+    yield "Nodes and edges in a plan", "nodes and edges", lambda: network.add_plan(halves)
     yield "A grid of streets", "cols", lambda: roads.procedural.grid(1001, 1000)
     yield "A circuit", "count", lambda: roads.procedural.circuit(count=10**9)
     yield "Places to connect", "places", lambda: roads.procedural.connect(many((0, 0), 1 << 26))

@@ -122,9 +122,7 @@ def node_record(
 def checked_points(points: object) -> Points:
     if points is None or (isinstance(points, tuple | list) and not points):
         return _NO_POINTS
-    array = Spots(points, "points").array
-    if len(array) > MAX_POINTS:
-        raise ArgumentError(f"points may hold {MAX_POINTS:,} points, not {len(array):,}; add nodes")
+    array = Spots(points, "points", MAX_POINTS).array
     if np.fmax.reduce(np.abs(array), axis=None, initial=0) > MAX_COORDINATE:
         raise ArgumentError(f"each coordinate of points must be within ±{MAX_COORDINATE:g}")
     return array

@@ -88,6 +88,9 @@ class _Reader:
     ) -> None:
         self._name, self._styles, self._settings = name, styles, settings
         self._items = {kind: _items(data, kind, name) for kind in ("nodes", "edges")}
+        _checks.few_enough(
+            sum(map(len, self._items.values())), MAX_RECORDS, name, "nodes and edges"
+        )
         self._styled: dict[str | None, tuple[Stated, Style]] = {}
         self.taken: set[str] = set()
         self.ids = {

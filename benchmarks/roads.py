@@ -158,6 +158,16 @@ def run() -> Iterator[Row]:
         f"CPU time, median round of {ROUNDS}, the same classes of street; netconvert starts up and "
         "writes a file, but makes no surfaces or earthworks",
     )
+    yield Row(
+        "Of that, `build()` alone",
+        f"{ours - loading:.2f} s",
+        "no slower",
+        ours - loading <= theirs,
+        f"netconvert, {theirs:.2f} s",
+        f"{theirs / (ours - loading):.2f} times as fast",
+        peak,
+        "the same round; netconvert's time still includes its reading",
+    )
     for budget_ms in (2.0, 0.5):
         frames, peak = with_peak(frames_of_builds, andorra, budget_ms)
         yield frame_limits("Andorra: build, rebuild, destroy", frames, budget_ms, peak)

@@ -253,7 +253,7 @@ def huge_rows() -> Iterator[Row]:
         ratio = ms / nodes / (small_ms / small_nodes)
         yield Row(
             f"Crossing a grid of {HUGE_SIDE}², {ground}",
-            f"{ms:.3g} ms, {nodes:,.0f} nodes",
+            f"{ms:,.1f} ms, {nodes:,.0f} nodes",
             f"{GROWTH_LIMIT} times a node's time",
             ratio <= GROWTH_LIMIT and peak <= 16 * small_peak,
             f"ourselves on {HUGE_SIDE // 4}², {small_ms:.3g} ms in {small_peak:.0f} MB",

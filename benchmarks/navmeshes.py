@@ -30,7 +30,7 @@ CONFIG = zn.NavMeshConfig(
 """The peer's settings."""
 
 CELL_SIZES = [0.3, 0.15]
-ROUNDS, BAKES = 5, 5
+ROUNDS, BAKES = 7, 5
 SMALL_SIDE, LARGE_SIDE = 320, 1000
 MAX_GROWTH = 1.25
 """Of the cost of a square metre, between those two sides: room for the machine's drift."""
@@ -91,7 +91,7 @@ def compare(name: str, cell_size: float, peer: Path) -> Row:
         peer=f"Recast {their_ms:.0f} ms",
         ratio=f"{ratio:.2f} of its time",
         megabytes=with_peak(bake_frames, [name], [cell_size])[1],
-        method=f"best of five, in 1 ms frames; {area:.2f} of its area",
+        method=f"median of {ROUNDS} bests of five, in 1 ms frames; {area:.2f} of its area",
     )
 
 

@@ -40,6 +40,6 @@ def run() -> Iterator[Row]:
         f"within {MOST_GROWTH:.0%}",
         growth <= MOST_GROWTH,
         megabytes=peak,
-        method=f"After {WARM_UP_ROUNDS * FRAMES:,} frames and at the end. Python's blocks: "
+        method=f"after {WARM_UP_ROUNDS * FRAMES:,} frames and at the end. Python's blocks: "
         f"{blocks[-1] / blocks[0] - 1:+.1%}. Each of {jobs:,} jobs ended once",
     )

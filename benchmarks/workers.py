@@ -16,7 +16,7 @@ from .harness import Row, frame_limits, with_peak
 from .landscape import landscape
 
 SIDE, WARM_UP_SIDE, GAME_SIDE = 640, 160, 480
-ROUNDS = 3
+ROUNDS = 5
 LEAST_SPEED_UP = 1.6
 FRAME_SECONDS = 1 / 60
 

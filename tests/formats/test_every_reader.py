@@ -77,6 +77,8 @@ def test_a_missing_file_is_both_kinds_of_error(tmp_path):
         load_grid(tmp_path / "gone.map")
     assert isinstance(caught.value, zn.FormatError)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    kind = type(caught.value)
+    assert isinstance(kind.__new__(kind), kind)  # As Dask unpickles it.
 
 
 def test_a_folder_is_refused(tmp_path):

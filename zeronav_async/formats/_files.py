@@ -17,6 +17,10 @@ MAX_FILE_BYTES = 1 << 30
 class UnreadableFileError(FormatError, OSError):
     """The system would not open or read the file."""
 
+    def __new__(cls, *_: object) -> "UnreadableFileError":
+        # Dask unpickles errors through `cls.__new__`, and ValueError's cannot make an OSError.
+        return OSError.__new__(cls)
+
 
 class MissingFileError(UnreadableFileError, FileNotFoundError):
     """There is no such file."""

@@ -39,7 +39,7 @@ class Charts:
     def add(self, key: Hashable, reader: Reader, costs: Costs) -> Chart:
         if len(self._charts) >= MAX_CHARTS:
             self._retire(next(iter(self._charts)))
-        reader.pins_sectors = False
+        reader.is_shared = True
         patience = max(self._patience, self._store.resident // 2)
         chart = self._charts[key] = Chart(self._store, self._pool, reader, costs, patience)
         return chart

@@ -91,7 +91,8 @@ class Reader:
         self._priority = options.priority
         self.absence = absence
         self.awaits_rebuilds = False
-        self.pins_sectors = store.max_sectors is not None
+        self.is_shared = False
+        """If so, it pins no sector."""
         self.claim = Claim(store, options.priority, options.group)
         self.allowance = Allowance()
         is_uneven = rules.ground.may_vary or rules.ground.may_forbid
@@ -156,6 +157,8 @@ class Reader:
             self.patchwork.add_door(*door)
         self.patchwork.join(tile)
         self.tiles[key] = tile
+        if self.is_shared:  # Thousands of them would set off the collector.
+            self._wholes.pop(key, None)
         if self.allowance.is_spent_by(SECTOR_WORK + mesh.polygons):
             yield None
         return tile
@@ -223,7 +226,8 @@ class Reader:
             with contextlib.suppress(Exception):  # If this one try fails, the old mesh serves.
                 yield job
         if store.is_resident(key):
-            sector = self.claim.hold(key) if self.pins_sectors else store.sectors[key]
+            pins = store.max_sectors is not None and not self.is_shared
+            sector = self.claim.hold(key) if pins else store.sectors[key]
         elif store.supply is None or self.absence is Absence.SKIP:
             return Whole(Baked(Mesh()), {})
         elif self.absence is Absence.RAISE:

@@ -73,6 +73,16 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def resident_megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def cpu_ms(function: Callable[..., object], *arguments: object) -> float:
+    started = time.thread_time()
+    function(*arguments)
+    return (time.thread_time() - started) * 1000
+
+
 def frames_until_idle(nav: zn.Runtime) -> list[float]:
     """Each tick's milliseconds of thread CPU time, which leaves out the system's pauses."""
     frames = []

@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,16 @@ import numpy as np
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import NoDataError, Row, data_file, frame_limits, frames_until_idle, with_peak
+from .harness import (
+    NoDataError,
+    Row,
+    cpu_ms,
+    data_file,
+    frame_limits,
+    frames_until_idle,
+    resident_megabytes,
+    with_peak,
+)
 from .landscape import hills, landscape
 
 LEVELS = ["dungeon", "nav_test", "undulating"]
@@ -107,12 +116,6 @@ class Scale(NamedTuple):
     """Of a full garbage collection, before the bake and after it."""
 
 
-def cpu_ms(function: Callable[..., object], *arguments: object) -> float:
-    started = time.thread_time()
-    function(*arguments)
-    return (time.thread_time() - started) * 1000
-
-
 def at_scale(side: float) -> Scale:
     """Bake it all, then carve a crate here and there. The garbage collector is on."""
     nav, before = zn.Runtime(1.0), resident_megabytes()
@@ -167,10 +170,6 @@ def scale_rows() -> Iterator[Row]:
 
 def rolling_ground(box: zn.Box) -> tuple[np.ndarray, np.ndarray]:
     return hills(*(np.arange(box.min[axis] // 2 * 2, box.max[axis] + 2, 2) for axis in (0, 2)))
-
-
-def resident_megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
 
 
 def long_walk() -> tuple[list[float], list[float], int]:

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import statistics
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,7 +12,15 @@ import numpy as np
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import Row, data_file, frame_limits, frames_until_idle, peak_megabytes, with_peak
+from .harness import (
+    Row,
+    cpu_ms,
+    data_file,
+    frame_limits,
+    frames_until_idle,
+    peak_megabytes,
+    with_peak,
+)
 from .live import MAP, far_edit_seconds, padded_grid
 from .overheads import microseconds, one_step
 from .roads import seconds_to_move_a_node, streets
@@ -30,12 +37,6 @@ class Figures(NamedTuple):
     added_megabytes: float
 
 
-def timed(call: Callable[[], object]) -> float:
-    started = time.thread_time()
-    call()
-    return time.thread_time() - started
-
-
 def road_figures(edges: int) -> Figures:
     side, before = math.ceil(math.sqrt(edges / 2)) + 1, peak_megabytes()
     nav, rng = zn.Runtime(BUDGET_MS), np.random.default_rng(0)
@@ -49,7 +50,7 @@ def road_figures(edges: int) -> Figures:
     # As many for each edge, since the first route over a lane also files it for the next.
     for column, row in rng.integers(side - 10, size=(edges // 10, 2)):
         a, b = (net.node(f"g{column + more}_{row + more}").position for more in (0, 10))
-        routes.append(timed(lambda a=a, b=b: net.route(a, b).cost))
+        routes.append(cpu_ms(lambda a=a, b=b: net.route(a, b).cost) / 1000)
     seconds["a route of 20 blocks"] = statistics.mean(routes)
     return Figures(seconds, frames, peak_megabytes() - before)
 
@@ -87,16 +88,16 @@ def job_figures(count: int) -> Figures:
         jobs.clear()
         jobs.extend(nav.submit(one_step(), group=group_of(at), **options) for at in range(count))
 
-    def note(name: str, spent: float, status: str) -> None:
-        seconds[f"{name}, for each"] = spent / count
+    def note(name: str, ms: float, status: str) -> None:
+        seconds[f"{name}, for each"] = ms / 1000 / count
         if any(job.status != status for job in jobs):
             raise AssertionError(f"{name} left a job that is not {status}")
 
     def drain(name: str, status: str) -> None:
         frames.extend(drained := frames_until_idle(nav))
-        note(name, sum(drained) / 1000, status)
+        note(name, sum(drained), status)
 
-    note("submitting", timed(submit), "pending")
+    note("submitting", cpu_ms(submit), "pending")
     drain("running", "succeeded")
     submit(lambda at: at)
     drain("running, each in its own group", "succeeded")
@@ -106,9 +107,9 @@ def job_figures(count: int) -> Figures:
         with contextlib.suppress(zn.JobTimeoutError):  # Or each failure would be logged.
             job.result()
     submit()
-    note("`cancel_group`", timed(lambda: nav.cancel_group(0)), "cancelled")
+    note("`cancel_group`", cpu_ms(nav.cancel_group, 0), "cancelled")
     submit(lambda at: at % 100)
-    note("`close`", timed(nav.close), "cancelled")
+    note("`close`", cpu_ms(nav.close), "cancelled")
     return Figures(seconds, frames, peak_megabytes() - before)
 
 

@@ -9,8 +9,7 @@ import anyio
 import zeronav_async as zn
 from tests.soak.running import soak
 
-from .harness import Row, with_peak
-from .navmeshes import resident_megabytes
+from .harness import Row, resident_megabytes, with_peak
 
 ROUNDS, FRAMES = 20, 10_000
 WARM_UP_ROUNDS = 4

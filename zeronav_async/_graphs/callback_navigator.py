@@ -2,7 +2,7 @@
 
 import heapq
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from .._errors import ArgumentError
 from .._geometry.points import Spot, Vec3
@@ -49,7 +49,8 @@ class CallbackNavigator(Navigator[None]):
         try:
             return (yield from self._explore(explorer, query, rules, start, goal))
         finally:
-            self.pool.litter += explorer.leavings()
+            if pieces := explorer.leavings():
+                self.pool.ruins.append(_freeing(pieces))
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         yield from ()
@@ -188,3 +189,9 @@ class CallbackNavigator(Navigator[None]):
             return place.point or self._callbacks.position_of(place.node)
         point: Spot = place
         return point
+
+
+def _freeing(pieces: list[object]) -> Iterator[None]:
+    while pieces:
+        pieces.pop()
+        yield None

@@ -69,14 +69,12 @@ class ScratchPool:
     def __init__(self) -> None:
         self._spare: list[Frontier] = []
         self.spare_bytes = 0
-        self.litter: list[object] = []
-        """Containers of Python objects, each small enough to be freed in one step."""
         self.ruins: list[Iterator[None]] = []
-        """Steps that free something larger. Any thread may append."""
+        """Steps that free what is too large to go in one. Any thread may append."""
 
     @property
     def needs_trimming(self) -> bool:
-        return self.spare_bytes > KEPT_BYTES or bool(self.litter or self.ruins)
+        return self.spare_bytes > KEPT_BYTES or bool(self.ruins)
 
     def borrow(self) -> Frontier:
         if not self._spare:
@@ -97,9 +95,6 @@ class ScratchPool:
         """Free what is kept beyond `KEPT_BYTES`. All at once, that could take several frames."""
         while self.ruins:
             yield from self.ruins.pop()
-        while self.litter:
-            self.litter.pop()
-            yield None
         while self.spare_bytes > KEPT_BYTES:
             frontier = self.borrow()
             if frontier.shrink(BLOCKS_FREED_IN_A_STEP):
@@ -108,6 +103,5 @@ class ScratchPool:
 
     def clear(self) -> None:
         self._spare.clear()
-        self.litter.clear()
         self.ruins.clear()
         self.spare_bytes = 0

@@ -150,7 +150,7 @@ class Chart:
         if self._is_whole or not (isinstance(missing, int) or self.store.is_resident(missing)):
             return False
         try:
-            yield from self.reader.supply_missing()
+            yield from self.reader.supply(missing)
         except SectorNotReadyError:
             return False
         return True

@@ -1,4 +1,4 @@
-"""A table of the shortest ways on one chart. No answer needs it, and it changes none."""
+"""A table of the shortest ways on one chart. No answer needs it, and it changes no cost."""
 
 from collections.abc import Iterator
 

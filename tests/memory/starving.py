@@ -1,6 +1,7 @@
 """Run under `failing_allocator.cpp`: one kind of work, with one allocation after another failing.
 
 Each try is a process of its own, so that a crash is reported like any other fault.
+Usage: python -m tests.memory.starving TRIES [NAME ...]
 """
 
 import ctypes
@@ -13,74 +14,11 @@ import traceback
 import numpy as np
 
 import zeronav_async as zn
-from tests.navmesh import grounds, yards
-from tests.soak.scene import streets
-from tests.worlds import rough_grid
+from tests.memory.work import grids, navmeshes, roads
 
 HANG_SECONDS = 20
-ENDS = np.random.default_rng(0).uniform(1, 23, (2, 70, 2))
+WORK = [*grids.WORK, *navmeshes.WORK, *roads.WORK]
 allocations_left = ctypes.c_long.in_dll(ctypes.CDLL(None), "allocations_left")
-
-
-def furnish(nav):
-    nav.register_material_cost("road", 0.5)
-    nav.add_modifier(zn.Box((2, 8), (8, 14)), "road")
-    nav.add_blocker(zn.Box((11, -1), (12, 5)))
-    nav.add_link((9, 12), (15, 12), cost=2)
-
-
-def walled_yard(nav):
-    nav.add_geometry(*yards.block((12, 1, 12), (4, 2, 14), 20))
-    return grounds.yard(nav)
-
-
-def costs_on(nav, graph, count, **options):
-    def ask():
-        job = nav.compute_paths(graph, *ENDS[:, :count], **options)
-        return [round(result.cost, 6) for result in nav.run_until(job, dt=0.1)]
-
-    return ask
-
-
-def bake(nav):
-    mesh = walled_yard(nav)
-    return lambda: grounds.built(nav, mesh).triangles()[0].tolist()
-
-
-def mesh_paths(nav):
-    return costs_on(nav, grounds.built(nav, walled_yard(nav)), 70)
-
-
-def weighted_mesh_paths(nav):
-    furnish(nav)
-    return costs_on(nav, grounds.built(nav, walled_yard(nav)), 4, partial=True, max_cost=500)
-
-
-def grid_paths(nav):
-    furnish(nav)
-    return costs_on(nav, zn.GridGraph(np.ones((64, 64), bool)), 6, smooth=True)
-
-
-def rough_grid_paths(nav):
-    return costs_on(nav, rough_grid(), 70)
-
-
-def flow(nav):
-    grid = rough_grid()
-    return lambda: nav.run_until(nav.flow_field(grid, (5, 5)), dt=0.1).cost(ENDS[0]).tolist()
-
-
-def road_build(nav):
-    net = streets(nav)
-
-    def ask():
-        nav.run_until(net.build(), dt=0.1)
-        return net.route((5, 0), (70, 60)).cost, net.terrains[0].heights.tolist()
-
-    return ask
-
-
-WORK = [bake, mesh_paths, weighted_mesh_paths, grid_paths, rough_grid_paths, flow, road_build]
 
 
 def attempt(work, failing, truth=None):
@@ -113,7 +51,8 @@ def is_survived(work, failing, truth):
 
 def survives_all(work, tries):
     truth, count = attempt(work, 10**9)
-    chosen = np.unique(np.geomspace(1, count, tries).round().astype(int)).tolist()
+    spread = np.geomspace(1, count, tries).round() if tries < count else np.arange(count) + 1
+    chosen = np.unique(spread.astype(int)).tolist()
     faults = [failing for failing in chosen if not is_survived(work, failing, truth)]
     print(
         f"{work.__name__}: {len(chosen)} of {count} allocations; not survived: {faults}", flush=True
@@ -123,5 +62,7 @@ def survives_all(work, tries):
 
 if __name__ == "__main__":
     logging.disable()
-    verdicts = [survives_all(work, int(sys.argv[1])) for work in WORK]
+    tries, *names = sys.argv[1:]
+    chosen = [{work.__name__: work for work in WORK}[name] for name in names] or WORK
+    verdicts = [survives_all(work, int(tries)) for work in chosen]
     sys.exit(not all(verdicts))

@@ -162,6 +162,22 @@ def test_overlapping_volumes_and_searches_share_each_bake(nav):
     assert ([volume.status for volume in volumes], len(source.calls)) == (["ready"] * 2, 9)
 
 
+@pytest.mark.parametrize("asker", ["volume", "build", "setter"])
+def test_sectors_that_are_queued_take_the_best_priority_of_those_who_want_them(stepped, asker):
+    mesh, source = streamed(stepped)
+    stepped.add_prebuild(*NINE)
+    far = stepped.add_prebuild((84, 4), (1, 1))
+    tick_until(stepped, lambda: mesh.sector_state((84, 4)) == "queued")
+    if asker == "volume":
+        stepped.add_prebuild((84, 4), (1, 1), priority="high")
+    elif asker == "build":
+        mesh.build(zn.Box((83, 3), (85, 5)), priority="high")
+    else:
+        far.priority = "high"
+    finish(stepped, far.wait_ready())
+    assert len(source.calls) <= 3
+
+
 @pytest.mark.parametrize("removed", ["volume", "navmesh"])
 def test_removal_cancels_waiters_and_stops_the_retries(nav, removed):
     mesh, source = streamed(nav, zn.NotReady)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import StrEnum
 from typing import TypeAlias
 
-from .._scheduling.job import Job, JobStatus, Priority, Steps
+from .._scheduling.job import RANKS, Job, JobStatus, Priority, Steps
 from .._scheduling.rotation import UPKEEP
 from .._scheduling.scheduler import Scheduler
 from .._scheduling.timers import Timer
@@ -55,6 +55,10 @@ class Want:
             self._retries = None
             self._ask()
             self._become(PrebuildStatus.PENDING, 0)
+
+    def hasten(self) -> None:
+        if self._status is not PrebuildStatus.READY and self._sector.job is not None:
+            self._ask()
 
     def _ask(self) -> None:
         self._stop_timer()
@@ -120,7 +124,7 @@ class Coverage:
         self._covered: Areas = {}  # What the wants cover, or will when the round is over.
         self._held: Areas = {}  # What they cover for certain, also in the middle of a round.
         self._wants: dict[SectorStore, dict[Key, Want]] = {}
-        self._must_start_afresh = False
+        self._due_for_all: dict[Callable[[Want], None], None] = {}
         self._job: Job[None] | None = None
 
     @property
@@ -154,8 +158,13 @@ class Coverage:
         if retry != self.retry:
             self.retry = retry
             if self._wants:
-                self._must_start_afresh, self.attempts = True, 0
-                self._start_job()
+                self.attempts = 0
+                self._do_for_all(Want.start_afresh)
+
+    def set_priority(self, priority: Priority) -> None:
+        has_risen, self.priority = RANKS[priority] < RANKS[self.priority], priority
+        if has_risen and self._missing and self.status is not PrebuildStatus.FAILED:
+            self._do_for_all(Want.hasten)
 
     def refresh(self) -> None:
         """Its sectors are pinned and edits rebuild them, so only a failed rebuild is left to do."""
@@ -173,11 +182,13 @@ class Coverage:
             for store, area in before.items()
             for key in area.without(areas.get(store, NOWHERE))
         )
-        if self._must_start_afresh:
-            self._must_start_afresh = False
-            yield from _in_steps(
-                want.start_afresh for wants in self._wants.values() for want in wants.values()
-            )
+        due, self._due_for_all = self._due_for_all, {}
+        yield from _in_steps(
+            functools.partial(change, want)
+            for change in due
+            for wants in self._wants.values()
+            for want in wants.values()
+        )
         yield from _in_steps(
             functools.partial(self._take, store, key)
             for store, area in areas.items()
@@ -188,12 +199,16 @@ class Coverage:
     def ended(self, job: Job[None]) -> None:
         self._job = None
         if job.status is JobStatus.SUCCEEDED:
-            if self._covered != self._areas or self._must_start_afresh:
+            if self._covered != self._areas or self._due_for_all:
                 self._start_job()
             self.on_change()
 
     def _holds_all(self) -> bool:
         return _size(_overlap(self._areas, self._held)) == _size(self._areas)
+
+    def _do_for_all(self, change: Callable[[Want], None]) -> None:
+        self._due_for_all[change] = None
+        self._start_job()
 
     def _start_job(self) -> None:
         if self._job is None and not self._scheduler.closed:

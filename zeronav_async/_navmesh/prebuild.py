@@ -128,7 +128,7 @@ class PrebuildVolume(Handle):
 
     def _apply(self, before: Values | None) -> None:
         coverage, bounds = self._coverage, self._bounds()
-        coverage.priority = self.priority
+        coverage.set_priority(self.priority)
         coverage.set_retry(self.retry)
         stores = self._stores if self.enabled else []
         coverage.move_to({store: store.lattice.area(bounds) for store in stores})

@@ -189,7 +189,7 @@ class SectorStore:
             self._settle(sector)
 
     def request(self, sector: Sector, priority: Priority, group: Hashable) -> Job[Baked]:
-        """All who want a sector share one job."""
+        """All who want a sector share one job, at the best of their priorities."""
         self.require_alive()
         if sector.job is None:
             self.given_up.pop(sector, None)
@@ -202,6 +202,8 @@ class SectorStore:
             self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
         elif sector.ticket is not None:
             sector.ticket.share_with(priority, group)
+        else:
+            self.scheduler.promote(sector.job, priority)
         return sector.job
 
     def note_missed(self, key: Key) -> None:

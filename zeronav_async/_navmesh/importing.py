@@ -99,7 +99,7 @@ def add_polygon(mesh: Mesh, index, polygon: list) -> cython.int:
     for corner in range(count):
         at = mesh.vertices[corners[corner]].at
         if abs(height_on(cython.address(mesh.faces[face]), at) - at.y) > FLATNESS:
-            return replace_with_fan(mesh, face, corners)
+            return replace_with_fan(mesh, face, corners.data(), count)
     return 0
 
 
@@ -118,18 +118,17 @@ def is_convex(mesh: Mesh, face: cython.int) -> cython.bint:
 
 
 @cython.cfunc
-def replace_with_fan(mesh: Mesh, face: cython.int, corners: vector[cython.int]) -> cython.int:
+def replace_with_fan(
+    mesh: Mesh, face: cython.int, corners: cython.p_int, count: cython.int
+) -> cython.int:
     """Of the face added last, which is not flat."""
     middle = mesh.add_vertex(mesh.faces[face].pivot)
     mesh.edges.resize(mesh.faces[face].edge)
     mesh.faces.pop_back()
     triangle = cython.declare(cython.int[3])
-    for corner in range(corners.size()):
-        triangle[0], triangle[1], triangle[2] = (
-            middle,
-            corners[corner],
-            corners[(corner + 1) % corners.size()],
-        )
+    triangle[0] = middle
+    for corner in range(count):
+        triangle[1], triangle[2] = corners[corner], corners[(corner + 1) % count]
         mesh.add_face(triangle, 3, 0)
     return 0
 

@@ -39,11 +39,13 @@ class Scenery:
         return [self._pieces[serial][0] for serial in sorted(self._tree.items_in(bounds))]
 
     def put(self, handle: Handle, piece: Piece | None) -> None:
-        old, leaf = self._pieces.pop(handle._serial, (None, -1))
+        old, leaf = self._pieces.get(handle._serial, (None, -1))
+        if piece is None:
+            self._pieces.pop(handle._serial, None)
+        else:  # First, since only adding can fail.
+            self._pieces[handle._serial] = (piece, self._tree.add(piece.bounds, handle._serial))
         if old is not None:
             self._tree.remove(leaf)
-        if piece is not None:
-            self._pieces[handle._serial] = (piece, self._tree.add(piece.bounds, handle._serial))
         for changed, count in ((old, -1), (piece, 1)):
             if changed is None:
                 continue

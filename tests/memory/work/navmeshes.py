@@ -1,3 +1,6 @@
+import itertools
+
+import zeronav_async as zn
 from tests.memory.work.parts import costs_on, furnish
 from tests.navmesh import grounds, yards
 
@@ -21,4 +24,105 @@ def weighted_mesh_paths(nav):
     return costs_on(nav, grounds.built(nav, walled_yard(nav)), 4, partial=True, max_cost=500)
 
 
-WORK = [bake, mesh_paths, weighted_mesh_paths]
+def linked_mesh_paths(nav):
+    """Searches share a failed one's sectors, and the second try enters the middle one by link."""
+    mesh = grounds.built(nav, grounds.yard(nav, 40, 8))
+    for z in (3, 5):
+        nav.add_link((2, z), (20, z), cost=1)
+    ends = [((19, 4), (21, 4)), ((1, 4), (28, 4))]
+
+    def ask():
+        ends.reverse()
+        return {pair: round(nav.find_path(mesh, *pair).cost, 6) for pair in ends[::-1]}
+
+    return ask
+
+
+def table(nav):
+    nav.add_obstacle(zn.Box((3, 3), (5, 6)))
+    costs = costs_on(nav, grounds.built(nav, walled_yard(nav)), 40)
+
+    def ask():
+        costs()
+        nav.run_until_idle(dt=0.1)
+        return costs()
+
+    return ask
+
+
+def rebakes(nav):
+    mesh = grounds.built(nav, grounds.yard(nav, 8, 8))
+    crate = nav.add_obstacle(zn.Box((1, 1), (2, 2)), cooldown=0)
+    wall = nav.add_geometry(*yards.block((0, 1, 0), (1, 2, 3)))
+    path = nav.create_path(mesh)
+    nav.run_until(path.compute((1, 4), (7, 4)), dt=0.1)
+
+    def ask():
+        crate.box, wall.position = zn.Box((5, 5), (6, 6)), (4, 0, 4)
+        return grounds.built(nav, mesh).triangles()[0].tolist()
+
+    return ask
+
+
+def streamed_mesh(nav):
+    mesh, _ = grounds.streamed(nav, max_sectors=2)
+    return lambda: round(nav.find_path(mesh, (2, 4), (20, 4)).cost, 6)
+
+
+def imported_mesh(nav):
+    """Its polygons are not flat, and cross the borders of sectors."""
+    vertices = [(x, (x * z % 7) / 9, z) for x, z in itertools.product((-3, 2, 9), repeat=2)]
+    polygons = [(0, 1, 4, 3), (1, 2, 5, 4), (4, 5, 8, 7)]
+
+    def ask():
+        mesh = nav.add_navmesh_from_polygons(vertices, polygons)
+        return round(nav.find_path(mesh, (0, -2), (8, 3)).cost, 6)
+
+    return ask
+
+
+def mesh_points(nav):
+    furnish(nav)
+    mesh = grounds.built(nav, walled_yard(nav))
+    return lambda: (
+        nav.find_nearest_point(mesh, (12, 0, 3), max_distance=5),
+        nav.line_of_sight(mesh, (1, 1), (6, 22)),
+        nav.random_point(mesh, rng=1),
+        nav.random_point(mesh, rng=1, reachable_from=(1, 1)),
+    )
+
+
+def cover(nav):
+    nav.add_obstacle(zn.Box((3, 0, 3), (5, 2, 6)))
+    nav.add_geometry(*yards.block((12, 1, 12), (4, 2, 14), 20))
+    mesh = grounds.built(nav, grounds.streamed(nav)[0], zn.Box((0, 0), (24, 24)))
+    return lambda: mesh.find_cover((8, 0, 8), (20, 0, 12), 7)
+
+
+def mesh_agents(nav):
+    """A first journey, short of the sectors to come, leaves the mesh's own allocations to fail."""
+    mesh = grounds.built(nav, walled_yard(nav))
+    agent = nav.create_agent(mesh, (3, 0, 3), speed=8)
+    nav.run_until(agent.move_to((5, 0, 5)), dt=0.1)
+
+    def ask():
+        if nav.run_until(agent.move_to((18, 0, 12)), dt=0.1) == "failed":
+            raise MemoryError  # A journey ends so when its search raises.
+        return agent.state
+
+    return ask
+
+
+WORK = [
+    bake,
+    rebakes,
+    streamed_mesh,
+    imported_mesh,
+    mesh_paths,
+    weighted_mesh_paths,
+    linked_mesh_paths,
+    table,
+    mesh_points,
+    cover,
+    mesh_agents,
+]

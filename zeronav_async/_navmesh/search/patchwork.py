@@ -147,10 +147,21 @@ class Patchwork:
         self.meshes.append(mesh)
         return index
 
-    def join(self, index: cython.int):
-        """Let searches find a tile, once it has its doors."""
+    def join(self, index: cython.int, doors: list):
+        """Let searches find a tile. A door is a hop's end as `missing` numbers it, and a place."""
         tile: cython.pointer[Tile] = self.tiles.at(index)
-        add_key(self.directory.tiles, key_of(tile.x, tile.z))
+        end: cython.int
+        try:
+            for end, given in doors:
+                place = self.place_of(given)
+                tile.doors.push_back(Door(end // 2, end % 2, place.face, place.at))
+                add_key(self.directory.hop_ends, end)
+                self.directory.hop_ends[end] = place
+            add_key(self.directory.tiles, key_of(tile.x, tile.z))
+        except MemoryError:  # No hop may lead into a tile that has no neighbours.
+            for end, _ in doors:
+                self.directory.hop_ends.erase(end)
+            raise
         self.directory.tiles[key_of(tile.x, tile.z)] = index
         for side in range(4):
             found = self.directory.tiles.find(key_of(x_beside(tile, side), z_beside(tile, side)))
@@ -170,13 +181,6 @@ class Patchwork:
         return self.meshes[tile].nearest(
             spot, sideways, upright, is_snap, memoryview(copy).cast("d")
         )
-
-    def add_door(self, end: cython.int, place: tuple):
-        """Where a hop's end is, as `missing` numbers them. Each is added with its tile."""
-        found = self.place_of(place)
-        self.tiles[found.tile].doors.push_back(Door(end // 2, end % 2, found.face, found.at))
-        add_key(self.directory.hop_ends, end)
-        self.directory.hop_ends[end] = found
 
     def settle_end(self, end: cython.int):
         """Its tile has been added, so if it has no door by now it is of no use."""

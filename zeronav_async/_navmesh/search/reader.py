@@ -153,9 +153,7 @@ class Reader:
                 yield None
         if key in self.tiles:
             return self.tiles[key]
-        for door in doors:
-            self.patchwork.add_door(*door)
-        self.patchwork.join(tile)
+        self.patchwork.join(tile, doors)
         self.tiles[key] = tile
         if self.is_shared:  # Thousands of them would set off the collector.
             self._wholes.pop(key, None)

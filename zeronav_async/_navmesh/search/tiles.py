@@ -14,22 +14,21 @@ class Tiles:
     def __init__(self, store: SectorStore, tariff: Tariff) -> None:
         self._store, self._tariff = store, tariff
         self.patchwork = Patchwork(None, store.lattice.seam_tolerance, False)
-        self._indices: dict[Key, int] = {}
-        self._seen: list[Baked | None] = []
+        self._met: dict[Key, tuple[int, Baked | None]] = {}
 
     def index_of(self, key: Key) -> int:
-        index = self._indices.get(key)
-        if index is None:
-            self._seen.append(baked := self._baked(key))
-            baked = baked or Baked(Mesh())
-            rates = [self._tariff.multiplier(material) for material in baked.materials]
-            index = self._indices[key] = self.patchwork.add(key, baked.mesh, baked.mesh, rates)
-            self.patchwork.join(index)
-        return index
+        if key not in self._met:
+            baked = self._baked(key)
+            ground = baked or Baked(Mesh())
+            rates = [self._tariff.multiplier(material) for material in ground.materials]
+            index = self.patchwork.add(key, ground.mesh, ground.mesh, rates)
+            self.patchwork.join(index, [])
+            self._met[key] = (index, baked)
+        return self._met[key][0]
 
     def is_current(self, tariff: Tariff) -> bool:
         return tariff.multipliers == self._tariff.multipliers and all(
-            self._baked(key) is baked for key, baked in zip(self._indices, self._seen, strict=True)
+            self._baked(key) is baked for key, (_, baked) in self._met.items()
         )
 
     def _baked(self, key: Key) -> Baked | None:

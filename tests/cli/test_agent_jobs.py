@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from zeronav_async.cli._separation import separations
+from zeronav_async.cli._run.separation import separations
 
 from ..formats.samples import mutations
 

@@ -14,7 +14,7 @@ import numpy as np
 from .._runtime import Runtime
 from .._scheduling.blocking import wait_for_workers
 from .._scheduling.statistics import FrameReport
-from ._progress import progress_bar
+from ._output.progress import progress_bar
 
 DEFAULT_HZ = 60.0
 

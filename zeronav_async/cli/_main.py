@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import typer
 
 from .._errors import NavError
-from . import _terminal
-from ._bake_command import bake
-from ._options import ExitCode
-from ._path_command import path
-from ._roads_command import roads
-from ._run_command import run
+from ._commands.bake import bake
+from ._commands.path import path
+from ._commands.roads import roads
+from ._commands.run import run
+from ._options.common import ExitCode
+from ._output.terminal import warn
 
 HELP = """Find paths without ever spending more than a frame's budget.
 
@@ -53,5 +53,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = f"{error.filename or 'the output'} cannot be written: {error.strerror}"
     except MemoryError:
         message = "there is not enough memory for this world"
-    _terminal.warn(f"zeronav: {message}")
+    warn(f"zeronav: {message}")
     return ExitCode.BAD_INPUT

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from ..._agents.tuning import Tuning, checked_position, checked_speed
 from ..._checks import shown
 from ..._world.profile import AgentProfile
-from .._grid_world import GridWorld
-from .._mesh_world import MeshWorld
-from .._worlds import World
+from .._worlds.grid import GridWorld
+from .._worlds.mesh import MeshWorld
+from .._worlds.world import World
 from .areas import places_in
 from .mistakes import JobFileError, under
 from .names import new_name, require_known

@@ -8,8 +8,8 @@ from collections import defaultdict
 from ..._agents.tuning import checked_position
 from ..._errors import ArgumentError
 from ..._geometry.boxes import Box, turned
-from .._grid_world import GridWorld
-from .._worlds import World
+from .._worlds.grid import GridWorld
+from .._worlds.world import World
 from .mistakes import JobFileError, under
 from .plan import Position
 from .schema.agents import Area, Ring

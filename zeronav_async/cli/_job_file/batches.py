@@ -13,10 +13,10 @@ import numpy as np
 from ..._navmesh.config import NavMeshConfig
 from ...formats import load_scenarios
 from ...formats._polygons import normals_of
-from .._grid_world import GridWorld
-from .._mesh_world import MeshWorld
-from .._road_world import RoadWorld
-from .._worlds import Spot, World
+from .._worlds.grid import GridWorld
+from .._worlds.mesh import MeshWorld
+from .._worlds.roads import RoadWorld
+from .._worlds.world import Spot, World
 from .mistakes import JobFileError
 from .plan import Fields
 from .schema.requests import RandomSource, ScenarioSource

@@ -6,9 +6,9 @@ from typing import Any
 import attrs
 
 from ..._checks import shown
-from .._grid_world import GridWorld
-from .._road_world import RoadWorld
-from .._worlds import World
+from .._worlds.grid import GridWorld
+from .._worlds.roads import RoadWorld
+from .._worlds.world import World
 from .agents import spelled_out
 from .grids import Block, CellCounter
 from .mistakes import JobFileError, suggestion, under

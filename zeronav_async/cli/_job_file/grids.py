@@ -17,7 +17,7 @@ from ...formats._grid_cells import GridCells
 from ...formats._grid_options import checked_legend
 from ...formats._grids import read_cells
 from ...formats._tiled.loading import is_tiled_map
-from .._grid_world import GridWorld
+from .._worlds.grid import GridWorld
 from .mistakes import JobFileError, under
 from .schema.graphs import CellRange, GridTable
 

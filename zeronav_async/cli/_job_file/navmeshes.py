@@ -7,8 +7,8 @@ import attrs
 from ..._checks import shown
 from ..._geometry.points import vec3
 from ..._navmesh.config import Lattice, NavMeshConfig
-from .._mesh_world import MeshWorld
-from .._worlds import World
+from .._worlds.mesh import MeshWorld
+from .._worlds.world import World
 from .mistakes import JobFileError, Key, under
 from .names import require_known
 from .plan import Edit, Fields, Subject

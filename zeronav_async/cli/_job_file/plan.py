@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 
 from ..._world.profile import AgentProfile
-from .._worlds import Spot, World
+from .._worlds.world import Spot, World
 from .grids import Block
 from .schema.agents import TravelEntry
 from .schema.job import RuntimeTable

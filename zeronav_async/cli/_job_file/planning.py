@@ -7,8 +7,8 @@ import attrs
 from ..._grid.arguments import MAX_CELLS
 from ..._world.profile import AgentProfile
 from ..._world.world import MAX_HANDLES
-from .._road_world import RoadWorld
-from .._worlds import World
+from .._worlds.roads import RoadWorld
+from .._worlds.world import World
 from .agents import planned_parties
 from .edits import planned_edits
 from .grids import built_grid, grid_cells

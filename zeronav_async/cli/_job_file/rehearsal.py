@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..._checks import shown
 from ..._runtime import Runtime
-from .._road_edits import edit_roads
-from .._road_world import RoadWorld
+from .._worlds.roads import RoadWorld
 from .mistakes import JobFileError, Key, under
 from .names import graph_meant, require_known
 from .plan import Edit, Fields, Request
+from .road_edits import edit_roads
 from .roads import check_settings
 from .schema.job import JobFile
 from .schema.requests import Expectation

@@ -6,9 +6,9 @@ from pathlib import Path
 from ..._checks import shown
 from ..._search.options import MAX_EXCLUDED, Measure
 from ..._world.profile import AgentProfile
-from .._mesh_world import MeshWorld
-from .._road_world import RoadWorld
-from .._worlds import World
+from .._worlds.mesh import MeshWorld
+from .._worlds.roads import RoadWorld
+from .._worlds.world import World
 from .batches import Problem, random_problems, scenario_problems
 from .mistakes import JobFileError, under
 from .names import graph_meant, new_name, require_known

@@ -9,8 +9,8 @@ from ... import _checks
 from ...roads import Drive, Plan, procedural
 from ...roads._records import checked_points, edge_record, node_record
 from ...roads._settings import Styles, checked_settings
-from .._road_sources import checked_roads, edge_name, on_terrain, read_roads, spec_of
-from .._road_world import RoadWorld
+from .._worlds.road_sources import checked_roads, edge_name, on_terrain, read_roads, spec_of
+from .._worlds.roads import RoadWorld
 from .mistakes import JobFileError, under
 from .names import require_known
 from .plan import Fields

@@ -5,10 +5,10 @@ import math
 from ..._checks import shown
 from ..._geometry.points import vec3
 from ..._graphs.waypoint_graph import WaypointGraph
-from .._grid_world import GridWorld
-from .._road_world import RoadWorld
-from .._waypoint_world import WaypointWorld
-from .._worlds import Spot, World
+from .._worlds.grid import GridWorld
+from .._worlds.roads import RoadWorld
+from .._worlds.waypoints import WaypointWorld
+from .._worlds.world import Spot, World
 from .mistakes import JobFileError, under
 from .names import require_known
 from .schema.graphs import WaypointTable

@@ -1,0 +1,163 @@
+"""`zeronav roads`: a whole road network, its report and its exports."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import attrs
+import numpy as np
+import typer
+
+from ..._errors import ArgumentError
+from ..._runtime import Runtime
+from ...formats._mesh_export import MeshWriter
+from ...formats._meshes import UpAxis
+from .._frames import DEFAULT_HZ, run_frames
+from .._options import roads as options
+from .._options.common import (
+    DEFAULT_BUDGET_MS,
+    AsJson,
+    ExitCode,
+    TraceFile,
+    budget_option,
+    keep_intact,
+)
+from .._output.as_json import finite_or_null, print_json
+from .._output.frame_report import print_frame_times
+from .._output.picture import Picture, PngFile
+from .._output.terminal import counted, say
+from .._worlds.roads import RoadFigures, RoadWorld
+
+if TYPE_CHECKING:
+    from ...roads import BuildReport, RoadNetwork
+
+_ID = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|-?\d+""")
+
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="FILE", help="Save the surfaces: .obj, .gltf, .glb, .ply, .stl."),
+]
+SpecFile = Annotated[
+    Path | None, typer.Option("--spec", metavar="FILE", help="Save the network as a .json spec.")
+]
+
+
+def roads(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="An .osm, .osm.gz or .osm.pbf, or a .json road spec."),
+    ],
+    drive: options.Drive = None,
+    origin: options.Origin = None,
+    terrain: options.TerrainFile = None,
+    terrain_spacing: options.TerrainSpacing = None,
+    terrain_origin: options.TerrainOrigin = None,
+    terrain_corners: options.TerrainCorners = None,
+    terrain_scale: options.TerrainScale = None,
+    out: Out = None,
+    spec: SpecFile = None,
+    budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
+    as_json: AsJson = False,
+    trace: TraceFile = None,
+    png: PngFile = None,
+) -> ExitCode:
+    """Build a road network, a frame's budget at a time.
+
+    \b
+    Examples:
+      zeronav roads leeds.osm --drive left --png leeds.png
+      zeronav roads leeds.osm --out streets.glb --spec streets.json
+      zeronav roads track.json --terrain hills.png --terrain-spacing 2 \\
+          --terrain-scale 0.01
+      zeronav roads andorra.osm.pbf --terrain srtm.png \\
+          --terrain-corners 42.70,1.40:42.41,1.82 --json
+    """
+    writer = None if out is None else MeshWriter(out, UpAxis.Y)
+    if spec is not None and spec.suffix.lower() != ".json":
+        raise ArgumentError("--spec must name a .json file, since that is how a spec is known")
+    keep_intact(file, "the roads", "--spec", spec)
+    picture = Picture(png, file, terrain)
+    world = options.RoadOptions(
+        drive, origin, terrain, terrain_spacing, terrain_origin, terrain_corners, terrain_scale
+    ).world_of(file)
+    with Runtime(budget_ms) as nav:
+        network = world.added_to(nav)
+        job = network.build()
+        frames = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "building"))
+        built, figures, off_terrain = job.result(), RoadFigures.of(network), _off_terrain(network)
+        if writer is not None:
+            _save_surfaces(network, writer)
+        if spec is not None:
+            spec.write_text(json.dumps(network.spec()) + "\n", "utf-8")
+        picture.save(nav, *network.terrains, network)
+    if as_json:
+        print_json(
+            attrs.asdict(built, filter=attrs.filters.exclude("ms"))
+            | attrs.asdict(figures)
+            | {
+                "nodes_off_terrain": off_terrain,
+                "drive": network.drive,
+                "origin": world.origin,
+                "budget_ms": finite_or_null(budget_ms),
+                "frames": attrs.asdict(frames),
+            }
+        )
+        return ExitCode.SUCCESS
+    _print_figures(file, world, built, figures)
+    if off_terrain:
+        say(f"  off it     {counted(off_terrain, 'node')}", "yellow")
+    for saved in filter(None, (out, spec)):
+        say(f"  saved as   {saved}")
+    _print_warnings(built.warnings)
+    say()
+    print_frame_times(frames, f"at a budget of {budget_ms:g} ms")
+    return ExitCode.SUCCESS
+
+
+def _off_terrain(network: "RoadNetwork") -> int | None:
+    """How many nodes have no ground, which is the sign of a heightmap that is out of place."""
+    if not network.terrains:
+        return None
+    places = (network.node(node).position.xz for node in network.node_ids())
+    return sum(network.ground_height(*place) is None for place in places)
+
+
+def _save_surfaces(network: "RoadNetwork", writer: MeshWriter) -> None:
+    vertices, triangles, first = [], [], 0
+    for surface in network.surfaces().values():
+        vertices.append(surface.vertices)
+        triangles += [surface.triangles + first, surface.skirt + first]
+        first += len(surface.vertices)
+    writer.write(np.concatenate(vertices), np.concatenate(triangles))
+
+
+def _print_figures(
+    file: Path, world: RoadWorld, built: "BuildReport", figures: RoadFigures
+) -> None:
+    say(f"Built {world.describe()}", "bold green")
+    say(f"  file       {file}")
+    if world.origin is not None:
+        say("  origin     latitude {:.7f}, longitude {:.7f}".format(*world.origin))
+    say(f"  length     {figures.km:,.2f} km")
+    say(f"  junctions  {built.junctions:,}")
+    say(f"  lanes      {figures.lanes:,}")
+    say(f"  triangles  {built.triangles:,}")
+    if world.terrain is not None:
+        rows, columns = world.terrain.base_heights.shape
+        say(f"  terrain    {columns} x {rows} texels, {built.texels:,} cut or filled")
+
+
+def _print_warnings(warnings: Sequence[str]) -> None:
+    """A town has hundreds, which differ only in their ids."""
+    if not warnings:
+        return
+    kinds: defaultdict[str, list[str]] = defaultdict(list)
+    for warning in warnings:
+        kinds[_ID.sub("", warning)].append(warning)
+    say()
+    say(f"{counted(len(warnings), 'warning')}, which --json lists", "yellow")
+    for alike in sorted(kinds.values(), key=len, reverse=True):
+        say(f"  {len(alike):,} like: {alike[0]}" if len(alike) > 1 else f"  {alike[0]}")

@@ -1,0 +1,1 @@
+"""Options that belong together, and the reading of their values."""

@@ -1,0 +1,1 @@
+"""Running a job file's plan, judging how it ends, and reporting that."""

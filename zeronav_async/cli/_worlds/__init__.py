@@ -1,0 +1,1 @@
+"""Each kind of graph, with what the commands need to say about it."""

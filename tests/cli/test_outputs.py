@@ -99,3 +99,12 @@ def test_each_help_has_examples_and_the_shared_options(zeronav, command):
     text = zeronav(command, "--help").out
     assert f"zeronav {command} " in text.partition("Examples:")[2]
     assert all(option in text for option in ("--json", "--png", "--trace", "--budget-ms"))
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_a_trace_never_overwrites_the_input(zeronav, command):
+    name, file, *options = command
+    content, copy = Path(file).read_bytes(), Path(f"copy{Path(file).suffix}")
+    copy.write_bytes(content)
+    assert "--trace would overwrite" in zeronav(name, copy, *options, "--trace", copy).refusal
+    assert copy.read_bytes() == content

@@ -11,6 +11,7 @@ from ._commands.path import path
 from ._commands.roads import roads
 from ._commands.run import run
 from ._options.common import ExitCode
+from ._options.groups import with_option_groups
 from ._output.terminal import warn
 
 HELP = """Find paths without ever spending more than a frame's budget.
@@ -31,10 +32,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(path)
-app.command()(run)
-app.command()(bake)
-app.command()(roads)
+for _command in path, run, bake, roads:
+    app.command()(with_option_groups(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

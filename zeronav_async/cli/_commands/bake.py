@@ -8,23 +8,20 @@ import typer
 
 from ..._runtime import Runtime
 from ...formats._mesh_export import MeshWriter
-from ...formats._meshes import UpAxis
 from .._frames import DEFAULT_HZ, run_frames
-from .._options import meshes as options
 from .._options.common import (
     DEFAULT_BUDGET_MS,
-    AsJson,
+    Budget,
     ExitCode,
-    TraceFile,
-    budget_option,
+    OutputOptions,
     keep_intact,
 )
+from .._options.meshes import MeshOptions
 from .._options.workers import SchedulerAddress, WorkerCount, executor_from
 from .._output.as_json import finite_or_null, print_json
 from .._output.frame_report import print_frame_times
-from .._output.picture import Picture, PngFile
+from .._output.picture import Picture
 from .._output.terminal import counted, say, warn
-from .._worlds.mesh import MeshWorld
 
 NOTHING_WALKABLE = (
     "Nothing is walkable. Check that the level is in metres, that its floors are anticlockwise "
@@ -38,24 +35,16 @@ Out = Annotated[
 
 
 def bake(
+    *,
     file: Annotated[
         Path, typer.Argument(metavar="LEVEL", help="An .obj, .gltf, .glb, .ply or .stl.")
     ],
-    up: options.Up = None,
-    agent_radius: options.AgentRadius = None,
-    agent_height: options.AgentHeight = None,
-    max_step: options.MaxStep = None,
-    max_slope: options.MaxSlope = None,
-    cell_size: options.CellSize = None,
-    cell_height: options.CellHeight = None,
-    sector_size: options.SectorSize = None,
+    level: MeshOptions,
     out: Out = None,
     workers: WorkerCount = None,
     scheduler: SchedulerAddress = None,
-    budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
-    as_json: AsJson = False,
-    trace: TraceFile = None,
-    png: PngFile = None,
+    budget_ms: Budget = DEFAULT_BUDGET_MS,
+    output: OutputOptions,
 ) -> ExitCode:
     """Bake a level's navmesh, a frame's budget at a time.
 
@@ -66,32 +55,25 @@ def bake(
       zeronav bake scan.ply --up z --budget-ms 1 --json
       zeronav bake city.glb --workers 4
     """
-    config = options.config_from(
-        agent_radius=agent_radius,
-        agent_height=agent_height,
-        max_step=max_step,
-        max_slope=max_slope,
-        cell_size=cell_size,
-        cell_height=cell_height,
-        sector_size=sector_size,
-    )
-    world = MeshWorld(config)
-    writer = None if out is None else MeshWriter(out, up or UpAxis.Y)
-    picture = Picture(png, file)
+    world = level.world()
+    config = world.config
+    writer = None if out is None else MeshWriter(out, level.up_axis)
+    keep_intact(file, "the level", "--out", out)
+    picture = Picture(output.png, file.name)
+    output.keep_intact(file)
     with (
         executor_from(workers, scheduler) as executor,
         Runtime(budget_ms, executor=executor) as nav,
     ):
-        triangles = options.add_level(nav, file, up)
-        keep_intact(file, "the level", "--out", out)
+        triangles = level.add_level(nav, file)
         mesh = world.added_to(nav)
         job = mesh.build()
-        frames = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "baking"))
+        frames = run_frames(nav, DEFAULT_HZ, output.trace, lambda: (job.progress, "baking"))
         sectors, statistics = job.result(), mesh.statistics()
         if writer is not None and statistics.polygons:
             writer.write(*mesh.triangles())
         picture.save(nav, mesh)
-    if as_json:
+    if output.as_json:
         settings = attrs.asdict(config, filter=attrs.filters.exclude("name", "layers"))
         print_json(
             {
@@ -116,5 +98,5 @@ def bake(
         print_frame_times(frames, f"at a budget of {budget_ms:g} ms")
     if statistics.polygons:
         return ExitCode.SUCCESS
-    (warn if as_json else say)(NOTHING_WALKABLE)
+    (warn if output.as_json else say)(NOTHING_WALKABLE)
     return ExitCode.FAILURE

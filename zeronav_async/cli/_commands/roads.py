@@ -16,18 +16,17 @@ from ..._runtime import Runtime
 from ...formats._mesh_export import MeshWriter
 from ...formats._meshes import UpAxis
 from .._frames import DEFAULT_HZ, run_frames
-from .._options import roads as options
 from .._options.common import (
     DEFAULT_BUDGET_MS,
-    AsJson,
+    Budget,
     ExitCode,
-    TraceFile,
-    budget_option,
+    OutputOptions,
     keep_intact,
 )
+from .._options.roads import RoadOptions
 from .._output.as_json import finite_or_null, print_json
 from .._output.frame_report import print_frame_times
-from .._output.picture import Picture, PngFile
+from .._output.picture import Picture
 from .._output.terminal import counted, say
 from .._worlds.roads import RoadFigures, RoadWorld
 
@@ -46,23 +45,16 @@ SpecFile = Annotated[
 
 
 def roads(
+    *,
     file: Annotated[
         Path,
         typer.Argument(metavar="FILE", help="An .osm, .osm.gz or .osm.pbf, or a .json road spec."),
     ],
-    drive: options.Drive = None,
-    origin: options.Origin = None,
-    terrain: options.TerrainFile = None,
-    terrain_spacing: options.TerrainSpacing = None,
-    terrain_origin: options.TerrainOrigin = None,
-    terrain_corners: options.TerrainCorners = None,
-    terrain_scale: options.TerrainScale = None,
+    source: RoadOptions,
     out: Out = None,
     spec: SpecFile = None,
-    budget_ms: Annotated[float, budget_option("The time a frame may take.")] = DEFAULT_BUDGET_MS,
-    as_json: AsJson = False,
-    trace: TraceFile = None,
-    png: PngFile = None,
+    budget_ms: Budget = DEFAULT_BUDGET_MS,
+    output: OutputOptions,
 ) -> ExitCode:
     """Build a road network, a frame's budget at a time.
 
@@ -79,21 +71,20 @@ def roads(
     if spec is not None and spec.suffix.lower() != ".json":
         raise ArgumentError("--spec must name a .json file, since that is how a spec is known")
     keep_intact(file, "the roads", "--spec", spec)
-    picture = Picture(png, file, terrain)
-    world = options.RoadOptions(
-        drive, origin, terrain, terrain_spacing, terrain_origin, terrain_corners, terrain_scale
-    ).world_of(file)
+    picture = Picture(output.png, file.name)
+    output.keep_intact(file, source.terrain)
+    world = source.world_of(file)
     with Runtime(budget_ms) as nav:
         network = world.added_to(nav)
         job = network.build()
-        frames = run_frames(nav, DEFAULT_HZ, trace, lambda: (job.progress, "building"))
+        frames = run_frames(nav, DEFAULT_HZ, output.trace, lambda: (job.progress, "building"))
         built, figures, off_terrain = job.result(), RoadFigures.of(network), _off_terrain(network)
         if writer is not None:
             _save_surfaces(network, writer)
         if spec is not None:
             spec.write_text(json.dumps(network.spec()) + "\n", "utf-8")
         picture.save(nav, *network.terrains, network)
-    if as_json:
+    if output.as_json:
         print_json(
             attrs.asdict(built, filter=attrs.filters.exclude("ms"))
             | attrs.asdict(figures)

@@ -5,19 +5,18 @@ from typing import Annotated
 
 import typer
 
-from .._options.common import AsJson, ExitCode, TraceFile, budget_option
+from .._options.common import ExitCode, OutputOptions, budget_option
 from .._output.as_json import print_json
-from .._output.picture import Picture, PngFile
+from .._output.picture import Picture
 
 
 def run(
+    *,
     file: Annotated[Path, typer.Argument(metavar="JOB.toml", help="The job file.")],
     budget_ms: Annotated[
         float | None, budget_option("The time a frame may take, instead of the file's budget.")
     ] = None,
-    as_json: AsJson = False,
-    trace: TraceFile = None,
-    png: PngFile = None,
+    output: OutputOptions,
 ) -> ExitCode:
     """Run a job file's requests, agents and timed edits, and check what they expect.
 
@@ -44,12 +43,13 @@ def run(
     from .._run.report import print_report  # noqa: PLC0415
     from .._run.running import run_plan  # noqa: PLC0415
 
-    picture = Picture(png, file)
+    picture = Picture(output.png, file.name)
+    output.keep_intact(file)
     plan = load_plan(file)
     if budget_ms is not None:
         plan = plan.with_budget(budget_ms)
-    finished = run_plan(plan, trace, picture)
-    if as_json:
+    finished = run_plan(plan, output.trace, picture)
+    if output.as_json:
         print_json(run_as_json(finished))
     else:
         print_report(file, finished)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any, get_args, get_origin
 
 import attrs
@@ -145,6 +146,7 @@ def _strict_converter() -> cattrs.BaseConverter:
     converter.register_structure_hook_func(attrs.has, _table)
     converter.register_structure_hook_func(_is_generic(list), _list)
     converter.register_structure_hook_func(_is_generic(dict), _by_name)
+    converter.register_structure_hook(StrEnum, values.choice)
     converter.register_structure_hook(GraphTable, _graph)
     converter.register_structure_hook(Area, _area)
     converter.register_structure_hook(Edge, _edge)

@@ -6,14 +6,8 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, NewType, TypeAlias, TypeVar
 
-from ..._agents.states import AgentDrive
 from ..._checks import MAX_COST, shown
-from ..._scheduling.job import Priority
-from ..._search.options import Measure
-from ..._search.results import PathReason, PathStatus
-from ..._world.links import LinkKind
-from ..._world.volumes import BlockerMode, ModifierConflict
-from ...formats._meshes import UpAxis
+from ..._search.results import PathStatus
 from ...formats._osm.projection import checked_degrees
 from .mistakes import JobFileError, suggestion
 
@@ -222,7 +216,7 @@ def table(value: object) -> dict[str, Any]:
     return value
 
 
-def _choice(value: object, kind: type[Choice]) -> Choice:
+def choice(value: object, kind: type[Choice]) -> Choice:
     known = [member.value for member in kind]
     if (word := _text(value)) not in known:
         raise JobFileError(f"{shown(word)} is unknown; {suggestion(word, known)}")
@@ -233,13 +227,13 @@ def _statuses(value: object) -> tuple[PathStatus, ...]:
     words = value if isinstance(value, list) else [value]
     if not words:
         raise refusal(value, "a status or a list of them")
-    return tuple(_choice(word, PathStatus) for word in words)
+    return tuple(choice(word, PathStatus) for word in words)
 
 
 def _volume_status(value: object) -> str:
     from ..._navmesh.prebuild import PrebuildStatus  # noqa: PLC0415 - it loads the baker
 
-    return _choice(value, PrebuildStatus)
+    return choice(value, PrebuildStatus)
 
 
 READERS: dict[Any, Callable[[object], object]] = {
@@ -247,31 +241,22 @@ READERS: dict[Any, Callable[[object], object]] = {
     float: _number,
     int: _whole_number,
     str: _text,
-    AgentDrive: lambda value: _choice(value, AgentDrive),
     Amount: _amount,
     Angle: _finite,
     Bank: _one_or_more,
     Blocked: _blocked,
-    BlockerMode: lambda value: _choice(value, BlockerMode),
     Collider: _collider,
     Cost: _cost,
     Count: lambda value: _whole_number(value, least=1),
     Degrees: _degrees,
     Distance: lambda value: _at_most(value, sys.float_info.max, "finite"),
-    FinalState: lambda value: _choice(value, FinalState),
     FiniteCost: lambda value: _at_most(value, MAX_COST, f"at most {MAX_COST:g}"),
-    GraphKind: lambda value: _choice(value, GraphKind),
-    LinkKind: lambda value: _choice(value, LinkKind),
-    Measure: lambda value: _choice(value, Measure),
-    ModifierConflict: lambda value: _choice(value, ModifierConflict),
     Moment: lambda value: _at_most(value, MAX_SECONDS, f"at most {MAX_SECONDS:,} seconds"),
     Name: name,
     Names: _names,
-    PathReason: lambda value: _choice(value, PathReason),
     Place: _place,
     Point: _point,
     Positive: _positive,
-    Priority: lambda value: _choice(value, Priority),
     Rate: _rate,
     RawTable: table,
     Seed: lambda value: _whole_number(value, least=0),
@@ -279,6 +264,5 @@ READERS: dict[Any, Callable[[object], object]] = {
     Statuses: _statuses,
     Tally: lambda value: _whole_number(value, least=0),
     Trait: _trait,
-    UpAxis: lambda value: _choice(value, UpAxis),
     VolumeStatus: _volume_status,
 }

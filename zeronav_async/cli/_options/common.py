@@ -6,6 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Annotated, Any
 
+import attrs
 import typer
 
 from ... import _checks
@@ -46,11 +47,27 @@ def number_option(
     return typer.Option(name, metavar=metavar, callback=checked, help=description)
 
 
+Budget = Annotated[float, budget_option("The time a frame may take.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a report.")]
 TraceFile = Annotated[
     Path | None,
     typer.Option("--trace", metavar="FILE", help="Write a trace that Perfetto opens."),
 ]
+PngFile = Annotated[
+    Path | None, typer.Option("--png", metavar="FILE", help="Save a picture from above.")
+]
+
+
+@attrs.frozen
+class OutputOptions:
+    as_json: AsJson = False
+    trace: TraceFile = None
+    png: PngFile = None
+
+    def keep_intact(self, *inputs: Path | None) -> None:
+        for file in filter(None, inputs):
+            keep_intact(file, str(file), "--png", self.png)
+            keep_intact(file, str(file), "--trace", self.trace)
 
 
 def parsed_box(text: str, option: str) -> Box:

@@ -1,13 +1,17 @@
 """The options that say which cells of a grid's file are walls."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
+import attrs
 import typer
 
 from ..._checks import shown
 from ..._errors import ArgumentError
+from ...formats._grids import read_cells
 from ...formats._wall_values import Value, value_of
+from .._worlds.grid import GridWorld
 
 Blocked = Annotated[
     list[str] | None,
@@ -28,11 +32,21 @@ Layer = Annotated[
 _ENTRY = re.compile(r" *?(.)=([^,=]+)(?:,|\Z)")
 
 
-def parsed_blocked(texts: list[str] | None) -> list[str] | None:
-    return [value for text in texts for value in text.split(",")] if texts else None
+@attrs.frozen
+class GridOptions:
+    blocked: Blocked = None
+    legend: Legend = None
+    layer: Layer = None
+
+    def world_of(self, file: Path) -> GridWorld:
+        blocked = [value for text in self.blocked or () for value in text.split(",")]
+        legend = _parsed_legend(self.legend)
+        cells = read_cells(file, blocked=blocked or None, legend=legend, layer=self.layer or None)
+        graph = cells.graph()
+        return GridWorld(graph, cells.walls, graph.walkable)
 
 
-def parsed_legend(texts: list[str] | None) -> dict[str, Value] | None:
+def _parsed_legend(texts: list[str] | None) -> dict[str, Value] | None:
     legend: dict[str, Value] = {}
     for text in texts or ():
         if not text or _ENTRY.sub("", text):

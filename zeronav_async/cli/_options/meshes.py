@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import attrs
 import typer
@@ -11,6 +11,7 @@ from ..._errors import ArgumentError, FormatError
 from ..._navmesh.config import NavMeshConfig
 from ..._runtime import Runtime
 from ...formats._meshes import UpAxis, load_mesh
+from .._worlds.mesh import MeshWorld
 from .common import option_name
 
 _SETTING = re.compile(r"\b(agent|max|cell|sector)_([a-z]+)\b")
@@ -36,19 +37,34 @@ Up = Annotated[
 ]
 
 
-def config_from(**settings: Any) -> NavMeshConfig:
-    given = {name: value for name, value in settings.items() if value is not None}
-    try:
-        return NavMeshConfig(**given)
-    except ArgumentError as error:
-        raise ArgumentError(_SETTING.sub(r"--\1-\2", str(error))) from None
+@attrs.frozen
+class MeshOptions:
+    up: Up = None
+    agent_radius: AgentRadius = None
+    agent_height: AgentHeight = None
+    max_step: MaxStep = None
+    max_slope: MaxSlope = None
+    cell_size: CellSize = None
+    cell_height: CellHeight = None
+    sector_size: SectorSize = None
 
+    @property
+    def up_axis(self) -> UpAxis:
+        return self.up or UpAxis.Y
 
-def add_level(nav: Runtime, file: Path, up: UpAxis | None) -> int:
-    """Returns the number of its triangles."""
-    vertices, triangles = load_mesh(file, up=up or UpAxis.Y)
-    try:
-        nav.add_geometry(vertices, triangles)
-    except ArgumentError as error:
-        raise FormatError(file, None, str(error)) from None
-    return len(triangles)
+    def world(self) -> MeshWorld:
+        settings = attrs.asdict(self, filter=attrs.filters.exclude("up"))
+        given = {name: value for name, value in settings.items() if value is not None}
+        try:
+            return MeshWorld(NavMeshConfig(**given))
+        except ArgumentError as error:
+            raise ArgumentError(_SETTING.sub(r"--\1-\2", str(error))) from None
+
+    def add_level(self, nav: Runtime, file: Path) -> int:
+        """Returns the number of its triangles."""
+        vertices, triangles = load_mesh(file, up=self.up_axis)
+        try:
+            nav.add_geometry(vertices, triangles)
+        except ArgumentError as error:
+            raise FormatError(file, None, str(error)) from None
+        return len(triangles)

@@ -60,13 +60,13 @@ TerrainScale = Annotated[
 
 @attrs.frozen
 class RoadOptions:
-    drive: str | None
-    origin: str | None
-    terrain: Path | None
-    terrain_spacing: str | None
-    terrain_origin: str | None
-    terrain_corners: str | None
-    terrain_scale: float | None
+    drive: Drive = None
+    origin: Origin = None
+    terrain: TerrainFile = None
+    terrain_spacing: TerrainSpacing = None
+    terrain_origin: TerrainOrigin = None
+    terrain_corners: TerrainCorners = None
+    terrain_scale: TerrainScale = None
 
     def world_of(self, file: Path) -> RoadWorld:
         from .._worlds.road_sources import on_terrain, read_roads  # noqa: PLC0415 - it loads the roads

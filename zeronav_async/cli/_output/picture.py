@@ -2,31 +2,21 @@
 
 import io
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from ..._errors import ArgumentError
 from ..._runtime import Runtime
 from ...formats._extras import imported
 
-PngFile = Annotated[
-    Path | None, typer.Option("--png", metavar="FILE", help="Save a picture from above.")
-]
-
 
 class Picture:
     """Made before the work that it shows, so that a wrong name or a missing extra wastes none."""
 
-    def __init__(self, file: Path | None, *inputs: Path | None) -> None:
-        self._file, self._title = file, inputs[0].name if inputs[0] else None
+    def __init__(self, file: Path | None, title: str) -> None:
+        self._file, self._title = file, title
         if file is None:
             return
         if file.suffix.lower() != ".png":
             raise ArgumentError("--png must name a .png file")
-        for given in filter(None, inputs):
-            if file.exists() and given.exists() and file.samefile(given):
-                raise ArgumentError(f"--png would overwrite {given}; name another file")
         imported("matplotlib", extra="viz", needed_by="--png")
 
     @property

@@ -9,7 +9,8 @@ from ..._paths.path import Blocked, Path
 from ..._runtime import Runtime
 from ..._search.results import PathResult
 from .._job_file.plan import Fields, Plan, Request
-from .._worlds.world import place_of
+from .._worlds.waypoints import WaypointWorld
+from .._worlds.world import Spot
 from .ending import Ending
 from .events import AgentEvent, Cut, PathEvent, Updated, obstacle_text
 from .scene import Scene
@@ -44,17 +45,17 @@ class Walker:
         if run.plan.edits:
             self._connections.append(path.blocked.connect(self._blocked))
             self._connections.append(path.unblocked.connect(self._unblocked))
-        path.compute(place_of(self._position, self._world), place_of(self._goal, self._world))
+        path.compute(self._place(self._position), self._place(self._goal))
         run.record(PathEvent(run.time, request, "started"))
 
     def move(self, changes: Fields) -> None:
         scene, graph = self._run.scene, self._request.graph
         if "position" in changes:
             self._position = scene.located(changes["position"], graph)
-            self._path.position = place_of(self._position, self._world)
+            self._path.position = self._place(self._position)
         if "goal" in changes:
             self._goal = scene.located(changes["goal"], graph)
-            self._path.set_target(place_of(self._goal, self._world))
+            self._path.set_target(self._place(self._goal))
 
     def finish(self) -> Ending:
         path, result = self._path, self._path.result
@@ -73,6 +74,13 @@ class Walker:
             connection.disconnect()  # Else a cycle would keep the path's points until the run ends.
         path.close()
         return ending
+
+    def _place(self, spot: Spot) -> tuple[float, ...] | int:
+        """As the library takes it."""
+        if not isinstance(spot, str):
+            return spot
+        assert isinstance(self._world, WaypointWorld)
+        return self._world.nodes[spot]
 
     def _updated(self, result: PathResult) -> None:
         self._searched = self._position, self._goal

@@ -30,9 +30,6 @@ class MeshWorld:
             f"and height {config.agent_height:g} m"
         )
 
-    def why_blocked(self, point: Sequence[float]) -> str:
-        return "is forbidden to this walker by a blocker, an infinite cost or an excluded box"
-
     def why_off_graph(self, point: Sequence[float]) -> str:
         config = self.config
         return (

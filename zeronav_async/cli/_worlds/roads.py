@@ -43,9 +43,6 @@ class RoadWorld:
             f"with traffic on the {self.spec['drive']}"
         )
 
-    def why_blocked(self, point: Sequence[float]) -> str:
-        return "is forbidden to this driver by a blocker, an infinite cost or an excluded box"
-
     def why_off_graph(self, point: Sequence[float]) -> str:
         return "has no road to be on"
 

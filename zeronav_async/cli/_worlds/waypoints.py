@@ -18,8 +18,5 @@ class WaypointWorld:
     def describe(self) -> str:
         return f"{counted(len(self.nodes), 'node')} and {counted(len(self.graph.edges), 'edge')}"
 
-    def why_blocked(self, point: Sequence[float]) -> str:
-        return "is forbidden to this walker by a blocker, an infinite cost or an excluded box"
-
     def why_off_graph(self, point: Sequence[float]) -> str:
         return "is further from every node than the longest edge is long"

@@ -21,14 +21,6 @@ def graph_in(nav: Runtime, world: World) -> Graph:
     return world.added_to(nav) if isinstance(world, MeshWorld | RoadWorld) else world.graph
 
 
-def place_of(spot: Spot, world: World) -> tuple[float, ...] | int:
-    """As the library takes it."""
-    if not isinstance(spot, str):
-        return spot
-    assert isinstance(world, WaypointWorld)
-    return world.nodes[spot]
-
-
 def point_of(spot: Spot, world: World) -> tuple[float, ...]:
     if not isinstance(spot, str):
         return spot
@@ -38,15 +30,13 @@ def point_of(spot: Spot, world: World) -> tuple[float, ...]:
 
 def explain(world: World, result: PathResult, start: Spot, goal: Spot) -> str:
     """Why the result does not reach its goal."""
+    is_start = result.reason in (PathReason.START_BLOCKED, PathReason.START_OFF_GRAPH)
+    end, spot = ("start", start) if is_start else ("goal", goal)
     match result.reason:
-        case PathReason.START_BLOCKED:
-            return f"the start {spot_text(start)} {world.why_blocked(point_of(start, world))}"
-        case PathReason.GOAL_BLOCKED:
-            return f"the goal {spot_text(goal)} {world.why_blocked(point_of(goal, world))}"
-        case PathReason.START_OFF_GRAPH:
-            return f"the start {spot_text(start)} {world.why_off_graph(point_of(start, world))}"
-        case PathReason.GOAL_OFF_GRAPH:
-            return f"the goal {spot_text(goal)} {world.why_off_graph(point_of(goal, world))}"
+        case PathReason.START_BLOCKED | PathReason.GOAL_BLOCKED:
+            return f"the {end} {spot_text(spot)} {_why_blocked(world, point_of(spot, world))}"
+        case PathReason.START_OFF_GRAPH | PathReason.GOAL_OFF_GRAPH:
+            return f"the {end} {spot_text(spot)} {world.why_off_graph(point_of(spot, world))}"
         case PathReason.UNREACHABLE if isinstance(world, RoadWorld):
             return (
                 f"no open way leads from the lane nearest to {spot_text(start)} to the one nearest "
@@ -62,3 +52,10 @@ def explain(world: World, result: PathResult, start: Spot, goal: Spot) -> str:
             return "the search did not end within its timeout"
         case _:
             return f"the search ended as {result.reason or result.status}"
+
+
+def _why_blocked(world: World, point: tuple[float, ...]) -> str:
+    if isinstance(world, GridWorld):
+        return world.why_blocked(point)
+    mover = "driver" if isinstance(world, RoadWorld) else "walker"
+    return f"is forbidden to this {mover} by a blocker, an infinite cost or an excluded box"

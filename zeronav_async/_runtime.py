@@ -4,11 +4,11 @@ import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
-from types import GeneratorType, MappingProxyType
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
 
 from . import _checks
-from ._errors import ArgumentError, ArgumentTypeError
+from ._errors import ArgumentError
 from ._geometry.boxes import Box
 from ._geometry.points import Point, Points, Vec3
 from ._paths.batch import Batch
@@ -17,11 +17,17 @@ from ._paths.one_off import find_path
 from ._paths.path import Path
 from ._paths.point_queries import PointQueries
 from ._scheduling import blocking
+from ._scheduling.arguments import (
+    checked_dt,
+    checked_timeout,
+    group_key,
+    name_of_fresh,
+    plain_function,
+)
 from ._scheduling.diagnostics import Diagnostics
 from ._scheduling.job import Job, Priority, Steps
-from ._scheduling.scheduler import Scheduler, group_key, is_fresh
-from ._scheduling.settings import Settings, checked_timeout
-from ._scheduling.signals import plain_function
+from ._scheduling.scheduler import Scheduler
+from ._scheduling.settings import Settings
 from ._scheduling.statistics import FrameReport, Statistics
 from ._search.graph import Graph
 from ._search.options import Measure, Options, PathOptions, SearchOptions, checked_options
@@ -78,21 +84,12 @@ class Runtime:
         avoid_cost: float = 10.0,
     ) -> None:
         settings = Settings.checked(
-            budget_ms, budget_steps, max_jobs, max_jobs_per_group, stall_timeout
+            budget_ms, budget_steps, executor, max_jobs, max_jobs_per_group, stall_timeout
         )
-        if executor is not None:
-            from concurrent.futures import Executor  # noqa: PLC0415 - few runtimes have one
-
-            _checks.instance(executor, Executor, "executor")
-            if budget_steps is not None:
-                raise ArgumentError(
-                    "executor must be None with budget_steps: workers end when they will, "
-                    "so the run could not be repeated"
-                )
         avoid_cost = _checks.cost(_checks.non_negative(avoid_cost, "avoid_cost"), "avoid_cost")
         self._scheduler = Scheduler(settings)
         if executor is not None:
-            from ._scheduling.workers import Workers  # noqa: PLC0415
+            from ._scheduling.workers import Workers  # noqa: PLC0415 - few runtimes have any
 
             self._scheduler.workers = Workers(self._scheduler, executor)
         self._finder = Finder(self._scheduler, avoid_cost)
@@ -138,12 +135,12 @@ class Runtime:
         """
         job = self._scheduler.own_job(job, "job")
         return blocking.run_until(
-            self._scheduler, job, _checked_dt(dt, "dt"), checked_timeout(timeout)
+            self._scheduler, job, checked_dt(dt, "dt"), checked_timeout(timeout)
         )
 
     def run_until_idle(self, *, dt: float | None = None, timeout: float | None = None) -> None:
         """Tick without pause until `idle`. With `budget_steps`, `dt` defaults to the last one."""
-        dt, timeout = _checked_dt(dt, "dt"), checked_timeout(timeout)
+        dt, timeout = checked_dt(dt, "dt"), checked_timeout(timeout)
         if not (self._scheduler.closed or self._scheduler.frames.ticking):
             self._world.followers.follow_all()  # One frame may be too short for all of them.
         blocking.run_until_idle(self._scheduler, dt, timeout)
@@ -155,7 +152,7 @@ class Runtime:
         if fixed_dt is None and self._scheduler.settings.budget_steps is not None:
             raise ArgumentError("fixed_dt is required with budget_steps")
         period = 1 / max(_checks.positive(hz, "hz"), 1e-9)
-        return self._scheduler.bridge.running(max(period, 1e-9), _checked_dt(fixed_dt, "fixed_dt"))
+        return self._scheduler.bridge.running(max(period, 1e-9), checked_dt(fixed_dt, "fixed_dt"))
 
     def statistics(self) -> Statistics:
         queue = self._scheduler.queue
@@ -177,7 +174,7 @@ class Runtime:
         A bare `yield` lets the frame end, `yield job` waits for that job and receives its result,
         `yield 0.4` reports progress, and `return` gives the result.
         """
-        own_name = _name_of_fresh(generator)
+        own_name = name_of_fresh(generator)
         return self._scheduler.submit_generator(
             generator,
             own_name if name is None else _checks.text(name, "name"),
@@ -534,18 +531,3 @@ class Runtime:
 
     def _points(self, graph: Graph, profile: object) -> PointQueries:
         return PointQueries(self._finder, graph, self._options(graph, profile, {}))
-
-
-def _name_of_fresh(generator: object) -> str:
-    if not isinstance(generator, GeneratorType):
-        raise ArgumentTypeError(
-            "generator must be what calling a generator function returns, as in "
-            f"`nav.submit(work())`, not {_checks.shown(generator)}"
-        )
-    if not is_fresh(generator):
-        raise ArgumentError("generator has already been started; make a new one")
-    return generator.__name__
-
-
-def _checked_dt(dt: object, name: str) -> float | None:
-    return None if dt is None else _checks.non_negative(dt, name)

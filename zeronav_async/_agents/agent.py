@@ -7,8 +7,8 @@ from .. import _checks
 from .._errors import StateError
 from .._geometry.points import Point, Vec3
 from .._paths.path import Path
+from .._scheduling.arguments import group_key
 from .._scheduling.job import Job, Priority
-from .._scheduling.scheduler import group_key
 from .._scheduling.signals import Signal
 from .pilot import Pilot
 from .states import AgentDrive, AgentState, LinkTraversal

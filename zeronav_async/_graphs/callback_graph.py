@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _checks
 from .._geometry.points import Point, Vec3, spot
-from .._scheduling.signals import plain_function
+from .._scheduling.arguments import plain_function
 from .._search.navigator import Setting
 from .._search.query import Place
 from .callback_navigator import CallbackNavigator

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _checks
 from .._errors import ArgumentTypeError
 from .._geometry.points import Points, Spots, Vec3, is_one_point, spot
+from .._scheduling.arguments import group_key
 from .._scheduling.job import Job, Priority, Steps
-from .._scheduling.scheduler import Scheduler, group_key
+from .._scheduling.scheduler import Scheduler
 from .._search.navigator import Navigator
 from .._search.options import Options
 from .flow_search import FlowSearch, free_in_slices

@@ -10,8 +10,8 @@ from .. import _checks
 from .._errors import ArgumentError, StateError
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
 from .._geometry.points import Point, Points, Spot, Vec3, spot
+from .._scheduling.arguments import group_key
 from .._scheduling.job import Job, Priority
-from .._scheduling.scheduler import group_key
 from .._scheduling.signals import Signal
 from .._search.graph import Graph
 from .._search.navigator import Setting

@@ -73,17 +73,23 @@ def wait_for_workers(scheduler: Scheduler, most: float = LONGEST_NAP) -> bool:
     return True
 
 
-def run_inline(steps: Steps[T], scheduler: Scheduler | None = None) -> T:
+def run_inline(
+    steps: Steps[T],
+    scheduler: Scheduler | None = None,
+    between_steps: Callable[[], None] | None = None,
+) -> T:
     """Run the library's own steps at once, outside any frame, and the jobs that they wait for."""
     try:
         request = next(steps)
         while True:
+            if isinstance(request, Job):
+                assert scheduler is not None
+                _finish(scheduler, request)
+            if between_steps is not None:
+                between_steps()
             if not isinstance(request, Job):
                 request = next(steps)
-                continue
-            assert scheduler is not None
-            _finish(scheduler, request)
-            if request.status is JobStatus.SUCCEEDED:
+            elif request.status is JobStatus.SUCCEEDED:
                 request = steps.send(request.result())
             else:
                 request = steps.throw(request._error_for_waiter())
@@ -102,9 +108,7 @@ def _finish(scheduler: Scheduler, job: Job[Any]) -> None:
         if isinstance(target._task, Elsewhere):
             target._task.finish(target)
         elif target._timer is not None and target._group is None:
-            scheduler.succeed(
-                target, None
-            )  # No time passes in a blocking call, so it cannot sleep.
+            scheduler.succeed(target, None)  # No time passes here, so it cannot sleep.
         elif target._group is None or scheduler.is_stepping(target):
             raise StateError(
                 f"a blocking call cannot wait for the job {target.name!r}; await the path instead"

@@ -13,6 +13,7 @@ from .signals import Signal
 from .statistics import FrameReport
 
 if TYPE_CHECKING:
+    from .._search.results import PathResult
     from .scheduler import Scheduler
     from .trace import TraceWriter
 
@@ -26,7 +27,7 @@ class Diagnostics:
 
     frame_ended: Signal[FrameReport]
     job_ended: Signal[Job[Any]]
-    search_ended: Signal[Any]
+    search_ended: Signal["PathResult"]
 
     def __init__(self, scheduler: "Scheduler") -> None:
         self.frame_ended = Signal(scheduler)

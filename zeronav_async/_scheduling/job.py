@@ -1,11 +1,13 @@
 """The handle that a user holds on a piece of sliced work."""
 
 import abc
+import time
 from collections.abc import Generator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
-from .._errors import JobCancelledError, StateError, logger
+from .._errors import JobCancelledError, StateError
+from .failures import Failure
 from .heap import Entry
 from .signals import Connection, Signal
 from .timers import Timer
@@ -70,32 +72,6 @@ class Task(Ward[T], Protocol[T]):
     def steps(self) -> Steps[T]: ...
 
 
-class Failure:
-    """A job's error. It is logged if it is dropped before anyone has asked for it."""
-
-    __slots__ = ("__weakref__", "_job_name", "_traceback", "error", "seen")
-
-    def __init__(self, job_name: str, error: BaseException) -> None:
-        self._job_name = job_name
-        self._traceback = error.__traceback__
-        self.error = error
-        self.seen = False
-
-    def collect(self) -> BaseException:
-        self.seen = True
-        # Raising it again and again must not make the traceback grow.
-        return self.error.with_traceback(self._traceback)
-
-    def log_if_unseen(self) -> None:
-        if not self.seen:
-            error = self.collect()
-            message = "the job %r failed and nobody asked for its result: %r"
-            logger.error(message, self._job_name, error, exc_info=error)
-
-    def __del__(self) -> None:
-        self.log_if_unseen()
-
-
 class Job(Generic[T]):
     """Work that runs in slices inside `tick`. Poll it, await it, or pass it to `run_until`."""
 
@@ -127,12 +103,10 @@ class Job(Generic[T]):
 
     _value: T
 
-    def __init__(
-        self, scheduler: "Scheduler", name: str, place: tuple[int, int], submitted_at: float
-    ) -> None:
+    def __init__(self, scheduler: "Scheduler", name: str, place: tuple[int, int]) -> None:
         self._scheduler = scheduler
         self._name = name
-        self._submitted_at = submitted_at
+        self._submitted_at = time.perf_counter()
         self._status = PENDING
         self._done = False
         self._progress = 0.0

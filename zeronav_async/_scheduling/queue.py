@@ -9,8 +9,6 @@ from .job import Job
 from .lanes import Group, Lane, Promises
 from .rotation import SPARE, UPKEEP, Rotation
 
-__all__ = ["UPKEEP", "JobQueue"]
-
 
 class JobQueue:
     """A job here is ready, in a lane of its group, or waiting for another job, or a promise."""

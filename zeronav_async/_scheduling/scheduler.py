@@ -4,16 +4,17 @@ import functools
 import itertools
 import math
 import time
-import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError, JobTimeoutError, StateError, logger
+from .arguments import is_fresh
 from .bridge import Bridge
 from .clock import Clock
 from .diagnostics import Diagnostics
+from .failures import Failures
 from .frames import FrameLoop
 from .job import (
     FAILED,
@@ -21,7 +22,6 @@ from .job import (
     RANKS,
     RUNNING,
     SUCCEEDED,
-    Failure,
     Job,
     JobStatus,
     Priority,
@@ -46,23 +46,6 @@ CHORE_PERIOD = 1 / 60
 """How often waiters tick when there are only chores to do or agents to move."""
 
 
-def group_key(group: Hashable) -> Hashable:
-    try:
-        hash(group)
-    except TypeError:
-        raise ArgumentTypeError(
-            f"group must be hashable, such as a name or a number, not {_checks.shown(group)}"
-        ) from None
-    if isinstance(group, float) and math.isnan(group):
-        raise ArgumentError("group must not be NaN, which equals no group, not even itself")
-    return group
-
-
-def is_fresh(generator: Any) -> bool:
-    """Whether nobody has started or closed it."""
-    return not (generator.gi_suspended or generator.gi_running or generator.gi_frame is None)
-
-
 class Scheduler:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -81,7 +64,7 @@ class Scheduler:
         self._closing = False
         self._arrivals = itertools.count()
         self._stepping: list[Job[Any]] = []  # Several only where a step makes a blocking call.
-        self._failures: deque[weakref.ref[Failure]] = deque()  # A set would stall as it grew.
+        self._failures = Failures()
 
     @property
     def idle(self) -> bool:
@@ -137,9 +120,7 @@ class Scheduler:
     def promise(self, name: str, group: Hashable = UPKEEP, ward: Ward[T] | None = None) -> Job[T]:
         """A job with no steps, which something else ends. It does not count against `idle`."""
         self.require_open()
-        job: Job[T] = Job(
-            self, name, (RANKS[Priority.LOW], next(self._arrivals)), time.perf_counter()
-        )
+        job: Job[T] = Job(self, name, (RANKS[Priority.LOW], next(self._arrivals)))
         self.queue.add_promise(job, group)
         if ward is not None:
             job._task, job._status = ward, RUNNING
@@ -217,12 +198,7 @@ class Scheduler:
         if job._done:
             logger.error("the job %r raised after it had ended", job._name, exc_info=error)
             return
-        job._failure = Failure(job._name, error)
-        failures = self._failures
-        for _ in range(min(len(failures), 2)):
-            if (older := failures.popleft()()) is not None and not older.seen:
-                failures.append(weakref.ref(older))
-        failures.append(weakref.ref(job._failure))
+        job._failure = self._failures.add(job._name, error)
         self.end(job, FAILED)
 
     def end(self, job: Job[Any], status: JobStatus) -> bool:
@@ -263,9 +239,7 @@ class Scheduler:
         finally:
             self._closing = False
             self.bridge.close()
-        while self._failures:
-            if (failure := self._failures.popleft()()) is not None:
-                failure.log_if_unseen()
+        self._failures.log_unseen()
 
     def _enqueue(
         self, name: str, priority: Priority, group: Hashable, past_limits: bool = False
@@ -274,9 +248,7 @@ class Scheduler:
             self.require_open()
         if not past_limits:
             self.queue.require_room(group)
-        job: Job[Any] = Job(
-            self, name, (RANKS[priority], next(self._arrivals)), time.perf_counter()
-        )
+        job: Job[Any] = Job(self, name, (RANKS[priority], next(self._arrivals)))
         self.queue.add(job, group)
         self.bridge.unpark()
         return job

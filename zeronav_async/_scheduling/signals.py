@@ -1,14 +1,13 @@
 """Signals, and the outbox in which their handlers wait for a share of the budget."""
 
 import functools
-import inspect
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, Protocol, TypeVar
 
-from .. import _checks
 from .._errors import ArgumentTypeError, StateError, logger
+from .arguments import plain_function
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler
@@ -20,21 +19,6 @@ def name_of(function: object) -> str:
     while isinstance(function, functools.partial):
         function = function.func
     return str(getattr(function, "__qualname__", type(function).__qualname__))
-
-
-def plain_function(function: T, name: str) -> T:
-    """Refuse what a tick could call but never finish."""
-    if inspect.iscoroutinefunction(function):
-        raise ArgumentTypeError(
-            f"{name} must be a plain function, since a tick cannot await; "
-            "in async code use `await signal.wait()` or `signal.listen()`"
-        )
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise ArgumentTypeError(
-            f"{name} must be a plain function, since calling a generator function runs none of "
-            "it; to run it as a job, call `nav.submit` from a plain function"
-        )
-    return _checks.function(function, name)
 
 
 class Recipient(Protocol):

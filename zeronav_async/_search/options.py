@@ -11,9 +11,8 @@ from .. import _checks
 from .._errors import ArgumentError
 from .._geometry.boxes import Box
 from .._geometry.points import listed
+from .._scheduling.arguments import checked_timeout, group_key
 from .._scheduling.job import Priority
-from .._scheduling.scheduler import group_key
-from .._scheduling.settings import checked_timeout
 from .._world.profile import AgentProfile
 
 MAX_EXCLUDED = 1024

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overlo
 from .. import _checks
 from .._errors import StateError
 from .._geometry.boxes import Box
-from .._scheduling.signals import plain_function
+from .._scheduling.arguments import plain_function
 from .owners import Pose, pose_of
 from .profile import AgentProfile
 

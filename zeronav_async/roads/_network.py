@@ -7,8 +7,9 @@ from typing import Any, Literal, Protocol, Self, Unpack
 from .. import _checks
 from .._errors import ArgumentTypeError
 from .._geometry.points import Point, Points, Vec3, listed
+from .._scheduling.arguments import group_key
 from .._scheduling.job import Job, Priority
-from .._scheduling.scheduler import Scheduler, group_key
+from .._scheduling.scheduler import Scheduler
 from .._scheduling.signals import Signal
 from .._search.graph import Graph, Places
 from .._search.navigator import Setting

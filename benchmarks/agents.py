@@ -8,7 +8,7 @@ import numpy as np
 
 import zeronav_async as zn
 
-from .harness import Row, frame_limits, in_fresh_process, peak_megabytes, with_peak
+from .harness import Row, cpu_ms, frame_limits, in_fresh_process, peak_megabytes, with_peak
 
 DT = 1 / 60
 RADIUS, SPEED, SPACING = 0.4, 5.0, 2.0
@@ -82,11 +82,7 @@ def under_budget(count: int, kind: str) -> tuple[list[float], int]:
         agent.move_to(goal)
     searches = []
     nav.diagnostics.search_ended.connect(lambda result: searches.append(bool(result)))
-    frames = []
-    for _ in range(6 * FRAMES):
-        started = time.thread_time()
-        nav.tick(DT)
-        frames.append((time.thread_time() - started) * 1000)
+    frames = [cpu_ms(nav.tick, DT) for _ in range(6 * FRAMES)]
     if len(searches) <= count or not all(searches) or nav.tick(DT).pending > count / 100:
         raise AssertionError("the searches did not keep up")
     return frames, len(searches)

@@ -15,7 +15,7 @@ import numpy as np
 import zeronav_async as zn
 from zeronav_async import formats
 
-from .harness import Row, data_file, frame_limits, frames_until_idle, with_peak
+from .harness import Row, cpu_ms, data_file, frame_limits, frames_until_idle, with_peak
 
 LARGE_MAPS = ["brc202d", "Berlin_0_512", "16room_000", "maze512-8-0", "TheFrozenSea"]
 EVEN_PROBLEMS, WEIGHTED_PROBLEMS, FURNISHED_PROBLEMS = 150, 50, 400
@@ -238,9 +238,7 @@ def huge_frames(weighted: bool) -> list[float]:
     ]
     for edit in edits[:3] if weighted else edits:
         job = nav.compute_paths(grid, *zip(*problems[:: 2 if weighted else 4], strict=True))
-        started = time.thread_time()
-        edit()
-        frames.append((time.thread_time() - started) * 1000)
+        frames.append(cpu_ms(edit))
         frames += frames_until_idle(nav)
         job.result()
     return frames

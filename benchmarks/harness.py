@@ -87,9 +87,7 @@ def frames_until_idle(nav: zn.Runtime) -> list[float]:
     """Each tick's milliseconds of thread CPU time, which leaves out the system's pauses."""
     frames = []
     while not nav.idle:
-        started = time.thread_time()
-        nav.tick(1 / 60)
-        frames.append((time.thread_time() - started) * 1000)
+        frames.append(cpu_ms(nav.tick, 1 / 60))
     return frames
 
 

@@ -149,7 +149,7 @@ BY_NAME = {
     "plan": PLAN,
     "polygons": rows(FACES, [(0, 1, -1)], [(0, 1, 9)]),
     "reports": kind(Made(lambda scene: [scene.report])),
-    "rng": kind(1, 1.5, True, means="negative"),
+    "rng": kind(1, 1.5, True),
     "route": kind(None, [1], means="text"),
     "spec": kind(Made(lambda scene: scene.roads.spec()), {"version": nan}),
     "terrain": kind(Made(lambda _: roads.Terrain(np.zeros((3, 3)), origin=(900, 0, 900)))),

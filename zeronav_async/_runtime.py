@@ -142,7 +142,7 @@ class Runtime:
         """Tick without pause until `idle`. With `budget_steps`, `dt` defaults to the last one."""
         dt, timeout = checked_dt(dt, "dt"), checked_timeout(timeout)
         if not (self._scheduler.closed or self._scheduler.frames.ticking):
-            self._world.followers.follow_all()  # One frame may be too short for all of them.
+            self._world.owners.follow_all()  # One frame may be too short for all of them.
         blocking.run_until_idle(self._scheduler, dt, timeout)
 
     def running(

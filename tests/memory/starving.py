@@ -14,10 +14,10 @@ import traceback
 import numpy as np
 
 import zeronav_async as zn
-from tests.memory.work import grids, navmeshes, roads
+from tests.memory.work import grids, navmeshes, roads, world
 
 HANG_SECONDS = 20
-WORK = [*grids.WORK, *navmeshes.WORK, *roads.WORK]
+WORK = [*grids.WORK, *navmeshes.WORK, *roads.WORK, *world.WORK]
 allocations_left = ctypes.c_long.in_dll(ctypes.CDLL(None), "allocations_left")
 
 

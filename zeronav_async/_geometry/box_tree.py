@@ -26,6 +26,11 @@ class BoxTree:
         """Returns the leaf to remove it by."""
         return self.insert(bounds_of(bounds), item)
 
+    def add_all(self, boxes: list, item: cython.int) -> tuple:
+        """Returns a leaf for each. If memory runs out, none is added."""
+        item_made_at(self.branches, self.branches_made + 2 * len(boxes), cython.sizeof(Branch))
+        return tuple([self.insert(bounds_of(bounds), item) for bounds in boxes])
+
     def remove(self, leaf: cython.int):
         if not 0 <= leaf < self.branches_made or branch_at(self, leaf).height != 0:
             raise KeyError(leaf)

@@ -298,9 +298,7 @@ class Path:
         self._emit("unblocked", self)
 
     def _check_failed(self, error: Exception) -> None:
-        logger.error(
-            "a path failed, since a condition or callback raised %r", error, exc_info=error
-        )
+        logger.error("a path failed, since watching it raised %r", error, exc_info=error)
         self._stop_watching()
         if self._watch is not None:
             self._watch.is_blocked = False

@@ -96,7 +96,7 @@ def _seed_from(rng: object) -> int:
     if isinstance(rng, np.random.Generator | np.random.RandomState):
         return int.from_bytes(rng.bytes(8), "little")
     if isinstance(rng, int | np.integer) and not isinstance(rng, bool):
-        return random.Random(int(rng)).getrandbits(64)
+        return random.Random(_checks.integer(rng, "rng", least=0)).getrandbits(64)
     raise ArgumentTypeError(
         f"rng must be a NumPy Generator, a random.Random or a seed, not {_checks.shown(rng)}"
     )

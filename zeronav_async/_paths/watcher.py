@@ -202,7 +202,11 @@ class Watcher:
     def _place_in_tree(self, watch: Watch) -> None:
         self._take_from_tree(watch)
         boxes = watch.boxes(self._navigator.margin(watch.options.profile))
-        watch.leaves = tuple([self._tree.add(bounds, watch.key) for bounds in boxes])
+        try:
+            watch.leaves = self._tree.add_all(boxes, watch.key)
+        except MemoryError as error:  # Whoever called has nothing to do with this path.
+            if (path := _path_of(watch)) is not None:
+                path._check_failed(error)
 
     def _take_from_tree(self, watch: Watch) -> None:
         leaves, watch.leaves = watch.leaves, ()

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from .._geometry.boxes import Bounds
 from .._geometry.points import Spot
 from .._scheduling.job import Steps
-from .._world.handle import Values, scopes_of
+from .._world.handle import Values, applies_to, scopes_of
 from .._world.links import Link, ends_of
 from .._world.world import World
 from .hops import Attachment
@@ -63,7 +63,7 @@ class Attachments:
     def attach(
         self, link: Link, values: Values, find_anchor: AnchorFinder
     ) -> Steps[Attachment | None]:
-        if not {0, self._scope} & set(scopes_of(values)):
+        if not applies_to(self._scope, scopes_of(values)):
             return None
         anchors: list[Anchor] = []
         ends: list[Any] = []

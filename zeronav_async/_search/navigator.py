@@ -9,7 +9,7 @@ from .._geometry.boxes import Bounds
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Steps
 from .._world.change import Change
-from .._world.handle import Handle
+from .._world.handle import Handle, applies_to
 from .._world.links import Link
 from .._world.pricer import Pricer
 from .._world.profile import AgentProfile
@@ -21,7 +21,7 @@ from .frontier import Frontier
 from .hops import Hops
 from .options import Options
 from .query import Anchor, Finding, Place, Query
-from .rules import Answers, Ground, Rules
+from .rules import Ground, Rules
 from .scratch import STEP_WORK, ScratchPool
 from .walkway import Walkway
 
@@ -156,15 +156,7 @@ class Navigator(abc.ABC, Generic[Ground]):
             links = list(attachments.conditional.values())
         blockers = [tally.conditional.copy() for tally in rules.tariff.tallies if tally.conditional]
         if links or blockers:
-            answers = rules.answers = Answers(options.profile)
-            for questions in blockers:
-                assert rules.pricer is not None
-                ignored = yield from answers.refusing(questions.items())
-                rules.ignored_blockers |= {blocker._serial for blocker in ignored}
-                for blocker in ignored:
-                    rules.pricer.ignore(blocker._serial)
-            refused: Any = yield from answers.refusing((link.link, link.values) for link in links)
-            rules.refused_links = frozenset(refused)
+            yield from rules.ask_conditions(blockers, links)
         return rules
 
     def hops(self, rules: Rules[Ground]) -> Steps[Hops | None]:
@@ -192,7 +184,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         return (yield from self.attachments.attach(link, link._values, self.anchor)) is not None
 
     def world_changed(self, change: Change) -> None:
-        if 0 in change.scopes or self.scope in change.scopes:
+        if applies_to(self.scope, change.scopes):
             if change.link is not None:
                 self.link_changed(change.link)
             self.changed(change.places, change.opens)

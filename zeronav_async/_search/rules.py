@@ -1,6 +1,6 @@
 """The world as one search, or one check of a path, sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 import attrs
@@ -12,9 +12,11 @@ from .._world.links import Link
 from .._world.pricer import Pricer
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
+from .._world.volumes import Volume
 from .hops import Attachment
 
 Ground = TypeVar("Ground")
+Asked = TypeVar("Asked", bound=Handle)
 
 CONDITIONS_IN_A_STEP = 32
 
@@ -35,6 +37,20 @@ class Rules(Generic[Ground]):
     refused_links: frozenset[Link] = frozenset()
     ignored_blockers: frozenset[int] = frozenset()
     answers: "Answers | None" = None
+
+    def ask_conditions(
+        self, blockers: Iterable[Mapping[Volume, Values]], links: Iterable[Attachment]
+    ) -> Steps[None]:
+        """Leave out the blockers and links whose conditions do not accept the profile."""
+        answers = self.answers = Answers(self.profile)
+        for questions in blockers:
+            assert self.pricer is not None
+            ignored = yield from answers.refusing(questions.items())
+            self.ignored_blockers |= {blocker._serial for blocker in ignored}
+            for blocker in ignored:
+                self.pricer.ignore(blocker._serial)
+        refused = yield from answers.refusing((link.link, link.values) for link in links)
+        self.refused_links = frozenset(refused)
 
     def forbids_way(self, a: Sequence[float], b: Sequence[float]) -> bool:
         return self.pricer is not None and self.pricer.forbidder_between(a, b) is not None
@@ -76,7 +92,7 @@ class Answers:
             known = self._known[handle._serial] = (question, bool(condition(self._profile)))
         return known[1]
 
-    def refusing(self, questions: Iterable[tuple[Handle, Values]]) -> Steps[list[Handle]]:
+    def refusing(self, questions: Iterable[tuple[Asked, Values]]) -> Steps[list[Asked]]:
         handles = []
         for count, (handle, values) in enumerate(questions, 1):
             if not self.accepts(handle, values):

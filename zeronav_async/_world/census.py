@@ -47,11 +47,11 @@ class Census:
         """`label` is a modifier's own, or the number that stands for a blocker's mode."""
         overlaps = 0
         if isinstance(label, str):
+            overlaps = self.index.modifiers_round(box) + 1
             if label not in self.label_numbers:
                 self.label_numbers[label] = next(self._next_numbers)
             slot = self.index.add(box, volume._serial, self.label_numbers[label], scope)
             self._label_uses[label] += 1
-            overlaps = self.index.modifiers_round(slot)
         else:
             slot = self.index.add(box, volume._serial, label, scope)
         self._overlaps[overlaps] += 1

@@ -10,11 +10,14 @@ from .._geometry.boxes import Bounds
 if TYPE_CHECKING:
     from .links import Link
 
+ALL_GRAPHS = 0
+"""As a scope. Any other is the `id` of one graph."""
+
 
 @attrs.define
 class Change:
     scopes: Collection[int]
-    """The graphs that it concerns, by `id`. 0 stands for all."""
+    """The graphs that it concerns."""
     places: list[Bounds]
     """Where a way may have been cut, or cleared."""
     opens: bool

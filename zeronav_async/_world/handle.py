@@ -1,13 +1,14 @@
 """What modifiers, blockers and links share: fields that can be set, an owner, and removal."""
 
 import abc
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar, overload
 
 from .. import _checks
 from .._errors import StateError
 from .._geometry.boxes import Box
 from .._scheduling.arguments import plain_function
+from .change import ALL_GRAPHS
 from .owners import Pose, pose_of
 from .profile import AgentProfile
 
@@ -61,7 +62,11 @@ class Handle(abc.ABC):
         self._values["pose"] = None if owner is None else pose_of(owner)
         self._values["revision"] = 0  # Of its condition's answer.
         self._serial = world.admit(self)
-        self._apply(None)
+        try:
+            self._apply(None)
+        except MemoryError:
+            self.remove()  # Nobody else could.
+            raise
 
     @property
     def owner(self) -> Any:
@@ -79,8 +84,14 @@ class Handle(abc.ABC):
         if self._removed:
             kind = type(self).__name__.lower()
             raise StateError(f"this {kind} was removed, so it cannot be changed; add another")
-        if value != self._values[name]:
-            self._replace_values({**self._values, name: value})
+        before = self._values
+        if value == before[name]:
+            return
+        try:
+            self._replace_values({**before, name: value})
+        except MemoryError:
+            self._replace_values(before)  # Or setting it again would count as no change.
+            raise
 
     def _invalidate(self) -> None:
         self._edit("revision", self._values["revision"] + 1)
@@ -125,9 +136,13 @@ class BoxHandle(ScopedHandle):
 
 
 def scopes_of(values: Values) -> tuple[int, ...]:
-    """A number for each graph that a handle names, or just 0 if it applies to all."""
+    """A number for each graph that a handle names, or else `ALL_GRAPHS`."""
     graphs = values["graphs"]
-    return (0,) if graphs is None else tuple(map(id, graphs))
+    return (ALL_GRAPHS,) if graphs is None else tuple(map(id, graphs))
+
+
+def applies_to(scope: int, scopes: Collection[int]) -> bool:
+    return ALL_GRAPHS in scopes or scope in scopes
 
 
 def question_of(values: Values) -> object:

@@ -13,7 +13,7 @@ class LinkIndex:
     def __init__(self) -> None:
         self._tree = BoxTree()
         self._links: dict[int, Link] = {}
-        self.leaves: dict[Link, list[int]] = {}
+        self.leaves: dict[Link, tuple[int, ...]] = {}
 
     def place(self, link: "Link", reaches: list[Bounds]) -> None:
         """With no reaches, this takes the link out."""
@@ -21,7 +21,7 @@ class LinkIndex:
             self._tree.remove(leaf)
         self._links.pop(link._serial, None)
         if reaches:
-            self.leaves[link] = [self._tree.add(bounds, link._serial) for bounds in reaches]
+            self.leaves[link] = self._tree.add_all(reaches, link._serial)
             self._links[link._serial] = link
 
     def near(self, bounds: Bounds) -> list["Link"]:

@@ -37,7 +37,7 @@ def pose_of(owner: Any) -> Pose:
     return Pose(vec3(position, "owner.position"), yaw)
 
 
-class Followers:
+class Owners:
     """Looks at every owner at the start of a frame, or in turn if the frame is too short."""
 
     def __init__(self, scheduler: Scheduler) -> None:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from .change import ALL_GRAPHS
 from .pricer import Prices
 from .profile import AgentProfile
 from .volumes import ModifierConflict
@@ -17,7 +18,7 @@ class Tariff:
     def __init__(self, world: "World", scope: int, profile: AgentProfile) -> None:
         census = world.census
         self.multipliers = world.labels.multipliers_for(profile)
-        self.tallies = [census.tallies[key] for key in (0, scope) if key in census.tallies]
+        self.tallies = [census.tallies[key] for key in (ALL_GRAPHS, scope) if key in census.tallies]
         zones = Counter[float]()  # By multiplier, but for those of 1.
         numbered = {}
         for label, multiplier in self.multipliers.items():

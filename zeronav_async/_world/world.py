@@ -8,14 +8,15 @@ from typing import Any, Protocol
 
 from .._errors import ArgumentError
 from .._geometry.boxes import EVERYWHERE
+from .._geometry.points import listed
 from .._scheduling.scheduler import Scheduler
 from .census import Census
-from .change import Change
+from .change import ALL_GRAPHS, Change
 from .handle import Handle
 from .labels import Labels
 from .link_index import LinkIndex
 from .links import Link
-from .owners import Followers
+from .owners import Owners
 from .profile import AgentProfile
 from .tariff import Tariff
 from .volumes import ModifierConflict
@@ -47,7 +48,7 @@ class World:
         self.handles: dict[int, Handle] = {}
         # In order, unlike a set, so that a run can be repeated.
         self.listeners: weakref.WeakKeyDictionary[Listener, None] = weakref.WeakKeyDictionary()
-        self.followers = Followers(scheduler)
+        self.owners = Owners(scheduler)
         self._serials = itertools.count(1)
         self._tariffs: dict[Hashable, Tariff] = {}
 
@@ -62,17 +63,17 @@ class World:
         serial = next(self._serials)
         self.handles[serial] = handle
         if handle.owner is not None:
-            self.followers.add(handle)
+            self.owners.add(handle)
         return serial
 
     def dismiss(self, handle: Handle) -> None:
         del self.handles[handle._serial]
-        self.followers.discard(handle)
+        self.owners.discard(handle)
 
     def checked_graphs(self, graphs: Any) -> tuple[object, ...] | None:
         if graphs is None:
             return None
-        given = graphs if isinstance(graphs, Iterable) else [graphs]
+        given = listed(graphs, "graphs") if isinstance(graphs, Iterable) else [graphs]
         return tuple(dict.fromkeys(self.graphs.checked(graph, "each of graphs") for graph in given))
 
     def set_label_cost(self, label: str, cost: float) -> None:
@@ -80,12 +81,12 @@ class World:
         self.labels.costs[label] = cost
         if cost != before:
             places = [EVERYWHERE] if math.inf in (before, cost) else []
-            self.announce(Change({0}, places, opens=cost < before))
+            self.announce(Change({ALL_GRAPHS}, places, opens=cost < before))
 
     def set_conflict(self, conflict: ModifierConflict) -> None:
         if conflict is not self.conflict:
             self.conflict = conflict
-            self.announce(Change({0}, [], opens=self.census.deepest_overlap > 1))
+            self.announce(Change({ALL_GRAPHS}, [], opens=self.census.deepest_overlap > 1))
 
     def tariff(self, scope: int, profile: AgentProfile) -> Tariff:
         key = (scope, profile._costs_key)

@@ -1,11 +1,9 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 from libcpp.map cimport map
-from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.box_tree cimport BoxTree
-from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Shape
 
 cdef enum:
@@ -21,6 +19,7 @@ cdef struct Zone:
     uint64_t born
     uint64_t died
     int leaf
+    int next  # Among the dead or the free. Linking them, a removal takes no memory.
 
 
 @cython.final
@@ -28,8 +27,7 @@ cdef class ZoneIndex:
     cdef BoxTree tree
     cdef Blocks zones
     cdef int zones_made
-    cdef vector[int] free_slots
-    cdef deque[int] dead_slots
+    cdef int first_free, first_dead, last_dead
     cdef map[uint64_t, int] readers
     cdef uint64_t version
 

@@ -10,7 +10,7 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
-from cython.cimports.zeronav_async._geometry.box_tree import BoxTree
+from cython.cimports.zeronav_async._geometry.box_tree import NONE, BoxTree
 from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Shape, grown, point_of
 from cython.cimports.zeronav_async._world.zones import AVOID, BLOCK, Zone, zone_at
@@ -31,6 +31,7 @@ SWEPT_IN_AN_EDIT = cython.declare(cython.int, 8)
 class ZoneIndex:
     def __cinit__(self):
         self.tree = BoxTree()
+        self.first_free = self.first_dead = NONE
 
     def __dealloc__(self):
         drop_blocks(self.zones, self.zones.size())
@@ -38,20 +39,25 @@ class ZoneIndex:
     def add(self, box, serial: int64_t, label: int64_t, scope: uint64_t) -> int:
         """Returns the slot to remove it by."""
         shape = shape_of(box)
-        if self.free_slots.empty():
-            item_made_at(self.zones, self.zones_made, cython.sizeof(Zone))
-            self.free_slots.push_back(self.zones_made)
-            self.zones_made += 1
-        slot: cython.int = self.free_slots.back()
+        slot: cython.int = self.zones_made if self.first_free == NONE else self.first_free
+        item_made_at(self.zones, slot, cython.sizeof(Zone))
         leaf = self.tree.insert(shape.bounds, slot)
-        self.free_slots.pop_back()
+        zone = zone_at(self, slot)
+        if slot == self.zones_made:
+            self.zones_made += 1
+        else:
+            self.first_free = zone.next
         self.version += 1
-        zone_at(self, slot)[0] = Zone(shape, serial, label, scope, self.version, UINT64_MAX, leaf)
+        zone[0] = Zone(shape, serial, label, scope, self.version, UINT64_MAX, leaf, NONE)
         return slot
 
     def remove(self, slot: cython.int):
         zone = living_zone(self, slot)
-        self.dead_slots.push_back(slot)
+        if self.first_dead == NONE:
+            self.first_dead = slot
+        else:
+            zone_at(self, self.last_dead).next = slot
+        self.last_dead = slot
         self.version += 1
         zone.died = self.version
         sweep(self)
@@ -61,10 +67,10 @@ class ZoneIndex:
         low, high = bounds.low, bounds.high
         return (low.x, low.y, low.z), (high.x, high.y, high.z)
 
-    def modifiers_round(self, slot: cython.int) -> int:
-        """How many modifiers may overlap a zone, itself included."""
+    def modifiers_round(self, box) -> int:
+        """How many modifiers may overlap a box."""
         slots = cython.declare(vector[cython.int])
-        self.tree.collect(living_zone(self, slot).shape.bounds, slots)
+        self.tree.collect(shape_of(box).bounds, slots)
         count = 0
         for other in slots:
             count += zone_at(self, other).died == UINT64_MAX and zone_at(self, other).label >= 0
@@ -123,9 +129,10 @@ def sweep(index: ZoneIndex) -> cython.int:
     if not index.readers.empty():
         oldest = dereference(index.readers.begin()).first
     for _ in range(SWEPT_IN_AN_EDIT):
-        if index.dead_slots.empty() or zone_at(index, index.dead_slots.front()).died > oldest:
+        slot = index.first_dead
+        if slot == NONE or zone_at(index, slot).died > oldest:
             break
-        index.free_slots.push_back(index.dead_slots.front())
-        index.dead_slots.pop_front()
-        index.tree.remove(zone_at(index, index.free_slots.back()).leaf)
+        zone = zone_at(index, slot)
+        index.tree.remove(zone.leaf)
+        index.first_dead, zone.next, index.first_free = zone.next, index.first_free, slot
     return 0

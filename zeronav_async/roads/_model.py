@@ -116,6 +116,8 @@ class Model:
             if record != (self.nodes.get(key := str(record.id)) or self.edges.get(key))
         }
         self._check(new, gone)
+        for table in (self.layout.records, self.layout.joins):
+            table.reserve(self.slot_count + len(new))
         for key in itertools.chain(gone, new):
             if key in self.edges:
                 self._unhook(self.slots[key])

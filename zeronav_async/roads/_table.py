@@ -43,6 +43,11 @@ class Table:
         copy_into(twin.is_own, self.is_own)
         return twin
 
+    def reserve(self, size: cython.size_t):
+        """Make room for the slots below `size`, so that no `put` fails for want of it."""
+        self.rows.reserve((size + PAGE_SLOTS - 1) >> SLOT_BITS)
+        self.is_own.reserve(self.rows.capacity())
+
     def get(self, slot: cython.size_t):
         item = item_in(self, slot)
         return None if item == cython.NULL else cython.cast(object, item)
@@ -78,6 +83,8 @@ class Table:
         return None
 
     def own_row(self, number):
+        if self.rows.size() <= number:
+            self.reserve((number + 1) * PAGE_SLOTS)
         while self.rows.size() <= number:
             self.pages.append(EMPTY_PAGE)
             self.rows.push_back(EMPTY_PAGE.items)

@@ -1,4 +1,13 @@
+import numpy as np
+
+import zeronav_async as zn
+from tests.roads.scenes import built, hills, star
+from tests.roads.snapshots import snapshot
+from tests.roads.streets import bypass
 from tests.soak.scene import streets
+from zeronav_async import roads
+
+WEST, EAST = (-50, 1.75), (250, 1.75)
 
 
 def road_build(nav):
@@ -11,4 +20,104 @@ def road_build(nav):
     return ask
 
 
-WORK = [road_build]
+def fork(nav):
+    """Built, on ground, with the ids that an engine would be showing by now."""
+    net = star(nav, [0, 100, 200], length=24, terrain=hills(size=64, spacing=4))
+    shown = set()
+
+    def follow(event):
+        shown.difference_update(event.removed)
+        shown.update(event.changed)
+
+    net.rebuilt.connect(follow)
+    built(net)
+    nav.run_until_idle(dt=0)
+    return net, shown
+
+
+def outcome(nav, net, job, shown):
+    nav.run_until(job, dt=0.1)
+    nav.run_until_idle(dt=0.1)
+    terrain = net.terrains[0]
+    return (
+        sorted(map(str, shown)),
+        net.lane_ids(),
+        terrain.heights.tolist(),
+        terrain.height_at(3, 2),
+    )
+
+
+def road_edits(nav):
+    net, shown = fork(nav)
+    path = nav.create_path(net)
+    nav.run_until(path.compute((20, -1.75), (-19, -7)), dt=0)
+    spec = net.spec()
+    spec["nodes"][0]["position"] = [2, -1]
+    spec["edges"][2] = {"id": "new", "nodes": ["end0", "end1"], "bank": 4}
+
+    def ask():
+        net.apply(spec)
+        # The path is blocked, or has failed with its check.
+        return outcome(nav, net, net.build(), shown), path.status != "success"
+
+    return ask
+
+
+def road_plan(nav):
+    """Enough nodes and edges for their tables to grow."""
+    net, plan = roads.RoadNetwork(nav), roads.procedural.grid(10, 10)
+    spec = roads.RoadNetwork.from_plan(nav, plan).spec()
+
+    def ask():
+        net.apply(spec)
+        return net.spec(), net.node("g9_9").edges, net.edge("e1").length
+
+    return ask
+
+
+def road_removal(nav):
+    net, shown = fork(nav)
+    return lambda: outcome(nav, net, net.destroy(), shown)
+
+
+def road_new_ground(nav):
+    net, shown = fork(nav)
+    heights = net.terrains[0].base_heights[::-1]
+
+    def ask():
+        if not np.array_equal(net.terrains[0].base_heights, heights):
+            net.terrains[0].reload(heights)
+        return outcome(nav, net, net.build(), shown)
+
+    return ask
+
+
+def road_queries(nav):
+    net, _ = fork(nav)
+
+    def ask():
+        near = net.nearest((1, 1), heading=(1, 0))
+        ahead = net.look_ahead(near, 15, route=net.route((20, -1.75), (-19, -7)))
+        mesh = roads.geometry.mesh([(0, 0), (6, 1)])
+        return near, ahead, net.sample(0, 9), net.node("hub"), snapshot(net), mesh
+
+    return ask
+
+
+def road_routes(nav):
+    net = bypass(nav, lanes=(2, 1), resolution=10)
+    nav.register_material_cost("mud", 3)
+    nav.add_modifier(zn.Box((-20, -9), (40, 9)), "mud")
+    nav.add_blocker(zn.Box((100, -9), (101, 9)))
+    nav.add_link((90, 3), (110, 3), cost=30)
+    nav.add_link((20, 60), (180, 60), cost=400, radius=5)
+    nav.add_blocker(zn.Box((270, -9), (271, 9)))
+
+    def ask():
+        partial = nav.find_path(net, WEST, (290, 1.75), partial=True)
+        return net.route(WEST, EAST, by="time").cost, partial.cost, nav.random_point(net, rng=1)
+
+    return ask
+
+
+WORK = [road_build, road_edits, road_plan, road_removal, road_new_ground, road_queries, road_routes]

@@ -113,7 +113,7 @@ class BuildTask:
             with contextlib.suppress(Exception):  # Its failure is for its own caller.
                 yield builder.queue[0].job
         yield from builder.tidier.steps()
-        draft = self._draft = self._begin()
+        draft = self._begin()
         work = self._build(draft)
         while True:
             started = time.perf_counter()
@@ -139,10 +139,12 @@ class BuildTask:
         builder, model = self._builder, self._builder.model
         before = builder.built
         lands = [terrain._land for terrain in builder.terrains]
+        after = before.successor(model.layout.copy() if self.builds else Layout(), lands)
+        # From here on `ended` gives the edits back, should the build not finish.
+        self._draft = Draft(before, after, builder.index)
         self._edits, builder.unbuilt, model.edited = [*builder.unbuilt, model.edited], [], {}
         self.everything |= not (self.builds and builder.is_standing and lands == list(before.layers))
-        layout = model.layout.copy() if self.builds else Layout()
-        return Draft(before, before.successor(layout, lands), builder.index)
+        return self._draft
 
     def _edited(self, draft: Draft) -> Iterable[int]:
         if self.everything:
@@ -160,10 +162,12 @@ class BuildTask:
             boxes.append(Box(*bounds))
             if draft.pace.is_spent_by(3 * SLOT_WORK):
                 yield None
+        # Searches and users may still be reading the last build, so it is a copy that is freed.
+        # Nothing after that copy may fail, or the swap would be half made.
+        builder.tidier.discard(draft.before.copy(), draft.after, self._edited(draft))
         builder.built, builder.is_standing = draft.after, self.builds
         for land, layer in draft.after.layers.items():
             land.lay(builder.key, layer if self.builds else None, reshaped[land].tiles)
-        builder.tidier.discard(draft.before, draft.after, self._edited(draft))
         builder.rebuilt._emit(Rebuilt(changed, removed, tuple(boxes)))
         for follower in list(builder.followers) if places else ():
             follower.roads_changed(places)

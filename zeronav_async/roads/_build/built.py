@@ -42,15 +42,18 @@ class Built:
     longest_lanes: float = 0.0
 
     def successor(self, layout: Layout, lands: list[Land]) -> "Built":
-        tables = {name: getattr(self, name).copy() for name in _TABLES}
         return attrs.evolve(
             self,
             generation=self.generation + 1,
             layout=layout,
             ground=Ground((land.field, []) for land in lands),
             layers={land: self.layers.get(land, Table()).copy() for land in lands},
-            **tables,
+            **self._copied_tables(),
         )
+
+    def copy(self) -> "Built":
+        layers = {land: layer.copy() for land, layer in self.layers.items()}
+        return attrs.evolve(self, layout=self.layout.copy(), layers=layers, **self._copied_tables())
 
     def tables(self) -> dict[object, Table[Any]]:
         tables: dict[Any, Table[Any]] = {name: getattr(self, name) for name in _TABLES}
@@ -67,6 +70,9 @@ class Built:
         junction = self.parts.get(slot)
         assert isinstance(junction, Junction)
         return junction
+
+    def _copied_tables(self) -> dict[str, Any]:
+        return {name: getattr(self, name).copy() for name in _TABLES}
 
 
 def held(table: Table[Value], slot: int) -> Value:

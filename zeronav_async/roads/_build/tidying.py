@@ -33,10 +33,10 @@ class Tidier:
         self._job: Job[None] | None = None
 
     def discard(self, loser: Built, winner: Built, vacated: Iterable[int] = ()) -> None:
+        """It empties the tables of `loser`, which nobody else may be reading."""
         kept = winner.tables()
         for name, table in loser.tables().items():
-            # A search or a user may still be reading the table itself.
-            self._chores.append(self._shed(table.copy(), kept.get(name, Table())))
+            self._chores.append(self._shed(table, kept.get(name, Table())))
         self._chores.append(self._release(vacated, winner))
         self._chores.extend(map(self._write_heights, winner.layers))
         self._start()

@@ -40,20 +40,6 @@ class Heightfield:
     def tiles_across(self) -> int:
         return self.sheet.tiles_across
 
-    def write_tile(self, number: cython.int, layers: list, heights: cython.double[:, ::1]):
-        """Bring one tile of `heights` up to date with the layers."""
-        sheet = cython.address(self.sheet)
-        if heights.shape[0] != sheet.rows or heights.shape[1] != sheet.columns:
-            raise ValueError("these are another terrain's heights")
-        ground: Ground = Ground([(self, layers)])
-        top: cython.int = number // sheet.tiles_across * TILE
-        left: cython.int = number % sheet.tiles_across * TILE
-        row: cython.int
-        column: cython.int
-        for row in range(max(top, 0), min(top + TILE, sheet.rows)):
-            for column in range(max(left, 0), min(left + TILE, sheet.columns)):
-                heights[row, column] = ground.texel(ground.sheets.data(), column, row)
-
 
 @cython.final
 @cython.no_gc
@@ -106,6 +92,19 @@ class Ground:
             return middle, 0.0
         grade = (count * tilt - moment * total) / (count * spread - moment * moment)
         return middle + (total - grade * moment) / count, grade
+
+    def write_tile(self, number: cython.int, heights: cython.double[:, ::1]):
+        """Bring one tile of the first field's `heights` up to date with its layers."""
+        sheet = cython.address(self.sheets.at(0))
+        if heights.shape[0] != sheet.rows or heights.shape[1] != sheet.columns:
+            raise ValueError("these are another terrain's heights")
+        top: cython.int = number // sheet.tiles_across * TILE
+        left: cython.int = number % sheet.tiles_across * TILE
+        row: cython.int
+        column: cython.int
+        for row in range(max(top, 0), min(top + TILE, sheet.rows)):
+            for column in range(max(left, 0), min(left + TILE, sheet.columns)):
+                heights[row, column] = self.texel(sheet, column, row)
 
     def height(self, x, z):
         """NaN off every terrain."""

@@ -21,26 +21,30 @@ class Land:
             to_grid[::2, 1] = 0  # Rounding must not make an upright terrain a tilted one.
         self.field = Heightfield(base, to_world[:3].T.tolist(), to_grid[:3].T.tolist())
         self.layers: dict[object, Table[Tile]] = {}
-        self.ground = Ground([(self.field, [])])
+        self._ground: Ground | None = None
         self._outdated: deque[Iterator[int]] = deque()
+
+    @property
+    def ground(self) -> Ground:
+        """Made on demand, so that `lay` cannot fail."""
+        if self._ground is None:
+            self._ground = Ground([(self.field, list(self.layers.values()))])
+        return self._ground
 
     def lay(self, owner: object, layer: Table[Tile] | None, changed: Sequence[int]) -> None:
         if layer is None:
             self.layers.pop(owner, None)
         else:
             self.layers[owner] = layer
-        self.ground = Ground([(self.field, list(self.layers.values()))])
+        self._ground = None
         self._outdated.append(iter(changed))
 
     def write_next_tile(self) -> bool:
         """Returns False once `heights` is up to date."""
         while self._outdated:
+            ground = self.ground
             for number in self._outdated[0]:
-                try:
-                    self.field.write_tile(number, list(self.layers.values()), self.heights)
-                except MemoryError:
-                    self._outdated.append(iter([number]))
-                    raise
+                ground.write_tile(number, self.heights)
                 return True
             self._outdated.popleft()
         return False

@@ -76,11 +76,11 @@ class Stops:
 
     def __call__(self, place: tuple):
         if place not in self.codes:
-            self.codes[place] = FIRST_STOP + self.stops.size()
-            stop = Stop(place[0], place[1], place[2])
-            add_key(self.by_edge, stop.edge)
-            self.by_edge[stop.edge].push_back(self.codes[place])
+            stop, code = Stop(place[0], place[1], place[2]), FIRST_STOP + self.stops.size()
             self.stops.push_back(stop)
+            add_key(self.by_edge, stop.edge)
+            self.by_edge[stop.edge].push_back(code)
+            self.codes[place] = code  # Last, so that a place is known only once it is whole.
         return self.codes[place]
 
 

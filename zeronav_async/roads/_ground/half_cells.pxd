@@ -1,11 +1,11 @@
 # A terrain's triangle under a road's triangle, and how its corners give way.
 
 from libc.math cimport fabs
-from libc.stdint cimport int64_t
 
 from zeronav_async._geometry.flat cimport turn
 from zeronav_async._geometry.shapes cimport Point, between
 from zeronav_async._geometry.vectors cimport cross, dot, minus
+from zeronav_async.roads._ground.plot cimport SIDE, Texel
 
 cdef extern from *:
     """
@@ -17,17 +17,12 @@ cdef extern from *:
     const double LEAST_EXCESS "ZN_LEAST_EXCESS"
     const double SLIGHT_EXCESS "ZN_SLIGHT_EXCESS"
 
-cdef struct Texel:
-    double covered  # The lowest bed right over it.
-    double gap, nearest  # To the nearest border, beyond its verge, and the bed there.
-    double share  # Of the falloff, the least at which it lies.
-    int64_t weights, weighted  # In whole numbers, so that the order of the roads cannot matter.
-    double base, height, lowering
-    bint is_bed
+cdef enum:
+    MOST_CORNERS = 8  # Of their overlap. It has six, unless rounding adds some.
 
 
-cdef inline void find_corners(Texel* cell, int stride, bint is_lower, Texel** texels) noexcept nogil:
-    texels[0], texels[1], texels[2] = cell, cell + (stride if is_lower else 1), cell + stride + 1
+cdef inline void find_corners(Texel* cell, bint is_lower, Texel** texels) noexcept nogil:
+    texels[0], texels[1], texels[2] = cell, cell + (SIDE if is_lower else 1), cell + SIDE + 1
 
 
 cdef inline void mark_as_bed(Texel** texels) noexcept nogil:
@@ -74,10 +69,10 @@ cdef inline bint lies_beside(const Point* corners, int column, int row) noexcept
     return worst < -TOUCHING
 
 
-cdef inline int clip(Point* polygon, int count, double x, double z, double rest) noexcept nogil:
+cdef inline int clip_polygon(Point* polygon, int count, double x, double z, double rest) noexcept nogil:
     """Keep the part of a convex polygon where a linear function is not negative."""
-    cdef double values[8]
-    cdef Point kept[16]
+    cdef double values[MOST_CORNERS]
+    cdef Point kept[2 * MOST_CORNERS]
     cdef double share
     cdef int inside = 0, index, after
     for index in range(count):
@@ -93,7 +88,7 @@ cdef inline int clip(Point* polygon, int count, double x, double z, double rest)
         if (values[index] >= 0) != (values[after] >= 0):
             share = values[index] / (values[index] - values[after])
             kept[inside], inside = between(polygon[index], polygon[after], share), inside + 1
-    inside = min(inside, 8)
+    inside = min(inside, MOST_CORNERS)
     for index in range(inside):
         polygon[index] = kept[index]
     return inside

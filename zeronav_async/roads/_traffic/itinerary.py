@@ -121,7 +121,7 @@ class Itinerary:
         node = node_at(self.search.frontier, self.code)
         self.work -= 4
         if node.mark & BY_HOP:
-            end = self.search.stop_place(self.code)
+            end = self.search.stops.place_of(self.code, self.parts)
             self.code = hop_at(self.search.hops, node.parent).codes[0]
             return self.push_leg(Leg(end, end.row, BY_LINK, node.parent, cython.NULL, cython.NULL))
         self.push_leg(self.search.leg_to(self.code))

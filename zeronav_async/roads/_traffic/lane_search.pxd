@@ -1,6 +1,4 @@
-cimport cython
 from libc.stdint cimport uint32_t
-from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
@@ -11,32 +9,21 @@ from zeronav_async._world.pricer cimport Effects
 from zeronav_async.roads._table cimport Table
 from zeronav_async.roads._traffic.atlas cimport Atlas, Course, Exit, Road
 from zeronav_async.roads._traffic.legs cimport Leg, Place
+from zeronav_async.roads._traffic.stops cimport Stops
 
 cdef enum:
     START = 0
     GOAL = 1
-    FIRST_STOP = 2
     PIECE_ROWS = 16
     TOUCHED = 8  # These flags are of an edge's entry in the frontier.
     HAS_GOAL = 16
     HAS_STOPS = 32
     PLAIN = 64  # Of a lane's end whose leg is not kept, since its parent's exits tell it.
 
-cdef struct Stop:
-    int edge, lane
-    double row
-
 cdef struct Port:  # A place to start or end at, and the cost between it and the point asked for.
     Place place
     Road* road
     double cost
-
-
-@cython.final
-cdef class Stops:
-    cdef vector[Stop] stops
-    cdef unordered_map[int, vector[int]] by_edge
-    cdef dict codes
 
 
 cdef class LaneSearch(BestFirst):
@@ -58,7 +45,6 @@ cdef class LaneSearch(BestFirst):
     cdef int add_ports(self, vector[Port]& ports, list places, object point) except -1
     cdef Leg* leg_of(self, uint32_t code) except NULL nogil
     cdef Leg leg_to(self, uint32_t code) except *
-    cdef Place stop_place(self, uint32_t code) noexcept nogil
     cdef Road* road_at(self, Place place) except NULL nogil
     cdef Node* entry_of(self, const Road* road) except NULL nogil
     cdef bint has_zones_in(self, Bounds bounds) except -1 nogil
@@ -73,7 +59,6 @@ cdef class LaneSearch(BestFirst):
     cdef int stop_short(self, uint32_t parent, Leg leg, double cost, bint may_change, Node* entry) except -1 nogil
     cdef int offer_leg(self, uint32_t code, uint32_t parent, const Leg* leg, double cost, bint is_touched) except -1 nogil
     cdef double price(self, const Leg* leg, bint is_touched) except -1 nogil
-    cdef double price_turn(self, const Leg* leg) except -1 nogil
     cdef int look_along(self, uint32_t parent, Leg leg, double cost, bint is_touched) except -1 nogil
     cdef double bound_at(self, Point point) noexcept nogil
     cdef double bound_from(self, uint32_t code) except -1 nogil

@@ -13,7 +13,6 @@ from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.chance import random_share
-from cython.cimports.zeronav_async._geometry.containers import add_key
 from cython.cimports.zeronav_async._geometry.flat import share_along
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
@@ -32,13 +31,9 @@ from cython.cimports.zeronav_async._search.frontier import (
     node_at,
 )
 from cython.cimports.zeronav_async._search.shortcuts import find_shortcuts, with_shortcuts
-from cython.cimports.zeronav_async.roads._shape.junction import Junction
-from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
-from cython.cimports.zeronav_async.roads._table import item_in
-from cython.cimports.zeronav_async.roads._traffic.atlas import Atlas, Exit, Road, course_at, exit_at
+from cython.cimports.zeronav_async.roads._traffic.atlas import Atlas, course_at, exit_at
 from cython.cimports.zeronav_async.roads._traffic.lane_search import (
-    FIRST_STOP,
     GOAL,
     HAS_GOAL,
     HAS_STOPS,
@@ -47,41 +42,27 @@ from cython.cimports.zeronav_async.roads._traffic.lane_search import (
     START,
     TOUCHED,
     Port,
-    Stop,
 )
 from cython.cimports.zeronav_async.roads._traffic.legs import (
     Leg,
     Place,
+    can_reach,
+    leg_from,
+    leg_through,
     point_at,
+    reaches_within,
     row_after,
     run_length,
     run_point,
     run_start,
-    turn_of,
 )
+from cython.cimports.zeronav_async.roads._traffic.stops import FIRST_STOP, Stops
+from cython.cimports.zeronav_async.roads._traffic.tolls import run_in_zones, turn_in_zones
 
 CHANGE_PENALTY = 1.5
 """Metres that moving over by one lane costs, beyond that lane's width."""
 PENALTY = cython.declare(cython.double, CHANGE_PENALTY)
 MOST_DRIVEN_ON = cython.declare(cython.int, 16)
-
-
-@cython.final
-@cython.cclass
-class Stops:
-    """Numbers the places that links reach: each is the slot of an edge, a lane and a row."""
-
-    def __cinit__(self):
-        self.codes = {}
-
-    def __call__(self, place: tuple):
-        if place not in self.codes:
-            stop, code = Stop(place[0], place[1], place[2]), FIRST_STOP + self.stops.size()
-            self.stops.push_back(stop)
-            add_key(self.by_edge, stop.edge)
-            self.by_edge[stop.edge].push_back(code)
-            self.codes[place] = code  # Last, so that a place is known only once it is whole.
-        return self.codes[place]
 
 
 @cython.final
@@ -164,19 +145,6 @@ class LaneSearch(BestFirst):
         leg.end.row = exit_at(self.atlas, index).road.rows - 1
         return leg
 
-    def stop_place(self, code):
-        """It has no ribbon if a build has taken the place away."""
-        stop = self.stops.stops[code - FIRST_STOP]
-        part = item_in(self.parts, stop.edge)
-        if (
-            part == cython.NULL
-            or not cython.cast(Pavement, part).is_ribbon
-            or stop.lane >= cython.cast(Ribbon, part).lanes[0] + cython.cast(Ribbon, part).lanes[1]
-            or stop.row > cython.cast(Ribbon, part).rows - 1
-        ):
-            part = cython.NULL
-        return Place(part, stop.lane, stop.row)
-
     def road_at(self, place):
         return self.atlas.road_of(cython.cast(Ribbon, place.ribbon).slot)
 
@@ -213,11 +181,10 @@ class LaneSearch(BestFirst):
                 self.set_out(code, self.starts[index].place, self.starts[index].cost)
         elif code < self.first_edge_key:
             if node.mark & BY_HOP:  # Else the run that reached it has gone on already.
-                self.set_out(code, self.stop_place(code), node.cost)
+                self.set_out(code, self.stops.place_of(code, self.parts), node.cost)
         elif code < self.first_end_code:
             leg = self.leg_of(code)
-            road = cython.cast(cython.pointer[Road], leg.road)
-            self.run_on(code, leg_from(road, leg.end.lane, leg.end.row), node.cost, False)
+            self.run_on(code, leg_from(leg.road, leg.end.lane, leg.end.row), node.cost, False)
         else:
             self.take_turns(code, node.cost)
         self.work -= self.atlas.work_done
@@ -235,7 +202,9 @@ class LaneSearch(BestFirst):
                 continue
             leg, metres, around = leg_through(onward), onward.length, Bounds(course.end, course.end)
             if self.pricer is not None and self.has_zones_in(grown(around, metres + 0.1)):
-                metres = self.price_turn(cython.address(leg))
+                self.work += self.pricer.work_done
+                metres = turn_in_zones(self.pricer, cython.address(leg))
+                self.work -= self.pricer.work_done
             if metres < INFINITY:
                 pace = (self.pace_of(course.road) + self.pace_of(onward.road)) / 2
                 self.run_on(code, leg, cost + metres * pace, True)
@@ -284,7 +253,7 @@ class LaneSearch(BestFirst):
 
     def run_on(self, parent, leg, cost, may_change):
         """Offer the end of this piece in each lane that can be reached, and what lies before it."""
-        road = cython.cast(cython.pointer[Road], leg.road)
+        road = leg.road
         entry = self.entry_of(road)
         is_touched: cython.bint = entry.mark & TOUCHED
         pieces: cython.int = cython.cast(cython.int, entry.cost)
@@ -306,25 +275,20 @@ class LaneSearch(BestFirst):
 
     def stop_short(self, parent, leg, cost, may_change, entry):
         """At the goal, or where a link leaves."""
-        piece_end, is_touched = leg.end, cython.cast(cython.bint, entry.mark & TOUCHED)
+        piece_end, short = leg.end, cython.address(leg)
+        is_touched: cython.bint = entry.mark & TOUCHED
         for index in range(self.goals.size() if entry.mark & HAS_GOAL else 0):
             leg.end = self.goals[index].place
-            if lies_on(cython.address(leg), piece_end) and can_reach(
-                cython.address(leg), may_change
-            ):
-                self.offer_leg(
-                    GOAL, parent, cython.address(leg), cost + self.goals[index].cost, is_touched
-                )
+            if reaches_within(short, piece_end, may_change):
+                self.offer_leg(GOAL, parent, short, cost + self.goals[index].cost, is_touched)
         if entry.mark & HAS_STOPS:
-            codes = cython.address(self.stops.by_edge[cython.cast(Ribbon, piece_end.ribbon).slot])
+            codes = cython.address(self.stops.by_edge[leg.road.slot])
             for index in range(codes.size()):
                 code: uint32_t = codes.at(index)
-                leg.end = self.stop_place(code)
+                leg.end = self.stops.place_of(code, self.parts)
                 self.work -= 1
-                if lies_on(cython.address(leg), piece_end) and can_reach(
-                    cython.address(leg), may_change
-                ):
-                    self.offer_leg(code, parent, cython.address(leg), cost, is_touched)
+                if reaches_within(short, piece_end, may_change):
+                    self.offer_leg(code, parent, short, cost, is_touched)
         return 0
 
     def offer_leg(self, code, parent, leg, cost, is_touched):
@@ -333,9 +297,8 @@ class LaneSearch(BestFirst):
         if improves(node, cost):
             cost += self.price(leg, is_touched)
             if cost < INFINITY and improves(node, cost):
-                road = cython.cast(cython.pointer[Road], leg.road)
-                end = course_at(self.atlas, road.first_course + leg.end.lane).end
-                if leg.end.row < road.rows - 1:
+                end = course_at(self.atlas, leg.road.first_course + leg.end.lane).end
+                if leg.end.row < leg.road.rows - 1:
                     end = point_at(cython.address(leg.end))
                 remaining = 0 if code == GOAL else self.bound_at(end)
                 if offer(self, node, code, code, parent, cost, remaining):
@@ -344,8 +307,8 @@ class LaneSearch(BestFirst):
         return 0
 
     def price(self, leg, is_touched):
-        """Of its run. Zones count by the length inside them of the very line that is driven."""
-        road = cython.cast(cython.pointer[Road], leg.road)
+        """Of its run."""
+        road = leg.road
         metres = course_at(self.atlas, road.first_course + leg.end.lane).length
         if leg.end.row - leg.from_row < road.rows - 1:
             metres = run_length(leg, leg.end.row)
@@ -353,29 +316,10 @@ class LaneSearch(BestFirst):
         cost = metres * self.pace_of(road)
         if not is_touched:
             return cost
-        start, row, plain, priced = run_start(leg), leg.from_row, 0.0, 0.0
         self.work += self.pricer.work_done
-        while priced < INFINITY:
-            row = row_after(leg, row)
-            end = run_point(leg, row)
-            plain, priced = (
-                plain + distance(start, end),
-                priced + self.pricer.integrate(start, end, 1),
-            )
-            start = end
-            if row == leg.end.row:
-                break
+        cost = run_in_zones(self.pricer, leg, cost)
         self.work -= self.pricer.work_done
-        return cost * priced / plain if plain > 0 and priced < INFINITY else priced
-
-    def price_turn(self, leg):
-        turn, points = turn_of(leg), cython.cast(Junction, leg.junction).points.data()
-        metres = 0.0
-        self.work += self.pricer.work_done
-        for index in range(turn.first_point, turn.last_point):
-            metres += self.pricer.integrate(points[index], points[index + 1], 1)
-        self.work -= self.pricer.work_done
-        return metres
+        return cost
 
     def look_along(self, parent, leg, cost, is_touched):
         """For a place to end at: the nearest to the target, or any. It keeps to its lane."""
@@ -417,55 +361,12 @@ class LaneSearch(BestFirst):
         """It is asked only of the start, and of where links lead."""
         if code == START and self.starts.empty():
             return 0
-        place = self.starts[0].place if code == START else self.stop_place(code)
+        place = self.starts[0].place if code == START else self.stops.place_of(code, self.parts)
         return self.bound_at(point_at(cython.address(place)))
 
     def admits(self, code):
-        return self.stop_place(code).ribbon != cython.NULL
+        return self.stops.place_of(code, self.parts).ribbon != cython.NULL
 
     def consider_as_end(self, code):
         """`look_along` does so between nodes too."""
         return False
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def leg_from(road: cython.pointer[Road], lane: cython.int, row: cython.double) -> Leg:
-    return Leg(Place(road.ribbon, lane, row), row, lane, 0, cython.NULL, road)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def leg_through(onward: cython.pointer[Exit]) -> Leg:
-    leg = leg_from(onward.road, onward.lane, 0)
-    leg.junction, leg.turn = onward.junction, onward.turn
-    return leg
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def lies_on(leg: cython.pointer[Leg], piece_end: Place) -> cython.bint:
-    """Whether its end does, on the rest of a piece. Rounding must not put a place behind itself."""
-    if (
-        leg.end.ribbon != piece_end.ribbon
-        or not leg.from_row - 1e-9 <= leg.end.row <= piece_end.row
-    ):
-        return False
-    leg.end.row = max(leg.end.row, leg.from_row)
-    return True
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def can_reach(leg: cython.pointer[Leg], may_change: cython.bint) -> cython.bint:
-    forward_lanes = cython.cast(cython.pointer[Road], leg.road).lanes[0]
-    is_same_way: cython.bint = (leg.end.lane < forward_lanes) == (leg.from_lane < forward_lanes)
-    return leg.end.lane == leg.from_lane or (may_change and is_same_way)

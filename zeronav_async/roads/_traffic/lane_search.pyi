@@ -4,14 +4,9 @@ from typing import TypeAlias, final
 from ..._search.best_first import BestFirst
 from .atlas import Atlas
 
-_Place: TypeAlias = tuple[int, int, float]
-_End: TypeAlias = tuple[list[_Place], Sequence[float] | None]
+_End: TypeAlias = tuple[list[tuple[int, int, float]], Sequence[float] | None]
 
 CHANGE_PENALTY: float
-
-@final
-class Stops:
-    def __call__(self, place: _Place, /) -> int: ...
 
 @final
 class LaneSearch(BestFirst):

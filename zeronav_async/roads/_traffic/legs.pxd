@@ -6,6 +6,7 @@ from zeronav_async._geometry.shapes cimport Point, between
 from zeronav_async.roads._shape.frames cimport eased
 from zeronav_async.roads._shape.junction cimport Junction, Turn
 from zeronav_async.roads._shape.ribbon cimport Ribbon, lane_distance, lane_point
+from zeronav_async.roads._traffic.atlas cimport Exit, Road
 
 cdef enum:
     CHANGE_LENGTH = 25  # Metres in which a route moves over to another lane, given the room.
@@ -21,7 +22,31 @@ cdef struct Leg:
     int from_lane
     int turn
     void* junction  # NULL without a turn.
-    void* road  # The edge in a search's atlas.
+    Road* road  # NULL outside a search.
+
+
+cdef inline Leg leg_from(Road* road, int lane, double row) noexcept nogil:
+    return Leg(Place(road.ribbon, lane, row), row, lane, 0, NULL, road)
+
+
+cdef inline Leg leg_through(const Exit* onward) noexcept nogil:
+    cdef Leg leg = leg_from(onward.road, onward.lane, 0)
+    leg.junction, leg.turn = onward.junction, onward.turn
+    return leg
+
+
+cdef inline bint can_reach(const Leg* leg, bint may_change) noexcept nogil:
+    """The lane of its end."""
+    cdef bint is_same_way = (leg.end.lane < leg.road.lanes[0]) == (leg.from_lane < leg.road.lanes[0])
+    return leg.end.lane == leg.from_lane or (may_change and is_same_way)
+
+
+cdef inline bint reaches_within(Leg* leg, Place limit, bint may_change) noexcept nogil:
+    """Its end, without passing `limit`. Rounding must not put a place behind itself."""
+    if leg.end.ribbon != limit.ribbon or not leg.from_row - 1e-9 <= leg.end.row <= limit.row:
+        return False
+    leg.end.row = max(leg.end.row, leg.from_row)
+    return can_reach(leg, may_change)
 
 
 cdef inline Point point_at(const Place* place) noexcept nogil:

@@ -27,8 +27,9 @@ from .._shape.ribbon import Ribbon
 from .atlas import Atlas
 from .itinerary import Itinerary
 from .lane_graph import LaneGraph, Way
-from .lane_search import LaneSearch, Stops
+from .lane_search import LaneSearch
 from .locator import Locator
+from .stops import Stops
 from .stranding import Stranding
 
 LANE_WORK = 200

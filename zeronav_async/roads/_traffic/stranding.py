@@ -16,9 +16,11 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 from cython.cimports.zeronav_async._geometry.vectors import minus
 from cython.cimports.zeronav_async.roads._shape.frames import unit
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
+from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._table import Table
 from cython.cimports.zeronav_async.roads._traffic.itinerary import Basis
 from cython.cimports.zeronav_async.roads._traffic.locator import Locator
+from cython.cimports.zeronav_async.roads._traffic.probe import Probe
 
 MOST_BOXES = cython.declare(cython.size_t, 8)
 SIDEWAYS = cython.declare(cython.double, 0.3)  # So far beside a surface a point may lie,
@@ -62,11 +64,8 @@ class Stranding:
             if work <= 0:
                 return -1
             self.reached += 1
-            point = Point(
-                self.points[self.reached, 0],
-                self.points[self.reached, 1],
-                self.points[self.reached, 2],
-            )
+            row = self.reached
+            point = Point(self.points[row, 0], self.points[row, 1], self.points[row, 2])
             work += self.locator.work_done - 2
             self.is_stranded = is_near_change(self, point) and is_adrift(self, point)
             work -= self.locator.work_done
@@ -89,17 +88,18 @@ def is_adrift(check: Stranding, point: Point) -> cython.bint:
         if distance(check.entries[index], point) < 1e-6:
             return True
     locator = check.locator
-    locator.target, locator.reach, locator.heading = point, UPRIGHT, Point(0, 0, 0)
-    if not locator.search() or locator.best.overshoot > SIDEWAYS:
+    if (
+        not locator.search(Probe(point, Point(0, 0, 0), False), UPRIGHT)
+        or locator.best.overshoot > SIDEWAYS
+    ):
         return True
     if locator.best.junction >= 0 or flat_distance(check.previous, point) < 1e-6:
         return False
-    locator.heading = unit(minus(point, check.previous))
-    locator.search()
+    heading = unit(minus(point, check.previous))
+    locator.search(Probe(point, heading, False), UPRIGHT)
     if locator.best.score <= locator.best.gap:
         return locator.best.overshoot > SIDEWAYS
     # No lane runs quite that way, but crossing the road to turn is not going against it.
-    way = point_of(
-        locator.parts.get(locator.best.edge).place_on(locator.best.lane, locator.best.row)[2]
-    )
-    return way.x * locator.heading.x + way.z * locator.heading.z < -0.5
+    ribbon: Ribbon = locator.parts.get(locator.best.edge)
+    way = ribbon.lane_direction(locator.best.lane, locator.best.row)
+    return way.x * heading.x + way.z * heading.z < -0.5

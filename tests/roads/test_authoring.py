@@ -231,3 +231,20 @@ def test_the_ids_of_removed_roads_take_no_memory_once_built(nav):
     nav.run_until_idle()
     assert net._model.slot_count <= 9
     assert len(net._model.slots) == 3
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        lambda net: net.add_node((0, 1e9)),
+        lambda net: net.add_edge("n1", "n1"),
+        lambda net: net.split_edge("e1", 500),
+        lambda net: net.add_plan(roads.procedural.grid(2, 1), width=0.5),
+    ],
+)
+def test_a_refused_edit_uses_up_no_id(nav, refused):
+    net = roads.RoadNetwork(nav)
+    net.add_edge(net.add_node((0, 0)), net.add_node((50, 0)))
+    with pytest.raises(ValueError, match=r"position|length|split|room"):
+        refused(net)
+    assert (net.add_node((0, 50)), net.add_edge("n1", "n3")) == ("n3", "e2")

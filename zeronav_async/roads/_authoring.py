@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, Unpack
 
-import attrs
 from numpy.typing import ArrayLike
 
 from .. import _checks
@@ -50,9 +49,10 @@ class Authoring:
         `elevation` is "terrain" or "points". Without it the node is on the ground, unless one of
         its edges takes its heights from points.
         """
-        record = node_record(0, position, elevation, junction_radius)
-        record = attrs.evolve(record, id=self._model.new_id(id, "n"))
-        self._model.change([record])
+        model = self._model
+        with model.numbering():
+            record = node_record(model.new_id(id, "n"), position, elevation, junction_radius)
+            model.change([record])
         return record.id
 
     def add_edge(
@@ -67,9 +67,10 @@ class Authoring:
         """A road from the node `a` through `points` to the node `b`. Returns its id."""
         model = self._model
         nodes = model.node(a, "a").id, model.node(b, "b").id
-        record = edge_record(0, nodes, checked_points(points), settings, model.styles)
-        record = attrs.evolve(record, id=model.new_id(id, "e"))
-        model.change([record])
+        line = checked_points(points)
+        with model.numbering():
+            record = edge_record(model.new_id(id, "e"), nodes, line, settings, model.styles)
+            model.change([record])
         return record.id
 
     def move_node(self, id: Id, position: Point) -> None:
@@ -126,14 +127,16 @@ class Authoring:
         record, s = model.edge(edge, "edge"), _checks.finite(s, "s")
         if edge_id is not None and model.is_taken(checked_id(edge_id, "edge_id")):
             raise ArgumentError(f"edge_id {edge_id!r} is taken; nodes and edges share their ids")
-        node = model.new_id(id, "n", [str(edge_id)])
-        half = model.new_id(edge_id, "e", [str(node)])
-        Tracing(self._builder, record).split(s, node, half)
+        with model.numbering():
+            node = model.new_id(id, "n", [str(edge_id)])
+            half = model.new_id(edge_id, "e", [str(node)])
+            Tracing(self._builder, record).split(s, node, half)
         return node
 
     def add_plan(self, plan: Mapping[str, Any], **settings: Unpack[Settings]) -> Added:
         """`settings` are for edges that do not state their own. An id that is taken is replaced."""
-        return _spec.add_plan(self._model, plan, settings)
+        with self._model.numbering():
+            return _spec.add_plan(self._model, plan, settings)
 
     def spec(self) -> dict[str, Any]:
         """The nodes, edges and settings as data that JSON can hold. The terrain is not in it."""

@@ -1,8 +1,9 @@
 """A network's nodes and edges as they stand now, and what has been edited since the last build."""
 
+import contextlib
 import itertools
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
@@ -64,7 +65,8 @@ class Model:
         self.edited: dict[int, None] = {}
         self._keys: list[str | None] = []
         self._free_slots: list[int] = []
-        self._numbers = {"n": itertools.count(1), "e": itertools.count(1)}
+        self._numbers = {"n": 0, "e": 0}
+        """The last one of an id that was made up."""
 
     @property
     def slot_count(self) -> int:
@@ -95,9 +97,22 @@ class Model:
     def is_taken(self, id: Id) -> bool:
         return str(id) in self.nodes or str(id) in self.edges
 
+    @contextlib.contextmanager
+    def numbering(self) -> Iterator[None]:
+        """Round an edit that makes up ids, so that it uses up none if it is refused."""
+        numbers = self._numbers.copy()
+        try:
+            yield
+        except Exception:
+            self._numbers = numbers
+            raise
+
     def fresh_id(self, prefix: str, avoiding: Container[str] = ()) -> str:
-        ids = (f"{prefix}{number}" for number in self._numbers[prefix])
-        return next(id for id in ids if id not in self.slots and id not in avoiding)
+        while True:
+            self._numbers[prefix] += 1
+            id = f"{prefix}{self._numbers[prefix]}"
+            if id not in self.slots and id not in avoiding:
+                return id
 
     def new_id(self, given: object, prefix: str, avoiding: Container[str] = ()) -> Id:
         if given is None:

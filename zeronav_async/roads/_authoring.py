@@ -10,7 +10,6 @@ from .._errors import ArgumentError
 from .._geometry.points import Point, Vec3, listed
 from . import _spec
 from ._build.builder import Builder
-from ._ground.heightfield import Ground
 from ._records import Id, checked_id, checked_points, edge_record, node_record, plain_point
 from ._results import Edge, Node
 from ._settings import DEFAULTS, Drive, Elevation, Settings, plain_settings
@@ -156,9 +155,7 @@ class Authoring:
         record = self._model.node(id)
         x, y, z = record.position
         if y is None:
-            y = Ground((terrain._land.field, []) for terrain in self._builder.terrains).height_near(
-                x, z
-            )
+            y = self._builder.untouched_ground().height_near(x, z)
         edges = tuple(dict.fromkeys(edge.id for edge in self._model.edges_at(record.id)))
         return Node(record.id, Vec3(x, y, z), record.elevation, record.junction_radius, edges)
 

@@ -116,14 +116,15 @@ class RoadNetwork(Authoring, Graph):
         Calls that would ask for the same share one job. Cancelling it leaves the last build whole.
         """
         rank = _checks.choice(priority, Priority, "priority")
-        return self._builder.request(True, _checks.flag(all, "all"), rank, group_key(group))
+        everything = _checks.flag(all, "all")
+        return self._builder.request(rank, group_key(group), builds=True, everything=everything)
 
     def destroy(
         self, *, priority: Priority | str = "normal", group: Hashable = None
     ) -> Job[BuildReport]:
         """Take down the surfaces and lanes, and give the ground back. The nodes and edges stay."""
         rank = _checks.choice(priority, Priority, "priority")
-        return self._builder.request(False, True, rank, group_key(group))
+        return self._builder.request(rank, group_key(group), builds=False, everything=True)
 
     def add_terrain(self, terrain: Terrain) -> None:
         """A network that is built builds itself again on it."""

@@ -182,8 +182,6 @@ def _items(data: Mapping[str, Any], kind: str, name: str) -> Sequence[Any]:
     items = data.get(kind)
     if not isinstance(items, list | tuple):
         raise ArgumentTypeError(f"the {name}'s {kind} must be a list, not {_checks.shown(items)}")
-    if len(items) > MAX_RECORDS:
-        raise ArgumentError(f"the {name} has {len(items):,} {kind}; the limit is {MAX_RECORDS:,}")
     return items
 
 

@@ -1,7 +1,7 @@
 """The ground that roads lie on."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,7 +42,7 @@ class Terrain:
         transform: ArrayLike | None = None,
     ) -> None:
         self._origin = vec3(origin, "origin")
-        self._spacing = _checked_spacing(spacing)
+        self._spacing = checked_spacing(spacing, within(LEAST_SPACING, MAX_SPACING))
         self._transform = np.eye(4) if transform is None else _checked_transform(transform)
         placing = np.diag([self._spacing[0], 1, self._spacing[1], 1])
         placing[:3, 3] = self._origin
@@ -100,6 +100,13 @@ def checked_xz(x: object, z: object) -> tuple[float, float]:
     return _checks.finite(x, "x"), _checks.finite(z, "z")
 
 
+def checked_spacing(spacing: Any, check: Callable[[object, str], float]) -> tuple[float, float]:
+    steps = [spacing] * 2 if np.isscalar(spacing) else listed(spacing, "spacing")
+    if len(steps) != 2:
+        raise ArgumentError(f"spacing must be a number or (x, z), not {_checks.shown(spacing)}")
+    return check(steps[0], "spacing"), check(steps[1], "spacing")
+
+
 def _read_only(array: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(array.data.toreadonly())
 
@@ -119,14 +126,6 @@ def _checked_heights(heights: object) -> NDArray[np.float64]:
             f"±{MAX_HEIGHT:g}"
         )
     return array
-
-
-def _checked_spacing(spacing: Any) -> tuple[float, float]:
-    steps = [spacing] * 2 if np.isscalar(spacing) else listed(spacing, "spacing")
-    if len(steps) != 2:
-        raise ArgumentError(f"spacing must be a number or (x, z), not {_checks.shown(spacing)}")
-    check = within(LEAST_SPACING, MAX_SPACING)
-    return check(steps[0], "spacing"), check(steps[1], "spacing")
 
 
 def _checked_transform(transform: object) -> NDArray[np.float64]:

@@ -12,7 +12,6 @@ from .._search.scratch import Allowance
 from ._build.builder import Builder
 from ._build.centrelines import ends_of, spine_of
 from ._build.levels import Levels
-from ._ground.heightfield import Ground
 from ._records import LEAST_LENGTH, EdgeRecord, Id, checked_points, edge_record, node_record
 from ._settings import Elevation, plain_settings
 from ._shape.ribbon import Ribbon
@@ -27,7 +26,7 @@ MOST_HALVINGS = 4
 class Tracing:
     def __init__(self, builder: Builder, record: EdgeRecord) -> None:
         self._model, self._record = builder.model, record
-        self._ground = Ground((terrain._land.field, []) for terrain in builder.terrains)
+        self._ground = builder.untouched_ground()
         slot, layout, pace = self._model.slots[str(record.id)], self._model.layout, Allowance()
         ends = run_inline(ends_of(layout, Levels(layout, self._ground, pace), slot))
         self._spine = run_inline(pace.run(spine_of(layout, slot, ends, self._ground)))
@@ -104,10 +103,9 @@ class Tracing:
         alongs = np.linspace(
             0, length, min(math.ceil(length / MEASURING_STEP), MOST_MEASURING_STEPS) + 1
         )
-        heights = []
+        heights, is_grounded = [], self._record.style.elevation is Elevation.TERRAIN
         for along in alongs.tolist():
             x, y, z, _ = self._spine.point(along)
-            is_grounded = self._record.style.elevation is Elevation.TERRAIN
             ground = self._ground.height_at(x, z) if is_grounded else None
             heights.append(y if ground is None else ground)
         steps = np.hypot(np.diff(alongs), np.diff(heights))

@@ -5,7 +5,6 @@ and control points, all within 10,000 km of 0, and edges of up to 100 km. These 
 """
 
 import math
-import numbers
 import random
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,15 +14,17 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._geometry.points import Point, Spots, listed, spot
+from .._geometry.points import Point, Spots, spot
 from ._layouts import limits
 from ._layouts.links import chosen_links, triangulated
 from ._layouts.meanders import meanders
 from ._plan import Plan
+from ._records import MAX_COORDINATE, plain_point
+from ._terrain import checked_spacing
 
 __all__ = ["circuit", "connect", "grid"]
 
-_MIN_SPACING = 0.25
+_SPACING = _checks.within(0.25, limits.MAX_LENGTH / 2)
 _MAX_JITTER = 0.45
 _MAX_WANDER = 0.9
 
@@ -47,7 +48,7 @@ def connect(
     limits.require_in_range(spots.array, "places")
     loops = _checks.integer(loops, "loops", least=0)
     meander = _checks.within(0, limits.MAX_LENGTH)(meander, "meander")
-    spacing = _spacing(spacing)
+    spacing = _SPACING(spacing, "spacing")
     chance = _chance(seed)
 
     mesh = triangulated(spots.array[:, ::2])
@@ -78,7 +79,7 @@ def grid(
     cols = _checks.integer(cols, "cols", least=1)
     rows = _checks.integer(rows, "rows", least=1)
     limits.require_few_points(cols * rows, "lower cols or rows")
-    steps = _spacings(spacing)
+    steps = checked_spacing(spacing, _SPACING)
     jitter = _checks.non_negative(jitter, "jitter")
     if jitter > (most := _MAX_JITTER * min(steps)):
         raise ArgumentError(
@@ -119,9 +120,9 @@ def circuit(
     towards +Z, and strays in and out by up to `wander` of the radius, from 0 to 0.9. Each edge has
     `points_per_edge` control points between its nodes.
     """
-    radius = _checks.within(1, limits.MAX_COORDINATE)(radius, "radius")
+    radius = _checks.within(1, MAX_COORDINATE)(radius, "radius")
     if radius_z is not None:
-        radius_z = _checks.within(1, limits.MAX_COORDINATE)(radius_z, "radius_z")
+        radius_z = _checks.within(1, MAX_COORDINATE)(radius_z, "radius_z")
     count = _checks.integer(count, "count", least=3)
     wander = _checks.within(0, _MAX_WANDER)(wander, "wander")
     stride = _checks.integer(points_per_edge, "points_per_edge", least=0) + 1
@@ -168,17 +169,6 @@ def _chance(seed: int) -> random.Random:
     return random.Random(_checks.integer(seed, "seed", least=0))
 
 
-def _spacing(value: object) -> float:
-    return _checks.within(_MIN_SPACING, limits.MAX_LENGTH / 2)(value, "spacing")
-
-
-def _spacings(value: object) -> tuple[float, float]:
-    pair = [value] * 2 if isinstance(value, numbers.Real | str | None) else listed(value, "spacing")
-    if len(pair) != 2:
-        raise ArgumentError(f"spacing must be one number or (x, z), not {_checks.shown(value)}")
-    return _spacing(pair[0]), _spacing(pair[1])
-
-
 def _placed(ground: NDArray[np.float64], origin: Point) -> NDArray[np.float64]:
     x, y, z = spot(origin, "origin")
     heights = np.full(len(ground), math.nan if y is None else y)
@@ -196,7 +186,7 @@ def _edge(first: str, last: str, points: NDArray[np.float64]) -> dict[str, Any]:
 
 
 def _plain(points: NDArray[np.float64]) -> list[list[float]]:
-    return [[x, z] if math.isnan(y) else [x, y, z] for x, y, z in points.tolist()]
+    return [plain_point(*point) for point in points.tolist()]
 
 
 def __dir__() -> list[str]:

@@ -7,26 +7,21 @@ import weakref
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Protocol
 
-from ..._geometry.boxes import Bounds, Box, merged_bounds
+from ..._geometry.boxes import Bounds
 from ..._scheduling.job import Job, JobStatus, Priority, Steps
 from ..._scheduling.scheduler import Scheduler
 from ..._scheduling.signals import Signal
+from .._ground.heightfield import Ground
 from .._index import Index
 from .._model import Layout, Model
 from .._results import BuildReport, Rebuilt
-from .._shape.junction import Junction
-from .._shape.pavement import Memo
 from .._terrain import Terrain
-from .built import Built, held
+from .built import Built
+from .changes import list_surfaces, places_of, terrain_boxes
 from .conforming import conform
 from .draft import Draft
-from .ids import Ids
 from .shaping import shape
 from .tidying import Tidier
-
-SLOT_WORK = 300
-MAX_PLACES = 32
-"""Live paths are told of so many places. More are merged."""
 
 
 class Follower(Protocol):
@@ -50,9 +45,15 @@ class Builder:
         """By which a terrain knows its layer, without keeping the network alive."""
 
     def request(
-        self, builds: bool, everything: bool, priority: Priority, group: Hashable, is_own: bool = False
+        self,
+        priority: Priority,
+        group: Hashable,
+        *,
+        builds: bool,
+        everything: bool,
+        is_own: bool = False,
     ) -> Job[BuildReport]:
-        """A build, or with `builds` false a taking down."""
+        """A build, or with `builds` false a taking down. It `is_own` if no user asked for it."""
         self.scheduler.require_open()
         last = self.queue[-1] if self.queue else None
         if last is not None and last.builds == builds and last.covers(everything):
@@ -66,6 +67,10 @@ class Builder:
         self.queue.append(task)
         return task.job
 
+    def untouched_ground(self) -> Ground:
+        """As the terrains are now, which may be newer than the last build's."""
+        return Ground((terrain._land.field, []) for terrain in self.terrains)
+
     def add_terrain(self, terrain: Terrain) -> None:
         if terrain not in self.terrains:
             self.terrains.append(terrain)
@@ -75,7 +80,7 @@ class Builder:
     def ground_changed(self) -> None:
         is_wanted = self.queue[-1].builds if self.queue else self.is_standing
         if is_wanted and not self.scheduler.closed:
-            self.request(True, False, Priority.NORMAL, None, is_own=True)
+            self.request(Priority.NORMAL, None, builds=True, everything=False, is_own=True)
 
 
 class BuildTask:
@@ -143,7 +148,9 @@ class BuildTask:
         # From here on `ended` gives the edits back, should the build not finish.
         self._draft = Draft(before, after, builder.index)
         self._edits, builder.unbuilt, model.edited = [*builder.unbuilt, model.edited], [], {}
-        self.everything |= not (self.builds and builder.is_standing and lands == list(before.layers))
+        self.everything |= not (
+            self.builds and builder.is_standing and lands == list(before.layers)
+        )
         return self._draft
 
     def _edited(self, draft: Draft) -> Iterable[int]:
@@ -155,65 +162,15 @@ class BuildTask:
         builder = self._builder
         yield from shape(draft, self._edited(draft))
         reshaped = yield from conform(draft)
-        changed, removed = yield from _list_surfaces(draft)
-        places = yield from _places_of(draft)
-        boxes: list[Box] = []
-        for bounds in itertools.chain.from_iterable(ground.boxes for ground in reshaped.values()):
-            boxes.append(Box(*bounds))
-            if draft.pace.is_spent_by(3 * SLOT_WORK):
-                yield None
+        changed, removed = yield from list_surfaces(draft)
+        places = yield from places_of(draft)
+        boxes = yield from terrain_boxes(draft, reshaped.values())
         # Searches and users may still be reading the last build, so it is a copy that is freed.
         # Nothing after that copy may fail, or the swap would be half made.
         builder.tidier.discard(draft.before.copy(), draft.after, self._edited(draft))
         builder.built, builder.is_standing = draft.after, self.builds
         for land, layer in draft.after.layers.items():
             land.lay(builder.key, layer if self.builds else None, reshaped[land].tiles)
-        builder.rebuilt._emit(Rebuilt(changed, removed, tuple(boxes)))
+        builder.rebuilt._emit(Rebuilt(changed, removed, boxes))
         for follower in list(builder.followers) if places else ():
             follower.roads_changed(places)
-
-
-def _owner(built: Built, slot: int) -> int | None:
-    """The slot under whose id a part is shown, if it has a surface."""
-    part = built.parts.get(slot)
-    if not isinstance(part, Junction):
-        return None if part is None else slot
-    return held(built.seats, slot).host if part.is_paved else None
-
-
-def _list_surfaces(draft: Draft) -> Steps[tuple[Ids, Ids]]:
-    """Returns the ids of those that are new or changed, and of those that are gone."""
-    before, after = draft.before, draft.after
-    owners = draft.slots()
-    for slot in draft.restyled:
-        owners.update(at for built in (before, after) if (at := _owner(built, slot)) is not None)
-        if draft.pace.is_spent_by(SLOT_WORK):
-            yield None
-    changed, removed = Ids(), Ids()
-    for slot in owners:
-        was_shown, is_shown = before.surfaces.get(slot) is not None, _owner(after, slot) == slot
-        after.surfaces.put(slot, Memo() if is_shown else None)
-        after.surface_count += is_shown - was_shown
-        if is_shown:
-            part = held(after.parts, slot)
-            changed.append(part.id)
-            draft.junctions += isinstance(part, Junction)
-        if was_shown and not (is_shown and part.id == held(before.parts, slot).id):
-            removed.append(held(before.parts, slot).id)
-        if draft.pace.is_spent_by(SLOT_WORK):
-            yield None
-    return changed, removed
-
-
-def _places_of(draft: Draft) -> Steps[list[Bounds]]:
-    """Where surfaces were and are."""
-    places: list[Bounds] = []
-    for slot in draft.replaced:
-        for part in (draft.before.parts.get(slot), draft.after.parts.get(slot)):
-            if part is not None and part.patch_count:
-                bounds = part.bounds
-                is_full = len(places) == MAX_PLACES
-                places.append(merged_bounds(bounds, places.pop()) if is_full else bounds)
-        if draft.pace.is_spent_by(2 * SLOT_WORK):
-            yield None
-    return places

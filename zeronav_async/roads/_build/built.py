@@ -1,4 +1,4 @@
-"""One whole build of a network. The next starts as a copy, which shares all that it leaves alone."""
+"""One whole build of a network. The next starts as a copy, and shares all that it leaves alone."""
 
 from typing import Any, TypeVar
 

@@ -26,6 +26,7 @@ class Ends(NamedTuple):
     beyond: list[Xyz | None]
 
     def key(self) -> bytes:
+        """A point beyond has no height, so one that has can stand for none."""
         (first, last), (before, after) = self
         return struct.pack("12d", *first, *last, *(before or (0, 1, 0)), *(after or (0, 1, 0)))
 

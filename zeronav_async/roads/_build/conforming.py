@@ -16,7 +16,9 @@ from .slots import Slots
 TILE_WORK = 1200
 SLOT_WORK = 100
 SLOTS_IN_A_STEP = 256
+TILE_SIDE = 16
 BOXES_ACROSS = 8
+"""Changed ground is reported by blocks of tiles, about so many across a terrain."""
 LEAST_BOX_TILES = 4
 
 
@@ -55,7 +57,7 @@ def _reshape(
     """Adds the parts over changed ground to `near`."""
     after = draft.after
     layer, across = after.layers[land], land.field.tiles_across
-    block = max(LEAST_BOX_TILES, max(land.base.shape) // 16 // BOXES_ACROSS + 1)
+    block = max(LEAST_BOX_TILES, max(land.base.shape) // TILE_SIDE // BOXES_ACROSS + 1)
     tiles = array("i")
     boxes: dict[int, Bounds] = {}
     for index in draft.each(range(len(footprint)), 0.7 + 0.25 * share):

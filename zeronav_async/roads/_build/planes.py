@@ -2,10 +2,11 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 from ..._scheduling.job import Steps
 from .._records import id_order
-from .._settings import Elevation
+from .._settings import Elevation, Style
 from .._shape.meeting import Meeting, Seat
 from .built import Built, held
 from .centrelines import neighbours_of_joint
@@ -21,28 +22,62 @@ GRADE_WEIGHT = 16.0
 LEAST_STRAIGHTNESS = 0.7
 
 
+class Departure(NamedTuple):
+    """How an edge leaves a node. Directions seen from above are complex numbers, X + Z j."""
+
+    heading: complex
+    grade: float
+    slope: float
+    style: Style
+
+
 def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
     layout = draft.layout
     node, arms = layout.node(slot), layout.joined(slot)
-    styles = [layout.edge(arm >> 1).style for arm in arms]
     spines = [held(draft.after.spines, arm >> 1) for arm in arms]
     is_junction = len(arms) > 1 and neighbours_of_joint(layout, slot) is None
     meeting = Meeting(spines, [arm & 1 for arm in arms], is_junction, node.junction_radius or 0)
     yield from draft.pace.run(meeting)
-    headings, grades, slopes = zip(
-        *(spine.outward(arm & 1) for spine, arm in zip(spines, arms, strict=True)), strict=True
-    )
-    through = _through_way(headings, [style.width for style in styles])
-    signs = dict(zip(through, (1, -1), strict=False))
-    outward = complex(*headings[through[0]])
-    way = sum(sign * complex(*headings[arm]) for arm, sign in signs.items())
+    departures = [
+        Departure(*spine.outward(arm & 1), layout.edge(arm >> 1).style)
+        for spine, arm in zip(spines, arms, strict=True)
+    ]
+    through = _through_way(departures)
+    pair = [departures[arm] for arm in through]
+    meeting.seat = yield from _own_seat(draft, levels, slot, pair, is_junction)
+    meeting.is_free = len(arms) == 1 and not levels.is_fixed(slot)
+    meeting.lead_arm = max(through, key=lambda arm: departures[arm].style.width)
+    if draft.pace.is_spent_by(ARM_WORK * (4 + len(arms))):
+        yield None
+    return meeting
+
+
+def _through_way(departures: list[Departure]) -> tuple[int, ...]:
+    """The straightest pair, then the widest. Arms are in the order of their ids already."""
+    if len(departures) <= 2:
+        return tuple(range(len(departures)))
+
+    def rank(pair: tuple[int, ...]) -> tuple[float, float]:
+        one, other = departures[pair[0]], departures[pair[1]]
+        cosine = (one.heading * other.heading.conjugate()).real
+        return round(cosine * 1e9), -one.style.width - other.style.width
+
+    return min(itertools.combinations(range(len(departures)), 2), key=rank)
+
+
+def _own_seat(
+    draft: Draft, levels: Levels, slot: int, through: list[Departure], is_junction: bool
+) -> Steps[Seat]:
+    """It has the grade of the through way, which runs out along the first of its arms."""
+    signed = list(zip((1, -1), through, strict=False))
+    outward, way = through[0].heading, sum(sign * arm.heading for sign, arm in signed)
     way = way / abs(way) if abs(way) > 1e-6 else outward
-    x, _, z = node.position
-    smoothing = sum(styles[arm].smoothing for arm in through) / len(through)
+    x, _, z = draft.layout.node(slot).position
+    smoothing = sum(arm.style.smoothing for arm in through) / len(through)
     fit = draft.after.ground.slope_along(x, z, (way.real, way.imag), smoothing)
-    raised = [arm for arm in through if styles[arm].elevation is not Elevation.TERRAIN]
+    raised = [(sign, arm) for sign, arm in signed if arm.style.elevation is not Elevation.TERRAIN]
     if fit is None or raised:
-        stated = [signs[arm] * grades[arm] for arm in raised or through]
+        stated = [sign * arm.grade for sign, arm in raised or signed]
         grade = sum(stated) / len(stated) / max((way / outward).real, LEAST_STRAIGHTNESS)
     else:
         grade = fit[1]
@@ -50,28 +85,10 @@ def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
         height = yield from levels.fixed(slot)
     else:
         height = levels.stated(slot) if fit is None else fit[0]
-        height += sum(styles[arm].lift for arm in through) / len(through)
-        meeting.is_free = len(arms) == 1
-    slope = 0 if is_junction else sum(signs[arm] * slopes[arm] for arm in through) / len(through)
+        height += sum(arm.style.lift for arm in through) / len(through)
+    slope = 0 if is_junction else sum(sign * arm.slope for sign, arm in signed) / len(through)
     rise = way * complex(grade, slope)
-    meeting.seat = Seat((x, height, z), (rise.real, rise.imag), slot)
-    meeting.lead_arm = max(through, key=lambda arm: styles[arm].width)
-    if draft.pace.is_spent_by(ARM_WORK * (4 + len(arms))):
-        yield None
-    return meeting
-
-
-def _through_way(headings: tuple[tuple[float, float], ...], widths: list[float]) -> tuple[int, ...]:
-    """The straightest pair, then the widest. Arms are in the order of their ids already."""
-
-    if len(widths) <= 2:
-        return tuple(range(len(widths)))
-
-    def rank(pair: tuple[int, ...]) -> tuple[float, float]:
-        (x, z), (other_x, other_z) = headings[pair[0]], headings[pair[1]]
-        return round((x * other_x + z * other_z) * 1e9), -widths[pair[0]] - widths[pair[1]]
-
-    return min(itertools.combinations(range(len(widths)), 2), key=rank)
+    return Seat((x, height, z), (rise.real, rise.imag), slot)
 
 
 def trims_of(built: Built, edge: int) -> tuple[float, float, bool]:
@@ -132,7 +149,7 @@ def _seat_together(draft: Draft, start: int, seated: Slots) -> Steps[None]:
 
 
 def _shared_seat(draft: Draft, host: int, members: list[int]) -> Steps[Seat]:
-    """By least squares over the junctions' own planes. Exact sums make their order of no account."""
+    """By least squares over the junctions' own planes. Exact sums make any order give the same."""
     origin = held(draft.after.meetings, host).seat.at
     columns: list[list[float]] = [[] for _ in range(10)]
     for slot in members:

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from ... import _checks
 from ..._errors import ArgumentError
+from .. import _records
+from .._records import MAX_COORDINATE
 
 MAX_PLACES = 100_000
 MAX_POINTS = 1_000_000
-MAX_COORDINATE = 1e7
-MAX_ARMS = 64
-MIN_LENGTH = 0.02
-MAX_LENGTH = 100_000.0
+MIN_LENGTH = 2 * _records.LEAST_LENGTH
+MAX_LENGTH = _records.MAX_LENGTH / 2
 """Half of what a network allows, which leaves room for bends."""
 
 

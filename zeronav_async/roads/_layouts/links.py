@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._errors import ArgumentError
+from .._model import MAX_ARMS
 from .delaunay import OUTSIDE, Link, Triangulation
-from .limits import MAX_ARMS, MAX_LENGTH, MIN_LENGTH
+from .limits import MAX_LENGTH, MIN_LENGTH
 
 STEPS_PER_METRE = 1 << 20
 MIN_CLEARANCE = 0.01

@@ -1,6 +1,6 @@
 # Triangulates a polygon that turns left as `flat.turn` has it, keeping every vertex.
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.flat cimport flat_distance, turn

@@ -1,9 +1,9 @@
 # Cross-sections. Right is +Z when heading along +X, and offsets are positive to the right.
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport sqrt
 
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._geometry.vectors cimport cross
+from zeronav_async._geometry.vectors cimport cross, dot
 
 cdef struct Pose:  # A place on a centreline as seen from above, and the unit heading there.
     double x, z, dx, dz
@@ -69,7 +69,7 @@ cdef inline double lane_offset(const Lanes* lanes, int lane) noexcept nogil:
 
 cdef inline Point unit(Point way) noexcept nogil:
     """Straight up if it has no length."""
-    cdef double length = sqrt(way.x * way.x + way.y * way.y + way.z * way.z)
+    cdef double length = sqrt(dot(way, way))
     return Point(way.x / length, way.y / length, way.z / length) if length > 0 else Point(0, 1, 0)
 
 

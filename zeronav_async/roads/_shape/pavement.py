@@ -60,12 +60,10 @@ class Pavement:
             np.empty((rows, 2), np.float32),
         )
         vertices = cython.cast(
-            cython.pointer[Point], copy_into(arrays[0], self.vertices.data(), count)
+            cython.pointer[Point], filled(arrays[0], self.vertices.data(), count)
         )
-        normals = cython.cast(
-            cython.pointer[Normal], copy_into(arrays[1], self.normals.data(), count)
-        )
-        uvs = cython.cast(cython.pointer[Uv], copy_into(arrays[2], self.uvs.data(), count))
+        normals = cython.cast(cython.pointer[Normal], filled(arrays[1], self.normals.data(), count))
+        uvs = cython.cast(cython.pointer[Uv], filled(arrays[2], self.uvs.data(), count))
         for index in range(posts):
             post, head = self.posts[index], count + 2 * index
             at = self.vertices[post.vertex]
@@ -145,7 +143,7 @@ class Memory:
 
 
 @cython.cfunc
-def copy_into(array, first_rows: cython.p_void, count: cython.size_t) -> cython.p_void:
+def filled(array, first_rows: cython.p_void, count: cython.size_t) -> cython.p_void:
     """Returns where the array's data lies."""
     data = cython.cast(
         cython.p_void, cython.cast(cython.size_t, array.__array_interface__["data"][0])

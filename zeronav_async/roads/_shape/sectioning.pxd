@@ -1,6 +1,5 @@
 from libcpp.vector cimport vector
 
-from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async.roads._shape.frames cimport Frame
 from zeronav_async.roads._shape.ribbon cimport Ribbon

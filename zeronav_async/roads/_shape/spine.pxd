@@ -1,4 +1,3 @@
-cimport cython
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.loops cimport Loops

@@ -50,11 +50,11 @@ class Spine(Loops):
         return pose.x, self.height_at(along), pose.z, self.slope_at(along)
 
     def outward(self, end: cython.bint) -> tuple:
-        """The heading `(x, z)`, grade and cross slope with which it leaves a node."""
+        """The heading, as X + Z j, and the grade and cross slope with which it leaves a node."""
         along, sign = (self.length if end else 0), (-1.0 if end else 1.0)
         pose = self.pose_at(along)
         grade = self.grade_at_knot(self.knots.size() - 1 if end else 0)
-        return (sign * pose.dx, sign * pose.dz), sign * grade, sign * self.slope_at(along)
+        return complex(sign * pose.dx, sign * pose.dz), sign * grade, sign * self.slope_at(along)
 
     def knot_places(self) -> list:
         return [self.knots[index].along for index in range(self.knots.size())]

@@ -71,12 +71,8 @@ class Atlas:
             onward = self.road_of(turn.to_edge)
             target = course_at(self, onward.first_course + turn.to_lane)
             new = exit_at(self, self.exit_count + index)
-            new.road, new.junction, new.lane, new.turn = (
-                onward,
-                part,
-                turn.to_lane,
-                turns[0] + index,
-            )
+            new.road, new.lane = onward, turn.to_lane
+            new.junction, new.turn = part, turns[0] + index
             new.length, new.end = turn.length, target.end
             is_alone: cython.bint = onward.lanes[turn.to_lane >= onward.lanes[0]] == 1
             new.course = onward.first_course + turn.to_lane if is_alone else -1

@@ -25,7 +25,7 @@ class Guide:
         return self.goal is not None and not self._marks
 
     def arrive(self, way: Way, distance: float) -> None:
-        side = way.id.rstrip("0123456789")
+        side = _side_of(way.id)
         if self._place is not None and self._is_on(side, self._place + 1):
             self._place += 1
             return
@@ -42,7 +42,7 @@ class Guide:
         """The lane that the route takes at that distance, and where on it the route ends."""
         if self._place is None:
             return way, math.inf
-        side = way.id.rstrip("0123456789")
+        side = _side_of(way.id)
         while (
             self._is_on(side, self._place + 1)
             and self.ids[self._place + 1] != self.ids[self._place]
@@ -60,7 +60,12 @@ class Guide:
         return self._lanes.find(self.ids[(self._place + 1) % len(self.ids)])
 
     def _is_on(self, side: str, place: int) -> bool:
-        return place < len(self.ids) and self.ids[place].rstrip("0123456789") == side
+        return place < len(self.ids) and _side_of(self.ids[place]) == side
 
     def _mark(self, place: int) -> float:
         return self._marks[place] if self._marks else 0.0
+
+
+def _side_of(lane: str) -> str:
+    """What the ids of an edge's lanes share that run one way, as "e7:+"."""
+    return lane.rstrip("0123456789")

@@ -38,6 +38,7 @@ cdef class Itinerary:
     cdef readonly list hops
     cdef readonly Basis basis
 
+    cdef int make_room(self) except -1
     cdef int push_leg(self, Leg leg) except -1
     cdef int trace_back(self) except -1
     cdef int begin_leg(self, const Leg* leg) except -1

@@ -60,7 +60,7 @@ class Itinerary:
 
     def prepend(self, ribbon: Ribbon, from_lane, lane, to_row, junction: Junction | None, turn):
         """A turn, if a junction is given, and a run from the start of a lane."""
-        ribbon.place_on(from_lane, 0)
+        ribbon.place_on(from_lane, 0)  # These calls, and `turn`, raise for what does not exist.
         ribbon.place_on(lane, to_row)
         end = Place(cython.cast(cython.p_void, ribbon), lane, to_row)
         leg = Leg(end, 0, from_lane, 0, cython.NULL, cython.NULL)
@@ -78,15 +78,7 @@ class Itinerary:
         while self.code != START and self.work > 0:
             self.trace_back()
         if self.code == START and self.room is None:
-            for index in range(self.legs.size()):
-                if self.legs[index].junction != cython.NULL:
-                    turn = turn_of(self.legs.data() + index)
-                    self.most_points += turn.last_point - turn.first_point + 1
-            self.room = np.empty((self.most_points, 3))
-            view: cython.double[:, ::1] = self.room
-            self.points = cython.cast(cython.pointer[Point], cython.address(view[0, 0]))
-            if self.origin is not None:
-                self.write(point_of(self.origin))
+            self.make_room()
         while self.work > 0 and not self.legs.empty():
             leg = self.legs.back()
             if self.is_in_run:
@@ -103,6 +95,18 @@ class Itinerary:
                 if self.destination is not None:
                     self.write(point_of(self.destination))
         return max(self.work, 0) if self.code == START and self.legs.empty() else -1
+
+    def make_room(self):
+        for index in range(self.legs.size()):
+            if self.legs[index].junction != cython.NULL:
+                turn = turn_of(self.legs.data() + index)
+                self.most_points += turn.last_point - turn.first_point + 1
+        self.room = np.empty((self.most_points, 3))
+        view: cython.double[:, ::1] = self.room
+        self.points = cython.cast(cython.pointer[Point], cython.address(view[0, 0]))
+        if self.origin is not None:
+            self.write(point_of(self.origin))
+        return 0
 
     def push_leg(self, leg):
         self.legs.push_back(leg)
@@ -192,11 +196,9 @@ class Itinerary:
                 whole * cython.sizeof(Point),
             )
             self.length += ribbon.distances[first + whole] - ribbon.distances[first]
-            self.count, self.row, self.work = (
-                self.count + whole,
-                self.row + whole,
-                self.work - whole,
-            )
+            self.count += whole
+            self.row += whole
+            self.work -= whole
         return 0
 
     def write(self, point):

@@ -138,9 +138,9 @@ class RoadNavigator(Navigator[Built]):
                 point = way.at(distance)[0]
                 if distance <= way.length and not rules.forbids_way(point, point):
                     return point
-        anchor = self._locator()  # Little is allowed, so any place near a random lane must do.
+        locator = self._locator()  # Little is allowed, so any place near a random lane must do.
         point = chance.choice(list(self._lanes.ways())).at(0)[0]
-        return Vec3(*anchor.point) if anchor.find_lane(point, math.inf, rules.pricer) else None
+        return Vec3(*locator.point) if locator.find_lane(point, math.inf, rules.pricer) else None
 
     def first_obstructed(
         self, finding: Finding, origin: Sequence[float], first: int, last: int, rules: Rules[Built]

@@ -5,13 +5,13 @@
 from libc.math cimport INFINITY, floor, llround, sqrt
 
 from zeronav_async._geometry.flat cimport flat_distance, share_along, turn
+from zeronav_async._geometry.scalars cimport eased
 from zeronav_async._geometry.shapes cimport Bounds, Point, between, bounds_round
 from zeronav_async._geometry.vectors cimport dot
 from zeronav_async.roads._ground.heightfield cimport Affine
 from zeronav_async.roads._ground.plot cimport (
     SIDE, Plot, Texel, Window, bed_in_cells, bounds_of_three, floor_within
 )
-from zeronav_async.roads._shape.frames cimport eased
 from zeronav_async.roads._shape.pavement cimport Corners, Normal, Pavement, Side
 
 cdef extern from *:

@@ -6,6 +6,7 @@ from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import between, grown
 from cython.cimports.zeronav_async.roads._ground.footprint import FEET, POSTS, WALLS
 from cython.cimports.zeronav_async.roads._ground.heightfield import (
@@ -14,7 +15,6 @@ from cython.cimports.zeronav_async.roads._ground.heightfield import (
     Heightfield,
     mapped_bounds,
 )
-from cython.cimports.zeronav_async.roads._shape.frames import clamped
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 
 BURIED = cython.declare(cython.double, 0.1)  # How far a lengthened skirt goes into the ground.

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fmax, isnan
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import Point, Span, clip, distance, point_of
 from cython.cimports.zeronav_async.roads._ground.heightfield import TILE, Affine, mapped
 from cython.cimports.zeronav_async.roads._table import Table, item_in
@@ -130,8 +131,8 @@ class Ground:
         for index in range(self.sheets.size()):
             sheet = self.sheets.data() + index
             at = mapped(cython.address(sheet.to_grid), Point(x, sheet.to_world.shift.y, z))
-            at.x = min(max(at.x, 0), sheet.columns - 1)
-            at.z = min(max(at.z, 0), sheet.rows - 1)
+            at.x = clamped(at.x, 0, sheet.columns - 1)
+            at.z = clamped(at.z, 0, sheet.rows - 1)
             at.y = self.drawn(sheet, at.x, at.z)
             at = mapped(cython.address(sheet.to_world), at)
             gap = distance(at, Point(x, at.y, z))

@@ -4,9 +4,9 @@
 
 from libc.stdint cimport int64_t
 
+from zeronav_async._geometry.scalars cimport clamped
 from zeronav_async._geometry.shapes cimport Bounds, Point, bounds_round, merged
 from zeronav_async.roads._ground.heightfield cimport Sheet, mapped
-from zeronav_async.roads._shape.frames cimport clamped
 from zeronav_async.roads._shape.pavement cimport Pavement
 
 cdef enum:

@@ -4,13 +4,9 @@ import cython
 from cython.cimports.libc.math import acos, ceil, cos, fabs
 from cython.cimports.zeronav_async._geometry.flat import flat_distance
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async.roads._shape.frames import (
-    across,
-    clamped,
-    height_on,
-    turned_round,
-)
+from cython.cimports.zeronav_async.roads._shape.frames import across, height_on, turned_round
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.meeting import MARGIN, Meeting
 from cython.cimports.zeronav_async.roads._shape.spine import Spine

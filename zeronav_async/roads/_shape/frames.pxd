@@ -81,15 +81,5 @@ cdef inline Point up_of(const Frame* frame) noexcept nogil:
     return unit(cross(Point(-frame.dz, frame.slope, frame.dx), forward_of(frame)))
 
 
-cdef inline double clamped(double value, double low, double high) noexcept nogil:
-    return min(max(value, low), high)
-
-
-cdef inline double eased(double share) noexcept nogil:
-    """From 0 to 1, level at both ends."""
-    share = clamped(share, 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 cdef inline tuple xyz(Point point):
     return point.x, point.y, point.z

@@ -8,8 +8,8 @@ both funnels, and their kinks then rounded by rolling such a parabola along unde
 import cython
 from cython.cimports.libc.math import ceil, fabs, isnan, sqrt
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async.roads._ground.heightfield import Ground
-from cython.cimports.zeronav_async.roads._shape.frames import clamped
 from cython.cimports.zeronav_async.roads._shape.grading import (
     CLAMPING,
     ROUNDING,

@@ -3,13 +3,12 @@
 import cython
 from cython.cimports.libc.math import M_PI, atan, ceil, fabs
 from cython.cimports.libcpp.algorithm import upper_bound
+from cython.cimports.zeronav_async._geometry.scalars import clamped, eased
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
 from cython.cimports.zeronav_async._geometry.vectors import cross, minus
 from cython.cimports.zeronav_async.roads._shape.frames import (
     Frame,
     across,
-    clamped,
-    eased,
     forward_of,
     lane_offset,
     unit,

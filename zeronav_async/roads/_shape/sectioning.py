@@ -4,8 +4,9 @@ import cython
 from cython.cimports.libc.math import ceil, fabs, sqrt
 from cython.cimports.zeronav_async._geometry.flat import ahead, distance_to_segment
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async.roads._shape.frames import Frame, across, clamped
+from cython.cimports.zeronav_async.roads._shape.frames import Frame, across
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._shape.sectioning import CUTS_IN_A_RUN, Cut, Errors, cut_at
 

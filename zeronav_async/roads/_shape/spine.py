@@ -5,9 +5,10 @@ from cython.cimports.libc.math import M_PI, NAN, ceil, fabs, isnan, sqrt, tan
 from cython.cimports.libcpp.algorithm import lower_bound
 from cython.cimports.zeronav_async._geometry.flat import flat_distance
 from cython.cimports.zeronav_async._geometry.loops import Loops
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import Point, point_of
 from cython.cimports.zeronav_async.roads._ground.heightfield import Ground
-from cython.cimports.zeronav_async.roads._shape.frames import Frame, Pose, clamped, height_on
+from cython.cimports.zeronav_async.roads._shape.frames import Frame, Pose, height_on
 from cython.cimports.zeronav_async.roads._shape.spine import Cubic, Knot, Station
 
 SAME_POINT = 1e-3

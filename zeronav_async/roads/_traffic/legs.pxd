@@ -2,8 +2,8 @@
 
 from libc.math cimport floor
 
+from zeronav_async._geometry.scalars cimport eased
 from zeronav_async._geometry.shapes cimport Point, between
-from zeronav_async.roads._shape.frames cimport eased
 from zeronav_async.roads._shape.junction cimport Junction, Turn
 from zeronav_async.roads._shape.ribbon cimport Ribbon, lane_distance, lane_point
 from zeronav_async.roads._traffic.atlas cimport Exit, Road

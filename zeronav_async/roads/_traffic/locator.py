@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.libc.math import fabs, sqrt
 from cython.cimports.zeronav_async._geometry.box_tree import MAX_DEPTH, branch_at
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     between,
@@ -13,7 +14,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 from cython.cimports.zeronav_async._geometry.vectors import cross, dot
 from cython.cimports.zeronav_async._world.pricer import Pricer, forbids
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
-from cython.cimports.zeronav_async.roads._shape.frames import clamped, forward_of, up_of, xyz
+from cython.cimports.zeronav_async.roads._shape.frames import forward_of, up_of, xyz
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Ribbon, lane_point

@@ -1,9 +1,9 @@
 # The point that a locator looks round, how far things are from it, and what is found there.
 
 from zeronav_async._geometry.flat cimport flat_distance
+from zeronav_async._geometry.scalars cimport clamped
 from zeronav_async._geometry.shapes cimport Point, between, distance
 from zeronav_async._geometry.vectors cimport dot
-from zeronav_async.roads._shape.frames cimport clamped
 
 cdef enum:
     WRONG_WAY = 10  # A lane against the heading counts as so many metres further.

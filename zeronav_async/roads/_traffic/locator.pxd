@@ -1,5 +1,6 @@
 cimport cython
 
+from zeronav_async._geometry.box_tree cimport Branch
 from zeronav_async._world.pricer cimport Pricer
 from zeronav_async.roads._index cimport Entry, Index
 from zeronav_async.roads._shape.ribbon cimport Ribbon
@@ -20,7 +21,7 @@ cdef class Locator:
     cdef Py_ssize_t work_done
 
     cdef bint search(self, Probe probe, double reach) except -1
-    cdef double gap_to_branch(self, int branch) noexcept
+    cdef double gap_to_branch(self, const Branch* branch) noexcept
     cdef bint is_too_far(self, double gap) noexcept
     cdef int try_patch(self, const Entry* entry) except -1
     cdef int try_strip(self, Ribbon ribbon, int strip, unsigned int lanes) except -1

@@ -122,12 +122,13 @@ class Locator:
         while depth:
             depth -= 1
             self.work_done += 2
-            if self.is_too_far(self.gap_to_branch(stack[depth])):
-                continue
             branch = branch_at(tree, stack[depth])
+            if self.is_too_far(self.gap_to_branch(branch)):
+                continue
             if branch.height:
                 near, far = branch.children[0], branch.children[1]
-                if not self.gap_to_branch(near) < self.gap_to_branch(far):
+                first, last = branch_at(tree, near), branch_at(tree, far)
+                if self.gap_to_branch(first) >= self.gap_to_branch(last):
                     near, far = far, near
                 stack[depth], stack[depth + 1] = far, near
                 depth += 2
@@ -136,8 +137,8 @@ class Locator:
         return self.best.edge >= 0
 
     def gap_to_branch(self, branch):
-        bounds = cython.address(branch_at(self.roads.tree, branch).bounds)
-        return gap_to(cython.address(self.probe), nearest_in(bounds, self.probe.target))
+        nearest = nearest_in(cython.address(branch.bounds), self.probe.target)
+        return gap_to(cython.address(self.probe), nearest)
 
     def is_too_far(self, gap):
         return gap > min(self.best.score, self.reach) + TIE

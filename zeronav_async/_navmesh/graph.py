@@ -24,6 +24,7 @@ from .cover.points import CoverPoint
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pieces import Piece
+from .search.places import SNAP
 from .sectors import SectorChange, SectorState, SectorStore, Tally
 
 
@@ -154,7 +155,7 @@ class NavMesh(Graph):
         x, y, z = place
         if y is None:
             sector = self._store.sectors.get(self._store.lattice.key_at(x, z))
-            found = sector and sector.baked and sector.baked.mesh.nearest(place, 0.5, 0, True, None)
+            found = sector and sector.baked and sector.baked.mesh.nearest(place, *SNAP, None)
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)
 

@@ -69,7 +69,6 @@ cdef class Mesh:
     cdef int add_face(self, int* corners, int count, int material) except -1 nogil
     cdef int fit_plane(self, int face) noexcept nogil
     cdef double area_of(self, int face) noexcept nogil
-    cdef Point nearest_on(self, int face, Point point) noexcept nogil
     cdef Mesh copy(self)
 
 

@@ -26,11 +26,13 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     start_of,
 )
 from cython.cimports.zeronav_async._navmesh.nearest import (
+    SNAP_WEIGHT,
     Reach,
     nearest_among,
-    nearest_on,
     polygons_in,
 )
+
+SIDEWAYS_WEIGHT_OF_A_SNAP = SNAP_WEIGHT
 
 
 @cython.final
@@ -167,9 +169,6 @@ class Mesh:
             area += turn(start_of(self, first), start_of(self, edge), end_of(self, edge)) / 2
             edge = next_round(self.edges.data(), edge, first)
         return area
-
-    def nearest_on(self, face, point):
-        return nearest_on(polygons_in(self), face, point)
 
     def copy(self):
         """Of the polygons alone. It has to be finished again."""

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from .._geometry.points import Spot
 
+SIDEWAYS_WEIGHT_OF_A_SNAP: int
+
 @final
 class Mesh:
     @property

@@ -32,8 +32,9 @@ from .mesh import Mesh
 from .search.chart import BatchSearches, Chart, WorkerSearches
 from .search.charts import Charts
 from .search.following import first_obstructed, walk
-from .search.reader import Absence, Costs, Reach, Reader, SectorNotReadyError, sectors_of_ends
-from .search.searching import SNAP, MeshSearch, settle
+from .search.places import Reach
+from .search.reader import Absence, Costs, Reader, SectorNotReadyError, sectors_of_ends
+from .search.searching import MeshSearch, settle
 from .search.tiles import Tiles
 from .search.walkway import MeshWalkway
 from .sectors import SectorStore
@@ -84,7 +85,7 @@ class MeshNavigator(Navigator[Costs]):
     def walkway(self, rules: Rules[Costs], old: Walkway | None) -> MeshWalkway:
         lattice = self._store.lattice
         if not isinstance(old, MeshWalkway):
-            old = MeshWalkway(lattice.sector_size, *SNAP[:2], 0.9 * lattice.config.agent_height)
+            old = MeshWalkway(lattice.sector_size, 0.9 * lattice.config.agent_height)
         if old.tiles is None or not old.tiles.is_current(rules.tariff):
             old.stand_on(Tiles(self._store, rules.tariff))
         old.is_uneven = rules.ground.may_vary
@@ -155,7 +156,7 @@ class MeshNavigator(Navigator[Costs]):
     ) -> Steps[Anchor | None]:
         with self._reader(rules, Absence.RAISE) as reader:
             place = yield from reader.place(point, Reach(max_distance, max_distance))
-        return None if place is None else Anchor(None, place[2])
+        return None if place is None else Anchor(None, place.point)
 
     def can_walk_straight(self, a: Spot, b: Spot, rules: Rules[Costs]) -> Steps[bool]:
         with self._reader(rules, Absence.RAISE) as reader:
@@ -163,8 +164,10 @@ class MeshNavigator(Navigator[Costs]):
             goal = yield from settle(reader, rules, b, None)
             if isinstance(start, Footless) or isinstance(goal, Footless):
                 return False
-            has_arrived, end = yield from walk(reader, start, goal[2])
-        return has_arrived and abs(end[2][1] - goal[2][1]) <= self._store.lattice.seam_tolerance
+            has_arrived, end = yield from walk(reader, start, goal.point)
+        return (
+            has_arrived and abs(end.point[1] - goal.point[1]) <= self._store.lattice.seam_tolerance
+        )
 
     def random_point(self, seed: int, rules: Rules[Costs]) -> Vec3 | None:
         meshes, areas = self._meshes_by_area()
@@ -176,7 +179,7 @@ class MeshNavigator(Navigator[Costs]):
                     reader.place(point, Reach(1e-6, self._store.lattice.seam_tolerance, True))
                 )
                 if place is not None:
-                    return Vec3(*place[2])
+                    return Vec3(*place.point)
         return None
 
     def first_obstructed(

@@ -6,6 +6,9 @@ from zeronav_async._geometry.flat cimport ahead, flat_distance, share_along, tur
 from zeronav_async._geometry.shapes cimport Point, between, nearest_in
 from zeronav_async._navmesh.mesh cimport NONE, Edge, Face, Mesh, Vertex, height_on, next_round
 
+cdef enum:
+    SNAP_WEIGHT = 4  # A snap would rather move so many metres up or down than one sideways.
+
 cdef struct Polygons:
     const Vertex* vertices
     const Edge* edges
@@ -49,13 +52,13 @@ cdef inline Point nearest_on(Polygons polygons, int face, Point point) noexcept 
 cdef inline Nearest nearest_among(
     Polygons polygons, const double* rates, Point target, Reach reach
 ) noexcept nogil:
-    """The score is the distance, but a snap would rather move up or down than sideways.
+    """The score is the distance, but for a snap from a given height.
 
     For a height of NaN the highest floor wins. Faces of infinite `rates`, if given, are left out.
     """
     cdef bint is_flat = isnan(target.y)
     cdef Nearest best = Nearest(INFINITY, NONE, Point(0, 0, 0))
-    cdef double weight = 4 if reach.is_snap and not is_flat else 1
+    cdef double weight = SNAP_WEIGHT if reach.is_snap and not is_flat else 1
     cdef double gap, rise, score, limit = reach.sideways
     cdef Point point
     cdef int face

@@ -8,14 +8,12 @@ import numpy as np
 from ..._geometry.points import Points
 from ..._scheduling.job import Steps
 from ..._search.query import Finding, Query
-from ..._search.results import PathResult
 from ..._search.scratch import CALL_WORK, STEP_WORK, ScratchPool
 from ..claims import Claim
 from ..sectors import SectorStore
 from .patchwork import Patchwork
 from .quick import QuickSearches
 from .reader import FREED_IN_A_STEP, Costs, Reader, SectorNotReadyError
-from .searching import SNAP
 from .table import Table
 
 KEYS_IN_A_STEP = 512
@@ -26,7 +24,7 @@ LEAST_LEFT_TO_HELP = 64
 class ChartSearches(QuickSearches):
     def __init__(self, chart: "Chart", patchwork: Patchwork | None = None) -> None:
         patchwork = patchwork or chart.reader.patchwork
-        super().__init__(patchwork, chart.reader.hops, chart.costs, chart.store.lattice, SNAP)
+        super().__init__(patchwork, chart.reader.hops, chart.costs, chart.store.lattice)
         self._chart = chart
 
     def step(self, work: int) -> int:
@@ -108,19 +106,13 @@ class Chart:
             if allowance.is_spent_by(allowance.left - searches.step(allowance.left) + CALL_WORK):
                 query.progress = searches.progress
                 yield None
-        results: list[PathResult] = []
-        while not searches.collect(results, 0, STEP_WORK) and searches.has_results:
-            yield None
+        finding = searches.finding()
         if not self._is_retired:
             self._spare = searches
-        if not results or (query.options.partial and not results[0]):
+        if finding is None or (query.options.partial and finding.reason is not None):
             return None
-        (result,) = results
-        query.expanded += result.expanded
-        finding = Finding(
-            result.reason, result.cost, result.length, result.points, dict(result._crossings)
-        )
-        if result and self.store.max_sectors is not None:
+        query.expanded += searches.expanded
+        if finding.reason is None and self.store.max_sectors is not None:
             sectors = searches.route.sectors
             if len(sectors) > PINS_IN_A_STEP or not all(map(self.store.is_resident, sectors)):
                 return None

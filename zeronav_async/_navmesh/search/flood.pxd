@@ -1,12 +1,12 @@
-cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
 from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.heap cimport Entry
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
+from zeronav_async._navmesh.search.explorer cimport Explorer
+from zeronav_async._navmesh.search.patchwork cimport Place
 
 cdef enum Kind:
     FACE
@@ -14,9 +14,7 @@ cdef enum Kind:
     HOP
 
 
-@cython.final
-cdef class Flood:
-    cdef Patchwork patchwork
+cdef class Flood(Explorer):
     cdef Blocks heap
     cdef size_t heap_size
     cdef deque[vector[char]] seen
@@ -31,7 +29,6 @@ cdef class Flood:
     cdef double least
     cdef uint64_t chance
     cdef double area
-    cdef Py_ssize_t work
     cdef readonly bint found
 
     cdef int start_at(self, Place start) except -1 nogil

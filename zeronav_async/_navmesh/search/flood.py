@@ -10,54 +10,50 @@ from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_p
 from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, height_on, next_round
 from cython.cimports.zeronav_async._navmesh.nearest import nearest_on
-from cython.cimports.zeronav_async._navmesh.search.flood import EDGE, FACE, HOP
-from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+from cython.cimports.zeronav_async._navmesh.search.explorer import (
     IS_OVER,
     IS_PAUSED,
     IS_WAITING,
+    Explorer,
+)
+from cython.cimports.zeronav_async._navmesh.search.flood import EDGE, FACE, HOP
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Patchwork,
     Place,
     edge_end,
     edge_start,
+    face_beyond,
     may_lead_on,
     polygons_of,
 )
 
-from .windows import OUTCOMES
+from . import places
 
 
 @cython.final
 @cython.cclass
-class Flood:
+class Flood(Explorer):
     def __init__(self, patchwork: Patchwork):
         self.patchwork = patchwork
 
     def __dealloc__(self):
         drop_blocks(self.heap, self.heap.size())
 
-    def begin(self, start: tuple, target, seed: uint64_t):
+    def begin(self, start, target, seed: uint64_t):
         """`end` follows the point nearest the target, or with a seed any point, evenly by area."""
         self.chance, self.least, self.goal.tile = seed, INFINITY, NONE
         self.is_target_flat = target[1] is None
         self.target = Point(target[0], target[1] or 0, target[2])
         self.start_at(self.patchwork.place_of(start))
 
-    def begin_backwards(self, start: tuple, goal: tuple):
+    def begin_backwards(self, start, goal):
         """Take links against their direction, and stop once the goal is `found`."""
         self.go_back(self.patchwork.place_of(start), self.patchwork.place_of(goal))
 
     @property
-    def end(self) -> tuple:
-        return self.best.tile, self.best.face, (self.best.at.x, self.best.at.y, self.best.at.z)
-
-    @property
-    def work_left(self) -> int:
-        return self.work
-
-    def step(self, work: cython.Py_ssize_t) -> str:
-        """Returns "over", "paused", or "waiting" for what the patchwork says is missing."""
-        self.work = work
-        return OUTCOMES[self.advance()]
+    def end(self):
+        at = self.best.at
+        return places.Place(self.best.tile, self.best.face, (at.x, at.y, at.z))
 
     def go_back(self, start, goal):
         self.side, self.goal, self.target = 1, goal, goal.at
@@ -101,9 +97,7 @@ class Flood:
                 return False
             for number in range(self.patchwork.portions.size()):
                 portion = self.patchwork.portions[number]
-                self.enter(
-                    portion.tile, self.patchwork.tiles[portion.tile].edges[portion.edge].face
-                )
+                self.enter(portion.tile, face_beyond(self.patchwork, portion))
         else:
             self.consider(tile, index)
         return True

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ..._geometry.points import Points
 from ..._scheduling.job import Steps
 from ..config import Lattice
-from .reader import Place, Point, Reach, Reader
+from .places import Place, Point, Reach
+from .reader import Reader
 from .walker import Walker
 
 LINE_WORK = 150
@@ -16,14 +17,12 @@ def walk(reader: Reader, start: Place, target: Sequence[float]) -> Steps[tuple[b
     """Whether the target was reached as seen from above, and where the walk ended."""
     walker, allowance = Walker(reader.patchwork), reader.allowance
     walker.begin(start, target)
-    while True:
-        outcome = walker.step(allowance.left)
-        if allowance.is_spent_by(allowance.left - walker.work_left + LINE_WORK):
+    while not walker.is_over:
+        if allowance.is_spent_by(allowance.left - walker.step(allowance.left) + LINE_WORK):
             yield None
-        if outcome == "waiting":
+        if walker.is_waiting:
             yield from reader.supply_missing()
-        elif outcome != "paused":
-            return outcome == "arrived", walker.reached
+    return walker.has_arrived, walker.reached
 
 
 def first_obstructed(
@@ -57,17 +56,20 @@ def _follow(
     length = math.dist(a[::2], b[::2])
     done = 0.0
     while True:
-        if math.dist(place[2][::2], _along(a, b, done, length)[::2]) < 1e-6:
+        if math.dist(place.point[::2], _along(a, b, done, length)[::2]) < 1e-6:
             has_arrived, place = yield from walk(reader, place, b)
             if has_arrived:
-                return place if abs(place[2][1] - b[1]) <= reach.upright else None
-            done = max(done, math.dist(a[::2], place[2][::2]))
+                return place if abs(place.point[1] - b[1]) <= reach.upright else None
+            done = max(done, math.dist(a[::2], place.point[::2]))
         if done >= length:
             return place
         done = min(done + stride, length)
         beside = yield from reader.place(_along(a, b, done, length), reach)
         # The mesh beyond a wall is near too, but getting there takes a leap.
-        if beside is None or math.dist(beside[2][::2], place[2][::2]) > stride + 2 * reach.sideways:
+        if (
+            beside is None
+            or math.dist(beside.point[::2], place.point[::2]) > stride + 2 * reach.sideways
+        ):
             return None
         place = beside
 

@@ -6,16 +6,11 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.chance cimport random_share
 from zeronav_async._geometry.containers cimport deque
-from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, Edge, Face, Mesh, Portal, Vertex
+from zeronav_async._geometry.shapes cimport Point, Span
+from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, SEAM, Edge, Face, Mesh, Portal, Vertex
 from zeronav_async._navmesh.nearest cimport Polygons
 from zeronav_async._navmesh.search.bargains cimport Bargain
 from zeronav_async._world.pricer cimport Effects, Pricer
-
-cdef enum State:  # Of a kernel that reads a patchwork.
-    IS_PAUSED
-    IS_OVER
-    IS_WAITING  # For what the patchwork says is missing.
 
 cdef struct Place:
     int tile
@@ -68,18 +63,39 @@ cdef class Patchwork:
     cdef vector[Portion] portions
     cdef int64_t[2] missing_sector
     cdef int missing_end
-    cdef readonly bint is_uneven
+    cdef bint is_uneven
 
     cdef int find_tile(self, int64_t x, int64_t z) noexcept nogil
     cdef bint look_beyond(self, int tile, int edge) except -1 nogil
     cdef bint find_hop_end(self, int hop, int side, Place* place) except -1 nogil
-    cdef Place place_of(self, tuple given) except *
+    cdef Place place_of(self, object given) except *
     cdef int gather(self, Mesh mesh) except -1
     cdef double rate_of(self, Mesh mesh, int face, double ground_rate) except -1
 
 
 cdef inline Polygons polygons_of(Tile* tile) noexcept nogil:
     return Polygons(tile.vertices, tile.edges, tile.faces, tile.rates.size())
+
+
+cdef inline int face_beyond(Patchwork patchwork, Portion portion) noexcept nogil:
+    return patchwork.tiles[portion.tile].edges[portion.edge].face
+
+
+cdef inline Span span_within(Span span, Portion portion) noexcept nogil:
+    return Span(max(span.enter, portion.first), min(span.leave, portion.last))
+
+
+cdef inline bint has_face(vector[Place]& places, int tile, int face) noexcept nogil:
+    cdef size_t index
+    for index in range(places.size()):
+        if places[index].tile == tile and places[index].face == face:
+            return True
+    return False
+
+
+cdef inline bint is_cheaper(double cost, double other) noexcept nogil:
+    """By more than rounding."""
+    return cost < other * (1 - 1e-12)
 
 
 cdef inline bint may_bend_at(Patchwork patchwork, const Vertex* vertex) noexcept nogil:
@@ -109,4 +125,4 @@ cdef inline double rate_beside(Tile* tile, int edge) noexcept nogil:
 
 cdef inline bint may_lead_on(Tile* tile, int edge) noexcept nogil:
     cdef int twin = tile.edges[edge].twin
-    return twin < -1 or (twin >= 0 and rate_beside(tile, twin) < INFINITY)
+    return twin <= SEAM or (twin >= 0 and rate_beside(tile, twin) < INFINITY)

@@ -9,16 +9,16 @@ from cython.cimports.libc.stdint import int64_t
 from cython.cimports.zeronav_async._geometry.loops import advance
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
-from cython.cimports.zeronav_async._navmesh.nearest import Nearest, Reach, nearest_among
+from cython.cimports.zeronav_async._navmesh.nearest import (
+    SNAP_WEIGHT,
+    Nearest,
+    Reach,
+    nearest_among,
+)
+from cython.cimports.zeronav_async._navmesh.search.explorer import IS_OVER, IS_WAITING
 from cython.cimports.zeronav_async._navmesh.search.flood import Flood
 from cython.cimports.zeronav_async._navmesh.search.lookup import Lookup
-from cython.cimports.zeronav_async._navmesh.search.patchwork import (
-    IS_OVER,
-    IS_WAITING,
-    Patchwork,
-    Place,
-    polygons_of,
-)
+from cython.cimports.zeronav_async._navmesh.search.patchwork import Patchwork, Place, polygons_of
 from cython.cimports.zeronav_async._navmesh.search.quick import (
     LOCATING,
     LOOKING_UP,
@@ -43,6 +43,10 @@ from cython.cimports.zeronav_async._search.batching import (
 )
 from cython.cimports.zeronav_async._search.hops import Hops
 
+from ..._search.query import Finding
+from ..._search.results import PathReason
+from .places import SNAP
+
 WORK_BETWEEN_FLOODS = cython.declare(cython.int, 4000)
 FLOOD_WORK = cython.declare(cython.int, 600)
 BLOCK_WORK = cython.declare(cython.int, 800)
@@ -51,13 +55,13 @@ MOST_SECTORS_AWAY = cython.declare(cython.double, 2**30)
 
 @cython.cclass
 class QuickSearches(Searches):
-    def __init__(self, patchwork: Patchwork, hops: Hops | None, costs, lattice, snap):
+    def __init__(self, patchwork: Patchwork, hops: Hops | None, costs, lattice):
         self.patchwork, self.hops = patchwork, hops
         self.search = WindowSearch(patchwork, hops, costs.lowest_rate, costs.may_vary)
         self.route = Route(self.search, lattice.height_error / 2)
         self.flood = Flood(patchwork)
         self.sector_size = lattice.sector_size
-        self.snap = Reach(snap.sideways, snap.upright, True)
+        self.snap = Reach(SNAP.sideways, SNAP.upright, True)
 
     def use_table(self, hubs):
         if self.lookup is None:
@@ -67,6 +71,16 @@ class QuickSearches(Searches):
     def progress(self) -> float:
         """Of the search under way."""
         return self.search.progress if self.stage >= SEARCHING else 0.0
+
+    @property
+    def expanded(self) -> int:
+        return self.outcome.expanded
+
+    def finding(self):
+        """Of the search that has just ended, in place of `collect`. None if it was declined."""
+        if self.outcome.verdict == UNREACHABLE:
+            return Finding(PathReason.UNREACHABLE)
+        return self.route.finding(None) if self.outcome.verdict == FOUND else None
 
     def begin_search(self, start, goal):
         self.given[0], self.given[1], self.stage = start, goal, LOCATING
@@ -110,7 +124,7 @@ class QuickSearches(Searches):
         if not self.try_tile(x, z, point, cython.address(best), place):
             return WAITING
         # Only a sector that is nearer than this can hold a better point.
-        reach = min(reach, (best.score - 1e-9) / (1 if isnan(point.y) else 4))
+        reach = min(reach, (best.score - 1e-9) / (1 if isnan(point.y) else SNAP_WEIGHT))
         across, along = (
             side_within(point.x - x * size, size, reach),
             side_within(point.z - z * size, size, reach),
@@ -213,8 +227,8 @@ class QuickSearches(Searches):
         self.outcome.cost, self.outcome.length = self.route.cost, self.route.length
         for index in range(self.route.draped.size()):
             add_point(self, self.route.draped[index])
-        for index in range(self.route.far_hops.size()):
-            add_leap(self, self.route.far_points[index], self.route.far_hops[index])
+        for index in range(self.route.leaps.size()):
+            add_leap(self, self.route.leaps[index].far_point, self.route.leaps[index].hop)
         return self.end_with(FOUND)
 
     def end_with(self, verdict):

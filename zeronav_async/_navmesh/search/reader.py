@@ -4,7 +4,7 @@ import contextlib
 import heapq
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ..._errors import NotReady
 from ..._geometry.boxes import bounds_round
@@ -19,13 +19,10 @@ from ..claims import Claim
 from ..config import Key
 from ..cutting import Cutting
 from ..finishing import Finishing
-from ..mesh import Mesh
+from ..mesh import SIDEWAYS_WEIGHT_OF_A_SNAP, Mesh
 from ..sectors import SectorStore
 from .patchwork import Patchwork
-
-Point: TypeAlias = tuple[float, float, float]
-Place: TypeAlias = tuple[int, int, Point]
-"""A tile, a face of it, and a point on that."""
+from .places import Place, Point, Reach
 
 KEPT_CUTS = 4
 STREAMED_REACH = 8
@@ -50,12 +47,6 @@ class SectorNotReadyError(NotReady):
             f"the sector {key} has not been built; use `mesh.build()` or a prebuild volume"
         )
         self.key = key
-
-
-class Reach(NamedTuple):
-    sideways: float
-    upright: float
-    is_snap: bool = False
 
 
 class Found(NamedTuple):
@@ -148,7 +139,7 @@ class Reader:
                 tile, point, 1e-6, self._store.lattice.seam_tolerance, True
             )
             if allowed is not None:
-                doors.append((number, (tile, allowed[1], allowed[2])))
+                doors.append((number, Place(tile, *allowed[1:])))
             if self.allowance.is_spent_by(LOOK_WORK):
                 yield None
         if key in self.tiles:
@@ -164,7 +155,7 @@ class Reader:
     def place(self, point: Spot, reach: Reach) -> Steps[Place | None]:
         """The best point that is not forbidden."""
         found = yield from self._locate(point, reach, is_priced=True)
-        return None if found is None else (self.tiles[found.key], found.face, found.point)
+        return None if found is None else Place(self.tiles[found.key], found.face, found.point)
 
     def ground(self, point: Spot, reach: Reach) -> Steps[Found | None]:
         """The best point, whatever zones lie there."""
@@ -172,7 +163,7 @@ class Reader:
 
     def _locate(self, point: Spot, reach: Reach, *, is_priced: bool) -> Steps[Found | None]:
         best = None
-        weight = 4 if reach.is_snap and point[1] is not None else 1
+        weight = SIDEWAYS_WEIGHT_OF_A_SNAP if reach.is_snap and point[1] is not None else 1
         for distance, key in self._keys_near(point, reach.sideways):
             if best is not None and best.score <= weight * distance + 1e-9:
                 break

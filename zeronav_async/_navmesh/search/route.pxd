@@ -3,8 +3,9 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.search.patchwork cimport Place
-from zeronav_async._navmesh.search.walker cimport Outcome, Walker
+from zeronav_async._navmesh.search.walker cimport Walker
 from zeronav_async._navmesh.search.windows cimport WindowSearch
+from zeronav_async._search.batching cimport Leap
 
 cdef struct Stop:
     Place place
@@ -24,15 +25,14 @@ cdef class Route(Loops):
     cdef Py_ssize_t work_done
     cdef double height_error
     cdef vector[Point] draped
-    cdef vector[Py_ssize_t] far_points
-    cdef vector[int] far_hops
+    cdef vector[Leap] leaps
     cdef vector[int] tiles_crossed
     cdef Point last
     cdef double least_slope, most_slope
-    cdef Outcome outcome  # Of the last line walked.
+    cdef bint is_in_mid_line
     cdef bint is_whole  # Whether every line could be walked.
-    cdef readonly double cost
-    cdef readonly double length
+    cdef double cost
+    cdef double length
 
     cdef int restart(self) noexcept nogil
     cdef Py_ssize_t begin_phase(self) except -2 nogil

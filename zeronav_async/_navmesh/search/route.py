@@ -9,11 +9,16 @@ from cython.cimports.zeronav_async._geometry.flat import distance_to_segment, fl
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE
+from cython.cimports.zeronav_async._navmesh.search.explorer import IS_PAUSED
 from cython.cimports.zeronav_async._navmesh.search.patchwork import edge_end, edge_start
 from cython.cimports.zeronav_async._navmesh.search.route import Stop
-from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, PAUSED, Outcome, Walker
+from cython.cimports.zeronav_async._navmesh.search.walker import Walker
 from cython.cimports.zeronav_async._navmesh.search.windows import WindowSearch, root_at
+from cython.cimports.zeronav_async._search.batching import Leap
 from cython.cimports.zeronav_async._search.hops import hop_at
+
+from ..._search.query import Finding
+from ..._search.results import Crossing
 
 MAX_ROUNDS = cython.declare(cython.int, 24)
 LINE_WORK = cython.declare(cython.int, 2000)  # A longer line is not tried as a shortcut.
@@ -27,12 +32,15 @@ class Route(Loops):
         self.search, self.walker, self.height_error = search, Walker(search.patchwork), height_error
         self.restart()
 
-    @property
-    def points(self):
+    def finding(self, reason):
         points = np.empty((self.draped.size(), 3))
         slots: cython.double[:, ::1] = points
         memcpy(cython.address(slots[0, 0]), self.draped.data(), points.nbytes)
-        return points
+        hops, crossings = self.search.hops, {}
+        for leap in self.leaps:
+            hop = hop_at(hops, leap.hop)
+            crossings[leap.far_point] = Crossing(hops.attachments[hop.attachment], hop.is_reversed)
+        return Finding(reason, self.cost, self.length, points, crossings)
 
     @property
     def sectors(self) -> set:
@@ -42,29 +50,13 @@ class Route(Loops):
             keys.add((self.search.patchwork.tiles[tile].x, self.search.patchwork.tiles[tile].z))
         return keys
 
-    @property
-    def hops(self) -> list:
-        """Each link's far point, its attachment and whether it is reversed, in order."""
-        hops = []
-        for index in range(self.far_hops.size()):
-            hop = hop_at(self.search.hops, self.far_hops[index])
-            hops.append(
-                (
-                    self.far_points[index],
-                    self.search.hops.attachments[hop.attachment],
-                    hop.is_reversed,
-                )
-            )
-        return hops
-
     def restart(self):
         self.phase, self.index, self.count, self.draping_phase = -1, 0, 0, NONE
         self.root, self.cost, self.length = self.search.end, 0, 0
-        self.outcome, self.is_whole = ARRIVED, True
+        self.is_in_mid_line, self.is_whole = False, True
         self.stops.clear()
         self.draped.clear()
-        self.far_points.clear()
-        self.far_hops.clear()
+        self.leaps.clear()
         self.tiles_crossed.clear()
         return 0
 
@@ -134,12 +126,12 @@ class Route(Loops):
         """Infinite unless the line can be walked, and ends on the right floor."""
         self.walker.aim(start, end)
         self.walker.work = LINE_WORK
-        outcome = self.walker.advance()
+        self.walker.advance()
         self.work_done += LINE_WORK - self.walker.work
         is_there: cython.bint = (
             fabs(self.walker.place.at.y - end.y) < self.search.patchwork.seam_tolerance
         )
-        return self.walker.cost if outcome == ARRIVED and is_there else INFINITY
+        return self.walker.cost if self.walker.has_arrived and is_there else INFINITY
 
     def skip(self, index, count):
         """Leave out `count` stops from this one on, if that is no dearer."""
@@ -192,28 +184,21 @@ class Route(Loops):
     def walk_to(self, index):
         """Pass over the floor up to a stop. Returns False if there is more of it."""
         before = self.stops[index - 1]
-        if self.outcome != PAUSED:
+        if not self.is_in_mid_line:
             # From the face that it came by, which does not depend on how the way was found.
-            if (
-                index > 1
-                and before.hop == NONE
-                and self.outcome == ARRIVED
-                and not self.search.spacing
-            ):
-                before.place.tile, before.place.face = (
-                    self.walker.place.tile,
-                    self.walker.place.face,
-                )
+            has_walked_there: cython.bint = index > 1 and before.hop == NONE
+            if has_walked_there and self.walker.has_arrived and not self.search.spacing:
+                before.place.tile = self.walker.place.tile
+                before.place.face = self.walker.place.face
             self.walker.aim(before.place, self.stops[index].place.at)
-        self.walker.crossings.clear()
         self.walker.work = LINE_WORK
-        self.outcome = cython.cast(Outcome, self.walker.advance())
+        self.is_in_mid_line = self.walker.advance() == IS_PAUSED
         self.work_done += LINE_WORK - self.walker.work
         for crossing in range(self.walker.crossings.size()):
             self.pass_over(self.walker.crossings[crossing].at)
             self.note_tile(self.walker.crossings[crossing].tile)
-        self.is_whole &= self.outcome == PAUSED or self.outcome == ARRIVED
-        return self.outcome != PAUSED
+        self.is_whole &= self.is_in_mid_line or self.walker.has_arrived
+        return not self.is_in_mid_line
 
     def drape(self, index):
         stop = self.stops[index]
@@ -226,8 +211,7 @@ class Route(Loops):
         self.note_tile(stop.place.tile)
         self.cost += stop.cost
         if stop.hop != NONE:
-            self.far_points.push_back(self.draped.size())
-            self.far_hops.push_back(stop.hop)
+            self.leaps.push_back(Leap(self.draped.size(), stop.hop))
         if index == 0 or stop.hop != NONE:
             return self.keep(stop.place.at)
         is_last: cython.bint = index + 1 == cython.cast(cython.Py_ssize_t, self.stops.size())

@@ -1,21 +1,14 @@
 from typing import final
 
 from ..._geometry.loops import Loops
-from ..._geometry.points import Points
-from ..._search.hops import Attachment
+from ..._search.query import Finding
+from ..._search.results import PathReason
 from ..config import Key
 from .windows import WindowSearch
 
 @final
 class Route(Loops):
     def __init__(self, search: WindowSearch, height_error: float) -> None: ...
-    @property
-    def points(self) -> Points: ...
-    @property
-    def hops(self) -> list[tuple[int, Attachment, bool]]: ...
+    def finding(self, reason: PathReason | None) -> Finding: ...
     @property
     def sectors(self) -> set[Key]: ...
-    @property
-    def cost(self) -> float: ...
-    @property
-    def length(self) -> float: ...

@@ -9,11 +9,10 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Patchwork,
     edge_end,
     edge_start,
+    is_cheaper,
     rate_beside,
 )
 from cython.cimports.zeronav_async._navmesh.search.samples import MAX_PIECES
-
-BETTER = cython.declare(cython.double, 1 - 1e-12)
 
 
 @cython.final
@@ -76,7 +75,7 @@ class Samples:
             after = costs[index + 1]
             by_before = before + (high - index) * piece_cost
             by_after = after + (index + 1 - low) * piece_cost
-            if by_before >= at_high * BETTER and by_after >= at_low * BETTER:
+            if not (is_cheaper(by_before, at_high) or is_cheaper(by_after, at_low)):
                 span[0] = Span(min(span.enter, low / pieces), high / pieces)
             costs[index] = min(costs[index], at_low + (low - index) * piece_cost)
             costs[index + 1] = min(after, at_high + (index + 1 - high) * piece_cost)

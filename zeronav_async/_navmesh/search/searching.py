@@ -7,18 +7,18 @@ from ..._errors import SectorUnavailableError, logger
 from ..._geometry.points import Spot
 from ..._scheduling.job import JobStatus, Steps
 from ..._search.query import Finding, Footless, Query
-from ..._search.results import Crossing, PathReason
+from ..._search.results import PathReason
 from ..._search.rules import Rules
 from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK
 from ..claims import OutOfTimeError
 from ..config import Key
 from ..sectors import SectorStore
 from .flood import Flood
-from .reader import Absence, Costs, Place, Reach, Reader, SectorNotReadyError
+from .places import SNAP, Place, Reach
+from .reader import Absence, Costs, Reader, SectorNotReadyError
 from .route import Route
 from .windows import WindowSearch
 
-SNAP = Reach(0.5, 1.5, is_snap=True)
 ANYWHERE = Reach(math.inf, math.inf)
 
 MAX_STREAMED_SECTORS = 4096
@@ -48,7 +48,7 @@ def settle(
     if (
         place is not None
         and ground is not None
-        and abs(place[2][1] - ground.point[1]) > SNAP.upright
+        and abs(place.point[1] - ground.point[1]) > SNAP.upright
     ):
         place = None  # Another floor is no stand-in for a forbidden one.
     if place is None and snap is not None:
@@ -132,8 +132,7 @@ class MeshSearch:
         if reason is not None:
             search.end_at_nearest()
         route = yield from reader.allowance.run(Route(search, self._store.lattice.height_error / 2))
-        crossings = {far: Crossing(link, backwards) for far, link, backwards in route.hops}
-        finding = Finding(reason, route.cost, route.length, route.points, crossings)
+        finding = route.finding(reason)
         if self._store.max_sectors is not None:
             yield from reader.claim.keep_only(route.sectors)
             finding.lease = reader.claim
@@ -145,16 +144,20 @@ class MeshSearch:
         expanded_before = query.expanded
         flood: Flood | None = None
         turns = 0
-        while (outcome := search.step(reader.allowance.left)) != "over":
-            query.progress, query.expanded = search.progress, expanded_before + search.expanded
-            if reader.allowance.is_spent_by(reader.allowance.left - search.work_left):
+        while True:
+            work = reader.allowance.left - search.step(reader.allowance.left)
+            query.expanded = expanded_before + search.expanded
+            if search.is_over:
+                return _reason_of(search)
+            query.progress = search.progress
+            if reader.allowance.is_spent_by(work):
                 yield None
-            elif outcome == "waiting" and len(reader.tiles) < SECTORS_WITHOUT_A_FLOOD:
+            elif search.is_waiting and len(reader.tiles) < SECTORS_WITHOUT_A_FLOOD:
                 yield from reader.supply_missing()
                 continue
             if query.timed_out:
                 return PathReason.TIMED_OUT
-            if outcome == "waiting":
+            if search.is_waiting:
                 if self._is_streamed and len(reader.tiles) >= MAX_STREAMED_SECTORS:
                     return PathReason.SEARCH_LIMIT
                 yield from reader.supply_missing()
@@ -168,20 +171,13 @@ class MeshSearch:
             ):
                 return PathReason.UNREACHABLE
             turns += 1
-        query.expanded = expanded_before + search.expanded
-        if search.found:
-            return None
-        if search.hit_limit:
-            return PathReason.SEARCH_LIMIT
-        return PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE
 
     def _is_shut_in(self, flood: Flood) -> Steps[bool]:
         """One step of the flood. A sector that only the flood needs cannot end the search."""
         reader = self._reader
-        outcome = flood.step(STEP_WORK // 2)
-        if reader.allowance.is_spent_by(STEP_WORK // 2 - flood.work_left):
+        if reader.allowance.is_spent_by(STEP_WORK // 2 - flood.step(STEP_WORK // 2)):
             yield None
-        if outcome == "waiting":
+        if flood.is_waiting:
             absence, reader.absence = reader.absence, Absence.RAISE
             try:
                 yield from reader.supply_missing()
@@ -194,7 +190,7 @@ class MeshSearch:
                     yield from self._bake_for_flood(missing.key)
             finally:
                 reader.absence = absence
-        return outcome == "over" and not flood.found
+        return flood.is_over and not flood.found
 
     def _bake_for_flood(self, key: Key) -> Steps[None]:
         job = self._reader.claim.request(key, is_urgent=True)
@@ -209,11 +205,22 @@ class MeshSearch:
         flood = Flood(reader.patchwork)
         flood.begin(start, self._query.goal, seed)
         most_tiles = len(reader.tiles) + MAX_STREAMED_FLOOD if self._is_streamed else math.inf
-        while (outcome := flood.step(STEP_WORK)) != "over" and not self._query.timed_out:
+        while True:
+            flood.step(STEP_WORK)
+            if flood.is_over or self._query.timed_out:
+                break
             yield None
-            if outcome == "waiting":
+            if flood.is_waiting:
                 if len(reader.tiles) >= most_tiles:
                     break
                 with contextlib.suppress(OutOfTimeError):
                     yield from reader.supply_missing()
         return flood.end
+
+
+def _reason_of(search: WindowSearch) -> PathReason | None:
+    if search.found:
+        return None
+    if search.hit_limit:
+        return PathReason.SEARCH_LIMIT
+    return PathReason.TOO_COSTLY if search.was_too_costly else PathReason.UNREACHABLE

@@ -15,6 +15,10 @@ cdef inline Point heading(Point a, Point b) noexcept nogil:
     return Point((b.x - a.x) / length, 0, (b.z - a.z) / length)
 
 
+cdef inline Wedge wedge_through(Point apex, Point right, Point left) noexcept nogil:
+    return Wedge(apex, heading(apex, right), heading(apex, left))
+
+
 cdef inline double left_of(Point apex, Point ray, Point point) noexcept nogil:
     return ray.x * (point.z - apex.z) - ray.z * (point.x - apex.x)
 

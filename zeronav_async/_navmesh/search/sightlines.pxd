@@ -46,12 +46,11 @@ cdef class Sightlines(Loops):
     cdef Corner corner
     cdef deque[Sheet] sheets
     cdef Blocks bends, lines, sheaves
-    cdef readonly int bend_count
-    cdef int line_count, sheaf_count
+    cdef int bend_count, line_count, sheaf_count
     cdef int next_edge
     cdef vector[Window] windows
     cdef size_t most_bytes
-    cdef readonly bint is_abandoned
+    cdef bint is_abandoned
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil

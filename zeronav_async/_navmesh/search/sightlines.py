@@ -28,14 +28,15 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     may_bend_at,
     may_lead_on,
     rate_beside,
+    span_within,
     toll_at,
 )
 from cython.cimports.zeronav_async._navmesh.search.sight import (
     Wedge,
     find_grazing,
-    heading,
     sees,
     span_seen,
+    wedge_through,
 )
 from cython.cimports.zeronav_async._navmesh.search.sightlines import (
     VIEWS_IN_A_SHEAF,
@@ -209,10 +210,10 @@ class Sightlines(Loops):
         self.patchwork.look_beyond(tile, edge)
         for index in range(self.patchwork.portions.size()):
             portion = self.patchwork.portions[index]
-            enter, leave = max(span.enter, portion.first), min(span.leave, portion.last)
-            if (leave - enter) * length > 1e-9:
-                right, left = heading(at, between(a, b, enter)), heading(at, between(a, b, leave))
-                self.windows.push_back(Window(portion.tile, portion.edge, Wedge(at, right, left)))
+            part = span_within(span, portion)
+            if (part.leave - part.enter) * length > 1e-9:
+                onward = wedge_through(at, between(a, b, part.enter), between(a, b, part.leave))
+                self.windows.push_back(Window(portion.tile, portion.edge, onward))
         return 0
 
     def note_view(self, bend, newest, view):

@@ -1,29 +1,21 @@
-cimport cython
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.flat cimport ahead, distance_to_segment, turn
 from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._navmesh.mesh cimport EPSILON
-from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Tile
-
-cdef enum Outcome:
-    PAUSED
-    ARRIVED
-    STUCK
-    WAITING  # For what the patchwork says is missing.
+from zeronav_async._navmesh.search.explorer cimport Explorer
+from zeronav_async._navmesh.search.patchwork cimport Place, Tile
 
 
-@cython.final
-cdef class Walker:
-    cdef Patchwork patchwork
+cdef class Walker(Explorer):
     cdef Place place
     cdef Point target
     cdef vector[Place] fan
-    cdef vector[Place] crossings
+    cdef vector[Place] crossings  # Of the last `advance`.
     cdef bint is_fan_whole
     cdef int exit  # The edge by which the line leaves the face last measured, or NONE.
-    cdef Py_ssize_t work
-    cdef readonly double cost
+    cdef double cost
+    cdef readonly bint has_arrived
 
     cdef int aim(self, Place place, Point target) noexcept nogil
     cdef int advance(self) except -1 nogil

@@ -11,60 +11,54 @@ from cython.cimports.zeronav_async._geometry.flat import (
 )
 from cython.cimports.zeronav_async._geometry.shapes import between, point_of
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, height_on, next_round
+from cython.cimports.zeronav_async._navmesh.search.explorer import (
+    IS_OVER,
+    IS_PAUSED,
+    IS_WAITING,
+    Explorer,
+)
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Patchwork,
     Place,
     edge_end,
     edge_start,
+    face_beyond,
+    has_face,
     may_lead_on,
     rate_beside,
 )
-from cython.cimports.zeronav_async._navmesh.search.walker import (
-    ARRIVED,
-    PAUSED,
-    STUCK,
-    WAITING,
-    is_on_segment,
-)
+from cython.cimports.zeronav_async._navmesh.search.walker import is_on_segment
 
-OUTCOMES = ("paused", "arrived", "stuck", "waiting")
+from . import places
 
 
 @cython.final
 @cython.cclass
-class Walker:
+class Walker(Explorer):
     def __init__(self, patchwork: Patchwork):
         self.patchwork = patchwork
 
-    def begin(self, place: tuple, target):
+    def begin(self, place, target):
         self.aim(self.patchwork.place_of(place), point_of(target))
 
     @property
-    def work_left(self) -> int:
-        return self.work
-
-    def step(self, work: cython.Py_ssize_t) -> str:
-        """Returns one of OUTCOMES."""
-        self.work = work
-        self.crossings.clear()
-        return OUTCOMES[self.advance()]
-
-    @property
-    def reached(self) -> tuple:
-        return self.place.tile, self.place.face, (self.place.at.x, self.place.at.y, self.place.at.z)
+    def reached(self):
+        at = self.place.at
+        return places.Place(self.place.tile, self.place.face, (at.x, at.y, at.z))
 
     def aim(self, place, target):
         self.place, self.target, self.cost, self.exit = place, target, 0, NONE
-        self.crossings.clear()
+        self.has_arrived = False
         return 0
 
     def advance(self):
+        self.crossings.clear()
         while self.work > 0:
             share = -1 if self.exit == NONE else self.cross_exit()
             if share < 0:
                 share = self.choose_face()
             if share < 0:
-                return STUCK if self.is_fan_whole else WAITING
+                return IS_OVER if self.is_fan_whole else IS_WAITING
             tile = self.patchwork.tiles[self.place.tile]
             point = self.target if share == 1 else between(self.place.at, self.target, share)
             point.y = height_on(tile.faces + self.place.face, point)
@@ -72,8 +66,9 @@ class Walker:
             self.place.at = point
             self.crossings.push_back(self.place)
             if share == 1:
-                return ARRIVED
-        return PAUSED
+                self.has_arrived = True
+                return IS_OVER
+        return IS_PAUSED
 
     def cross_exit(self):
         """The common case of `choose_face`: one face lies beyond the edge reached, and leads on."""
@@ -180,10 +175,7 @@ class Walker:
         if self.place.tile == place.tile and self.place.face == place.face:
             return True
         self.find_fan(self.place)
-        for index in range(self.fan.size()):
-            if self.fan[index].tile == place.tile and self.fan[index].face == place.face:
-                return True
-        return False
+        return has_face(self.fan, place.tile, place.face)
 
     def spread_fan(self, place):
         tile = self.patchwork.tiles[place.tile]
@@ -195,13 +187,9 @@ class Walker:
                 share, slack = share_along(a, b, place.at), 3 * EPSILON / flat_distance(a, b)
                 for index in range(self.patchwork.portions.size()):
                     portion = self.patchwork.portions[index]
-                    face = self.patchwork.tiles[portion.tile].edges[portion.edge].face
-                    is_new: cython.bint = portion.first - slack <= share <= portion.last + slack
-                    for other in range(self.fan.size()):
-                        is_new &= (
-                            self.fan[other].tile != portion.tile or self.fan[other].face != face
-                        )
-                    if is_new:
+                    face = face_beyond(self.patchwork, portion)
+                    is_touched: cython.bint = portion.first - slack <= share <= portion.last + slack
+                    if is_touched and not has_face(self.fan, portion.tile, face):
                         self.fan.push_back(Place(portion.tile, face, place.at))
             edge = next_round(tile.edges, edge, first)
         return 0

@@ -1,6 +1,7 @@
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.nearest cimport Reach
 from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place
 from zeronav_async._navmesh.search.walker cimport Walker
 from zeronav_async._search.walkway cimport Stand, Walkway
@@ -10,7 +11,8 @@ cdef class MeshWalkway(Walkway):
     cdef Patchwork patchwork
     cdef Walker walker
     cdef readonly object tiles
-    cdef double sector_size, sideways, upright
+    cdef double sector_size
+    cdef Reach snap
     cdef vector[Place] faces
 
     cdef bint settle(self, Stand* stand) except -1

@@ -4,11 +4,22 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs, floor
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along
-from cython.cimports.zeronav_async._geometry.shapes import between, nearest_in
-from cython.cimports.zeronav_async._navmesh.mesh import NONE, Mesh, next_round
-from cython.cimports.zeronav_async._navmesh.search.patchwork import Place, edge_end, edge_start
-from cython.cimports.zeronav_async._navmesh.search.walker import ARRIVED, WAITING, Walker
+from cython.cimports.zeronav_async._geometry.shapes import between
+from cython.cimports.zeronav_async._navmesh.mesh import NONE, next_round
+from cython.cimports.zeronav_async._navmesh.nearest import Reach, nearest_among
+from cython.cimports.zeronav_async._navmesh.search.explorer import IS_WAITING
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    Place,
+    edge_end,
+    edge_start,
+    face_beyond,
+    has_face,
+    polygons_of,
+)
+from cython.cimports.zeronav_async._navmesh.search.walker import Walker
 from cython.cimports.zeronav_async._search.walkway import Walkway, Wall
+
+from .places import SNAP
 
 TOUCHING = cython.declare(cython.double, 1e-5)
 MOST_FACES = cython.declare(cython.size_t, 32)
@@ -18,10 +29,9 @@ MOST_WORK = cython.declare(cython.int, 1 << 24)
 @cython.final
 @cython.cclass
 class MeshWalkway(Walkway):
-    def __init__(self, sector_size, sideways, upright, headroom):
-        """A position is put on the mesh from as far as `sideways` and `upright`."""
-        self.sector_size, self.sideways, self.upright = sector_size, sideways, upright
-        self.headroom = headroom
+    def __init__(self, sector_size, headroom):
+        self.sector_size, self.headroom = sector_size, headroom
+        self.snap = Reach(SNAP.sideways, SNAP.upright, True)
 
     def stand_on(self, tiles):
         """`tiles.index_of(key)` adds a sector to `tiles.patchwork`, unless it is there."""
@@ -34,25 +44,18 @@ class MeshWalkway(Walkway):
         if max(fabs(at.x), fabs(at.z)) > 1e9 * self.sector_size:
             return False
         for corner in range(5):
-            reach = self.sideways if corner else 0
+            reach = self.snap.sideways if corner else 0
             x = floor((at.x + (reach if corner & 1 else -reach)) / self.sector_size)
             z = floor((at.z + (reach if corner & 2 else -reach)) / self.sector_size)
             tile: cython.int = self.tiles.index_of(
                 (cython.cast(cython.long, x), cython.cast(cython.long, z))
             )
-            mesh: Mesh = self.patchwork.meshes[tile]
-            self.work_done += 30 + mesh.faces.size() // 2
-            for face in range(cython.cast(cython.int, mesh.faces.size())):
-                box = nearest_in(cython.address(mesh.faces[face].bounds), at)
-                if (
-                    flat_distance(box, at) > self.sideways
-                    or self.patchwork.tiles[tile].rates[face] == INFINITY
-                ):
-                    continue
-                point = mesh.nearest_on(face, at)
-                gap, rise = flat_distance(point, at), fabs(point.y - at.y)
-                if gap <= self.sideways and rise <= self.upright and 4 * gap + rise < least:
-                    least, stand.at, stand.tile, stand.face = 4 * gap + rise, point, tile, face
+            ground = self.patchwork.tiles[tile]
+            self.work_done += 30 + ground.rates.size() // 2
+            nearest = nearest_among(polygons_of(ground), ground.rates.data(), at, self.snap)
+            if nearest.score < least:
+                least, stand.at = nearest.score, nearest.at
+                stand.tile, stand.face = tile, nearest.face
             if least < self.headroom / 4 and flat_distance(stand.at, at) == 0:
                 break
         if least < INFINITY:
@@ -63,11 +66,11 @@ class MeshWalkway(Walkway):
         walker = self.walker
         walker.aim(Place(stand.tile, stand.face, stand.at), target)
         walker.work = MOST_WORK
-        while (outcome := walker.advance()) == WAITING:
+        while walker.advance() == IS_WAITING:
             self.tiles.index_of(self.patchwork.missing)
         self.work_done += MOST_WORK - walker.work
         stand.at, stand.tile, stand.face = walker.place.at, walker.place.tile, walker.place.face
-        if outcome == ARRIVED:
+        if walker.has_arrived:
             return True
         self.walls.clear()
         self.list_walls(stand, TOUCHING)
@@ -110,11 +113,8 @@ class MeshWalkway(Walkway):
         for index in range(self.patchwork.portions.size()):
             portion = self.patchwork.portions[index]
             is_open |= portion.first - 1e-9 <= share <= portion.last + 1e-9
-            face = self.patchwork.tiles[portion.tile].edges[portion.edge].face
-            is_new: cython.bint = self.faces.size() < MOST_FACES
-            for other in range(self.faces.size()):
-                is_new &= self.faces[other].face != face or self.faces[other].tile != portion.tile
-            if is_new:
+            face = face_beyond(self.patchwork, portion)
+            if self.faces.size() < MOST_FACES and not has_face(self.faces, portion.tile, face):
                 self.faces.push_back(Place(portion.tile, face, at))
         self.work_done += 3
         if not is_open and gap > TOUCHING:

@@ -1,23 +1,16 @@
-cimport cython
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point, Span
-from zeronav_async._navmesh.search.bargains cimport Bargain
+from zeronav_async._navmesh.search.agenda cimport Agenda, Kind, Node
 from zeronav_async._navmesh.search.corners cimport Corner
-from zeronav_async._navmesh.search.patchwork cimport Patchwork, Place, Portion
+from zeronav_async._navmesh.search.estimates cimport Estimator
+from zeronav_async._navmesh.search.explorer cimport Explorer
+from zeronav_async._navmesh.search.patchwork cimport Place, Portion
 from zeronav_async._navmesh.search.samples cimport Samples
 from zeronav_async._navmesh.search.sight cimport Wedge
 from zeronav_async._search.hops cimport Hops
-from zeronav_async._search.shortcuts cimport Shortcuts
-
-cdef enum Kind:
-    ROOT  # Look out from a root.
-    WINDOW  # Look on through a part of an edge.
-    PIVOT  # The root lies on an edge: look out into the face beyond as well.
-    LINK
-    GOAL
 
 cdef struct Root:  # A point at which a way bends.
     Place place
@@ -36,35 +29,25 @@ cdef struct Visit:
     int face
     int rest
 
-cdef struct Node:
-    Kind kind
-    int root  # For a free slot, the next one.
-    int tile
-    int edge  # Or a hop.
-    Span span
-
 cdef struct Marks:  # The best costs so far in one tile.
     vector[double] vertices
     vector[double] doors
 
 
-@cython.final
-cdef class WindowSearch:
-    cdef Patchwork patchwork
+cdef class WindowSearch(Explorer):
     cdef Corner corner
     cdef Hops hops
-    cdef Shortcuts shortcuts
-    cdef vector[Bargain] bargains
-    cdef double surcharge
-    cdef Blocks heap, roots, nodes, visits
-    cdef size_t heap_size
-    cdef int root_count, node_count, visit_count, free_node, pending
+    cdef Estimator estimator
+    cdef Agenda agenda
+    cdef Node pending  # Taken from the agenda, and waiting for what is missing.
+    cdef bint is_pending
+    cdef Blocks roots, visits
+    cdef int root_count, visit_count
     cdef Samples samples
     cdef deque[Marks] marks
     cdef vector[int] tiles_marked
     cdef Place goal
     cdef double goal_cost
-    cdef double lowest_rate
     cdef bint may_vary
     cdef bint takes_tolls
     cdef double spacing  # Of samples, or 0 where all ground costs the same.
@@ -74,9 +57,8 @@ cdef class WindowSearch:
     cdef Root nearest
     cdef double least_gap
     cdef double least_bound, whole_bound
-    cdef Py_ssize_t work
     cdef readonly Py_ssize_t expanded
-    cdef readonly int end
+    cdef int end
     cdef readonly bint found, was_too_costly, hit_limit
 
     cdef int restart(self, Place start, Place goal) except -1 nogil
@@ -90,12 +72,12 @@ cdef class WindowSearch:
     cdef int add_root(self, Root root) except -1 nogil
     cdef int offer(self, Root root, Kind kind) except -1 nogil
     cdef double bound_from(self, Point point) noexcept nogil
-    cdef double surcharge_from(self, Point point, double leeway) noexcept nogil
     cdef Marks* marks_of(self, int tile) except NULL nogil
     cdef int look_out(self, int root, int tile, int face) except -1 nogil
     cdef int look_into(self, int root, int tile, int face, Wedge wedge) except -1 nogil
     cdef int see_vertex(self, int root, int tile, int edge) except -1 nogil
     cdef int see_edge(self, int root, int tile, int edge, Wedge* wedge) except -1 nogil
+    cdef int push_window(self, Node node, Point a, Point b, double length) except -1 nogil
     cdef int see_doors(self, int root, int tile, int face, Wedge* wedge) except -1 nogil
     cdef int note_nearest(self, int root, int tile, int face, Point point) noexcept nogil
     cdef int cross(self, Node node, Portion portion) except -1 nogil
@@ -108,10 +90,6 @@ cdef inline Root make_root(Place place, double cost, int parent, int hop) noexce
 
 cdef inline Root* root_at(WindowSearch search, int index) noexcept nogil:
     return <Root*>item_at(search.roots, index, sizeof(Root))
-
-
-cdef inline Node* node_at(WindowSearch search, int index) noexcept nogil:
-    return <Node*>item_at(search.nodes, index, sizeof(Node))
 
 
 cdef inline Visit* visit_at(WindowSearch search, int index) noexcept nogil:

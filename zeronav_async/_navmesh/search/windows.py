@@ -18,8 +18,8 @@ from cython.cimports.zeronav_async._geometry.flat import (
     share_along,
     turn,
 )
-from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
-from cython.cimports.zeronav_async._geometry.shapes import Point, Span, between, distance
+from cython.cimports.zeronav_async._geometry.heap import rank_of
+from cython.cimports.zeronav_async._geometry.shapes import Span, between, distance
 from cython.cimports.zeronav_async._navmesh.mesh import (
     ANY_WAY,
     EPSILON,
@@ -28,69 +28,77 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     height_on,
     next_round,
 )
-from cython.cimports.zeronav_async._navmesh.search.bargains import least_outside, rank_bargains
-from cython.cimports.zeronav_async._navmesh.search.corners import Corner
-from cython.cimports.zeronav_async._navmesh.search.patchwork import (
-    IS_OVER,
-    IS_PAUSED,
-    IS_WAITING,
-    Patchwork,
-    Place,
-    edge_end,
-    edge_start,
-    may_bend_at,
-    may_lead_on,
-    rate_beside,
-    toll_at,
-)
-from cython.cimports.zeronav_async._navmesh.search.samples import Samples
-from cython.cimports.zeronav_async._navmesh.search.sight import (
-    Wedge,
-    cast_shadow,
-    heading,
-    sees,
-    shortest_through,
-    span_seen,
-)
-from cython.cimports.zeronav_async._navmesh.search.windows import (
+from cython.cimports.zeronav_async._navmesh.search.agenda import (
     GOAL,
     LINK,
     PIVOT,
     ROOT,
     WINDOW,
     Node,
+    clear_agenda,
+    pop_node,
+    push_node,
+)
+from cython.cimports.zeronav_async._navmesh.search.corners import Corner
+from cython.cimports.zeronav_async._navmesh.search.estimates import (
+    aim_estimator,
+    least_from_point,
+    least_from_window,
+)
+from cython.cimports.zeronav_async._navmesh.search.explorer import (
+    IS_OVER,
+    IS_PAUSED,
+    IS_WAITING,
+    Explorer,
+)
+from cython.cimports.zeronav_async._navmesh.search.patchwork import (
+    Patchwork,
+    Place,
+    edge_end,
+    edge_start,
+    face_beyond,
+    is_cheaper,
+    may_bend_at,
+    may_lead_on,
+    rate_beside,
+    span_within,
+    toll_at,
+)
+from cython.cimports.zeronav_async._navmesh.search.samples import Samples
+from cython.cimports.zeronav_async._navmesh.search.sight import (
+    Wedge,
+    cast_shadow,
+    sees,
+    shortest_through,
+    span_seen,
+    wedge_through,
+)
+from cython.cimports.zeronav_async._navmesh.search.windows import (
     Root,
     Visit,
     make_root,
-    node_at,
     root_at,
     visit_at,
 )
 from cython.cimports.zeronav_async._search.hops import Hops, hop_at
-from cython.cimports.zeronav_async._search.shortcuts import by_entrance, find_shortcuts
-
-OUTCOMES = ("paused", "over", "waiting")
-BETTER = cython.declare(cython.double, 1 - 1e-12)
 
 
 @cython.final
 @cython.cclass
-class WindowSearch:
+class WindowSearch(Explorer):
     def __init__(self, patchwork: Patchwork, hops: Hops | None, lowest_rate, may_vary):
         self.patchwork, self.hops = patchwork, hops
         self.corner, self.samples = Corner(patchwork), Samples(patchwork)
-        self.lowest_rate, self.may_vary = lowest_rate, may_vary
+        self.estimator.lowest_rate, self.may_vary = lowest_rate, may_vary
         self.max_cost, self.max_expanded, self.end = INFINITY, -1, NONE
 
     def __dealloc__(self):
-        drop_blocks(self.heap, self.heap.size())
+        drop_blocks(self.agenda.heap, self.agenda.heap.size())
+        drop_blocks(self.agenda.nodes, self.agenda.nodes.size())
         drop_blocks(self.roots, self.roots.size())
-        drop_blocks(self.nodes, self.nodes.size())
         drop_blocks(self.visits, self.visits.size())
 
-    def begin(
-        self, start: tuple, goal: tuple, max_cost: cython.double, max_expanded, keeps_nearest
-    ):
+    def begin(self, start, goal, max_cost: cython.double, max_expanded, keeps_nearest):
         self.max_cost, self.max_expanded = max_cost * (1 + 1e-12), max_expanded
         self.keeps_nearest = keeps_nearest
         self.restart(self.patchwork.place_of(start), self.patchwork.place_of(goal))
@@ -99,15 +107,6 @@ class WindowSearch:
     @property
     def progress(self) -> float:
         return 1 - self.least_bound / self.whole_bound if self.whole_bound else 0.0
-
-    @property
-    def work_left(self) -> int:
-        return self.work
-
-    def step(self, work: cython.Py_ssize_t) -> str:
-        """Returns one of OUTCOMES. It waits for what the patchwork says is missing."""
-        self.work = work
-        return OUTCOMES[self.advance()]
 
     def shrink(self, blocks: cython.size_t) -> bool:
         """Once it is traced, free some of its memory. Returns whether there may be more."""
@@ -122,9 +121,9 @@ class WindowSearch:
 
     def restart(self, start, goal):
         """Forget the last search. Its way so far is the start alone."""
-        self.root_count = self.node_count = self.visit_count = self.heap_size = self.expanded = 0
-        self.free_node = self.pending = NONE
-        self.found = self.was_too_costly = self.hit_limit = False
+        clear_agenda(cython.address(self.agenda))
+        self.root_count = self.visit_count = self.expanded = 0
+        self.is_pending = self.found = self.was_too_costly = self.hit_limit = False
         self.goal, self.goal_cost = goal, INFINITY
         self.nearest, self.least_gap = make_root(start, 0, NONE, NONE), distance(start.at, goal.at)
         self.spacing = min(max(self.least_gap / 32, 0.05), 1.0) if self.may_vary else 0
@@ -137,15 +136,7 @@ class WindowSearch:
             self.marks[self.tiles_marked[index]].vertices.clear()
         self.tiles_marked.clear()
         self.takes_tolls = not self.may_vary and self.hops is None and self.max_cost == INFINITY
-        if self.hops is not None:
-            target = Point(self.goal.at.x, 0, self.goal.at.z)
-            find_shortcuts(
-                cython.address(self.shortcuts), self.hops, target, self.lowest_rate, 1, True
-            )
-        self.surcharge = 0 if self.shortcuts.count else self.patchwork.surcharge
-        if self.surcharge:
-            self.bargains.assign(self.patchwork.bargains.begin(), self.patchwork.bargains.end())
-            rank_bargains(self.bargains, self.goal.at)
+        aim_estimator(cython.address(self.estimator), self.patchwork, self.hops, self.goal.at)
         self.whole_bound = self.least_bound = self.bound_from(self.nearest.place.at)
         return self.offer(self.nearest, ROOT)
 
@@ -158,26 +149,24 @@ class WindowSearch:
         """Returns whether there was one. A block of each kind stays, for the next search."""
         return (
             drop_blocks(self.roots, self.roots.size() > 1)
-            or drop_blocks(self.nodes, self.nodes.size() > 1)
+            or drop_blocks(self.agenda.nodes, self.agenda.nodes.size() > 1)
             or drop_blocks(self.visits, self.visits.size() > 1)
-            or drop_blocks(self.heap, self.heap.size() > 1)
+            or drop_blocks(self.agenda.heap, self.agenda.heap.size() > 1)
             or drop_blocks(self.samples.costs, self.samples.costs.size() > 1)
         )
 
     def advance(self):
-        while not self.found and (self.pending != NONE or self.heap_size):
+        while not self.found and (self.is_pending or self.agenda.size):
             if self.work <= 0:
                 return IS_PAUSED
-            if self.pending == NONE:
-                self.pending = heap_pop(self.heap, cython.address(self.heap_size)).key
-            node = node_at(self, self.pending)[0]
-            if self.expanded == self.max_expanded and node.kind != GOAL:
+            if not self.is_pending:
+                self.pending = pop_node(cython.address(self.agenda))
+            if self.expanded == self.max_expanded and self.pending.kind != GOAL:
                 self.hit_limit = True
                 break
-            if not self.take(node):
+            self.is_pending = not self.take(self.pending)
+            if self.is_pending:
                 return IS_WAITING
-            node_at(self, self.pending).root = self.free_node
-            self.free_node, self.pending = self.pending, NONE
         return IS_OVER
 
     def take(self, node):
@@ -240,18 +229,11 @@ class WindowSearch:
             return 0
         if estimate >= self.goal_cost and node.kind != GOAL:
             return 0
-        index = self.free_node
-        if index == NONE:
-            item_made_at(self.nodes, self.node_count, cython.sizeof(Node))
-            index, self.node_count = self.node_count, self.node_count + 1
-        else:
-            self.free_node = node_at(self, index).root
-        node_at(self, index)[0] = node
         self.work -= 4
         self.least_bound = min(self.least_bound, remaining)
         # Ranks are rounded, and the goal must not come before a way that is shorter by a toll.
         rank = rank_of(estimate * (1 + 2e-10) if node.kind == GOAL else estimate, remaining)
-        return heap_push(self.heap, cython.address(self.heap_size), Entry(rank, index, 0))
+        return push_node(cython.address(self.agenda), node, rank)
 
     def add_root(self, root):
         item_made_at(self.roots, self.root_count, cython.sizeof(Root))
@@ -262,29 +244,16 @@ class WindowSearch:
     def offer(self, root, kind):
         """Queue a root, unless its point has been reached as cheaply."""
         if root.best_cost != cython.NULL:
-            if not root.cost < root.best_cost[0] * BETTER:
+            if not is_cheaper(root.cost, root.best_cost[0]):
                 return 0
             root.best_cost[0] = root.cost
         remaining = 0 if kind == GOAL else self.bound_from(root.place.at)
-        return self.push(
-            Node(kind, self.add_root(root), NONE, NONE, Span(0, 0)),
-            root.cost + remaining,
-            remaining,
-        )
+        node = Node(kind, self.add_root(root), NONE, NONE, Span(0, 0))
+        return self.push(node, root.cost + remaining, remaining)
 
     def bound_from(self, point):
-        point.y = 0
-        return self.surcharge_from(point, 0) + min(
-            self.lowest_rate * flat_distance(point, self.goal.at),
-            by_entrance(cython.address(self.shortcuts), point),
-        )
-
-    def surcharge_from(self, point, leeway):
-        """The least that is paid on top of the lowest rate, from within `leeway` of a point."""
-        if not self.surcharge:
-            return 0
-        self.work -= self.bargains.size() // 4
-        return self.surcharge * max(least_outside(self.bargains, point, self.goal.at) - leeway, 0)
+        self.work -= self.estimator.work
+        return least_from_point(cython.address(self.estimator), point)
 
     def marks_of(self, tile):
         if self.marks.size() <= cython.cast(cython.size_t, tile):
@@ -361,37 +330,35 @@ class WindowSearch:
         if depth <= EPSILON * length:
             if leads_on and distance_to_segment(a, b, at) <= 2 * EPSILON:
                 share, remaining = share_along(a, b, at), self.bound_from(at)
-                self.push(
-                    Node(PIVOT, root, tile, edge, Span(share, share)),
-                    source.cost + remaining,
-                    remaining,
-                )
+                pivot = Node(PIVOT, root, tile, edge, Span(share, share))
+                self.push(pivot, source.cost + remaining, remaining)
             return 0
         if (span.leave - span.enter) * length <= 1e-9:
             return 0
-        right, left = between(a, b, span.enter), between(a, b, span.leave)
         if self.keeps_nearest:
+            right, left = between(a, b, span.enter), between(a, b, span.leave)
             nearest = between(right, left, share_along(right, left, self.goal.at))
             self.note_nearest(root, tile, ground.edges[edge].face, nearest)
-        if not leads_on:
-            return 0
-        through = shortest_through(at, right, left, self.goal.at, a, b)
+        if leads_on:
+            self.push_window(Node(WINDOW, root, tile, edge, span), a, b, length)
+        return 0
+
+    def push_window(self, node, a, b, length):
+        """Its edge runs from `a` to `b`."""
+        source = root_at(self, node.root)
+        right, left = between(a, b, node.span.enter), between(a, b, node.span.leave)
+        through = shortest_through(source.place.at, right, left, self.goal.at, a, b)
         if self.takes_tolls:  # Every metre costs 1, and what remains only breaks ties.
-            remaining = flat_distance(right, self.goal.at)
-            return self.push(Node(WINDOW, root, tile, edge, span), source.cost + through, remaining)
-        near = distance_to_segment(right, left, at)
-        remaining = self.lowest_rate * (through - near)
-        if self.shortcuts.count:
-            middle = between(right, left, 0.5)
-            middle.y = 0
-            by_link = by_entrance(
-                cython.address(self.shortcuts), middle
-            ) - self.lowest_rate * flat_distance(middle, left)
-            remaining = min(remaining, by_link)
-        half_width = (span.leave - span.enter) * length / 2
-        remaining = max(remaining, 0) + self.surcharge_from(between(right, left, 0.5), half_width)
-        estimate = source.cost + rate_beside(ground, edge) * near + remaining
-        return self.push(Node(WINDOW, root, tile, edge, span), estimate, remaining)
+            return self.push(node, source.cost + through, flat_distance(right, self.goal.at))
+        near = distance_to_segment(right, left, source.place.at)
+        estimator, width = (
+            cython.address(self.estimator),
+            (node.span.leave - node.span.enter) * length,
+        )
+        remaining = least_from_window(estimator, right, left, width, through - near)
+        self.work -= estimator.work
+        rate = rate_beside(self.patchwork.tiles[node.tile], node.edge)
+        return self.push(node, source.cost + rate * near + remaining, remaining)
 
     def see_doors(self, root, tile, face, wedge):
         ground = self.patchwork.tiles[tile]
@@ -402,15 +369,12 @@ class WindowSearch:
                 continue
             best_cost = cython.address(self.marks_of(tile).doors[index])
             near = reached_from(self, root, Place(tile, face, door.at), best_cost)
-            if near.cost < best_cost[0] * BETTER:
+            if is_cheaper(near.cost, best_cost[0]):
                 best_cost[0] = near.cost
                 hop = hop_at(self.hops, door.hop)
                 remaining = self.bound_from(hop.nodes[1])
-                self.push(
-                    Node(LINK, self.add_root(near), tile, door.hop, Span(0, 0)),
-                    near.cost + hop.cost + remaining,
-                    remaining,
-                )
+                link = Node(LINK, self.add_root(near), tile, door.hop, Span(0, 0))
+                self.push(link, near.cost + hop.cost + remaining, remaining)
         return 0
 
     def note_nearest(self, root, tile, face, point):
@@ -421,11 +385,8 @@ class WindowSearch:
         place = Place(tile, face, point)
         cost = ground.rates[face] * flat_distance(source.place.at, point)
         if source.cost + cost > self.max_cost:  # As far as can be paid for, on some face or other.
-            place = Place(
-                NONE,
-                NONE,
-                between(source.place.at, point, (self.max_cost / (1 + 1e-11) - source.cost) / cost),
-            )
+            share = (self.max_cost / (1 + 1e-11) - source.cost) / cost
+            place = Place(NONE, NONE, between(source.place.at, point, share))
         gap = distance(place.at, self.goal.at)
         if gap < self.least_gap:
             self.least_gap, self.nearest = gap, reached_from(self, root, place, cython.NULL)
@@ -435,13 +396,13 @@ class WindowSearch:
         source = root_at(self, node.root)
         ours, theirs = self.patchwork.tiles[node.tile], self.patchwork.tiles[portion.tile]
         a, b = edge_start(ours, node.edge), edge_end(ours, node.edge)
-        span = Span(max(node.span.enter, portion.first), min(node.span.leave, portion.last))
+        span = span_within(node.span, portion)
         width = (span.leave - span.enter) * flat_distance(a, b)
         if width <= (-2 * EPSILON if node.kind == PIVOT else 1e-9):
             return 0
         is_border: cython.bint = rate_beside(ours, node.edge) != rate_beside(theirs, portion.edge)
         if node.kind == PIVOT and not is_border:
-            return self.look_out(node.root, portion.tile, theirs.edges[portion.edge].face)
+            return self.look_out(node.root, portion.tile, face_beyond(self.patchwork, portion))
         if node.kind == PIVOT:
             span = Span(portion.first, portion.last)  # A root on a border can walk along it.
         right, left = between(a, b, span.enter), between(a, b, span.leave)
@@ -457,9 +418,8 @@ class WindowSearch:
             if not is_left:
                 return 0
             right, left = between(a, b, span.leave), between(a, b, span.enter)
-        at = source.place.at
-        wedge = Wedge(at, heading(at, right), heading(at, left))
-        return self.look_into(node.root, portion.tile, theirs.edges[portion.edge].face, wedge)
+        wedge = wedge_through(source.place.at, right, left)
+        return self.look_into(node.root, portion.tile, face_beyond(self.patchwork, portion), wedge)
 
     def refract(self, root, portion, span):
         pieces: cython.int = 0
@@ -473,12 +433,8 @@ class WindowSearch:
         )
         for index in range(first, last + 1):
             point = between(a, b, cython.cast(cython.double, index) / pieces)
-            sample = reached_from(
-                self,
-                root,
-                Place(portion.tile, ground.edges[portion.edge].face, point),
-                costs + index,
-            )
+            place = Place(portion.tile, ground.edges[portion.edge].face, point)
+            sample = reached_from(self, root, place, costs + index)
             sample.edge = portion.edge
             self.offer(sample, ROOT)
             self.work -= 2

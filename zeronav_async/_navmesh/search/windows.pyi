@@ -1,21 +1,17 @@
-from typing import TypeAlias, final
+from typing import final
 
 from ..._search.hops import Hops
+from .explorer import Explorer
 from .patchwork import Patchwork
-
-_Place: TypeAlias = tuple[int, int, tuple[float, float, float]]
-
-OUTCOMES: tuple[str, ...]
+from .places import Place
 
 @final
-class WindowSearch:
+class WindowSearch(Explorer):
     def __init__(
         self, patchwork: Patchwork, hops: Hops | None, lowest_rate: float, may_vary: bool
     ) -> None: ...
     @property
     def expanded(self) -> int: ...
-    @property
-    def end(self) -> int: ...
     @property
     def found(self) -> bool: ...
     @property
@@ -25,10 +21,7 @@ class WindowSearch:
     @property
     def progress(self) -> float: ...
     def begin(
-        self, start: _Place, goal: _Place, max_cost: float, max_expanded: int, keeps_nearest: bool
+        self, start: Place, goal: Place, max_cost: float, max_expanded: int, keeps_nearest: bool
     ) -> None: ...
-    @property
-    def work_left(self) -> int: ...
-    def step(self, work: int) -> str: ...
     def shrink(self, blocks: int) -> bool: ...
     def end_at_nearest(self) -> None: ...

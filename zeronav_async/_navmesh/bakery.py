@@ -18,6 +18,7 @@ from .._scheduling.workers import Workers
 from .bake.pipeline import Order, Outcome, Packed, bake_at_once, bake_in_steps, packed
 from .bake.stock import Stock
 from .config import Lattice
+from .seats import Lines, Seat
 
 CALLS_FOR_A_WORKER = 2
 """One that it works on, and the next."""
@@ -37,31 +38,19 @@ AGEING_SECTORS = 1024
 TICKETS_IN_A_STEP = 4
 
 
-class Line:
-    """The bakes of one group at one priority. Only those with a seat may fetch their triangles."""
-
-    __slots__ = ("key", "seats_taken", "standing")
-
-    def __init__(self, key: tuple[Hashable, int]) -> None:
-        self.key = key
-        self.seats_taken = 0
-        self.standing: OrderedDict[Ticket, None] = OrderedDict()
-
-
 class Ticket(Elsewhere):
     """One bake's dealings with the workers."""
 
     __slots__ = (
         "_bakery",
         "_job",
-        "_line",
-        "_seats",
         "_wait",
         "cargo",
         "courier",
         "group",
         "number",
         "rank",
+        "seat",
         "share",
         "tries",
     )
@@ -77,53 +66,26 @@ class Ticket(Elsewhere):
         self.courier: Courier | None = None
         self.share = 1 / bakery.sectors_in_a_call(lattice)  # Of a call.
         self.number = self.tries = 0
-        self._seats = bakery.seats_for(lattice)
-        self._line: Line | None = None
-        self._join_line()
+        self.seat = Seat(bakery.lines, bakery.scheduler.queue, job, bakery.seats_for(lattice))
+        self.seat.ask_in(group, self.rank)
 
     @property
     def is_held_up(self) -> bool:
         """Whether it is ready for a worker, and none has it yet."""
         return self.cargo is not None and self.courier is None
 
-    def sit_down(self) -> None:
-        """Even if that is one seat too many."""
-        if self._line is not None and self in self._line.standing:
-            del self._line.standing[self]
-            self._line.seats_taken += 1
-            self._bakery.scheduler.queue.resume(self._job)
-
-    def give_up_seat(self) -> None:
-        line, self._line = self._line, None
-        if line is None:
-            return
-        if self in line.standing:
-            del line.standing[self]
-        else:
-            line.seats_taken -= 1
-            if line.standing and line.seats_taken < self._seats:
-                next(iter(line.standing)).sit_down()
-        if not (line.seats_taken or line.standing):
-            del self._bakery.lines[line.key]
-
     def urge(self, priority: Priority) -> None:
         """A job waits for this very sector, and lends it its priority."""
-        self.sit_down()
+        self.seat.take()
         self._rise_to(priority)
 
     def share_with(self, priority: Priority, group: Hashable) -> None:
         """Somebody else wants the sector too, and should not get it later than if alone."""
-        line, rank = self._line, RANKS[priority]
-        if rank > self.rank:
-            return
-        self._rise_to(priority)
-        if line is None or self not in line.standing or line.key == (group, rank):
-            return
-        theirs = self._bakery.lines.get((group, rank))
-        if group == self.group or theirs is None or len(theirs.standing) < len(line.standing):
-            self.give_up_seat()
-            self.group = group
-            self._join_line()
+        if RANKS[priority] <= self.rank:
+            self._rise_to(priority)
+            if self.seat.comes_sooner_in(group, self.rank):
+                self.group = group
+                self.seat.ask_in(group, self.rank)
 
     def bake(self, order: Order) -> Steps[Outcome]:
         workers, outcome = self._bakery.scheduler.workers, None
@@ -151,22 +113,10 @@ class Ticket(Elsewhere):
         self.cargo = None
 
     def close(self) -> None:
-        self.give_up_seat()
+        self.seat.give_up()
         if self._wait is not None:
             self._wait.cancel()
             self._wait = None
-
-    def _join_line(self) -> None:
-        key, lines = (self.group, self.rank), self._bakery.lines
-        if key not in lines:
-            lines[key] = Line(key)
-        line = self._line = lines[key]
-        if line.seats_taken < self._seats:
-            line.seats_taken += 1
-            self._bakery.scheduler.queue.resume(self._job)
-        else:
-            line.standing[self] = None
-            self._bakery.scheduler.queue.suspend(self._job)
 
     def _rise_to(self, priority: Priority) -> None:
         if RANKS[priority] < self.rank:
@@ -255,7 +205,7 @@ class Bakery:
     def __init__(self, scheduler: Scheduler, workers: Workers) -> None:
         self.scheduler = scheduler
         self.workers = workers
-        self.lines: dict[tuple[Hashable, int], Line] = {}
+        self.lines: Lines = {}
         self.numbers = itertools.count()
         self.couriers = self.ready_count = 0
         self._ready: OrderedDict[Hashable, list[OrderedDict[Ticket, None]]] = OrderedDict()

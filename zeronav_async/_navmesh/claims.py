@@ -11,7 +11,8 @@ from .._search.query import Query
 from .bake.pipeline import Baked
 from .config import Area, Key
 from .retrying import ON_DEMAND, Retries
-from .sectors import Sector, SectorStore
+from .sectors import Sector
+from .store import SectorStore
 
 SECTORS_IN_FLIGHT = 64
 FILLED_IN_A_STEP = 4

@@ -1,5 +1,7 @@
 """The settings of a navmesh, and the lattice of sectors and cells that follows from them."""
 
+import heapq
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
@@ -155,12 +157,20 @@ class Lattice:
         low, high = self.bounds(key, with_border=with_border)
         return Box(low[::2], high[::2])
 
-    def distance_to(self, area: Area, x: float, z: float) -> float:
-        size = self.sector_size
-        return math.hypot(
-            max(area.xs.start * size - x, x - area.xs.stop * size, 0),
-            max(area.zs.start * size - z, z - area.zs.stop * size, 0),
-        )
+    def nearest_first(
+        self, areas: Iterable[Area], x: float, z: float, reach: float
+    ) -> Iterator[tuple[float, Key]]:
+        """Each of their sectors within reach, once, at a cost that follows the number taken."""
+        order, seen = itertools.count(), set()
+        waiting = sorted((self._distance_to(area, x, z), next(order), area) for area in areas)
+        while waiting and waiting[0][0] <= reach:
+            distance, _, area = heapq.heappop(waiting)
+            if area.size > 1:
+                for half in area.halves():
+                    heapq.heappush(waiting, (self._distance_to(half, x, z), next(order), half))
+            elif area.size and (key := (area.xs.start, area.zs.start)) not in seen:
+                seen.add(key)
+                yield distance, key
 
     def area(self, bounds: Bounds, margin: float = 0.0) -> Area:
         """Bounds that end on a sector's border do not reach into the next."""
@@ -181,6 +191,13 @@ class Lattice:
                 "make it smaller, or sector_size larger"
             )
         return area
+
+    def _distance_to(self, area: Area, x: float, z: float) -> float:
+        size = self.sector_size
+        return math.hypot(
+            max(area.xs.start * size - x, x - area.xs.stop * size, 0),
+            max(area.zs.start * size - z, z - area.zs.stop * size, 0),
+        )
 
     def _in_sectors(self, coordinate: float) -> float:
         limit = min(2 * MAX_COORDINATE / self.sector_size, 2.0**30)

@@ -12,7 +12,8 @@ from .._scheduling.scheduler import Scheduler
 from .._scheduling.timers import Timer
 from .config import NOWHERE, Area, Key
 from .retrying import Retries, RetryPolicy
-from .sectors import Sector, SectorStore
+from .sectors import Sector
+from .store import SectorStore
 
 Areas: TypeAlias = dict[SectorStore, Area]
 

@@ -25,7 +25,8 @@ from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pieces import Piece
 from .search.places import SNAP
-from .sectors import SectorChange, SectorState, SectorStore, Tally
+from .sectors import SectorChange, SectorState, Tally
+from .store import SectorStore
 
 
 @attrs.frozen
@@ -104,8 +105,7 @@ class NavMesh(Graph):
 
     def triangles(self) -> tuple[Points, NDArray[np.int32]]:
         """The surface of the sectors that are there, anticlockwise from above. It blocks."""
-        sectors = [sector for _, sector in sorted(self._store.sectors.items())]
-        parts = [sector.baked.mesh.triangles() for sector in sectors if sector.baked]
+        parts = [mesh.triangles() for mesh in self._store.meshes()]
         corners = np.concatenate([np.empty((0, 3, 3)), *parts]).reshape(-1, 3)
         vertices, indices = np.unique(corners + 0.0, axis=0, return_inverse=True)
         return vertices, indices.reshape(-1, 3).astype(np.int32)
@@ -154,8 +154,8 @@ class NavMesh(Graph):
     def _position_of(self, place: Spot) -> Vec3:
         x, y, z = place
         if y is None:
-            sector = self._store.sectors.get(self._store.lattice.key_at(x, z))
-            found = sector and sector.baked and sector.baked.mesh.nearest(place, *SNAP, None)
+            baked = self._store.baked_at(self._store.lattice.key_at(x, z))
+            found = baked and baked.mesh.nearest(place, *SNAP, None)
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)
 

@@ -3,29 +3,20 @@
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
-from .._geometry.points import listed
 from .._scheduling.scheduler import Scheduler
 from .._world.world import World
-from . import importing
-from .bake.pipeline import Baked
 from .bakery import Bakery
-from .config import Area, Lattice, NavMeshConfig
-from .finishing import Finishing
+from .config import Lattice, NavMeshConfig
+from .given import given_store
 from .graph import NavMesh
 from .pieces import Scenery
 from .prebuild import PrebuildVolume
 from .retrying import RetryPolicy
 from .scenery import Geometry, Obstacle
-from .sectors import SectorStore
-from .soup import checked_vertices
+from .store import SectorStore
 from .supply import Source, Supply
-
-POLYGONS_IN_A_SECTOR = 64
-"""For a mesh that was made elsewhere, whose sectors only keep each query's work local."""
 
 
 class Meshes:
@@ -71,36 +62,8 @@ class Meshes:
 
     def add_given(self, vertices: object, polygons: object) -> NavMesh:
         self._scheduler.require_open()
-        points, welded = np.unique(
-            checked_vertices(vertices, "vertices") + 0.0, axis=0, return_inverse=True
-        )
-        corners = [
-            _checked_polygon(polygon, index, welded.ravel())
-            for index, polygon in enumerate(listed(polygons, "polygons"))
-        ]
-        if not corners:
-            raise ArgumentError("polygons must hold at least one polygon")
-        width = float(np.ptp(points[:, ::2], axis=0).max())
-        size = 2.0 ** round(
-            np.log2(np.clip(width / max(1, len(corners) / POLYGONS_IN_A_SECTOR) ** 0.5, 4, 65536))
-        )
-        try:
-            parts = importing.sectors_of(importing.joined(points, corners), size)
-        except importing.PolygonError as error:
-            raise ArgumentError(f"polygons[{error.args[0]}] {error.args[1]}") from None
-        if not parts:
-            raise ArgumentError("polygons have no area as seen from above; Y must be up")
-        lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
-        lattice.seam_tolerance = 0.1  # Its seams are exact.
         mesh = NavMesh(self._world, self._forget)
-        store = mesh._store = SectorStore(self._scheduler, lattice, None, None)
-        for key, rough in parts.items():
-            finishing = Finishing(rough, 1)
-            finishing.step(1 << 60)
-            store.install(store.pin(key), Baked(finishing.mesh))
-            store.unpin(store.sectors[key])
-        xs, zs = zip(*parts, strict=True)
-        store.given_area = Area(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
+        mesh._store = given_store(self._scheduler, vertices, polygons)
         return mesh
 
     def add_volume(
@@ -150,21 +113,3 @@ class Meshes:
                         handle._apply(None)
                     else:
                         handle.remove()  # It can never be ready, so nobody must wait for that.
-
-
-def _checked_polygon(polygon: object, index: int, welded: Any) -> list[int]:
-    name = f"polygons[{index}]"
-    corners = [
-        _checks.integer(corner, f"each corner of {name}", least=0)
-        for corner in listed(polygon, name)
-    ]
-    if len(corners) < 3 or max(corners) >= len(welded):
-        raise ArgumentError(
-            f"{name} must name 3 or more of {len(welded)} vertices, not {_checks.shown(corners)}"
-        )
-    corners = welded[corners].tolist()
-    return [
-        corner
-        for corner, after in zip(corners, corners[1:] + corners[:1], strict=True)
-        if corner != after
-    ]

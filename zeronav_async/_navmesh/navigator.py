@@ -1,15 +1,12 @@
 """A navmesh in its runtime."""
 
-import bisect
-import itertools
 import math
-import random
 from collections.abc import Callable, Hashable, Sequence
 
 import attrs
 import numpy as np
 
-from .._errors import NotReady, SectorUnavailableError
+from .._errors import SectorUnavailableError
 from .._geometry.boxes import Bounds, Box
 from .._geometry.points import Spot, Vec3
 from .._scheduling.blocking import run_inline
@@ -22,22 +19,22 @@ from .._search.options import DEFAULT_OPTIONS, Options
 from .._search.query import Anchor, Finding, Footless, Query
 from .._search.rules import Rules
 from .._search.walkway import Walkway
-from .._world.handle import Handle, scopes_of
+from .._world.handle import Handle, applies_to, scopes_of
 from .._world.links import Link, ends_of
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
 from .config import Key
 from .footprints import gap_to_segment
-from .mesh import Mesh
+from .scatter import Scatter
 from .search.chart import BatchSearches, Chart, WorkerSearches
 from .search.charts import Charts
 from .search.following import first_obstructed, walk
 from .search.places import Reach
-from .search.reader import Absence, Costs, Reader, SectorNotReadyError, sectors_of_ends
+from .search.reader import Absence, Costs, Reader, sectors_of_ends
 from .search.searching import MeshSearch, settle
 from .search.tiles import Tiles
 from .search.walkway import MeshWalkway
-from .sectors import SectorStore
+from .store import SectorStore
 
 RANDOM_TRIES = 1000
 MOST_HANDLES_LOOKED_THROUGH = 1000
@@ -51,7 +48,7 @@ class MeshNavigator(Navigator[Costs]):
         super().__init__(setting)
         self._store = store
         self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
-        self._kept_areas: tuple[int, list[Mesh], list[float]] | None = None
+        self._scatter: Scatter | None = None
         self._charts = Charts(store, self.pool)
         store.on_change = self._sector_changed
 
@@ -144,7 +141,7 @@ class MeshNavigator(Navigator[Costs]):
         return None if y is None else Anchor((x, y, z, radius), (x, y, z))
 
     def is_attached(self, link: Link) -> Steps[bool]:
-        if not {0, self.scope} & set(scopes_of(link._values)):
+        if not applies_to(self.scope, scopes_of(link._values)):
             return False
         for end in ends_of(link._values):
             if (yield from self._height_near(end, link.radius)) is None:
@@ -170,14 +167,12 @@ class MeshNavigator(Navigator[Costs]):
         )
 
     def random_point(self, seed: int, rules: Rules[Costs]) -> Vec3 | None:
-        meshes, areas = self._meshes_by_area()
-        chance = random.Random(seed)
+        if self._scatter is None or self._scatter.version != self._store.version:
+            self._scatter = Scatter(self._store)
+        on_the_spot = Reach(1e-6, self._store.lattice.seam_tolerance, is_snap=True)
         with self._reader(rules, Absence.SKIP) as reader:
-            for _ in range(RANDOM_TRIES if meshes else 0):
-                point = _point_on(meshes[bisect.bisect(areas, chance.random() * areas[-1])], chance)
-                place = run_inline(
-                    reader.place(point, Reach(1e-6, self._store.lattice.seam_tolerance, True))
-                )
+            for point in self._scatter.points(RANDOM_TRIES, seed):
+                place = run_inline(reader.place(point, on_the_spot))
                 if place is not None:
                     return Vec3(*place.point)
         return None
@@ -258,38 +253,7 @@ class MeshNavigator(Navigator[Costs]):
                 return None
         return None if found is None else found.point[1]
 
-    def _meshes_by_area(self) -> tuple[list[Mesh], list[float]]:
-        store = self._store
-        if self._kept_areas is None or self._kept_areas[0] != store.version:
-            for area in store.supply.areas_in() if store.supply else ():
-                for key in itertools.filterfalse(store.is_resident, area.sectors()):
-                    raise SectorNotReadyError(key)
-            baked = [sector.baked for _, sector in sorted(store.sectors.items()) if sector.baked]
-            if not baked and store.supply and store.supply.source:
-                raise NotReady(
-                    "no sector has been built; use `mesh.build(box)` or a prebuild volume"
-                )
-            meshes = [sector.mesh for sector in baked if sector.mesh.polygons]
-            self._kept_areas = (
-                store.version,
-                meshes,
-                list(itertools.accumulate(mesh.area for mesh in meshes)),
-            )
-        return self._kept_areas[1:]
-
     def _sector_changed(self, place: Bounds, opens: bool) -> None:
-        self._kept_areas = None
+        self._scatter = None
         self.attachments.graph_changed(place)
         self.changed([place], opens)
-
-
-def _point_on(mesh: Mesh, chance: random.Random) -> Spot:
-    corners = mesh.triangles()
-    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    areas = np.cumsum(u[:, 2] * v[:, 0] - u[:, 0] * v[:, 2])
-    index = areas.searchsorted(chance.random() * areas[-1])
-    along, across = chance.random(), chance.random()
-    if along + across > 1:
-        along, across = 1 - along, 1 - across
-    x, y, z = (corners[index, 0] + along * u[index] + across * v[index]).tolist()
-    return (x, y, z)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .._geometry.box_tree import BoxTree
 from .._geometry.boxes import Bounds, Box
 from .._scheduling.scheduler import Scheduler
-from .._world.handle import Handle
+from .._world.handle import Handle, applies_to
 from .._world.world import World
 from .soup import Soup
 
@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 
     def applies(self, scope: int, layers: frozenset[str] | None) -> bool:
         is_in_layers = layers is None or self.layer is None or self.layer in layers
-        return is_in_layers and (0 in self.scopes or scope in self.scopes)
+        return is_in_layers and applies_to(scope, self.scopes)
 
 
 class Scenery:

@@ -16,7 +16,7 @@ from .._world.handle import Field, Handle, Values
 from .._world.world import World
 from .coverage import Coverage, PrebuildStatus
 from .retrying import SHORTEST_WAIT, RetryPolicy
-from .sectors import SectorStore
+from .store import SectorStore
 
 __all__ = ["PrebuildStatus", "PrebuildVolume"]
 

@@ -1,30 +1,21 @@
-"""The sectors of one navmesh: which are there, which are being baked, and which must go."""
+"""What is known of one sector, and the totals over all of a navmesh's."""
 
-import functools
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from enum import StrEnum
 
 import attrs
 
-from .._errors import NotReady, StateError, logger
-from .._geometry.boxes import Bounds, Box, bounds_round
-from .._scheduling.job import Job, JobStatus, Priority, Steps
-from .._scheduling.scheduler import Scheduler
-from .._scheduling.signals import Signal
+from .._errors import NotReady
+from .._geometry.boxes import Box
+from .._scheduling.job import Job
 from .bake.pipeline import Baked
-from .bakery import Bakery, Ticket
-from .config import MAX_COORDINATE, NOWHERE, Area, Key, Lattice
+from .bakery import Ticket
+from .config import Key
 from .mesh import Mesh
-from .retrying import ON_DEMAND, Retries
-from .supply import Supply
+from .retrying import Retries
 
-MAX_FAILED_KEPT = 1024
 AREA_UNITS = 1 << 64
 """In a square metre."""
-
-REBUILDS = object()
-"""The group of the bakes that edits cause."""
 
 
 class SectorState(StrEnum):
@@ -43,6 +34,14 @@ class SectorChange:
     key: Key
     box: Box
     state: SectorState
+
+
+class SectorNotReadyError(NotReady):
+    def __init__(self, key: Key) -> None:
+        super().__init__(
+            f"the sector {key} has not been built; use `mesh.build()` or a prebuild volume"
+        )
+        self.key = key
 
 
 class Tally:
@@ -102,277 +101,3 @@ class Sector:
         would never see it end."""
         is_held_up = self.ticket is not None and self.ticket.is_held_up
         return self.state is not SectorState.QUEUED and not is_held_up
-
-
-class Bake:
-    """One attempt at one sector, as a job's task."""
-
-    __slots__ = ("_sector", "_store")
-
-    progress = 0.0
-
-    def __init__(self, store: "SectorStore", sector: Sector) -> None:
-        self._store = store
-        self._sector = sector
-
-    def steps(self) -> Steps[Baked]:
-        store, sector = self._store, self._sector
-        assert store.supply is not None
-        if sector.ticket is not None:
-            sector.ticket.sit_down()  # A blocking call does not wait its turn.
-        sector.is_stale = False
-        store.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.BUILDING)
-        return store.supply.bake(sector.key, sector.ticket)
-
-    def ended(self, job: Job[Baked]) -> None:
-        ticket, self._sector.ticket = self._sector.ticket, None
-        if ticket is not None:
-            ticket.close()
-        self._store.bake_ended(self._sector, job)
-
-
-class SectorStore:
-    def __init__(
-        self,
-        scheduler: Scheduler,
-        lattice: Lattice,
-        supply: Supply | None,
-        max_sectors: int | None,
-        bakery: Bakery | None = None,
-    ) -> None:
-        """A mesh that was made elsewhere has no supply."""
-        self.scheduler = scheduler
-        self.lattice = lattice
-        self.supply = supply
-        self.max_sectors = max_sectors
-        self.bakery = bakery
-        self.sectors: dict[Key, Sector] = {}
-        self.changed: Signal[SectorChange] = Signal(scheduler)
-        self.on_change: Callable[[Bounds, bool], None] = lambda place, opens: None
-        self.version = 0
-        """Goes up whenever a sector comes, goes or is replaced, and with every edit."""
-        self.resident = self.baked = self.evicted = 0
-        self.tally = Tally()
-        self.is_removed = False
-        self.given_area = NOWHERE
-        self.given_up: dict[Sector, None] = {}
-        """Those that keep an old mesh, since rebuilding failed too often."""
-        self._evictable: OrderedDict[Key, None] = OrderedDict()
-        self._failed: OrderedDict[Key, None] = OrderedDict()
-        self._missed: OrderedDict[Key, None] = OrderedDict()
-        self._has_warned = False
-
-    @property
-    def can_bake(self) -> bool:
-        return not (self.scheduler.closed or self.is_removed)
-
-    def require_alive(self) -> None:
-        if self.is_removed:
-            raise StateError("this navmesh was removed; add another")
-
-    def pin(self, key: Key) -> Sector:
-        sector = self.sectors.get(key) or self.sectors.setdefault(key, Sector(key))
-        self.tally.pinned += not sector.pins
-        sector.pins += 1
-        self._evictable.pop(key, None)
-        self._failed.pop(key, None)
-        return sector
-
-    def unpin(self, sector: Sector) -> None:
-        sector.pins -= 1
-        if sector.pins:
-            return
-        self.tally.pinned -= 1
-        if sector.baked is None and sector.job is not None and not sector.is_under_way:
-            sector.job.cancel()  # Nobody wants it any more.
-        else:
-            self._settle(sector)
-
-    def request(self, sector: Sector, priority: Priority, group: Hashable) -> Job[Baked]:
-        """All who want a sector share one job, at the best of their priorities."""
-        self.require_alive()
-        if sector.job is None:
-            self.given_up.pop(sector, None)
-            sector.job = self.scheduler.submit_task(
-                Bake(self, sector), "bake", priority, group, past_limits=True
-            )
-            self.tally.pending += 1
-            if self.bakery is not None and self.scheduler.workers is not None:
-                sector.ticket = Ticket(self.bakery, sector.job, self.lattice, priority, group)
-            self.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.QUEUED)
-        elif sector.ticket is not None:
-            sector.ticket.share_with(priority, group)
-        else:
-            self.scheduler.promote(sector.job, priority)
-        return sector.job
-
-    def note_missed(self, key: Key) -> None:
-        """Somebody has given up on it, so its coming will open a way."""
-        self._missed[key] = None
-        if len(self._missed) > MAX_FAILED_KEPT:
-            self._missed.popitem(last=False)
-
-    def invalidate(self, bounds: Bounds, may_open: bool) -> None:
-        area = self.lattice.area(bounds, self.lattice.border * self.lattice.cell_size)
-        keys = (
-            area.sectors()
-            if area.size < len(self.sectors)
-            else filter(area.holds, list(self.sectors))
-        )
-        self.version += 1
-        for sector in [self.sectors[key] for key in keys if key in self.sectors]:
-            sector.is_stale, sector.retries = True, None
-            sector.may_open |= may_open
-            if sector.baked is not None:
-                self.rebuild(sector)
-            for watcher in sector.watchers if sector.job is None else ():
-                sector.error = None
-                watcher(sector)
-        inside = self.lattice.area(bounds)
-        if may_open and (
-            inside.size > self.resident or not all(map(self.is_resident, inside.sectors()))
-        ):
-            self.on_change(bounds, True)  # No rebuild will say so.
-
-    def areas_near(self, x: float, z: float, reach: float, streamed_sectors: int) -> list[Area]:
-        """Where there may be ground within reach, looking only so far through a streamed world."""
-        lattice, supply = self.lattice, self.supply
-        bounds = bounds_round((x, None, z), reach + 1e-6)
-        areas = [self.given_area] if supply is None else supply.areas_in(bounds)
-        if (
-            supply is not None
-            and supply.source is not None
-            and max(abs(x), abs(z)) <= MAX_COORDINATE
-        ):
-            areas.append(
-                lattice.area(bounds_round((x, None, z), streamed_sectors * lattice.sector_size))
-            )
-        in_reach = lattice.area(bounds)
-        return [part for area in areas if (part := area.within(in_reach)).size]
-
-    def is_resident(self, key: Key) -> bool:
-        return key in self.sectors and self.sectors[key].baked is not None
-
-    def rebuild(self, sector: Sector) -> None:
-        if sector.is_stale and sector.baked is not None and self.can_bake:
-            self.request(sector, Priority.NORMAL, REBUILDS)
-
-    def set_state(self, sector: Sector, state: SectorState) -> None:
-        if state is not sector.state:
-            self.tally.failed += (state is SectorState.FAILED) - (
-                sector.state is SectorState.FAILED
-            )
-            sector.state = state
-            if self.changed._connections:
-                self.changed._emit(SectorChange(sector.key, self.lattice.box(sector.key), state))
-
-    def install(self, sector: Sector, baked: Baked) -> None:
-        """Swap a sector's mesh, whole."""
-        old = sector.baked
-        self.set_state(sector, SectorState.READY)
-        if old is None or old.materials != baked.materials or not old.mesh.is_same_as(baked.mesh):
-            sector.baked, sector.cuts = baked, {}
-            self.resident += old is None
-            self.tally.count(old, -1)
-            self.tally.count(baked, 1)
-            self.version += 1
-            if old is not None or sector.key in self._missed:
-                self._missed.pop(sector.key, None)
-                self.on_change(self.lattice.bounds(sector.key), old is None or sector.may_open)
-        else:  # A wall may have grown and left the floor as it was.
-            sector.baked = old._replace(streamed=baked.streamed)
-        sector.may_open &= sector.is_stale
-        sector.error = sector.retries = None
-
-    def bake_ended(self, sector: Sector, job: Job[Baked]) -> None:
-        sector.job = None
-        self.tally.pending -= 1
-        if job.status is JobStatus.SUCCEEDED:
-            self.baked += 1
-            self.install(sector, job.result())
-            self.rebuild(sector)
-        elif job._failure is not None:
-            self._bake_failed(sector, job._failure.collect())
-        elif sector.baked is None:
-            self.set_state(sector, SectorState.ABSENT)
-            sector.error = None
-        else:
-            sector.is_stale = True
-            self.rebuild(sector)
-        for watcher in sector.watchers:
-            watcher(sector)
-        self._settle(sector)
-        self._evict()
-
-    def remove(self) -> None:
-        self.is_removed = True
-        for sector in list(self.sectors.values()):
-            if sector.job is not None:
-                sector.job.cancel()
-        self.sectors.clear()
-        self.given_up.clear()
-        self._evictable.clear()
-        self.resident = 0
-        self.changed._end()
-
-    def _bake_failed(self, sector: Sector, error: BaseException) -> None:
-        sector.error = error
-        if sector.baked is None:  # It is for those who want it to try again.
-            self.set_state(
-                sector, SectorState.ABSENT if isinstance(error, NotReady) else SectorState.FAILED
-            )
-            return
-        sector.is_stale = True
-        sector.retries = sector.retries or Retries(ON_DEMAND)
-        delay = sector.retries.delay_after(error)
-        if delay is None:
-            sector.retries = None
-            self.given_up[sector] = None
-            self.set_state(sector, SectorState.FAILED)
-            logger.error(
-                "the sector %s keeps its old mesh: rebuilding raised %r", sector.key, error
-            )
-        else:
-            self.scheduler.call_later(delay, functools.partial(self.rebuild, sector))
-
-    def _settle(self, sector: Sector) -> None:
-        """File a sector that nobody has pinned."""
-        if sector.pins or self.sectors.get(sector.key) is not sector:
-            return
-        if sector.baked is not None:
-            if self.max_sectors is not None:
-                self._evictable[sector.key] = None
-                self._evict()
-        elif sector.state is SectorState.FAILED:
-            self._failed[sector.key] = None
-            if len(self._failed) > MAX_FAILED_KEPT:
-                del self.sectors[self._failed.popitem(last=False)[0]]
-                self.tally.failed -= 1
-        elif sector.job is None:
-            del self.sectors[sector.key]
-
-    def _evict(self) -> None:
-        while self.max_sectors is not None and self.resident > self.max_sectors:
-            if not self._evictable:
-                self._warn_of_pins()
-                return
-            sector = self.sectors.pop(self._evictable.popitem(last=False)[0])
-            self.tally.count(sector.baked, -1)
-            sector.baked, sector.cuts = None, {}
-            self.given_up.pop(sector, None)
-            self.resident -= 1
-            self.evicted += 1
-            self.version += 1
-            self.set_state(sector, SectorState.ABSENT)
-            if sector.job is not None:
-                sector.job.cancel()
-
-    def _warn_of_pins(self) -> None:
-        if not self._has_warned:
-            self._has_warned = True
-            logger.warning(
-                "the navmesh %r holds more than max_sectors=%d sectors, since prebuild volumes, "
-                "searches and live paths have pinned them all",
-                self.lattice.config.name,
-                self.max_sectors,
-            )

@@ -15,22 +15,20 @@ from .config import MAX_COORDINATE
 
 MAX_TRIANGLES = 1 << 26
 MAX_VERTICES = 3 * MAX_TRIANGLES
-NO_CHUNKS: NDArray[np.float64] = np.empty((0, 4))
 
 
 class Soup(NamedTuple):
     vertices: Points
     triangles: NDArray[np.int32]
     material: str | None
-    chunk_bounds: NDArray[np.float64] = NO_CHUNKS
-    run_bounds: tuple[NDArray[np.float64], ...] = ()
-    """Of runs of chunks, then of runs of those, so that a query need not look at every chunk."""
+    levels: tuple[NDArray[np.float64], ...] = ()
+    """Rows of least and most X and Z: of chunks, then of runs of chunks, then of runs of those."""
 
     @property
     def bounds(self) -> Bounds:
         """Of a chunked soup, at every height."""
-        x, z = self.chunk_bounds[:, :2].min(axis=0).tolist()
-        far_x, far_z = self.chunk_bounds[:, 2:].max(axis=0).tolist()
+        x, z = self.levels[-1][:, :2].min(axis=0).tolist()
+        far_x, far_z = self.levels[-1][:, 2:].max(axis=0).tolist()
         return ((x, -np.inf, z), (far_x, np.inf, far_z))
 
     def chunked(self) -> "Soup":
@@ -45,7 +43,7 @@ class Soup(NamedTuple):
         bounds = np.column_stack(
             [end.reduceat(axis, firsts) for end in (np.minimum, np.maximum) for axis in (xs, zs)]
         )
-        return Soup(self.vertices, triangles, self.material, bounds, tuple(_runs_of(bounds)))
+        return Soup(self.vertices, triangles, self.material, (bounds, *_runs_of(bounds)))
 
 
 def _runs_of(bounds: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:

@@ -74,7 +74,7 @@ class Supply:
                 "an async source needs `async with nav.running()`, and no budget_steps"
             )
         if ticket is not None:
-            ticket.give_up_seat()  # A slow answer must not hold up other sectors.
+            ticket.seat.give_up()  # A slow answer must not hold up other sectors.
         job = scheduler.bridge.spawn(answer, "source")
         try:
             return (yield job)

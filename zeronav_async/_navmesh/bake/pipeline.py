@@ -72,8 +72,7 @@ def order_of(
     materials = NO_MATERIALS + tuple(sorted(named))
     stock, allowance = Stock(frame), Allowance()
     for soup in soups:
-        levels = (soup.chunk_bounds, *soup.run_bounds)
-        stock.add_soup(soup.vertices, soup.triangles, levels, materials.index(soup.material))
+        stock.add_soup(soup.vertices, soup.triangles, soup.levels, materials.index(soup.material))
         if allowance.is_spent_by(SOUP_WORK):
             yield None
     for box in obstacles:

@@ -39,13 +39,11 @@ class Stock:
         lot = cython.declare(Lot)
         lot.vertices = cython.cast(cython.pointer[Point], cython.address(points[0, 0]))
         lot.corners, lot.count = cython.address(corners[0, 0]), corners.shape[0]
-        lot.levels, lot.material = 0, material
-        for level in levels[:MAX_LEVELS]:
-            rows: cython.const[cython.double][:, ::1] = level
-            if rows.shape[0]:
-                first = cython.cast(cython.pointer[Footprint], cython.address(rows[0, 0]))
-                lot.footprints[lot.levels] = first
-                lot.levels += 1
+        lot.levels, lot.material = min(len(levels), MAX_LEVELS), material
+        for level in range(lot.levels):
+            rows: cython.const[cython.double][:, ::1] = levels[level]
+            first = cython.address(rows[0, 0])
+            lot.footprints[level] = cython.cast(cython.pointer[Footprint], first)
         self.owners += (vertices, triangles, levels)
         self.lots.push_back(lot)
 

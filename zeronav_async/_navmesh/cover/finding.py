@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ... import _checks
 from ..._geometry.points import Points, Spot, Vec3, spot_within
 from ..config import MAX_COORDINATE
-from ..sectors import SectorStore
+from ..store import SectorStore
 from .occluders import Occluders
 from .points import HEIGHTS, CoverKind, CoverPoint
 from .surroundings import Surroundings

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ..._geometry.boxes import Bounds, Box, bounds_round
 from ..._geometry.points import Points, Spot
 from ..bake.pipeline import NO_POSTS, Baked
-from ..config import Area, Key
-from ..search.reader import SectorNotReadyError
-from ..sectors import SectorStore
+from ..config import Key
+from ..sectors import SectorNotReadyError
 from ..soup import Soup
+from ..store import SectorStore
 from ..supply import Supply
 from .occluders import Occluders
 
@@ -30,22 +30,16 @@ class Surroundings:
 
     def posts_near(self, point: Spot, reach: float) -> NDArray[np.float64]:
         """Of every sector within reach, so some lie beyond it."""
-        sectors = {key: self._baked(key) for key in self._keys_near(point, reach)}
+        sectors = {key: self._baked(key) for _, key in self._keys_near(point, reach)}
         return np.concatenate([NO_POSTS, *(sectors[key].posts for key in sorted(sectors))])
 
     def floor_near(self, point: Spot, reach: float) -> float | None:
         """The height of the mesh's nearest point, if that is within reach."""
-        x, _, z = point
-
-        def gap_to(key: Key) -> float:
-            area = Area(range(key[0], key[0] + 1), range(key[1], key[1] + 1))
-            return self._lattice.distance_to(area, x, z)
-
-        least, height = reach + 1e-9, None
+        least, height, is_resident = reach + 1e-9, None, self._store.is_resident
         # A sector that is missing does not matter if it could hold nothing nearer.
-        keys = set(self._keys_near(point, reach))
-        for key in sorted(keys, key=lambda k: (gap_to(k), not self._store.is_resident(k), k)):
-            if height is not None and least <= gap_to(key) + 1e-9:
+        keys = ((gap, not is_resident(key), key) for gap, key in self._keys_near(point, reach))
+        for gap, _, key in sorted(keys):
+            if height is not None and least <= gap + 1e-9:
                 break
             found = self._baked(key).mesh.nearest(point, reach, reach, False, None)
             if found is not None and found[0] < least:
@@ -57,7 +51,7 @@ class Surroundings:
         flat, end = points[:, ::2], np.array([threat[0], threat[2]])
         slabs = self._slabs(flat.min(axis=0) - margin, flat.max(axis=0) + margin, end)
         occluders = Occluders(slabs)
-        if self._supply.source is not None:
+        if self._store.is_streamed:
             self._add_streamed(occluders, self._keys_under(flat, end))
         return occluders, self._add_scenery(occluders, slabs)
 
@@ -66,7 +60,7 @@ class Surroundings:
         (x, _, z), (far_x, _, far_z) = points.min(axis=0) - margin, points.max(axis=0) + margin
         bounds = ((x, -math.inf, z), (far_x, math.inf, far_z))
         occluders = Occluders([bounds])
-        if self._supply.source is not None:
+        if self._store.is_streamed:
             keys = self._lattice.area(bounds).sectors()
             self._add_streamed(occluders, filter(self._store.is_resident, keys))
         self._add_scenery(occluders, [bounds])
@@ -83,35 +77,23 @@ class Surroundings:
         shapes = {piece.handle: piece.shape for piece in pieces}.values()
         for soup in shapes:
             if isinstance(soup, Soup):
-                levels = (soup.chunk_bounds, *soup.run_bounds)
-                occluders.add_soup(soup.vertices, soup.triangles, levels)
+                occluders.add_soup(soup.vertices, soup.triangles, soup.levels)
         return [shape for shape in shapes if isinstance(shape, Box)]
 
     def _baked(self, key: Key) -> Baked:
-        store = self._store
-        if not store.is_resident(key):
+        baked = self._store.baked_at(key)
+        if baked is None:
             raise SectorNotReadyError(key)
-        sector = store.pin(key)  # That makes it the most recently used.
-        store.unpin(sector)
-        assert sector.baked is not None
-        return sector.baked
+        self._store.unpin(self._store.pin(key))  # That makes it the most recently used.
+        return baked
 
-    def _keys_near(self, point: Spot, reach: float) -> Iterator[Key]:
+    def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key]]:
         """Those that may have ground, one by one, so that a huge reach fails at the first gap."""
         x, _, z = point
         bounds = bounds_round((x, None, z), reach)
         in_reach = self._lattice.area(bounds)
-        waiting = [in_reach]
-        if self._supply.source is None:
-            waiting = list({area.within(in_reach) for area in self._supply.areas_in(bounds)})
-        while waiting:
-            area = waiting.pop()
-            if area.size == 0 or self._lattice.distance_to(area, x, z) > reach:
-                continue
-            if area.size == 1:
-                yield from area.sectors()
-            else:
-                waiting += area.halves()
+        areas = [in_reach] if self._store.is_streamed else self._supply.areas_in(bounds)
+        return self._lattice.nearest_first({area.within(in_reach) for area in areas}, x, z, reach)
 
     def _slabs(
         self, low: NDArray[np.float64], high: NDArray[np.float64], end: NDArray[np.float64]

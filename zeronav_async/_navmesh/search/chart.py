@@ -10,10 +10,11 @@ from ..._scheduling.job import Steps
 from ..._search.query import Finding, Query
 from ..._search.scratch import CALL_WORK, STEP_WORK, ScratchPool
 from ..claims import Claim
-from ..sectors import SectorStore
+from ..sectors import SectorNotReadyError
+from ..store import SectorStore
 from .patchwork import Patchwork
 from .quick import QuickSearches
-from .reader import FREED_IN_A_STEP, Costs, Reader, SectorNotReadyError
+from .reader import FREED_IN_A_STEP, Costs, Reader
 from .table import Table
 
 KEYS_IN_A_STEP = 512

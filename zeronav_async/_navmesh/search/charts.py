@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from ..._scheduling.job import Job, Priority, Steps
 from ..._scheduling.rotation import SPARE
 from ..._search.scratch import ScratchPool
-from ..sectors import SectorStore
+from ..store import SectorStore
 from .chart import Chart
 from .reader import Costs, Reader
 

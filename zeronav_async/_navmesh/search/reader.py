@@ -1,12 +1,10 @@
 """Brings sectors and links' ends to one query's patchwork as it comes to need them."""
 
 import contextlib
-import heapq
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ..._errors import NotReady
 from ..._geometry.boxes import bounds_round
 from ..._geometry.points import Spot
 from ..._scheduling.job import Steps
@@ -20,7 +18,8 @@ from ..config import Key
 from ..cutting import Cutting
 from ..finishing import Finishing
 from ..mesh import SIDEWAYS_WEIGHT_OF_A_SNAP, Mesh
-from ..sectors import SectorStore
+from ..sectors import SectorNotReadyError
+from ..store import SectorStore
 from .patchwork import Patchwork
 from .places import Place, Point, Reach
 
@@ -39,14 +38,6 @@ class Absence(Enum):
     WAIT = auto()
     RAISE = auto()
     SKIP = auto()
-
-
-class SectorNotReadyError(NotReady):
-    def __init__(self, key: Key) -> None:
-        super().__init__(
-            f"the sector {key} has not been built; use `mesh.build()` or a prebuild volume"
-        )
-        self.key = key
 
 
 class Found(NamedTuple):
@@ -183,24 +174,13 @@ class Reader:
 
     def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key]]:
         """The sectors within reach that may have ground, nearest first."""
-        store, lattice = self._store, self._store.lattice
-        x, _, z = point
-        own = lattice.key_at(x, z)
-        seen = set()
-        if store.is_resident(own):
-            seen.add(own)
+        store, (x, _, z) = self._store, point
+        own = store.lattice.key_at(x, z)
+        if is_own_there := store.is_resident(own):  # It is usually the only one needed.
             yield 0.0, own
-        areas = enumerate(store.areas_near(x, z, reach, STREAMED_REACH))
-        waiting = sorted((lattice.distance_to(area, x, z), index, area) for index, area in areas)
-        count = len(waiting)
-        while waiting and waiting[0][0] <= reach + 1e-9:
-            distance, _, area = heapq.heappop(waiting)
-            if area.size > 1:
-                for half in area.halves():
-                    count += 1
-                    heapq.heappush(waiting, (lattice.distance_to(half, x, z), count, half))
-            elif (key := (area.xs.start, area.zs.start)) not in seen:
-                seen.add(key)
+        areas = store.areas_near(x, z, reach, STREAMED_REACH)
+        for distance, key in store.lattice.nearest_first(areas, x, z, reach + 1e-9):
+            if not (is_own_there and key == own):
                 yield distance, key
 
     def _whole(self, key: Key) -> Steps[Whole]:

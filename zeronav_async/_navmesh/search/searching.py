@@ -12,10 +12,11 @@ from ..._search.rules import Rules
 from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK
 from ..claims import OutOfTimeError
 from ..config import Key
-from ..sectors import SectorStore
+from ..sectors import SectorNotReadyError
+from ..store import SectorStore
 from .flood import Flood
 from .places import SNAP, Place, Reach
-from .reader import Absence, Costs, Reader, SectorNotReadyError
+from .reader import Absence, Costs, Reader
 from .route import Route
 from .windows import WindowSearch
 
@@ -64,7 +65,7 @@ class MeshSearch:
         self._reader = reader
         self._query = query
         self._rules = rules
-        self._is_streamed = store.supply is not None and store.supply.source is not None
+        self._is_streamed = store.is_streamed
         self._flood_requests = 0
 
     def steps(self) -> Steps[Finding]:

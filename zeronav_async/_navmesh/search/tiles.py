@@ -4,7 +4,7 @@ from ..._world.tariff import Tariff
 from ..bake.pipeline import Baked
 from ..config import Key
 from ..mesh import Mesh
-from ..sectors import SectorStore
+from ..store import SectorStore
 from .patchwork import Patchwork
 
 
@@ -18,7 +18,7 @@ class Tiles:
 
     def index_of(self, key: Key) -> int:
         if key not in self._met:
-            baked = self._baked(key)
+            baked = self._store.baked_at(key)
             ground = baked or Baked(Mesh())
             rates = [self._tariff.multiplier(material) for material in ground.materials]
             index = self.patchwork.add(key, ground.mesh, ground.mesh, rates)
@@ -28,9 +28,5 @@ class Tiles:
 
     def is_current(self, tariff: Tariff) -> bool:
         return tariff.multipliers == self._tariff.multipliers and all(
-            self._baked(key) is baked for key, (_, baked) in self._met.items()
+            self._store.baked_at(key) is baked for key, (_, baked) in self._met.items()
         )
-
-    def _baked(self, key: Key) -> Baked | None:
-        sector = self._store.sectors.get(key)
-        return None if sector is None else sector.baked

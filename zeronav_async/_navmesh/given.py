@@ -1,0 +1,87 @@
+"""A navmesh that was made elsewhere: checked, and filed in sectors that are never baked."""
+
+import math
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError
+from .._geometry.points import Points, listed
+from .._scheduling.scheduler import Scheduler
+from . import importing
+from .bake.pipeline import Baked
+from .config import Area, Key, Lattice, NavMeshConfig
+from .finishing import Finishing
+from .mesh import Mesh
+from .soup import checked_vertices
+from .store import SectorStore
+
+POLYGONS_IN_A_SECTOR = 64
+"""Its sectors only keep each query's work local."""
+
+
+def given_store(scheduler: Scheduler, vertices: object, polygons: object) -> SectorStore:
+    points, corners = _welded(vertices, polygons)
+    size = _sector_size(points, len(corners))
+    parts = _rough_sectors(points, corners, size)
+    lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
+    lattice.seam_tolerance = 0.1  # Its seams are exact.
+    store = SectorStore(scheduler, lattice, None, None)
+    for key, rough in parts.items():
+        finishing = Finishing(rough, 1)
+        finishing.step(sys.maxsize)
+        store.install(sector := store.pin(key), Baked(finishing.mesh))
+        store.unpin(sector)
+    xs, zs = zip(*parts, strict=True)
+    store.given_area = Area(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
+    return store
+
+
+def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]]:
+    """Vertices at one point become one. Adding 0 turns -0 into it."""
+    points, welded = np.unique(
+        checked_vertices(vertices, "vertices") + 0.0, axis=0, return_inverse=True
+    )
+    corners = [
+        _checked_polygon(polygon, index, welded.ravel())
+        for index, polygon in enumerate(listed(polygons, "polygons"))
+    ]
+    if not corners:
+        raise ArgumentError("polygons must hold at least one polygon")
+    return points, corners
+
+
+def _sector_size(points: Points, polygons: int) -> float:
+    width = float(np.ptp(points[:, ::2], axis=0).max())
+    sectors_across = max(1, polygons / POLYGONS_IN_A_SECTOR) ** 0.5
+    return 2.0 ** round(math.log2(min(max(width / sectors_across, 4), 65536)))
+
+
+def _rough_sectors(points: Points, corners: list[list[int]], size: float) -> dict[Key, Mesh]:
+    try:
+        parts = importing.sectors_of(importing.joined(points, corners), size)
+    except importing.PolygonError as error:
+        raise ArgumentError(f"polygons[{error.args[0]}] {error.args[1]}") from None
+    if not parts:
+        raise ArgumentError("polygons have no area as seen from above; Y must be up")
+    return parts
+
+
+def _checked_polygon(polygon: object, index: int, welded: NDArray[np.intp]) -> list[int]:
+    name = f"polygons[{index}]"
+    corners = [
+        _checks.integer(corner, f"each corner of {name}", least=0)
+        for corner in listed(polygon, name)
+    ]
+    if len(corners) < 3 or max(corners) >= len(welded):
+        raise ArgumentError(
+            f"{name} must name 3 or more of {len(welded)} vertices, not {_checks.shown(corners)}"
+        )
+    corners = welded[corners].tolist()
+    return [
+        corner
+        for corner, after in zip(corners, corners[1:] + corners[:1], strict=True)
+        if corner != after
+    ]

@@ -1,0 +1,47 @@
+"""Random points on a navmesh, evenly by area and whatever zones lie there."""
+
+import bisect
+import itertools
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._errors import NotReady
+from .._geometry.points import Spot
+from .mesh import Mesh
+from .sectors import SectorNotReadyError
+from .store import SectorStore
+
+
+class Scatter:
+    """Over the sectors of one `version` of a store. All added geometry must have been built."""
+
+    def __init__(self, store: SectorStore) -> None:
+        for area in store.supply.areas_in() if store.supply else ():
+            for key in itertools.filterfalse(store.is_resident, area.sectors()):
+                raise SectorNotReadyError(key)
+        meshes = store.meshes()
+        if not meshes and store.is_streamed:
+            raise NotReady("no sector has been built; use `mesh.build(box)` or a prebuild volume")
+        self.version = store.version
+        self._meshes = [mesh for mesh in meshes if mesh.polygons]
+        self._summed_areas = list(itertools.accumulate(mesh.area for mesh in self._meshes))
+
+    def points(self, count: int, seed: int) -> Iterator[Spot]:
+        """None at all if there is no ground."""
+        chance, areas = random.Random(seed), self._summed_areas
+        for _ in range(count if areas else 0):
+            yield _point_on(self._meshes[bisect.bisect(areas, chance.random() * areas[-1])], chance)
+
+
+def _point_on(mesh: Mesh, chance: random.Random) -> Spot:
+    corners = mesh.triangles()
+    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    areas = np.cumsum(u[:, 2] * v[:, 0] - u[:, 0] * v[:, 2])
+    index = areas.searchsorted(chance.random() * areas[-1])
+    along, across = chance.random(), chance.random()
+    if along + across > 1:
+        along, across = 1 - along, 1 - across
+    x, y, z = (corners[index, 0] + along * u[index] + across * v[index]).tolist()
+    return (x, y, z)

@@ -19,7 +19,8 @@ from tests.navmesh.test_workers import (
     settle,
     village,
 )
-from zeronav_async.cli import _worker_options, main
+from zeronav_async.cli import main
+from zeronav_async.cli._options import workers as worker_options
 
 YARD = str(Path(__file__).parents[2] / "jobs" / "yard.obj")
 ON_LOOPBACK = {
@@ -65,7 +66,7 @@ def test_the_command_bakes_on_a_cluster(cluster, capsys, tmp_path):
 
 
 def test_the_command_says_when_no_scheduler_answers(capsys, monkeypatch):
-    monkeypatch.setattr(_worker_options, "CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(worker_options, "CONNECT_SECONDS", 0.1)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))
         assert main(["bake", YARD, "--scheduler", f"127.0.0.1:{own.getsockname()[1]}"]) == 2

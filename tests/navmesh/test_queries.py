@@ -4,6 +4,7 @@ import pytest
 import zeronav_async as zn
 from tests.navmesh.grounds import baked, built, floor, streamed, wall_in, yard
 from tests.worlds import finish, settle, wall_at
+from zeronav_async._navmesh.supply import Supply
 
 WEST, EAST = (2, 4), (22, 4)
 
@@ -132,3 +133,17 @@ def test_find_path_works_inside_a_job_and_a_handler(stepped):
     settle(stepped)
     assert [result.status for result in results] == ["success"] * 2
     assert baked(mesh) == 10
+
+
+def test_the_nearest_point_is_found_without_looking_at_geometry_far_away(nav, monkeypatch):
+    nav.add_obstacle(zn.Box((10, 10), (14, 14)))
+    mesh = built(nav, yard(nav))
+    far = nav.add_geometry(*floor(900, 900, 908, 908))
+    looked_at, uses = set(), Supply.uses
+    monkeypatch.setattr(Supply, "uses", lambda *both: looked_at.add(both[1].handle) or uses(*both))
+    assert nav.find_nearest_point(mesh, (12, 13)).xz == pytest.approx((12, 14.4))
+    assert nav.find_path(mesh, (2, 2), (12, 13), partial=True).status == "partial"
+    assert far not in looked_at
+    built(nav, mesh)
+    assert nav.find_nearest_point(mesh, (-5e6, 5)).x == pytest.approx(0.4)
+    assert nav.find_nearest_point(mesh, (904, 1e9)).z == pytest.approx(907.6)

@@ -14,7 +14,7 @@ from ..._search.rules import Rules
 from ..._search.scratch import Allowance
 from ..bake.pipeline import Baked
 from ..claims import Claim
-from ..config import Key
+from ..config import MAX_COORDINATE, Key
 from ..cutting import Cutting
 from ..finishing import Finishing
 from ..mesh import SIDEWAYS_WEIGHT_OF_A_SNAP, Mesh
@@ -158,6 +158,8 @@ class Reader:
         for distance, key in self._keys_near(point, reach.sideways):
             if best is not None and best.score <= weight * distance + 1e-9:
                 break
+            if key is None:
+                continue
             if is_priced:
                 nearest = self.patchwork.nearest((yield from self.tile(key)), point, *reach)
             else:
@@ -172,16 +174,28 @@ class Reader:
             best if best is None or reach.is_snap or best.score <= reach.sideways + 1e-9 else None
         )
 
-    def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key]]:
-        """The sectors within reach that may have ground, nearest first."""
+    def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key | None]]:
+        """The sectors within reach that may have ground, nearest first.
+
+        It looks ever further, so that a long reach does not go through all geometry at once.
+        A key of None says that there are no more within that distance.
+        """
         store, (x, _, z) = self._store, point
-        own = store.lattice.key_at(x, z)
-        if is_own_there := store.is_resident(own):  # It is usually the only one needed.
+        own, seen = store.lattice.key_at(x, z), set()
+        if store.is_resident(own):  # It is usually the only one needed.
+            seen.add(own)
             yield 0.0, own
-        areas = store.areas_near(x, z, reach, STREAMED_REACH)
-        for distance, key in store.lattice.nearest_first(areas, x, z, reach + 1e-9):
-            if not (is_own_there and key == own):
-                yield distance, key
+        radius = min(store.lattice.sector_size, reach)
+        while True:
+            areas = store.areas_near(x, z, radius, STREAMED_REACH)
+            for distance, key in store.lattice.nearest_first(areas, x, z, radius + 1e-9):
+                if key not in seen:
+                    seen.add(key)
+                    yield distance, key
+            if radius == reach:
+                return
+            yield radius, None
+            radius = min(2 * radius, reach) if radius < MAX_COORDINATE else reach
 
     def _whole(self, key: Key) -> Steps[Whole]:
         if key in self._wholes:

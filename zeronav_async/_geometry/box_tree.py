@@ -2,7 +2,6 @@
 
 import cython
 from cython.cimports.libc.string import memcmp
-from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import NONE, Branch, Walk, branch_at
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, bounds_of, merged, overlaps
@@ -62,9 +61,7 @@ class BoxTree:
         return next_item(self, cython.address(walk)) != NONE
 
     def items_in(self, bounds: tuple) -> list:
-        items = cython.declare(vector[cython.int])
-        self.collect(bounds_of(bounds), items)
-        return items
+        return TreeQuery(self, bounds).take(self.branches_made)
 
     def insert(self, bounds: Bounds, item: cython.int) -> cython.int:
         item_made_at(self.branches, self.branches_made + 1, cython.sizeof(Branch))

@@ -49,6 +49,7 @@ def outcome(nav, net, job, shown):
 
 def road_edits(nav):
     net, shown = fork(nav)
+    nav.add_link((20, 0), (-4, 20), cost=500)
     path = nav.create_path(net)
     nav.run_until(path.compute((20, -1.75), (-19, -7)), dt=0)
     spec = net.spec()

@@ -42,14 +42,16 @@ class AgentPath(Path):
             self._watch.progress = progress
 
     def _request_ended(self, request: Request) -> None:
-        is_latest = request is self._request
+        if request is self._request:
+            self._pilot.guarded(self._take_up, request)
+
+    def _take_up(self, request: Request) -> None:
         super()._request_ended(request)
-        if is_latest:
-            self._pilot.search_ended(request)
+        self._pilot.search_ended(request)
 
     def _way_cut(self, cut: Cut) -> None:
         super()._way_cut(cut)
-        self._pilot.way_cut()
+        self._pilot.guarded(self._pilot.way_cut)
 
     def _check_failed(self, error: Exception) -> None:
         super()._check_failed(error)

@@ -78,20 +78,20 @@ class Avoider:
         if self.urgency < URGENCIES:
             self.nearby.sort_bodies()
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether all are refreshed."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once all are refreshed, else -1."""
         while self.urgency < URGENCIES:
             if self.done == self.queues[self.urgency].size():
                 self.urgency, self.done = self.urgency + 1, 0
             elif work <= 0:
-                return False
+                return -1
             else:
                 queue = cython.address(self.queues[self.urgency])
                 body = body_in_turn(self.bodies, queue, self.done)
                 self.done += 1
                 self.refreshed += 1
                 work -= self.refresh(body) if body.mode in (RESTING, WALKING) else 1
-        return True
+        return max(work, 0)
 
     def refresh(self, body):
         """Returns the work done."""

@@ -83,6 +83,7 @@ cdef struct Body:
     Point was_at
     News news
     int index
+    int next_free  # Once it is gone. So removing it needs no memory.
     long long serial
 
 
@@ -90,7 +91,7 @@ cdef struct Body:
 cdef class Bodies:
     cdef Blocks blocks
     cdef vector[int] order
-    cdef vector[int] free
+    cdef int first_free  # Or -1.
     cdef deque[int] with_news
     cdef list walkways, lines  # What the bodies point to.
     cdef long long serials

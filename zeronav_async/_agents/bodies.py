@@ -35,6 +35,7 @@ class Bodies:
 
     def __cinit__(self):
         self.walkways, self.lines, self.last_dt = [], [], 1 / 60.0
+        self.first_free = -1
 
     def __dealloc__(self):
         drop_blocks(self.blocks, self.blocks.size())
@@ -48,15 +49,16 @@ class Bodies:
 
     def add(self, walkway: Walkway, is_driven) -> int:
         """It must then be tuned, and put somewhere."""
-        if self.free.empty():
-            item_made_at(self.blocks, len(self.lines), cython.sizeof(Body))
-            self.free.push_back(len(self.lines))
+        if self.first_free < 0:
+            made = item_made_at(self.blocks, len(self.lines), cython.sizeof(Body))
+            cython.cast(cython.pointer[Body], made).next_free = -1
             self.walkways.append(None)
             self.lines.append(None)
-        index = self.free.back()
+            self.first_free = len(self.lines) - 1
+        index = self.first_free
         self.order.push_back(index)
-        self.free.pop_back()
         body = body_at(self, index)
+        self.first_free = body.next_free
         memset(body, 0, cython.sizeof(Body))
         self.serials += 1
         body.index, body.serial, body.mode, body.is_driven = index, self.serials, RESTING, is_driven
@@ -75,7 +77,7 @@ class Bodies:
                 low = (low + high) // 2
             else:
                 high = (low + high) // 2
-        self.free.push_back(index)
+        body.next_free, self.first_free = self.first_free, body.index
         self.order.erase(self.order.begin() + low)
         body.mode, body.news = GONE, NOTHING
         self.walkways[index] = self.lines[index] = None
@@ -147,11 +149,11 @@ class Bodies:
         walkway = cython.cast(Walkway, body.walkway)
         if not walkway.settle(cython.address(body.stand)):
             return False
-        self.lines[index] = points.base  # The view is two more objects for the collector.
         line = cython.cast(cython.pointer[Point], cython.address(points[0, 0]))
         count: cython.int = points.shape[0] - 1
         if goal is not None and walkway.has_cells:
             count = end_at(walkway, line, count, point_of(goal))
+        self.lines[index] = points.base  # The view is two more objects for the collector.
         body.line.points, body.line.count, body.line.ends_journey = line, count, ends_journey
         body.goal, body.has_gathered = line[count - 1], False
         join_line(body)

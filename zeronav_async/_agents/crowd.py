@@ -54,38 +54,40 @@ class Crowd:
         key = _footway_key(graph, options)
         footway = self._footways.get(key)
         if footway is None:
-            navigator = self.finder.binding(graph).navigator
-            footway = self._footways[key] = Footway(key, navigator, options)
-        footway.users += 1
+            footway = Footway(key, self.finder.binding(graph).navigator, options)
         # Agents that are alike share these, which spares the garbage collector.
         if options.profile is footway.options.profile:
             options = footway.options
         tuning = self._last_tuning = self._last_tuning if tuning == self._last_tuning else tuning
         pilot = Pilot(self.finder, self.bodies, footway, graph, options, point, drive)
-        self._pilots[pilot.index] = pilot
+        self._pilots[pilot.index], self._footways[key] = pilot, footway
+        footway.users += 1
         return NavAgent(pilot, tuning, self)
 
     def move(self, dt: float, is_measured: bool) -> None:
         self.followers.advance(dt, is_measured)
-        self._is_avoiding = bool(self._pilots) and dt >= LEAST_DT
-        if self._is_avoiding:
+        self._is_avoiding = False
+        if not self._pilots or dt < LEAST_DT:
+            return
+        try:
             for footway in list(self._footways.values()):
                 footway.refresh()
             self._mover.move(min(dt, MOST_DT))
             self._avoider.begin()
+            self._is_avoiding = True
+        except MemoryError:
+            logger.exception("some agents could not move in this frame")
 
     def follow_up(self) -> bool:
         for _ in range(NEWS_IN_A_STEP):
             if (news := self.bodies.take_news()) is None:
                 break
             pilot = self._pilots[news[0]]
-            try:
-                pilot.hear(news[1])
-            except Exception:  # A link's condition. It harms no other agent.
-                logger.exception("an agent has failed")
-                pilot.give_up()
-        if self._is_avoiding:
-            self._is_avoiding = not self._avoider.step(STEP_WORK // 2)
+            pilot.guarded(pilot.hear, news[1])
+        try:
+            self._is_avoiding = self._is_avoiding and self._avoider.step(STEP_WORK // 2) < 0
+        except MemoryError:
+            logger.exception("an agent could not avoid others in this frame")
         has_finishers = self.followers.announce_some()
         return self._is_avoiding or self.bodies.has_news or has_finishers
 

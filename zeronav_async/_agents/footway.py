@@ -7,6 +7,7 @@ from .._errors import logger
 from .._search.navigator import Navigator
 from .._search.options import Options
 from .._search.rules import Answers, Rules
+from .._world.handle import Handle, Values
 
 
 class Footway:
@@ -21,19 +22,29 @@ class Footway:
 
     def refresh(self) -> None:
         navigator = self.navigator
-        if self._revision != navigator.revision:
-            self._revision = navigator.revision
+        if self._revision == navigator.revision:
+            return
+        self._revision = navigator.revision  # First, since a condition may give an agent orders.
+        try:
             rules = navigator.rules_now(self.options)
             navigator.walkway(rules, self.walkway)
             self._set_zones(rules)
+        except MemoryError:
+            self._revision = -1
+            raise
 
     def _set_zones(self, rules: Rules[Any]) -> None:
         pricer = rules.pricer if rules.forbids else None
-        for tally in rules.tariff.tallies if pricer else ():
-            for blocker, values in list(tally.conditional.items()):
-                try:
-                    if pricer is not None and not self.answers.accepts(blocker, values):
+        if pricer is not None:
+            for tally in rules.tariff.tallies:
+                for blocker, values in list(tally.conditional.items()):
+                    if not self._is_stopped_by(blocker, values):
                         pricer.ignore(blocker._serial)
-                except Exception:
-                    logger.exception("the condition of %r raised, so it stops agents", blocker)
         self.walkway.set_zones(pricer)
+
+    def _is_stopped_by(self, blocker: Handle, values: Values) -> bool:
+        try:
+            return self.answers.accepts(blocker, values)
+        except Exception:
+            logger.exception("the condition of %r raised, so it stops agents", blocker)
+            return True

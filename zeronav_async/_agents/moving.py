@@ -54,7 +54,7 @@ class Mover:
         bodies = self.bodies
         self.dt = bodies.last_dt = dt
         bodies.time += dt
-        bodies.active = 0
+        active: cython.int = 0
         for place in range(bodies.order.size() if bodies.has_driven else 0):
             if body_at(bodies, bodies.order[place]).is_driven:
                 self.catch_up(body_at(bodies, bodies.order[place]))
@@ -63,7 +63,8 @@ class Mover:
             self.top_speed = max(self.top_speed, body.speed)
             self.move_body(body)
             # One that is held counts, or its first frame afterwards would last the whole wait.
-            bodies.active += body.mode != RESTING or body.pace > 0 or body.patience.has_home
+            active += body.mode != RESTING or body.pace > 0 or body.patience.has_home
+        bodies.active = active
 
     def move_body(self, body):
         """A driven body makes the same move, but only to learn its desired velocity."""
@@ -89,9 +90,9 @@ class Mover:
         else:
             body.velocity = body.desired
         if is_done:
+            self.bodies.report(body, REACHED)  # First, so that if it fails the body tries again.
             body.mode, body.is_steered = HELD if body.mode == CROSSING else RESTING, False
             body.has_gathered = body.mode == RESTING and body.line.ends_journey
-            self.bodies.report(body, REACHED)
         return 0
 
     def catch_up(self, body):

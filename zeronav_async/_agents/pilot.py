@@ -4,12 +4,13 @@ It runs only when something happens. In between, the kernels move the body.
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from .._errors import logger
 from .._geometry.points import Spot, Vec3
 from .._paths.finder import Finder
 from .._paths.request import Request
@@ -84,7 +85,11 @@ class Pilot:
         self._traversal: LinkTraversal | None = None
         self._signals: dict[str, Signal[Any]] = {}
         self.index = bodies.add(footway.walkway, drive is AgentDrive.VELOCITY)
-        self._place(point)
+        try:
+            self._place(point)
+        except BaseException:
+            bodies.remove(self.index)
+            raise
 
     def signal(self, name: str) -> Signal[Any]:
         if name not in self._signals:
@@ -131,10 +136,14 @@ class Pilot:
     def teleport(self, point: Spot) -> None:
         self._traversal = self._leg = None
         self.bodies.rest(self.index)
-        self._place(point)
-        if self.journey is not None:
-            self._search()
-            self._enter(AgentState.WAITING)
+        try:
+            self._place(point)
+            if self.journey is not None:
+                self._search()
+                self._enter(AgentState.WAITING)
+        except Exception:
+            self.give_up()
+            raise
 
     def tell(self, point: Spot) -> None:
         if self.drive is AgentDrive.TRANSFORM and self._traversal is None:
@@ -164,6 +173,14 @@ class Pilot:
             signal._end()
 
     # What its path and its body report
+
+    def guarded(self, react: Callable[..., None], *report: object) -> None:
+        """An error, as from a link's condition or for want of memory, fails this journey alone."""
+        try:
+            react(*report)
+        except Exception:
+            logger.exception("an agent has failed")
+            self.give_up()
 
     def search_ended(self, request: Request) -> None:
         journey, watch, job = self.journey, self.path._watch, request.job

@@ -29,4 +29,4 @@ cdef class GridSearches(Searches):
     cdef int seek(self) except -1 nogil
     cdef int go_on(self) except -1 nogil
     cdef int make_room(self) except -1 nogil
-    cdef bint find_cell(self, Point point, Cell* cell) noexcept nogil
+    cdef bint find_open_cell(self, Point point, Cell* cell) noexcept nogil

@@ -1,7 +1,6 @@
 """A batch of searches on a grid that has no zones or links."""
 
 import cython
-from cython.cimports.libc.math import isnan
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._grid.batching import (
@@ -12,7 +11,7 @@ from cython.cimports.zeronav_async._grid.batching import (
     TRACING,
 )
 from cython.cimports.zeronav_async._grid.cell_search import CellSearch
-from cython.cimports.zeronav_async._grid.cells import Cell, cell_nearest, in_cells, is_open
+from cython.cimports.zeronav_async._grid.cells import Cell, find_cell, is_open
 from cython.cimports.zeronav_async._grid.islands import Islands, island_of
 from cython.cimports.zeronav_async._search.batching import (
     DECLINED,
@@ -52,7 +51,8 @@ class GridSearches(Searches):
         a, b = cython.declare(Cell), cython.declare(Cell)
         self.stage, self.outcome.verdict = SETTLED, DECLINED
         if not (
-            self.find_cell(start, cython.address(a)) and self.find_cell(goal, cython.address(b))
+            self.find_open_cell(start, cython.address(a))
+            and self.find_open_cell(goal, cython.address(b))
         ):
             return 0
         if island_of(self.islands, a) != island_of(self.islands, b):
@@ -102,22 +102,6 @@ class GridSearches(Searches):
                 raise MemoryError("no memory is left for a path")
         return 0
 
-    def find_cell(self, point, cell):
-        """Returns whether the point is on the grid, in an open cell."""
-        layout = self.search.layout
-        has_height: cython.bint = not isnan(point.y)
-        place = in_cells(
-            layout, Point(point.x, point.y if has_height else layout.origin[1], point.z)
-        )
-        if not (
-            0 <= place.x + 0.5 <= layout.size.x
-            and 0 <= place.y + 0.5 <= layout.size.y
-            and 0 <= place.z + 0.5 <= layout.size.z
-        ):
-            return False
-        cell[0] = cell_nearest(layout, place)
-        if not has_height:
-            cell.y = layout.size.y - 1
-            while cell.y > 0 and not is_open(self.search.cells, cell[0]):
-                cell.y -= 1
-        return is_open(self.search.cells, cell[0])
+    def find_open_cell(self, point, cell):
+        is_on_grid = find_cell(self.search.cells.rows, self.search.layout, point, cell)
+        return is_on_grid and is_open(self.search.cells, cell[0])

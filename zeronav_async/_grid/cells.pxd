@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport isnan
 from libc.stdint cimport uint8_t, uint32_t
 
 from zeronav_async._geometry.bits cimport bit_at
@@ -71,6 +72,15 @@ cdef inline bint is_open(Cells cells, Cell cell) noexcept nogil:
     return bit_at(row_bits(cells, cell.y, cell.z), cell.x)
 
 
+cdef inline int flip_cell(Plane rows, Plane columns, size_t row, int x, int z) except -1:
+    """In both planes of bits, or if memory runs out in neither. `columns` may be None."""
+    cdef uint8_t* across = rows.writable_line(row) + MARGIN_BYTES
+    if columns is not None:
+        columns.writable_line(x + 1)[MARGIN_BYTES + (z >> 3)] ^= 1 << (z & 7)
+    across[x >> 3] ^= 1 << (x & 7)
+    return 0
+
+
 cdef inline bint is_inside(const Layout* layout, Cell cell) noexcept nogil:
     return (
         0 <= cell.x < layout.size.x and 0 <= cell.y < layout.size.y and 0 <= cell.z < layout.size.z
@@ -120,6 +130,25 @@ cdef inline Cell cell_nearest(const Layout* layout, Point in_cells) noexcept nog
         nearest_index(in_cells.y, layout.size.y),
         nearest_index(in_cells.z, layout.size.z),
     )
+
+
+cdef inline int highest_open_in(Plane rows, const Layout* layout, int x, int z) noexcept nogil:
+    """A layer, or 0 if the whole column is closed. On one layer `rows` is not read."""
+    cdef int y = layout.size.y - 1
+    while y > 0 and not bit_at(line_of(rows, line_index(layout, y, z)) + MARGIN_BYTES, x):
+        y -= 1
+    return y
+
+
+cdef inline bint find_cell(Plane rows, const Layout* layout, Point point, Cell* cell) noexcept nogil:
+    """Returns whether the point is on the grid. A NaN height means the highest open cell."""
+    cdef Point at = in_cells(layout, point)
+    cell[0] = cell_nearest(layout, at)
+    if isnan(point.y):
+        cell.y = highest_open_in(rows, layout, cell.x, cell.z)
+    elif not 0 <= at.y + 0.5 <= layout.size.y:
+        return False
+    return 0 <= at.x + 0.5 <= layout.size.x and 0 <= at.z + 0.5 <= layout.size.z
 
 
 cdef inline uint32_t packed(const Layout* layout, Cell cell) noexcept nogil:

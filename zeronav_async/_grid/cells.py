@@ -12,8 +12,8 @@ from cython.cimports.zeronav_async._grid.cells import (
     cell_cost,
     cell_material,
     cell_of,
+    highest_open_in,
     is_inside,
-    is_open,
     line_index,
     packed,
     unpacked,
@@ -74,10 +74,8 @@ class Cells:
 
     def highest_open(self, x: cython.int, z: cython.int) -> int:
         """The layer of the highest open cell in a column, or 0 if there is none."""
-        cell = cell_of(self, (x, self.layout.size.y - 1, z))
-        while cell.y > 0 and not is_open(self, cell):
-            cell.y -= 1
-        return cell.y
+        cell = cell_of(self, (x, 0, z))
+        return highest_open_in(self.rows, cython.address(self.layout), cell.x, cell.z)
 
 
 @cython.cfunc

@@ -5,25 +5,24 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, grown, merged
 from cython.cimports.zeronav_async._grid.cells import (
-    MARGIN_BYTES,
     Cell,
     Cells,
     cell_cost,
     cell_material,
     center_of,
+    flip_cell,
     is_open,
     line_index,
     write_cost,
     write_material,
 )
-from cython.cimports.zeronav_async._grid.plane import Plane
 
 
 @cython.final
 @cython.cclass
 class Edit:
     cells: Cells
-    walkable: cython.const[uint8_t][:, :, ::1]
+    walkable: uint8_t[:, :, ::1]
     extent: Bounds
     changed = cython.declare(cython.bint, visibility="readonly")
     opened = cython.declare(cython.bint, visibility="readonly")
@@ -45,14 +44,17 @@ class Edit:
         low, high = bounds.low, bounds.high
         return (low.x, low.y, low.z), (high.x, high.y, high.z)
 
-    def follow_walkable(
+    def write_walkable(
         self,
         xs: cython.const[cython.Py_ssize_t][:],
         ys: cython.const[cython.Py_ssize_t][:],
         zs: cython.const[cython.Py_ssize_t][:],
+        flags: cython.const[uint8_t][:],
     ):
         for index in range(xs.shape[0]):
-            open_or_close(self, Cell(xs[index], ys[index], zs[index]))
+            cell = Cell(xs[index], ys[index], zs[index])
+            set_open(self, cell, flags[index] and cell_cost(self.cells, cell) != INFINITY)
+            self.walkable[cell.y, cell.z, cell.x] = flags[index]
 
     def write_costs(
         self,
@@ -68,7 +70,9 @@ class Edit:
                 write_cost(self.cells, cell, costs[index])
                 self.cheapened |= costs[index] < before and is_open(self.cells, cell)
                 note_change(self, cell)
-                open_or_close(self, cell)
+            # Even if the cost is the same, in case memory ran out here last time.
+            is_walkable: cython.bint = self.walkable[cell.y, cell.z, cell.x]
+            set_open(self, cell, is_walkable and costs[index] != INFINITY)
 
     def write_material(
         self,
@@ -87,15 +91,11 @@ class Edit:
 
 
 @cython.cfunc
-def open_or_close(edit: Edit, cell: Cell) -> cython.int:
+def set_open(edit: Edit, cell: Cell, wanted: cython.bint) -> cython.int:
     cells = edit.cells
-    wanted: cython.bint = (
-        edit.walkable[cell.y, cell.z, cell.x] != 0 and cell_cost(cells, cell) != INFINITY
-    )
     if wanted != is_open(cells, cell):
-        flip_bit(cells.rows, line_index(cython.address(cells.layout), cell.y, cell.z), cell.x)
-        if cells.columns is not None:
-            flip_bit(cells.columns, cell.x + 1, cell.z)
+        row = line_index(cython.address(cells.layout), cell.y, cell.z)
+        flip_cell(cells.rows, cells.columns, row, cell.x, cell.z)
         edit.opened |= wanted
         edit.closed |= not wanted
         note_change(edit, cell)
@@ -105,15 +105,9 @@ def open_or_close(edit: Edit, cell: Cell) -> cython.int:
 @cython.cfunc
 def note_change(edit: Edit, cell: Cell) -> cython.int:
     center = center_of(cython.address(edit.cells.layout), cell)
-    dot = Bounds(center, center)
-    edit.extent = merged(edit.extent, dot) if edit.changed else dot
+    bounds = Bounds(center, center)
+    edit.extent = merged(edit.extent, bounds) if edit.changed else bounds
     edit.first_row = min(edit.first_row, cell.z) if edit.changed else cell.z
     edit.last_row = max(edit.last_row, cell.z)
     edit.changed = True
-    return 0
-
-
-@cython.cfunc
-def flip_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.int:
-    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] ^= 1 << (position & 7)
     return 0

@@ -13,4 +13,3 @@ cdef class FlowTable:
     cdef Plane rows  # Which cells were open. Only a grid of several layers needs them.
 
     cdef const Node* look_up(self, Point point, Cell* cell) noexcept nogil
-    cdef int highest_open(self, int x, int z) noexcept nogil

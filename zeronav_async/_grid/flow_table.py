@@ -2,20 +2,9 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, isnan, sqrt
-from cython.cimports.zeronav_async._geometry.bits import bit_at
+from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.zeronav_async._geometry.shapes import Point
-from cython.cimports.zeronav_async._grid.cells import (
-    MARGIN_BYTES,
-    Cell,
-    Cells,
-    cell_nearest,
-    in_cells,
-    key_of_cell,
-    line_index,
-    unpacked,
-)
-from cython.cimports.zeronav_async._grid.plane import line_of
+from cython.cimports.zeronav_async._grid.cells import Cell, Cells, find_cell, key_of_cell, unpacked
 from cython.cimports.zeronav_async._search.frontier import Frontier, reached_node
 
 
@@ -58,27 +47,6 @@ class FlowTable:
     def look_up(self, point, cell):
         """Set the point's cell, and return its record. NULL if no way leads from there."""
         layout = cython.address(self.layout)
-        at = in_cells(layout, point)
-        cell[0] = cell_nearest(layout, at)
-        if not (is_within(at.x, layout.size.x) and is_within(at.z, layout.size.z)):
-            return cython.NULL
-        if isnan(point.y):
-            cell.y = self.highest_open(cell.x, cell.z)
-        elif not is_within(at.y, layout.size.y):
+        if not find_cell(self.rows, layout, point, cell):
             return cython.NULL
         return reached_node(self.frontier, key_of_cell(layout, cell[0]))
-
-    def highest_open(self, x, z):
-        for y in range(self.layout.size.y - 1, 0, -1):
-            line = line_of(self.rows, line_index(cython.address(self.layout), y, z))
-            if bit_at(line + MARGIN_BYTES, x):
-                return y
-        return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def is_within(in_cells: cython.double, count: cython.int) -> cython.bint:
-    return 0 <= in_cells + 0.5 <= count

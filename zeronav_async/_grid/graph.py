@@ -3,7 +3,7 @@
 import itertools
 import math
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -119,29 +119,19 @@ class GridGraph(Graph):
         """As `walkable[where] = value` would."""
         selection = Selection(self._coordinates, where)
         flags = selection.fitted(value, arguments.checked_flags, "value")
-        edit = self._begin_edit()
-        self._walkable[where] = flags
-        for xs, ys, zs in selection.batches():
-            edit.follow_walkable(xs, ys, zs)
-        self._ground.edited(edit)
+        self._edit(Edit.write_walkable, selection.batches(flags.view(np.uint8)))
 
     def set_cost(self, where: Any, value: ArrayLike) -> None:
         """Set the cost a metre of the cells that the NumPy index `where` picks."""
         selection = Selection(self._coordinates, where)
         costs = selection.fitted(value, _checks.costs, "value")
-        edit = self._begin_edit()
-        for xs, ys, zs, batch in selection.batches(costs):
-            edit.write_costs(xs, ys, zs, batch)
-        self._ground.edited(edit)
+        self._edit(Edit.write_costs, selection.batches(costs))
 
     def set_material(self, where: Any, value: str | None) -> None:
         """Give cells a label, or None. Its multiplier, for each profile, scales their own cost."""
         selection = Selection(self._coordinates, where)
         number = self._material_number(None if value is None else _checks.text(value, "value"))
-        edit = self._begin_edit()
-        for xs, ys, zs in selection.batches():
-            edit.write_material(xs, ys, zs, number)
-        self._ground.edited(edit, value)
+        self._edit(Edit.write_material, ((*axes, number) for axes in selection.batches()), value)
 
     def index_of(self, point: Point) -> tuple[int, ...]:
         """The index into `walkable` of the cell that holds a point. Raises if there is none."""
@@ -199,6 +189,14 @@ class GridGraph(Graph):
         checked = _checks.costs(given, "costs")
         return checked if checked.ndim else np.broadcast_to(checked, shape)
 
-    def _begin_edit(self) -> Edit:
+    def _edit(
+        self, write: Callable[..., None], batches: Iterable[Any], material: str | None = None
+    ) -> None:
+        """If it is cut short, as for want of memory, paths still hear of the part that was made."""
         flags = self._walkable.view(np.uint8).reshape((1, *self._walkable.shape)[-3:])
-        return Edit(self._ground.version_to_edit().cells, flags)
+        edit = Edit(self._ground.version_to_edit().cells, flags)
+        try:
+            for batch in batches:
+                write(edit, *batch)
+        finally:
+            self._ground.edited(edit, material)

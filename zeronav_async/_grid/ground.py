@@ -66,7 +66,7 @@ class Ground:
             self.now = Version(now.cells.fork(), islands, now.older_islands)
         return self.now
 
-    def edited(self, edit: Edit, material: str | None = None) -> None:
+    def edited(self, edit: Edit, material: str | None) -> None:
         if edit.opened or edit.closed:
             self.now.islands = None
         if edit.opened:

@@ -18,11 +18,11 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     span_inside,
 )
 from cython.cimports.zeronav_async._grid.cells import (
-    MARGIN_BYTES,
     Cell,
     Layout,
     cell_cost,
     center_of,
+    flip_cell,
     in_cells,
     make_bit_plane,
     nearest_index,
@@ -142,7 +142,8 @@ class WorldSeams(Seams):
 
     def __init__(self, ground: GroundSeams, zones: Zones, hops: Hops | None):
         self.ground, self.hops = ground, hops
-        self.layout, self.cheap_ground = ground.layout, ground.cheap_ground
+        self.layout = ground.layout
+        copy_into(self.cheap_ground, ground.cheap_ground)
         self.rows, self.columns = ground.rows.fork(), ground.columns.fork()
         for index in range(zones.effects.size()):
             self.shapes.push_back(zones.effects[index].shape[0])
@@ -221,16 +222,15 @@ def are_alike(a: cython.pointer[Shape], b: cython.pointer[cython.const[Shape]]) 
 def mark(seams: Seams, x: cython.int, z: cython.int, is_seam: cython.bint) -> cython.int:
     seams.work -= 1
     if bit_at(seam_bits(seams.rows, z), x) != is_seam:
-        seams.work -= flip_bit(seams.rows, z + 1, x) + flip_bit(seams.columns, x + 1, z)
+        seams.work -= work_to_write(seams.rows, z + 1) + work_to_write(seams.columns, x + 1)
+        flip_cell(seams.rows, seams.columns, z + 1, x, z)
     return 0
 
 
 @cython.cfunc
-def flip_bit(plane: Plane, line: cython.size_t, position: cython.int) -> cython.Py_ssize_t:
-    """Returns the work done."""
-    was_owned = plane.owned[line >> plane.shift]
-    plane.writable_line(line)[MARGIN_BYTES + (position >> 3)] ^= 1 << (position & 7)
-    return 1 if was_owned else COPY_WORK + (plane.line_bytes << plane.shift) // 32
+def work_to_write(plane: Plane, line: cython.size_t) -> cython.Py_ssize_t:
+    is_owned = plane.owned[line >> plane.shift]
+    return 1 if is_owned else COPY_WORK + (plane.line_bytes << plane.shift) // 32
 
 
 @cython.cfunc

@@ -1,8 +1,11 @@
+import contextlib
+
 import numpy as np
 
 import zeronav_async as zn
 from tests.memory.work.parts import ENDS, costs_on, furnish
-from tests.worlds import rough_grid
+from tests.navmesh import grounds
+from tests.worlds import open_grid, rough_grid
 
 
 def grid_paths(nav):
@@ -14,9 +17,123 @@ def rough_grid_paths(nav):
     return costs_on(nav, rough_grid(), 70)
 
 
+def paths_over_cheap_ground(nav):
+    grid = open_grid(64)
+    grid.set_cost(np.s_[10:14, 5:20], 0.5)
+    return costs_on(nav, grid, 6)
+
+
+def wide_paths_among_voxels(nav):
+    furnish(nav)
+    walkable = np.ones((3, 24, 24), bool)
+    walkable[:, 8:16, 18] = False
+    profile = zn.AgentProfile(radius=1)
+    return costs_on(nav, zn.GridGraph(walkable), 2, profile=profile, snap=3, partial=True)
+
+
 def flow(nav):
     grid = rough_grid()
     return lambda: nav.run_until(nav.flow_field(grid, (5, 5)), dt=0.1).cost(ENDS[0]).tolist()
 
 
-WORK = [grid_paths, rough_grid_paths, flow]
+def grid_points(nav):
+    furnish(nav)
+    grid, profile = open_grid(24), zn.AgentProfile(radius=1)
+    return lambda: (
+        nav.find_nearest_point(grid, (11.5, 2), profile=profile),
+        nav.find_nearest_point(grid, (11.5, 2), reachable_from=(1, 1)),
+        nav.random_point(grid, rng=1),
+        nav.line_of_sight(grid, (1, 1), (20, 1)),
+    )
+
+
+def grid_edits(nav):
+    """Under a live path, which must hear of them."""
+    grid = open_grid(24)
+    nav.add_link((11, 12), (13, 12))
+    path = nav.create_path(grid)
+    nav.run_until(path.compute((2, 2), (22, 2)), dt=0.1)
+
+    def ask():
+        try:
+            grid.set_walkable(np.s_[:, 12], False)
+            grid.set_cost(np.s_[:, 5], 3)
+            grid.set_material(np.s_[:, 7], "mud")
+        finally:
+            nav.run_until_idle(dt=0.1)
+            assert path.status in ("success" if grid.walkable[2, 12] else "blocked", "failed")
+        return nav.find_path(grid, (2, 2), (22, 2)).cost
+
+    return ask
+
+
+def waypoint_paths(nav):
+    furnish(nav)
+    positions = np.argwhere(np.ones((8, 8))) * 3
+    edges = np.argwhere(np.abs(positions[:, None] - positions).sum(axis=2) == 3)
+    return lambda: costs_on(nav, zn.WaypointGraph(positions, edges), 2, snap=3)()
+
+
+def callback_paths(nav):
+    furnish(nav)
+    graph = zn.CallbackGraph(
+        lambda at: [((at[0] + x, at[1] + z), 1) for x, z in [(1, 0), (-1, 0), (0, 1), (0, -1)]],
+        lambda at: at,
+        nearest=lambda point: (round(point.x), round(point.z)),
+    )
+    return lambda: nav.find_path(graph, (8, 12), (15, 12)).cost
+
+
+def walk_together(nav, graph):
+    """Two head-on beside a wall, and one that is carried off and takes a link."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(lambda: np.testing.assert_equal(len(nav.agent_positions()), 0))
+        agents, journeys = [], []
+        for start, goal in [((2, 1), (8, 1)), ((8, 1), (2, 1)), ((6, 12), (18, 12))]:
+            agents.append(nav.create_agent(graph, start, acceleration=50))
+            stack.callback(agents[-1].remove)
+            journeys.append(agents[-1].move_to(goal))
+        for frame in range(300):
+            if frame == 2:
+                gate = nav.add_blocker(zn.Box((5, -9), (5.1, 9)), condition=lambda profile: False)
+                stack.callback(gate.remove)
+                agents[2].teleport((7, 13))
+            try:
+                nav.tick(0.1)
+            except MemoryError as error:
+                raise AssertionError("a tick has raised") from error
+            if all(journey.done for journey in journeys):
+                break
+        states = [journey.result() for journey in journeys]
+        assert states.count("arrived") >= 2
+        if "failed" in states:
+            raise MemoryError
+        return states
+
+
+def grid_crowd(nav):
+    furnish(nav)
+    grid = open_grid(24)
+    grid.set_walkable(np.s_[6:, 12], False)
+    return lambda: walk_together(nav, grid)
+
+
+def mesh_crowd(nav):
+    furnish(nav)
+    mesh = grounds.built(nav, grounds.yard(nav))
+    return lambda: walk_together(nav, mesh)
+
+
+WORK = [
+    grid_paths,
+    rough_grid_paths,
+    paths_over_cheap_ground,
+    wide_paths_among_voxels,
+    flow,
+    grid_points,
+    grid_edits,
+    waypoint_paths,
+    callback_paths,
+    grid_crowd,
+    mesh_crowd,
+]

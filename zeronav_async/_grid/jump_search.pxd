@@ -1,10 +1,12 @@
 from libc.stdint cimport uint32_t
-from libcpp.vector cimport vector
+from libc.stdlib cimport abs
 
-from zeronav_async._grid.cell_search cimport CellSearch
-from zeronav_async._grid.lures cimport Lure, Lures
+from zeronav_async._geometry.bits cimport bit_at
+from zeronav_async._grid.cell_search cimport CellSearch, walk
+from zeronav_async._grid.lure_bound cimport LureBound
 from zeronav_async._grid.pruning cimport Detour
-from zeronav_async._grid.seams cimport Seams, Zones
+from zeronav_async._grid.scans cimport Lines, scan_line
+from zeronav_async._grid.world_seams cimport WorldSeams, Zones
 from zeronav_async._search.best_first cimport Leg
 from zeronav_async._search.frontier cimport Node
 from zeronav_async._world.pricer cimport Effects
@@ -27,15 +29,12 @@ cdef class JumpSearch(CellSearch):
     cdef double sweep_limit
 
     # The rest serves only among seams.
-    cdef Seams seams
+    cdef WorldSeams seams
     cdef Zones zones
     cdef Effects near
     cdef bint is_past_horizon
     cdef Detour detours[9][9]  # By the step to a seam, and the step from it.
-    cdef vector[Lure] lures  # Links, then areas.
-    cdef int link_lures  # -1 if there are too many lures to rank.
-    cdef Lures by_links
-    cdef Lures by_any
+    cdef LureBound lures
 
     cdef int start_at(self, uint32_t code, size_t pages) except -1 nogil
     cdef uint32_t key_of(self, uint32_t code) noexcept nogil
@@ -57,3 +56,36 @@ cdef class JumpSearch(CellSearch):
     cdef double price(self, int dx, int dz) noexcept nogil
     cdef int step_on(self, int dx, int dz) except -1 nogil
     cdef uint32_t standable(self) noexcept nogil
+
+
+cdef inline int run_across(
+    JumpSearch search, const Lines* rows, int x, int z, int dx
+) noexcept nogil:
+    """How far it is to the goal or the first jump point. Negative if a wall comes first."""
+    cdef int stop = scan_line(rows, x, dx, search.layout.cut_corners)
+    search.work -= 1 + (abs(stop) >> 8)
+    return cut_short(stop, (search.goal.x - x) * dx) if z == search.goal.z else stop
+
+
+cdef inline int run_along(
+    JumpSearch search, const Lines* columns, int x, int z, int dz
+) noexcept nogil:
+    cdef int stop = scan_line(columns, z, dz, search.layout.cut_corners)
+    search.work -= 1 + (abs(stop) >> 8)
+    return cut_short(stop, (search.goal.z - z) * dz) if x == search.goal.x else stop
+
+
+cdef inline int cut_short(int stop, int to_goal) noexcept nogil:
+    return to_goal if 0 < to_goal < abs(stop) else stop
+
+
+cdef inline bint must_rest(
+    JumpSearch search, const Lines* rows, int x, int z, double swept
+) noexcept nogil:
+    """Whether a sweep ends here, as a node."""
+    cdef double remaining = walk(x - search.goal.x, z - search.goal.z, search.slant)
+    return (
+        swept + remaining > search.sweep_limit
+        or remaining == 0
+        or (rows.seams != NULL and bit_at(rows.seams, x))
+    )

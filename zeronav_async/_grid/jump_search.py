@@ -24,8 +24,21 @@ from cython.cimports.zeronav_async._grid.cells import (
     unpacked,
 )
 from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
-from cython.cimports.zeronav_async._grid.jump_search import QUEUE_WORK, SEAM_WORK, SWEEP_WORK
-from cython.cimports.zeronav_async._grid.lures import MAX_LURES, Lure, by_lures, dot, rank_lures
+from cython.cimports.zeronav_async._grid.jump_search import (
+    QUEUE_WORK,
+    SEAM_WORK,
+    SWEEP_WORK,
+    must_rest,
+    run_across,
+    run_along,
+)
+from cython.cimports.zeronav_async._grid.lure_bound import (
+    aim_lures,
+    has_too_many,
+    list_areas,
+    list_links,
+    lured_bound,
+)
 from cython.cimports.zeronav_async._grid.pruning import (
     detour_for,
     is_scan,
@@ -34,23 +47,14 @@ from cython.cimports.zeronav_async._grid.pruning import (
     needed_moves,
 )
 from cython.cimports.zeronav_async._grid.scans import (
-    Lines,
     columns_round,
     move_on,
     passes_corner,
     rows_round,
-    scan_down,
-    scan_up,
 )
-from cython.cimports.zeronav_async._grid.seams import (
-    Seams,
-    Zones,
-    area_round,
-    column_band,
-    row_band,
-    seam_bits,
-)
+from cython.cimports.zeronav_async._grid.seams import seam_bits
 from cython.cimports.zeronav_async._grid.seats import SEATS, seat_of
+from cython.cimports.zeronav_async._grid.world_seams import WorldSeams, Zones, column_band, row_band
 from cython.cimports.zeronav_async._search.best_first import offer
 from cython.cimports.zeronav_async._search.frontier import (
     BY_HOP,
@@ -59,8 +63,7 @@ from cython.cimports.zeronav_async._search.frontier import (
     node_at,
     reached_node,
 )
-from cython.cimports.zeronav_async._search.hops import hop_at
-from cython.cimports.zeronav_async._world.pricer import AVOIDS, edge_cost, no_effects
+from cython.cimports.zeronav_async._world.pricer import edge_cost, no_effects
 
 # After the cost of this many of the cheapest steps, rounding may hide which of two ways is shorter.
 HORIZON = cython.declare(cython.double, 1e9)
@@ -85,10 +88,11 @@ class JumpSearch(CellSearch):
         self.step_cost = self.step_bounds[0]
         self.line_work = 1 if self.layout.size.x * self.layout.size.z <= CACHED_CELLS else 3
 
-    def stop_at(self, seams: Seams, zones: Zones):
+    def stop_at(self, seams: WorldSeams, zones: Zones):
         """After `prepare`, unless the ground is even and bare. The seams must be complete."""
         self.seams, self.zones = seams, zones
-        list_lures(self)
+        list_links(cython.address(self.lures), self, self.slant)
+        list_areas(cython.address(self.lures), self, seams, zones)
         for arrival in range(9):
             for move in range(9):
                 self.detours[arrival][move] = detour_for(self.layout, arrival, move)
@@ -103,13 +107,9 @@ class JumpSearch(CellSearch):
         return SEATS + key_of_cell(self.layout, unpacked(self.layout, code))
 
     def aim(self):
-        if self.link_lures < 0:
+        if has_too_many(cython.address(self.lures)):
             return CellSearch.aim(self)
-        goal, lures = dot(self.goal.x, self.goal.z), self.lures.data()
-        links, every = cython.address(self.by_links), cython.address(self.by_any)
-        rank_lures(links, lures, self.link_lures, cython.address(goal), self.slant)
-        if self.lures.size() > cython.cast(cython.size_t, self.link_lures):
-            rank_lures(every, lures, self.lures.size(), cython.address(goal), self.slant)
+        aim_lures(cython.address(self.lures), self.goal, self.slant)
         return 0
 
     def bound_from(self, code):
@@ -120,15 +120,9 @@ class JumpSearch(CellSearch):
         walking = walk(x - self.goal.x, z - self.goal.z, self.slant)
         if self.seams is None:
             return walking * self.step_bounds[0]
-        if self.link_lures < 0:
+        if has_too_many(cython.address(self.lures)):
             return bound_to_goal(self, Cell(x, 0, z))
-        place, plain_step = dot(x, z), self.cells.usual_cost * self.layout.cell_size
-        whole = by_lures(cython.address(self.by_links), cython.address(place), walking, self.slant)
-        if not self.by_any.count:
-            return whole * plain_step
-        # Every step costs the least that any does, and those outside cheap areas the rest as well.
-        outside = by_lures(cython.address(self.by_any), cython.address(place), whole, self.slant)
-        return whole * self.step_bounds[0] + outside * (plain_step - self.step_bounds[0])
+        return lured_bound(cython.address(self.lures), self, x, z, walking, self.slant)
 
     def expand(self, code, node):
         cell = unpacked(self.layout, code)
@@ -207,21 +201,17 @@ class JumpSearch(CellSearch):
         x, z = self.x, self.z
         if dx:
             lines = rows_round(self.cells, self.seams, z, 1)
-            distance = reach(
-                self, cython.address(lines), x, dx, self.goal.x if z == self.goal.z else x
-            )
+            distance = run_across(self, cython.address(lines), x, z, dx)
         else:
             lines = columns_round(self.cells, self.seams, x, 1)
-            distance = reach(
-                self, cython.address(lines), z, dz, self.goal.z if x == self.goal.x else z
-            )
+            distance = run_along(self, cython.address(lines), x, z, dz)
         if distance > 0:
             cost = self.cost_so_far + distance * self.step_cost
             self.queue(x + dx * distance, z + dz * distance, cost)
         return 0
 
     def sweep_diagonally(self, dx, dz):
-        x, z, goal_x, goal_z = self.x, self.z, self.goal.x, self.goal.z
+        x, z = self.x, self.z
         cuts = self.layout.cut_corners
         rows = rows_round(self.cells, self.seams, z, dz)
         columns = columns_round(self.cells, self.seams, x, dx)
@@ -242,8 +232,8 @@ class JumpSearch(CellSearch):
                 or (cuts and passes_corner(cython.address(rows), x, dx))
             ):
                 return self.queue(x, z, self.cost_so_far + swept * self.step_cost)
-            across = reach(self, cython.address(rows), x, dx, goal_x if z == goal_z else x)
-            along = reach(self, cython.address(columns), z, dz, goal_z if x == goal_x else z)
+            across = run_across(self, cython.address(rows), x, z, dx)
+            along = run_along(self, cython.address(columns), x, z, dz)
             if across > 0:
                 self.queue(x + dx * across, z, self.cost_so_far + (swept + across) * self.step_cost)
             if along > 0:
@@ -261,9 +251,7 @@ class JumpSearch(CellSearch):
             if must_rest(self, cython.address(rows), x, z, swept) or self.work < last_work:
                 return self.queue(x, z, self.cost_so_far + swept * self.step_cost)
             for dx in range(-1, 2, 2):
-                across = reach(
-                    self, cython.address(rows), x, dx, self.goal.x if z == self.goal.z else x
-                )
+                across = run_across(self, cython.address(rows), x, z, dx)
                 if across > 0:
                     cost = self.cost_so_far + (swept + across) * self.step_cost
                     self.queue(x + dx * across, z, cost)
@@ -393,65 +381,3 @@ def costs_at_most(
         return False
     node = reached_node(search.frontier, search.key_of(packed(search.layout, Cell(x, 0, z))))
     return node != cython.NULL and node.cost <= most * (1 + 1e-14)
-
-
-@cython.cfunc
-def list_lures(search: JumpSearch) -> cython.int:
-    layout, plain_rate = search.layout, search.cells.usual_cost
-    for index in range(0 if search.hops is None else search.hops.count):
-        hop = hop_at(search.hops, index)
-        a, b = unpacked(layout, hop.codes[0]), unpacked(layout, hop.codes[1])
-        toll = hop.cost / (plain_rate * layout.cell_size)
-        if toll < walk(a.x - b.x, a.z - b.z, search.slant) and search.lures.size() <= MAX_LURES:
-            search.lures.push_back(Lure(dot(a.x, a.z), dot(b.x, b.z), toll, 0))
-    search.link_lures = search.lures.size()
-    for area in search.seams.cheap_ground:
-        search.lures.push_back(Lure(area, area, 0, 0))
-    for effect in search.zones.effects:
-        is_cheap = effect.multiplier < 1
-        if search.pricer.prices.avoid_cost < plain_rate if effect.kind == AVOIDS else is_cheap:
-            area = area_round(layout, effect.shape, 0.5)
-            search.lures.push_back(Lure(area, area, 0, 0))
-    if search.lures.size() > MAX_LURES:
-        search.link_lures = -1
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def reach(
-    search: JumpSearch,
-    lines: cython.pointer[Lines],
-    start: cython.int,
-    ahead: cython.int,
-    goal: cython.int,
-) -> cython.int:
-    """How far it is to the goal or the first jump point. Negative if a wall comes first."""
-    early = search.layout.cut_corners
-    stop = scan_up(lines, start, early) if ahead > 0 else scan_down(lines, start, early)
-    search.work -= 1 + (abs(stop) >> 8)
-    if goal != start and 0 < (goal - start) * ahead < abs(stop):
-        return abs(goal - start)
-    return stop
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def must_rest(
-    search: JumpSearch,
-    rows: cython.pointer[Lines],
-    x: cython.int,
-    z: cython.int,
-    swept: cython.double,
-) -> cython.bint:
-    """Whether a sweep ends here, as a node."""
-    remaining = walk(x - search.goal.x, z - search.goal.z, search.slant)
-    return (
-        swept + remaining > search.sweep_limit
-        or remaining == 0
-        or (rows.seams != cython.NULL and bit_at(rows.seams, x))
-    )

@@ -1,8 +1,8 @@
 from typing import final
 
 from .cell_search import CellSearch
-from .seams import Seams, Zones
+from .world_seams import WorldSeams, Zones
 
 @final
 class JumpSearch(CellSearch):
-    def stop_at(self, seams: Seams, zones: Zones) -> None: ...
+    def stop_at(self, seams: WorldSeams, zones: Zones) -> None: ...

@@ -61,7 +61,7 @@ cdef inline void rank_lures(
                 least = index
         count -= 1
         best, waiting[least] = waiting[least], waiting[count]
-        if is_dot(&best.entrance) and best.onward >= by_lures(
+        if is_one_cell(&best.entrance) and best.onward >= by_lures(
             ranked, &best.entrance, walk_between(&best.entrance, goal, slant), slant
         ):
             continue
@@ -76,9 +76,9 @@ cdef inline void rank_lures(
             )
 
 
-cdef inline bint is_dot(const Area* area) noexcept nogil:
+cdef inline bint is_one_cell(const Area* area) noexcept nogil:
     return area.low_x == area.high_x and area.low_z == area.high_z
 
 
-cdef inline Area dot(int x, int z) noexcept nogil:
+cdef inline Area one_cell(int x, int z) noexcept nogil:
     return Area(x, z, x, z)

@@ -11,10 +11,11 @@ from .astar import AStar
 from .bucket_search import BucketSearch
 from .cell_search import CellSearch
 from .ground import Cell
+from .ground_seams import GroundSeams
 from .guides import Guide, Guides
 from .jump_search import JumpSearch
-from .seams import GroundSeams, WorldSeams, Zones
 from .standing import GridRules, View
+from .world_seams import WorldSeams, Zones
 
 # With more than these, marking the seams after each change costs more than jumps save.
 MAX_ZONES = 512
@@ -127,7 +128,7 @@ class Methods:
             world = WorldSeams(ground, zones, hops)
             self._world_seams = [world, *self._world_seams[: KEPT_WORLD_SEAMS - 1]]
             yield None
-        while not world.step(STEP_WORK):
+        while world.step(STEP_WORK) < 0:
             yield None
         return world
 
@@ -141,7 +142,7 @@ class Methods:
             seams = GroundSeams(footing, older)
             self._ground_seams = [seams, *kept[: KEPT_GROUND_SEAMS - 1]]
             yield None
-        while not seams.step(footing, view.ground.row_revisions, STEP_WORK):
+        while seams.step(footing, view.ground.row_revisions, STEP_WORK) < 0:
             yield None
         others = [s for s in self._ground_seams if not s.share_prices_with(footing)]
         self._ground_seams = [seams, *others[: KEPT_GROUND_SEAMS - 1]]

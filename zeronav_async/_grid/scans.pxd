@@ -56,6 +56,10 @@ cdef inline int scan_down(const Lines* lines, int start, int early) noexcept nog
         position -= SCAN_CELLS
 
 
+cdef inline int scan_line(const Lines* lines, int start, int ahead, int early) noexcept nogil:
+    return scan_up(lines, start, early) if ahead > 0 else scan_down(lines, start, early)
+
+
 cdef inline Lines rows_round(Cells cells, Seams seams, int z, int dz) noexcept nogil:
     cdef Lines lines = Lines(
         row_bits(cells, 0, z), row_bits(cells, 0, z - dz), row_bits(cells, 0, z + dz), NULL

@@ -1,0 +1,16 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .footing import Footing
+from .seams import Seams
+
+@final
+class GroundSeams(Seams):
+    def __init__(self, footing: Footing, older: GroundSeams | None) -> None: ...
+    @property
+    def is_complete(self) -> bool: ...
+    def share_prices_with(self, footing: Footing) -> bool: ...
+    def are_for(self, footing: Footing) -> bool: ...
+    def step(self, footing: Footing, row_revisions: NDArray[np.intp], work: int) -> int: ...

@@ -1,31 +1,17 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
+from zeronav_async._grid.buckets cimport BUNDLE_OFFERS, Bundle, Ring
 from zeronav_async._grid.cell_search cimport CellSearch
 from zeronav_async._grid.cells cimport Cell
 from zeronav_async._grid.tiles cimport Record, Tiles
 from zeronav_async._search.best_first cimport Leg
 
 cdef enum:
-    SKIPPED_AT_ONCE = 16  # Empty buckets.
-    BUNDLE_OFFERS = 16  # So that a machine word has a bit for four steps from each.
     BUCKETS_IN_A_STEP = 4  # Along the cheapest straight step.
     BUCKETS_IN_A_GUIDED_STEP = 64
 
-cdef struct Offer:
-    double cost
-    Record* record
-    int x
-    int z
-
-cdef struct Bundle:
-    Bundle* next
-    size_t count
-    Offer offers[BUNDLE_OFFERS]
-
 cdef struct Order:  # What decides an offer's bucket.
-    Bundle** ring
-    size_t last
     double per_cost
     double per_step  # Of the way left, at the lowest rate.
     double per_bound  # From landmarks, or 0 without them.
@@ -35,10 +21,8 @@ cdef struct Order:  # What decides an offer's bucket.
 
 
 cdef class BucketSearch(CellSearch):
-    cdef vector[Bundle*] ring
-    cdef int64_t bucket  # The one being emptied, counted from an estimate of 0.
-    cdef Py_ssize_t offers  # In all buckets.
-    cdef Bundle* spare_bundles
+    cdef vector[Bundle*] heads
+    cdef Ring ring
     cdef Tiles tiles
     cdef object keeper  # Of the landmarks.
     cdef Record no_goal

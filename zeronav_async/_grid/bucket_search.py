@@ -18,13 +18,19 @@ from cython.cimports.zeronav_async._geometry.cache import prefetch
 from cython.cimports.zeronav_async._grid.bucket_search import (
     BUCKETS_IN_A_GUIDED_STEP,
     BUCKETS_IN_A_STEP,
-    BUNDLE_OFFERS,
+    Order,
+)
+from cython.cimports.zeronav_async._grid.buckets import (
     SKIPPED_AT_ONCE,
     Bundle,
     Offer,
-    Order,
+    clear_ring,
+    drop_bundle,
+    head_of,
+    queue,
+    skip_to_offers,
 )
-from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, lesser, walk
+from cython.cimports.zeronav_async._grid.cell_search import CellSearch, bound_to_goal, walk
 from cython.cimports.zeronav_async._grid.cells import Cell, packed, unpacked
 from cython.cimports.zeronav_async._grid.footing import Footing
 from cython.cimports.zeronav_async._grid.guidance import LANDMARKS
@@ -33,10 +39,9 @@ from cython.cimports.zeronav_async._grid.tiles import (
     Record,
     Tile,
     beside,
-    bounds_of,
+    bounds_after,
     place_of,
     record_at,
-    take_bytes,
     tile_at,
     tile_count,
 )
@@ -74,8 +79,8 @@ class BucketSearch(CellSearch):
         buckets = BUCKETS_IN_A_GUIDED_STEP if self.keeper is not None else BUCKETS_IN_A_STEP
         fall = footing.highest_cost / rate if self.keeper is not None else 1  # Of the bound.
         reach = (footing.highest_cost / rate + fall) * M_SQRT2 * buckets
-        self.ring.resize(max(1 << int(reach + 2).bit_length(), int(SKIPPED_AT_ONCE)))
-        self.order.ring, self.order.last = self.ring.data(), self.ring.size() - 1
+        self.heads.resize(max(1 << int(reach + 2).bit_length(), int(SKIPPED_AT_ONCE)))
+        self.ring.heads, self.ring.last = self.heads.data(), self.heads.size() - 1
         self.order.has_diagonals = self.layout.diagonals
 
     def restart(self, start, goal):
@@ -98,37 +103,36 @@ class BucketSearch(CellSearch):
 
     def set_out(self, start):
         self.reset(packed(self.layout, start), tile_count(self.layout))
-        for index in range(self.ring.size()):
-            self.ring[index] = cython.NULL
-        self.offers, self.tiles.bytes_used = 1, 0
-        self.spare_bundles = cython.NULL
-        record = record_at(self, cython.address(self.tiles), start.x, start.z)
+        ring, tiles = cython.address(self.ring), cython.address(self.tiles)
+        clear_ring(ring)
+        tiles.bytes_used = 0
+        record = record_at(self, tiles, start.x, start.z)
         record.cost = 0
-        self.bucket = bucket_for(cython.address(self.order), record, start.x, start.z)
+        ring.bucket = bucket_for(cython.address(self.order), record, start.x, start.z)
+        ring.offers = 1
         first = Offer(0, record, start.x, start.z)
-        return queue(self, self.order.ring + (self.bucket & self.order.last), cython.address(first))
+        return queue(self, tiles, ring, head_of(ring, ring.bucket), cython.address(first))
 
     def advance(self):
-        while self.offers:
-            head = self.order.ring + (self.bucket & self.order.last)
+        ring = cython.address(self.ring)
+        while ring.offers:
+            head = head_of(ring, ring.bucket)
             bundle: cython.pointer[Bundle] = head[0]
             if self.work <= 0:
                 note_progress(self, bundle)
                 return False
             if bundle and bundle.count:
                 expand_bundle(self, bundle)
-                self.offers -= bundle.count
+                ring.offers -= bundle.count
                 bundle.count = 0
             elif bundle and not bundle.next:  # Kept for this time round, and not needed.
-                head[0] = cython.NULL
-                bundle.next, self.spare_bundles = self.spare_bundles, bundle
+                drop_bundle(ring, head)
                 bundle = cython.NULL
             # A bucket keeps its last bundle for the next time round.
             if bundle and bundle.next:
-                head[0] = bundle.next
-                bundle.next, self.spare_bundles = self.spare_bundles, bundle
+                drop_bundle(ring, head)
             else:
-                self.work -= 1 + skip_to_offers(self) // SKIPPED_AT_ONCE
+                self.work -= 1 + skip_to_offers(ring) // SKIPPED_AT_ONCE
                 look_for_end(self)
         return True
 
@@ -172,45 +176,18 @@ def aim_landmarks(search: BucketSearch) -> cython.bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def skip_to_offers(search: BucketSearch) -> int64_t:
-    """Returns by how many buckets. In a narrow way over dear ground nearly all are empty."""
-    ring, last, first = search.order.ring, search.order.last, search.bucket
-    bucket: int64_t = first + 1
-    while search.offers and not ring[bucket & last]:
-        bucket += 1
-        while not bucket % SKIPPED_AT_ONCE and are_unused(ring + (bucket & last)):
-            bucket += SKIPPED_AT_ONCE
-    search.bucket = bucket
-    return bucket - first
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def are_unused(heads: cython.pointer[cython.pointer[Bundle]]) -> cython.bint:
-    bits: cython.size_t = 0
-    for index in range(SKIPPED_AT_ONCE):
-        bits |= cython.cast(cython.size_t, heads[index])
-    return bits == 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def look_for_end(search: BucketSearch) -> cython.int:
     """As a bucket is begun. The costs of all its cells are final by then."""
-    goal, per_cost = search.goal_record, search.order.per_cost
-    is_final: cython.bint = 0 <= goal.cost < INFINITY and search.bucket >= bucket_for(
-        cython.address(search.order), goal, search.goal.x, search.goal.z
+    goal = search.goal_record
+    ring, order = cython.address(search.ring), cython.address(search.order)
+    is_final: cython.bint = 0 <= goal.cost < INFINITY and ring.bucket >= bucket_for(
+        order, goal, search.goal.x, search.goal.z
     )
+    last_bucket = (search.max_cost + goal.half) * order.per_cost
     if is_final and goal.cost <= search.max_cost:
-        search.found, search.end, search.offers = True, cython.cast(uint32_t, search.goal_code), 0
-    elif is_final or (
-        search.offers and search.bucket - 1 > (search.max_cost + goal.half) * per_cost
-    ):
-        search.was_too_costly, search.offers = True, 0
+        search.found, search.end, ring.offers = True, cython.cast(uint32_t, search.goal_code), 0
+    elif is_final or (ring.offers and ring.bucket - 1 > last_bucket):
+        search.was_too_costly, ring.offers = True, 0
     return 0
 
 
@@ -304,7 +281,7 @@ def step_diagonally(
 @cython.exceptval(check=False)
 def improve(record: cython.pointer[Record], cost: cython.double) -> uint64_t:
     known = record.cost
-    record.cost = lesser(cost, known)
+    record.cost = min(known, cost)
     return is_less(cost, known)
 
 
@@ -345,9 +322,11 @@ def queue_targets(
         offer.cost, offer.record, offer.x, offer.z = record.cost, record, x, z
         count += 1
     # In a loop of their own, these stores do not hold up the loads above.
+    ring, tiles = cython.address(search.ring), cython.address(search.tiles)
+    heads, last = ring.heads, ring.last  # Copies too.
     for index in range(count):
-        queue(search, order.ring + (buckets[index] & order.last), cython.address(offers[index]))
-    search.offers += count
+        queue(search, tiles, ring, heads + (buckets[index] & last), cython.address(offers[index]))
+    ring.offers += count
     return 0
 
 
@@ -363,37 +342,7 @@ def bucket_for(
     steps: cython.double = walk(dx, dz, M_SQRT2 - 1) if order.has_diagonals else dx + dz
     left = steps * order.per_step
     if order.per_bound:
-        bound = bounds_of(cython.cast(cython.pointer[Tile], record - place_of(x, z)))[
-            place_of(x, z)
-        ]
+        place = place_of(x, z)
+        bound = bounds_after(cython.cast(cython.pointer[Tile], record - place))[place]
         left = max(left, bound * order.per_bound) - record.half * order.per_bound
     return cython.cast(int64_t, (record.cost + record.half) * order.per_cost + left)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def queue(
-    search: BucketSearch, head: cython.pointer[cython.pointer[Bundle]], offer: cython.pointer[Offer]
-) -> cython.int:
-    bundle = head[0]
-    if not bundle or bundle.count == BUNDLE_OFFERS:
-        bundle = head[0] = new_bundle(search, bundle)
-    slot = cython.address(bundle.offers[bundle.count])
-    bundle.count += 1
-    slot.cost, slot.record, slot.x, slot.z = offer.cost, offer.record, offer.x, offer.z
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def new_bundle(search: BucketSearch, rest: cython.pointer[Bundle]) -> cython.pointer[Bundle]:
-    bundle = search.spare_bundles
-    if bundle:
-        search.spare_bundles = bundle.next
-    else:
-        room = take_bytes(search, cython.address(search.tiles), cython.sizeof(Bundle))
-        bundle = cython.cast(cython.pointer[Bundle], room)
-    bundle.next, bundle.count = rest, 0
-    return bundle

@@ -48,7 +48,3 @@ cdef inline double walk(int dx, int dz, double slant) noexcept nogil:
     dx, dz = abs(dx), abs(dz)
     cdef int shorter = dz + ((dx - dz) & ((dx - dz) >> 31))  # `min` may become a branch.
     return (dx + dz - shorter) + slant * shorter
-
-
-cdef inline double lesser(double a, double b) noexcept nogil:
-    return a if a < b else b

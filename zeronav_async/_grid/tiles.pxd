@@ -68,7 +68,7 @@ cdef inline Tile* filled_tile(CellSearch search, size_t tile) noexcept nogil:
     return <Tile*>item_at(search.frontier.heap, <size_t>page.slot * 8, 1)
 
 
-cdef inline float* bounds_of(Tile* tile) noexcept nogil:
+cdef inline float* bounds_after(Tile* tile) noexcept nogil:
     """With guidance, they follow each tile."""
     return <float*>(tile + 1)
 
@@ -82,7 +82,7 @@ cdef inline Record* record_at(CellSearch search, Tiles* tiles, int x, int z) exc
         tile = <Tile*>take_bytes(search, tiles, size)
         fill(search, tile, x & ~LAST, z & ~LAST)
         if tiles.is_guided:
-            find_bounds(&tiles.guidance, index, bounds_of(tile))
+            find_bounds(&tiles.guidance, index, bounds_after(tile))
             search.work -= TILE_WORK
         search.frontier.directory[index] = Page(
             search.frontier.generation, (tiles.bytes_used - size) // 8

@@ -18,6 +18,8 @@ MAX_RADIUS_IN_CELLS = {"flat": 64, "layered": 16}
 
 VOXEL_SIZES = (1e-9, 1e9)
 
+checked_voxel_size = _checks.within(*VOXEL_SIZES)
+
 
 def checked_shape(shape: tuple[int, ...], name: str) -> None:
     if 0 in shape:
@@ -27,13 +29,6 @@ def checked_shape(shape: tuple[int, ...], name: str) -> None:
             f"{name} has the shape {shape}, but a grid may have {MAX_CELLS:,} cells and "
             f"{MAX_SIDE:,} along a side; use larger cells or several grids"
         )
-
-
-def checked_voxel_size(voxel_size: object) -> float:
-    size = _checks.positive(voxel_size, "voxel_size")
-    if not VOXEL_SIZES[0] <= size <= VOXEL_SIZES[1]:
-        raise ArgumentError(f"voxel_size must be from 1e-9 to 1e9, not {size:g}")
-    return size
 
 
 def checked_connectivity(connectivity: object, shape: tuple[int, ...]) -> int:

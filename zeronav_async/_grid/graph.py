@@ -53,7 +53,7 @@ class GridGraph(Graph):
             )
         arguments.checked_shape(given.shape, "walkable")
         corner = vec3(origin, "origin")
-        cell_size = arguments.checked_voxel_size(voxel_size)
+        cell_size = arguments.checked_voxel_size(voxel_size, "voxel_size")
         self._connectivity = arguments.checked_connectivity(connectivity, given.shape)
         self._cut_corners = _checks.flag(cut_corners, "cut_corners")
         self._walkable = arguments.checked_flags(given, "walkable")

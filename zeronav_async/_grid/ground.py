@@ -34,7 +34,7 @@ class Version:
     def label(self, work: int) -> bool:
         if self.islands is None:
             self.islands = Islands(self.cells)
-        if self.islands.step(work):
+        if self.islands.step(work) >= 0:
             self.older_islands = self.islands
         return self.islands.complete
 

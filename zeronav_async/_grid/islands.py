@@ -26,8 +26,8 @@ class Islands:
         drop_blocks(self.runs, self.runs.size())
         drop_blocks(self.first_runs, self.first_runs.size())
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether it is complete."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once it is complete, else -1."""
         rows: uint32_t = self.size.y * self.size.z
         while work > 0 and self.rows_done < rows:
             work -= add_row(self)
@@ -40,7 +40,7 @@ class Islands:
         if self.rows_done == rows and self.runs_flattened == self.run_count:
             self.complete = True
             self.cells = None
-        return self.complete
+        return max(work, 0) if self.complete else -1
 
     def island_at(self, cells: Cells, cell: tuple) -> int:
         """A number that connected cells share, or -1 for a cell that was closed."""

@@ -20,7 +20,7 @@ cdef class NearestCell:
     cdef Cell best
     cdef double least  # The squared distance to beat.
     cdef bint is_found
-    cdef int[3] turns  # How many layers, rows and sides have been done.
+    cdef int layers, rows, sides  # How many have been done, each within the one before.
     cdef int x  # Where the scan along the current side goes on, or -1 before it starts.
     cdef Py_ssize_t work
 

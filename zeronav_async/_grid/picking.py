@@ -48,30 +48,29 @@ class NearestCell:
     def cell(self):
         return (self.best.x, self.best.y, self.best.z) if self.is_found else None
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether `cell` is final."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once `cell` is final, else -1."""
         self.work = work
-        return self.advance()
+        return max(self.work, 0) if self.advance() else -1
 
     def advance(self):
         size, target = self.layout.size, self.target
-        turns: cython.p_int = self.turns
         while self.work > 0:
             self.work -= 1
-            y, z = self.middle.y + outwards(turns[0]), self.middle.z + outwards(turns[1])
-            layer_gap = squared_gap(turns[0], self.middle.y, target.y)
-            if turns[0] > 2 * size.y or layer_gap > self.least:
+            y, z = self.middle.y + outwards(self.layers), self.middle.z + outwards(self.rows)
+            layer_gap = squared_gap(self.layers, self.middle.y, target.y)
+            if self.layers > 2 * size.y or layer_gap > self.least:
                 return True
             if (
                 not 0 <= y < size.y
-                or turns[1] > 2 * size.z
-                or layer_gap + squared_gap(turns[1], self.middle.z, target.z) > self.least
+                or self.rows > 2 * size.z
+                or layer_gap + squared_gap(self.rows, self.middle.z, target.z) > self.least
             ):
-                turns[0], turns[1] = turns[0] + 1, 0
-            elif not 0 <= z < size.z or turns[2] == 2:
-                turns[1], turns[2] = turns[1] + 1, 0
-            elif self.scan_side(y, z, 1 - 2 * turns[2]):
-                turns[2], self.x = turns[2] + 1, -1
+                self.layers, self.rows = self.layers + 1, 0
+            elif not 0 <= z < size.z or self.sides == 2:
+                self.rows, self.sides = self.rows + 1, 0
+            elif self.scan_side(y, z, 1 - 2 * self.sides):
+                self.sides, self.x = self.sides + 1, -1
         return False
 
     def scan_side(self, y, z, direction):

@@ -9,7 +9,7 @@ from .._geometry.points import Spot
 from .._scheduling.job import Steps
 from .._search.query import Footless
 from .._search.rules import Rules
-from .._search.scratch import STEP_WORK
+from .._search.scratch import Allowance
 from .._world.pricer import Pricer
 from .footing import Footing
 from .ground import Cell, Ground, Version
@@ -44,16 +44,14 @@ def settle(rules: GridRules, point: Spot, snap: float | None) -> Steps[Cell | Fo
 def nearest_cell(
     view: View, pricer: Pricer | None, point: Spot, max_distance: float, beside: Cell | None = None
 ) -> Steps[Cell | None]:
-    """With `beside`, only on the same island as that cell. The islands must be labelled."""
+    """With `beside`, only on the same island as that cell, as far as islands are known."""
     version = view.version
     picker = NearestCell(
         view.footing, pricer, view.ground.located(point, version.cells), max_distance
     )
     if beside is not None and version.older_islands is not None:
         picker.keep_to_island(version.older_islands, beside)
-    while not picker.step(STEP_WORK):
-        yield None
-    return picker.cell
+    return (yield from Allowance().run(picker)).cell
 
 
 def is_straight_way_clear(rules: GridRules, a: Sequence[float], b: Sequence[float]) -> Steps[bool]:
@@ -61,9 +59,7 @@ def is_straight_way_clear(rules: GridRules, a: Sequence[float], b: Sequence[floa
         return False
     ruler = Ruler(rules.ground.footing, None, rules.ground.ground.cut_corners)
     ruler.begin(a, b, math.inf)
-    while ruler.step(STEP_WORK) < 0:
-        yield None
-    return ruler.cost < math.inf
+    return (yield from Allowance().run(ruler)).cost < math.inf
 
 
 def _clear_of_zones(rules: GridRules, point: Spot, cell: Cell) -> Steps[Cell | None]:

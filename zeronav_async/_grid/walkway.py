@@ -13,9 +13,7 @@ from cython.cimports.zeronav_async._grid.cells import (
 from cython.cimports.zeronav_async._grid.footing import Footing, can_stand
 from cython.cimports.zeronav_async._search.walkway import Walkway, Wall
 
-INSET = cython.declare(
-    cython.double, 1e-4
-)  # In cells. A stopped walker stays so far inside its own.
+INSET = cython.declare(cython.double, 1e-4)  # In cells. A stopped walker is so far inside its own.
 TOGETHER = cython.declare(cython.double, 1e-7)
 MOST_CELLS_AWAY = cython.declare(cython.int, 4)
 
@@ -37,9 +35,8 @@ class GridWalkway(Walkway):
     def settle(self, stand):
         at = in_cells(self.layout, stand.at)
         cell = cell_nearest(self.layout, at)
-        if max(
-            fabs(at.x - cell.x), fabs(at.y - cell.y), fabs(at.z - cell.z)
-        ) > 0.5 or not self.is_free(cell):
+        offset = max(fabs(at.x - cell.x), fabs(at.y - cell.y), fabs(at.z - cell.z))
+        if offset > 0.5 or not self.is_free(cell):
             return False
         stand.stamp = self.stamp
         if not self.climbs:
@@ -72,11 +69,11 @@ class GridWalkway(Walkway):
             if not self.is_free(onward):
                 break
             cell = onward
-        at, centre = between(stand.at, target, share), center_of(self.layout, cell)
+        at, center = between(stand.at, target, share), center_of(self.layout, cell)
         half = (0.5 - INSET) * self.layout.cell_size
-        stand.at.x = min(max(at.x, centre.x - half), centre.x + half)
-        stand.at.y = min(max(at.y, centre.y - half), centre.y + half)
-        stand.at.z = min(max(at.z, centre.z - half), centre.z + half)
+        stand.at.x = min(max(at.x, center.x - half), center.x + half)
+        stand.at.y = min(max(at.y, center.y - half), center.y + half)
+        stand.at.z = min(max(at.z, center.z - half), center.z + half)
         self.hit = Wall(-step.x, 0 if step.x else -step.z, 0)
         return False
 

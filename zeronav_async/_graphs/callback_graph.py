@@ -9,8 +9,8 @@ from .._scheduling.arguments import plain_function
 from .._search.navigator import Setting
 from .._search.query import Place
 from .callback_navigator import CallbackNavigator
-from .explorer import Callbacks, hashable, on_the_ground
-from .places import NodeGraph, NodePlace, looks_like_a_point
+from .explorer import Callbacks, hashable
+from .places import NodeGraph, NodePlace, looks_like_a_point, on_the_ground
 
 
 class CallbackGraph(NodeGraph):

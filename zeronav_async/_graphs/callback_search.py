@@ -2,10 +2,10 @@
 
 import cython
 from cython.cimports.libc.stdint import uint32_t
-from cython.cimports.zeronav_async._geometry.shapes import Point, bounds_round, distance, point_of
+from cython.cimports.zeronav_async._geometry.shapes import Point, bounds_round, point_of
+from cython.cimports.zeronav_async._graphs.edges import cost_among
 from cython.cimports.zeronav_async._search.best_first import BestFirst, offer
 from cython.cimports.zeronav_async._search.frontier import PAGE_BITS, improves, node_at
-from cython.cimports.zeronav_async._world.pricer import edge_cost, no_effects
 
 CALL_WORK = cython.declare(cython.int, 150)  # A guess: a user's function takes what it takes.
 
@@ -36,21 +36,11 @@ class CallbackSearch(BestFirst):
             if self.pricer is not None:
                 self.locate(target, cython.address(there))
                 self.pricer.gather(bounds_round(here, there), self.effects)
-                step = edge_cost(
-                    self.pricer,
-                    self.effects,
-                    no_effects(),
-                    here,
-                    there,
-                    distance(here, there),
-                    step,
-                )
+                step = cost_among(self.pricer, self.effects, here, there, step)
             # Closed nodes are not passed over: a user's estimate need not be consistent.
-            neighbour = node_at(self.frontier, target)
-            if improves(neighbour, node.cost + step):
-                offer(
-                    self, neighbour, target, target, code, node.cost + step, self.bound_from(target)
-                )
+            neighbour, cost = node_at(self.frontier, target), node.cost + step
+            if improves(neighbour, cost):
+                offer(self, neighbour, target, target, code, cost, self.bound_from(target))
         return 0
 
     def locate(self, code, point):

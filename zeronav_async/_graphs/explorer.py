@@ -8,12 +8,13 @@ import attrs
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError
-from .._geometry.points import Spot, Vec3, vec3
+from .._geometry.points import Vec3, vec3
 from .._search.query import Place
-from .places import NodePlace
+from .places import NodePlace, on_the_ground
 
 MAX_NODES = 1 << 24
 MAX_NEIGHBOURS = 100_000
+EXITS_IN_A_STEP = 32
 # Growing or freeing one large dict or list would take longer than a frame.
 SHARDS = 251
 CHUNK_BITS = 10
@@ -74,7 +75,7 @@ class Explorer:
         self._goal, self._scale = goal, 0.0 if self._callbacks.heuristic is None else scale
         for count, (exit_code, cost) in enumerate(hops if self._scale else (), 1):
             self._cap = min(self._cap, cost + self.estimate(exit_code))
-            if count % 32 == 0:
+            if count % EXITS_IN_A_STEP == 0:
                 yield None
 
     def code_of(self, node: Hashable) -> int:
@@ -118,10 +119,6 @@ class Explorer:
         pieces: list[object] = [*self._nodes, *self._codes.values()] if len(self._nodes) > 2 else []
         self._nodes, self._codes = [], {}
         return pieces
-
-
-def on_the_ground(point: Spot) -> Vec3:
-    return Vec3(point[0], point[1] or 0.0, point[2])
 
 
 def hashable(node: object, name: str) -> Hashable:

@@ -41,7 +41,7 @@ class NearestNode:
     least: cython.double
     depth: cython.int
     stack: cython.int[MAX_DEPTH]
-    node = cython.declare(cython.int, visibility="readonly")
+    node = cython.declare(cython.int, visibility="readonly")  # Or -1.
 
     def __init__(self, network: Network, pricer: Pricer | None, spot, reach: cython.double):
         self.network, self.pricer = network, pricer
@@ -52,8 +52,8 @@ class NearestNode:
         self.stack[0] = network.tree.root
         self.depth = network.tree.root >= 0
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether `node` is final. It is -1 if there is none."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once `node` is final, else -1."""
         tree = self.network.tree
         while self.depth and work > 0:
             self.depth -= 1
@@ -65,9 +65,8 @@ class NearestNode:
             if branch.height:
                 gaps = cython.declare(cython.double[2])
                 for side in range(2):
-                    gaps[side] = gap_to(
-                        self, cython.address(branch_at(tree, branch.children[side]).bounds)
-                    )
+                    child = branch_at(tree, branch.children[side])
+                    gaps[side] = gap_to(self, cython.address(child.bounds))
                 self.stack[self.depth] = branch.children[gaps[0] < gaps[1]]
                 self.stack[self.depth + 1] = branch.children[gaps[0] >= gaps[1]]
                 self.depth += 2
@@ -75,7 +74,7 @@ class NearestNode:
                 work -= 12
                 if not forbids(self.pricer, branch.bounds.low):
                     self.least, self.node = gap, branch.children[0]
-        return not self.depth
+        return -1 if self.depth else max(work, 0)
 
 
 @cython.cfunc

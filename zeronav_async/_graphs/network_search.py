@@ -3,11 +3,11 @@
 import cython
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, distance, merged
+from cython.cimports.zeronav_async._graphs.edges import cost_among
 from cython.cimports.zeronav_async._graphs.network import Network, node_position
 from cython.cimports.zeronav_async._search.best_first import BestFirst, offer
 from cython.cimports.zeronav_async._search.frontier import CLOSED, PAGE_BITS, improves, node_at
 from cython.cimports.zeronav_async._search.shortcuts import find_shortcuts, with_shortcuts
-from cython.cimports.zeronav_async._world.pricer import edge_cost, no_effects
 
 
 @cython.final
@@ -39,20 +39,11 @@ class NetworkSearch(BestFirst):
             step = self.network.costs[edge]
             if not self.effects.empty():
                 there = node_position(self.network, target)
-                step = edge_cost(
-                    self.pricer,
-                    self.effects,
-                    no_effects(),
-                    here,
-                    there,
-                    distance(here, there),
-                    step,
-                )
+                step = cost_among(self.pricer, self.effects, here, there, step)
                 self.work -= self.effects.size() // 2
-            if improves(neighbour, node.cost + step):
-                offer(
-                    self, neighbour, target, target, code, node.cost + step, self.bound_from(target)
-                )
+            cost = node.cost + step
+            if improves(neighbour, cost):
+                offer(self, neighbour, target, target, code, cost, self.bound_from(target))
         return 0
 
     def gather_effects(self, code):

@@ -14,8 +14,9 @@ from .._scheduling.blocking import run_inline
 from .._search.navigator import Setting
 from .._search.query import Place
 from .explorer import hashable
+from .layout import Layout
 from .places import NodeGraph, NodePlace, looks_like_a_point
-from .waypoint_navigator import Layout, WaypointNavigator
+from .waypoint_navigator import WaypointNavigator
 
 MAX_NODES = 1 << 26
 MAX_EDGES = 1 << 28
@@ -81,11 +82,8 @@ class WaypointGraph(NodeGraph):
         for a, b, attributes in graph.edges(data=True):
             edges.append((indices[a], indices[b]))
             if weight in attributes:
-                costs.append(
-                    _checks.cost(
-                        attributes[weight], f"the {weight} of the edge {_checks.shown((a, b))}"
-                    )
-                )
+                name = f"the {weight} of the edge {_checks.shown((a, b))}"
+                costs.append(_checks.cost(attributes[weight], name))
             else:
                 costs.append(math.dist(points[indices[a]], points[indices[b]]))
         result = cls(points, edges, costs=costs, directed=graph.is_directed())

@@ -102,10 +102,8 @@ class NavAgent:
 
         `priority` and `group` are for its searches. Cancelling the job stops the agent.
         """
-        point, rank = (
-            checked_position(target, "target"),
-            _checks.choice(priority, Priority, "priority"),
-        )
+        point = checked_position(target, "target")
+        rank = _checks.choice(priority, Priority, "priority")
         return self._alive().move_to(point, rank, group_key(group))
 
     def stop(self) -> None:
@@ -133,6 +131,11 @@ class NavAgent:
     def __repr__(self) -> str:
         x, y, z = self.position
         return f"<NavAgent {self.state} at ({x:.6g}, {y:.6g}, {z:.6g})>"
+
+    @property
+    def _traversal(self) -> LinkTraversal | None:
+        """Of the link that it is on. Unlike listening to `link_reached`, this holds nothing up."""
+        return self._pilot.traversal
 
     def _alive(self) -> Pilot:
         if self._last_position is not None:

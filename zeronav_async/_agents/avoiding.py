@@ -12,14 +12,16 @@ from cython.cimports.zeronav_async._agents.bodies import (
     RESTING,
     WALKING,
     Bodies,
-    Vector,
-    along,
     body_at,
     body_in_turn,
+    ticket_of,
+)
+from cython.cimports.zeronav_async._agents.flat_vectors import (
+    Vector,
+    along,
     flat_way,
     length_of,
     moved,
-    rank_of,
     scaled,
 )
 from cython.cimports.zeronav_async._agents.lines import aim_of, pace_after, remaining_of
@@ -49,6 +51,7 @@ FORESIGHT = cython.declare(cython.double, 0.25)  # It plans with the pace that i
 KEEP_RIGHT = cython.declare(cython.double, 0.3)  # Radians. It parts mirror images, and makes files.
 SQUEEZE = cython.declare(cython.double, 0.82)  # Of two radii: what it keeps from a later ticket.
 SAME_SPOT = cython.declare(cython.double, 1e-18)  # The square of a distance.
+GOLDEN_ANGLE = cython.declare(cython.double, 2.4)  # Its multiples spread evenly round a circle.
 LONGEST_WAIT = cython.declare(cython.double, 0.5)
 URGENCY_STEP = cython.declare(cython.double, 1 / 60.0)
 
@@ -116,7 +119,7 @@ class Avoider:
         wish = scaled(flat_way(body.stand.at, aim), pace / max(distance(body.stand.at, aim), 1e-9))
         is_yielding: cython.bint = is_pushed(body, now) and length_of(body.patience.push) > 0
         body.wish = wish = scaled(body.patience.push, yielding_pace(body)) if is_yielding else wish
-        if rank_of(body, now) < INFINITY:
+        if ticket_of(body, now) < INFINITY:
             push_through(self.nearby, body, wish)
         body.is_steered = self.limit_by_neighbours(body, remaining) or is_yielding
         if not body.is_steered:
@@ -173,10 +176,9 @@ class Avoider:
 
     def limit_by_neighbours(self, body, remaining):
         """Returns whether its wish breaks a limit."""
-        rank, dt = rank_of(body, self.bodies.time), self.bodies.last_dt
-        horizon = STANDING_HORIZON + (HORIZON - STANDING_HORIZON) * min(
-            body.pace / (body.speed + 1e-9), 1
-        )
+        ticket, dt = ticket_of(body, self.bodies.time), self.bodies.last_dt
+        share_of_speed = min(body.pace / (body.speed + 1e-9), 1)
+        horizon = STANDING_HORIZON + (HORIZON - STANDING_HORIZON) * share_of_speed
         if body.line.ends_journey:  # What lies past its goal is no danger.
             horizon = min(horizon, max(remaining / (length_of(body.wish) + 1e-9), PARTING))
         # Tables in place of branches, which would go now one way and now the other.
@@ -187,7 +189,7 @@ class Avoider:
         for place in range(self.nearby.count):
             mark = self.nearby.found[place]
             towards = Vector(mark.x - body.stand.at.x, mark.z - body.stand.at.z)
-            is_passed: cython.bint = mark.is_movable & (rank < INFINITY)
+            is_passed: cython.bint = mark.is_movable & (ticket < INFINITY)
             is_passed |= is_behind(mark, towards, body.wish)
             places[count] = place
             count += (not is_passed) | (self.nearby.squares[place] < SAME_SPOT)
@@ -197,7 +199,7 @@ class Avoider:
             mark = self.nearby.found[place]
             towards = Vector(mark.x - body.stand.at.x, mark.z - body.stand.at.z)
             if self.nearby.squares[place] < SAME_SPOT:  # Any way apart will do.
-                angle = 2.4 * (body.index + mark.index)
+                angle = GOLDEN_ANGLE * (body.index + mark.index)
                 towards = scaled(
                     Vector(cos(angle), sin(angle)), 1e-6 if body.index < mark.index else -1e-6
                 )
@@ -205,7 +207,7 @@ class Avoider:
                 towards,
                 Vector(body.desired.x, body.desired.z),
                 Vector(mark.velocity_x, mark.velocity_z),
-                (body.radius + mark.radius) * squeezes[mark.gives_way & (rank < mark.rank)],
+                (body.radius + mark.radius) * squeezes[mark.gives_way & (ticket < mark.ticket)],
                 hastes[body.gaps[place] > 0],
                 1 - 0.5 * mark.gives_way,
             )
@@ -215,10 +217,8 @@ class Avoider:
 
     def limit_by_walls(self, body, speed):
         """Fill the limits before the neighbours', and return how many."""
-        walkway, horizon = (
-            cython.cast(Walkway, body.walkway),
-            max(WALL_HORIZON, self.bodies.last_dt),
-        )
+        walkway = cython.cast(Walkway, body.walkway)
+        horizon = max(WALL_HORIZON, self.bodies.last_dt)
         clearance = min(body.radius, walkway.clearance)
         # Its goal may be nearer to a wall than that.
         clearance = min(clearance, max(remaining_of(body) - clearance, 0))

@@ -1,7 +1,8 @@
 cimport cython
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
+from zeronav_async._agents.flat_vectors cimport Vector
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.cache cimport prefetch
 from zeronav_async._geometry.containers cimport deque
@@ -24,9 +25,6 @@ cdef enum News:
     REACHED  # The end of its line, or of its link.
     LOST  # It cannot see its way, and goes on trying.
     STUCK  # It has given up.
-
-cdef struct Vector:  # As seen from above.
-    double x, z
 
 cdef struct Line:  # The points of a path, from one link to the next.
     const Point* points
@@ -120,37 +118,7 @@ cdef inline Body* body_in_turn(Bodies bodies, vector[int]* indices, size_t place
     return body_at(bodies, indices[0][place])
 
 
-cdef inline double length_of(Vector way) noexcept nogil:
-    return sqrt(way.x * way.x + way.z * way.z)
-
-
-cdef inline double along(Vector a, Vector b) noexcept nogil:
-    return a.x * b.x + a.z * b.z
-
-
-cdef inline double rightwards(Vector way, Vector other) noexcept nogil:
-    """How far `other` points to the right of `way`."""
-    return way.x * other.z - way.z * other.x
-
-
-cdef inline Vector scaled(Vector way, double factor) noexcept nogil:
-    return Vector(way.x * factor, way.z * factor)
-
-
-cdef inline Vector moved(Vector start, Vector way, double factor) noexcept nogil:
-    return Vector(start.x + way.x * factor, start.z + way.z * factor)
-
-
-cdef inline Vector capped(Vector way, double most) noexcept nogil:
-    cdef double length = length_of(way)
-    return scaled(way, most / length) if length > most else way
-
-
-cdef inline Vector flat_way(Point start, Point end) noexcept nogil:
-    return Vector(end.x - start.x, end.z - start.z)
-
-
-cdef inline double rank_of(const Body* body, double now) noexcept nogil:
+cdef inline double ticket_of(const Body* body, double now) noexcept nogil:
     """Its own ticket, or an earlier one that it has been lent."""
     cdef double own = body.patience.ticket if body.mode == WALKING else INFINITY
     return min(own, body.patience.pushed_by) if now < body.patience.pushed_until else own

@@ -115,12 +115,8 @@ class Bodies:
     def rest(self, index, is_pause: cython.bint = False):
         """After a pause that ends before the next frame, it goes on at its pace."""
         body = self.body(index)
-        body.mode, body.news, body.is_steered, body.patience.has_home = (
-            RESTING,
-            NOTHING,
-            False,
-            False,
-        )
+        body.mode, body.news = RESTING, NOTHING
+        body.is_steered = body.patience.has_home = False
         if not is_pause:
             body.velocity = body.desired = Point(0, 0, 0)
             body.pace, body.patience.ticket, body.patience.is_forcing = 0, INFINITY, False

@@ -1,6 +1,6 @@
 # Keeping a body to its line of points.
 
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport fabs, sqrt
 
 from zeronav_async._agents.bodies cimport Body, Line
 from zeronav_async._geometry.flat cimport ahead, distance_to_segment, share_along

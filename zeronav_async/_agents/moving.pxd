@@ -1,7 +1,7 @@
 cimport cython
 
-from zeronav_async._agents.bodies cimport Bodies, Body, Vector
-from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._agents.bodies cimport Bodies, Body
+from zeronav_async._agents.flat_vectors cimport Vector
 from zeronav_async._search.walkway cimport Stand
 
 

@@ -11,10 +11,12 @@ from cython.cimports.zeronav_async._agents.bodies import (
     STUCK,
     WALKING,
     Bodies,
-    Vector,
-    along,
     body_at,
     body_in_turn,
+)
+from cython.cimports.zeronav_async._agents.flat_vectors import (
+    Vector,
+    along,
     capped,
     flat_way,
     length_of,
@@ -265,15 +267,10 @@ class Mover:
 
     def watch_progress(self, body):
         """One that is held up takes a ticket, to which others give way. At last it gives up."""
-        patience, now, remaining = (
-            cython.address(body.patience),
-            self.bodies.time,
-            remaining_of(body),
-        )
-        wanted = SLOW * min(body.speed, body.acceleration) * CHECK_PERIOD
-        is_slow: cython.bint = patience.was_hindered and patience.remaining - remaining < min(
-            wanted, remaining / 2
-        )
+        patience, now = cython.address(body.patience), self.bodies.time
+        remaining = remaining_of(body)
+        wanted = min(SLOW * min(body.speed, body.acceleration) * CHECK_PERIOD, remaining / 2)
+        is_slow: cython.bint = patience.was_hindered and patience.remaining - remaining < wanted
         patience.slow_checks = patience.slow_checks + 1 if is_slow else 0
         patience.is_forcing |= patience.slow_checks >= CHECKS_BEFORE_FORCE
         if is_slow:
@@ -297,11 +294,8 @@ class Mover:
         ):
             body.line.complain_at = now + COMPLAINT_PERIOD
             self.bodies.report(body, LOST)
-        patience.check_at, patience.remaining, patience.was_hindered = (
-            now + CHECK_PERIOD,
-            remaining,
-            False,
-        )
+        patience.check_at, patience.remaining = now + CHECK_PERIOD, remaining
+        patience.was_hindered = False
         return 0
 
     def meets_gathering(self, body):
@@ -321,11 +315,8 @@ class Mover:
 
     def cross(self, body):
         """Returns whether it is across."""
-        crossing, stand, stride = (
-            cython.address(body.crossing),
-            cython.address(body.stand),
-            body.speed * self.dt,
-        )
+        crossing, stand = cython.address(body.crossing), cython.address(body.stand)
+        stride = body.speed * self.dt
         body.pace, stand.stamp = body.speed, -1
         if body.is_driven:
             left = distance(stand.at, crossing.end)

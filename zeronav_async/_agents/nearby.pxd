@@ -1,13 +1,13 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from zeronav_async._agents.bodies cimport NEIGHBOURS, Bodies, Body
+from zeronav_async._agents.bodies cimport Bodies, Body
 
 cdef enum:
     CANDIDATES = 32
 
 cdef struct Mark:  # What a neighbour sees of a body.
-    double x, z, rank
+    double x, z, ticket
     float y, headroom, velocity_x, velocity_z, radius
     int index
     bint gives_way  # It does half of the avoiding.

@@ -8,8 +8,9 @@ from cython.cimports.zeronav_async._agents.bodies import (
     RESTING,
     WALKING,
     Bodies,
+    Body,
     body_at,
-    rank_of,
+    ticket_of,
 )
 from cython.cimports.zeronav_async._agents.nearby import CANDIDATES, Mark
 from cython.cimports.zeronav_async._geometry.containers import refill
@@ -34,10 +35,8 @@ class Nearby:
         radii, scale = 0.0, 1 / self.cell_size
         for place in range(count):
             body = body_at(bodies, bodies.order[place])
-            row, column = (
-                wrapped(body.stand.at.z * scale, self.side),
-                wrapped(body.stand.at.x * scale, self.side),
-            )
+            row = wrapped(body.stand.at.z * scale, self.side)
+            column = wrapped(body.stand.at.x * scale, self.side)
             self.cells[place] = row * self.side + column if body.mode in (RESTING, WALKING) else -1
             self.starts[self.cells[place] + 2] += self.cells[place] >= 0
             radii += body.radius
@@ -47,23 +46,7 @@ class Nearby:
         for place in range(count):
             if self.cells[place] >= 0:
                 body = body_at(bodies, bodies.order[place])
-                at, velocity = body.stand.at, body.desired
-                gives_way: cython.bint = body.avoids and body.mode == WALKING
-                self.marks[self.starts[self.cells[place] + 1]] = Mark(
-                    at.x,
-                    at.z,
-                    rank_of(body, bodies.time),
-                    at.y,
-                    body.headroom,
-                    velocity.x,
-                    velocity.z,
-                    body.radius,
-                    body.index,
-                    gives_way,
-                    body.wish.x,
-                    body.wish.z,
-                    body.avoids and body.mode == RESTING,
-                )
+                self.marks[self.starts[self.cells[place] + 1]] = mark_of(body, bodies.time)
                 self.starts[self.cells[place] + 1] += 1
         wanted = max(CELL_IN_RADII * radii / max(count, 1), 0.01)
         if fabs(wanted - self.cell_size) > 0.25 * wanted:
@@ -139,6 +122,21 @@ class Nearby:
         self.work_done += count // 2
         self.count = min(count, NEIGHBOURS)
         return self.count
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def mark_of(body: cython.pointer[Body], now: cython.double) -> Mark:
+    mark = cython.declare(Mark)
+    mark.x, mark.y, mark.z = body.stand.at.x, body.stand.at.y, body.stand.at.z
+    mark.index, mark.radius, mark.headroom = body.index, body.radius, body.headroom
+    mark.velocity_x, mark.velocity_z = body.desired.x, body.desired.z
+    mark.wish_x, mark.wish_z = body.wish.x, body.wish.z
+    mark.ticket = ticket_of(body, now)
+    mark.gives_way = body.avoids and body.mode == WALKING
+    mark.is_movable = body.avoids and body.mode == RESTING
+    return mark
 
 
 @cython.cfunc

@@ -3,7 +3,9 @@
 
 from libc.math cimport INFINITY, copysign, fabs, sqrt
 
-from zeronav_async._agents.bodies cimport Vector, along, capped, length_of, moved, rightwards, scaled
+from zeronav_async._agents.flat_vectors cimport (
+    Vector, along, capped, length_of, moved, rightwards, scaled,
+)
 
 cdef enum:
     MOST_WALLS = 6

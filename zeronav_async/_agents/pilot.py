@@ -53,7 +53,6 @@ class Pilot:
         "_has_stood",
         "_leg",
         "_signals",
-        "_traversal",
         "agent",
         "bodies",
         "drive",
@@ -62,6 +61,7 @@ class Pilot:
         "journey",
         "path",
         "state",
+        "traversal",
     )
 
     agent: "NavAgent"
@@ -82,7 +82,7 @@ class Pilot:
         self.state = AgentState.IDLE
         self.journey: Journey | None = None
         self._leg: Leg | None = None  # None also where its path no longer holds.
-        self._traversal: LinkTraversal | None = None
+        self.traversal: LinkTraversal | None = None
         self._signals: dict[str, Signal[Any]] = {}
         self.index = bodies.add(footway.walkway, drive is AgentDrive.VELOCITY)
         try:
@@ -110,7 +110,7 @@ class Pilot:
             path._options, request = attrs.evolve(options, priority=priority, group=group), None
         if request is not None and request.job.status is JobStatus.PENDING:
             request.query.start, request.query.goal = self._start(), target
-        elif request is None and self._traversal is None and not self._walks_to(target):
+        elif request is None and self.traversal is None and not self._walks_to(target):
             try:
                 path._search(self._start(), target)
             except Exception:
@@ -134,7 +134,7 @@ class Pilot:
             self._end(AgentState.FAILED)
 
     def teleport(self, point: Spot) -> None:
-        self._traversal = self._leg = None
+        self.traversal = self._leg = None
         self.bodies.rest(self.index)
         try:
             self._place(point)
@@ -146,7 +146,7 @@ class Pilot:
             raise
 
     def tell(self, point: Spot) -> None:
-        if self.drive is AgentDrive.TRANSFORM and self._traversal is None:
+        if self.drive is AgentDrive.TRANSFORM and self.traversal is None:
             self.teleport(point)
         else:
             x, y, z = point
@@ -154,9 +154,9 @@ class Pilot:
 
     def land(self, *, may_stay: bool = False) -> None:
         """At the far end of its link. One that `may_stay` is left where it is, if on the ground."""
-        assert self._traversal is not None
+        assert self.traversal is not None
         assert self.journey is not None
-        end, self._traversal, leg = self._traversal.end, None, self._leg
+        end, self.traversal, leg = self.traversal.end, None, self._leg
         self.footway.refresh()
         self.bodies.rest(self.index, is_pause=True)
         is_grounded = may_stay and self.bodies.put(self.index, self.agent.position)
@@ -204,14 +204,14 @@ class Pilot:
             self._end(AgentState.FAILED)
 
     def way_cut(self) -> None:
-        if self._traversal is not None:
+        if self.traversal is not None:
             self._leg = None
         elif self.journey is not None:
             self._wait_for_search()
 
     def hear(self, news: str) -> None:
         leg = self._leg
-        if self._traversal is not None:
+        if self.traversal is not None:
             self.land(may_stay=self.drive is AgentDrive.VELOCITY)
         elif news == "stuck":
             self._end(AgentState.FAILED)
@@ -229,7 +229,7 @@ class Pilot:
         leg = self._leg
         if leg is None or leg.watch is not watch or not watch.has_points:
             return None
-        if self._traversal is not None:
+        if self.traversal is not None:
             return leg.last + 1, 0.0
         ahead = min(leg.first + self.bodies.next_point(self.index), leg.last)
         return watch.line.nearest(
@@ -292,12 +292,12 @@ class Pilot:
         kind = link.kind
         journey, self.journey = self.journey, None
         path.cancel()  # A search from here would be of no use on the other side.
-        self.journey, self._traversal = journey, LinkTraversal(self.agent, start, end, kind, link)
+        self.journey, self.traversal = journey, LinkTraversal(self.agent, start, end, kind, link)
         self._enter(AgentState.TRAVERSING_LINK)
         listeners = self._signals.get("link_reached")
         if listeners is not None and listeners._connections:
             self.bodies.hold(self.index)
-            listeners._emit(self._traversal)
+            listeners._emit(self.traversal)
         else:
             self.bodies.cross(self.index, end, kind in ARCHED)
 
@@ -317,10 +317,10 @@ class Pilot:
         return point is not None
 
     def _end(self, state: AgentState) -> None:
-        journey, traversal, path = self.journey, self._traversal, self.path
+        journey, traversal, path = self.journey, self.traversal, self.path
         if state is AgentState.ARRIVED and path._watch is not None:
             path._watch.progress = (len(path._watch.finding.points) - 1, 0.0)
-        self.journey = self._traversal = self._leg = None
+        self.journey = self.traversal = self._leg = None
         self._has_stepped_out = False
         path.cancel()
         path._stop_watching()

@@ -3,9 +3,9 @@
 
 from libc.math cimport INFINITY, fabs
 
-from zeronav_async._agents.bodies cimport (
-    RESTING, WALKING, Body, Patience, Vector,
-    along, body_at, capped, flat_way, length_of, moved, rank_of, rightwards, scaled,
+from zeronav_async._agents.bodies cimport RESTING, WALKING, Body, Patience, body_at, ticket_of
+from zeronav_async._agents.flat_vectors cimport (
+    Vector, along, capped, flat_way, length_of, moved, rightwards, scaled,
 )
 from zeronav_async._agents.lines cimport aim_of, sees
 from zeronav_async._agents.nearby cimport Nearby
@@ -26,7 +26,7 @@ cdef extern from *:
 
 
 cdef inline bint is_pushed(const Body* body, double now) noexcept nogil:
-    return now < body.patience.pushed_until and rank_of(body, now) == body.patience.pushed_by
+    return now < body.patience.pushed_until and ticket_of(body, now) == body.patience.pushed_by
 
 
 cdef inline double yielding_pace(const Body* body) noexcept nogil:
@@ -55,8 +55,8 @@ cdef inline Vector resting_wish(Body* body, double now, double dt) except *:
 
 
 cdef inline int push_through(Nearby nearby, Body* body, Vector wish) except -1:
-    """Lend its rank to the neighbours that `nearby` has just found in its way."""
-    cdef double now = nearby.bodies.time, rank = rank_of(body, now), apart, both
+    """Lend its ticket to the neighbours that `nearby` has just found in its way."""
+    cdef double now = nearby.bodies.time, ticket = ticket_of(body, now), apart, both
     cdef double reach = PUSH_REACH if body.mode == WALKING else 1
     cdef Vector heading = scaled(wish, 1 / (length_of(wish) + 1e-12)), towards
     cdef Body* other
@@ -74,14 +74,16 @@ cdef inline int push_through(Nearby nearby, Body* body, Vector wish) except -1:
             and fabs(rightwards(heading, towards)) < both
             and other.avoids
             and (other.mode == RESTING or other.mode == WALKING)
-            and rank_of(other, now) > rank
+            and ticket_of(other, now) > ticket
         ):
             push_aside(other, heading, scaled(towards, 1 / apart))
             # A little later than its own, so that the demand cannot come back to it.
-            other.patience.pushed_by = rank + 1e-6
+            other.patience.pushed_by = ticket + 1e-6
             other.patience.pushed_until = now + max(PUSH_LASTS, 2 * nearby.bodies.last_dt)
             other.patience.demanded_at = demanded_at
-            other.patience.is_forced = body.patience.is_forced if is_pushed(body, now) else body.patience.is_forcing
+            other.patience.is_forced = (
+                body.patience.is_forced if is_pushed(body, now) else body.patience.is_forcing
+            )
             body.patience.insisted_at = now
     return 0
 

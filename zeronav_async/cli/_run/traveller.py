@@ -80,7 +80,7 @@ class Traveller:
 
     def look(self) -> None:
         # A handler of `link_reached` would have to carry the agent across by itself.
-        traversal = self.agent._pilot._traversal
+        traversal = self.agent._traversal
         if traversal is not None and traversal is not self._traversal:
             self._links.append(link := self._run.scene.name_of(traversal.link))
             self._record("link", link)

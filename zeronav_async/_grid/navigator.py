@@ -135,11 +135,7 @@ class GridNavigator(Navigator[View]):
             self._methods.guides.drop()
         may_cut = edit.opened or edit.closed
         if may_cut:
-            try:
-                self.attachments.graph_changed(edit.bounds)
-            except MemoryError:  # The cells have changed, so paths must hear of it all the same.
-                for link in self.world.links.leaves:
-                    self.link_changed(link)
+            self.attachments.graph_changed(edit.bounds)
         elif replaced:
             may_cut = any(map(labels.may_forbid, [material, *replaced]))
         self.changed([edit.bounds] if may_cut else [], opens)

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from .._checks import shown
 from .._errors import ArgumentError, ArgumentTypeError
-from .._geometry.points import Points
+from .._geometry.points import Points, listed
 from .._navmesh.graph import NavMesh
 from .._paths.path import Path
 from .._search.results import PathResult, Route
 from ..roads import RoadNetwork, Surface, Terrain
 from ._files import File, reader_for
 from ._mesh_export import EXPORT_OPTIONS, write_export
+from ._terrains import placed_samples
 from ._trimesh import imported_trimesh
 
 Thing: TypeAlias = NavMesh | RoadNetwork | Surface | Terrain | Path | PathResult | Route
@@ -106,16 +107,14 @@ class _Scene:
 
 def _flattened(things: Iterable[object]) -> Iterator[object]:
     for thing in things:
-        yield from thing if isinstance(thing, list | tuple | Iterator) else [thing]
+        is_many = isinstance(thing, list | tuple | Iterator)
+        yield from listed(thing, "each list in things") if is_many else [thing]
 
 
 def _triangles_of(terrain: Terrain) -> tuple[Points, NDArray[np.int64]]:
-    heights, matrix = terrain.heights, terrain.transform
-    rows, columns = np.indices(heights.shape)
-    local = np.stack([columns * terrain.spacing[0], heights, rows * terrain.spacing[1]], axis=-1)
-    vertices = (local.reshape(-1, 3) + terrain.origin) @ matrix[:3, :3].T + matrix[:3, 3]
-    width = heights.shape[1]
-    firsts = (rows * width + columns)[:-1, :-1].reshape(-1, 1)
+    depth, width = terrain.base_heights.shape
+    vertices = placed_samples(terrain, np.arange(depth), np.arange(width)).reshape(-1, 3)
+    firsts = np.arange(depth * width).reshape(depth, width)[:-1, :-1].reshape(-1, 1)
     triangles = np.add(firsts, (0, width + 1, 1, 0, width, width + 1)).reshape(-1, 3)
-    is_mirrored = np.linalg.det(matrix[:3, :3]) < 0
+    is_mirrored = np.linalg.det(terrain.transform[:3, :3]) < 0
     return vertices, triangles[:, ::-1] if is_mirrored else triangles

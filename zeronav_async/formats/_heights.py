@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import FormatError
+from ..roads._terrain import MAX_HEIGHT, MAX_SAMPLES
 from ._files import File, reader_for
 from ._npy import read_npy
 from ._png import read_png
-
-MAX_SAMPLES = 1 << 28
-MAX_HEIGHT = 1e6
 
 
 def read_heights(file: File, scale: float = 1.0) -> NDArray[np.float64]:

@@ -1,12 +1,12 @@
 """Heightmaps as terrains."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._errors import ArgumentError
-from .._geometry.points import Point
+from .._geometry.points import Point, Points
 from ..roads import Terrain
 from ._files import File
 from ._heights import read_heights
@@ -14,7 +14,7 @@ from ._osm.projection import checked_degrees, projected
 
 
 def load_terrain(
-    file: str | os.PathLike[str],
+    file: File,
     *,
     spacing: float | Sequence[float],
     origin: Point = (0, 0, 0),
@@ -44,3 +44,12 @@ def load_terrain_between(
     heights = read_heights(file, scale)
     spacing = (metres[1] - metres[0]) / (np.array(heights.shape[::-1]) - 1)
     return Terrain(heights, origin=metres[0], spacing=spacing.tolist())
+
+
+def placed_samples(terrain: Terrain, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Points:
+    """In world space, shaped `(rows, columns, 3)`."""
+    across, down = terrain.spacing
+    heights, matrix = terrain.heights[np.ix_(rows, columns)], terrain.transform
+    local = np.stack(np.broadcast_arrays(columns * across, heights, rows[:, None] * down), axis=-1)
+    placed: Points = (local + terrain.origin) @ matrix[:3, :3].T + matrix[:3, 3]
+    return placed

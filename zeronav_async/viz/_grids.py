@@ -82,7 +82,8 @@ def draw_flow(canvas: Canvas, field: FlowField) -> None:
 
 def _corners(grid: GridGraph) -> Flat:
     low = np.array(grid.origin.xz) - grid.voxel_size / 2
-    return np.array([low, low + np.array(grid._ground.size[::2]) * grid.voxel_size])
+    *_, rows, columns = grid.walkable.shape
+    return np.array([low, low + np.array([columns, rows]) * grid.voxel_size])
 
 
 def _key_costs(canvas: Canvas, rates: Flat) -> None:
@@ -100,7 +101,7 @@ def _shade_layers(
     layers: NDArray[np.int32],
 ) -> None:
     """Floors are told apart by height. Space to fly in has none, so its solids show through."""
-    is_open, height = counts > 0, grid._ground.size[1]
+    is_open, height = counts > 0, len(grid.walkable)
     if counts[is_open].mean() > height / 2 and counts.max() > 2:
         amounts, colour, label = np.sqrt(height - counts), _colours.WALL, "walls at some heights"
     else:

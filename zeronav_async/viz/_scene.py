@@ -11,7 +11,7 @@ from .._agents.agent import NavAgent
 from .._agents.followers import Follower
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.boxes import Box
-from .._geometry.points import Points, Spots
+from .._geometry.points import Points, Spots, listed
 from .._grid.flow import FlowField
 from .._navmesh.cover.points import CoverPoint
 from .._navmesh.graph import NavMesh
@@ -21,7 +21,7 @@ from .._paths.path import Path
 from .._runtime import Runtime
 from .._search.graph import Graph
 from .._search.results import PathResult, Route, Waypoint
-from .._world.handle import Handle
+from .._world.handle import Handle, ScopedHandle
 from .._world.profile import AgentProfile
 from ..roads import RoadNetwork, Terrain
 
@@ -79,7 +79,7 @@ class Scene:
             return [g for g in graphs if isinstance(g, NavMesh) and g._store in handle._stores]
         if isinstance(handle, Obstacle):
             graphs = [g for g in graphs if isinstance(g, NavMesh) and g._store.supply is not None]
-        named = handle._values["graphs"]
+        named = handle.graphs if isinstance(handle, ScopedHandle) else None
         return [graph for graph in graphs if named is None or graph in named]
 
     def _applies(self, handle: Handle) -> bool:
@@ -102,7 +102,8 @@ class Scene:
         elif np.iterable(thing) and not isinstance(thing, str | bytes | Mapping):
             if depth == MAX_NESTING:
                 raise ArgumentError(f"things hold lists that are nested over {MAX_NESTING} deep")
-            parts = [part.position if isinstance(part, Waypoint) else part for part in thing]
+            given = listed(thing, name)
+            parts = [part.position if isinstance(part, Waypoint) else part for part in given]
             if all(map(_is_point, parts)):
                 self._take_line(parts, name)
             else:

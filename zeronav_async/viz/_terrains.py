@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.colors import to_rgb
 
+from ..formats._terrains import placed_samples
 from ..roads import Terrain
 from ._canvas import Canvas, Layer
 from ._colours import LAND
@@ -12,13 +13,11 @@ LIGHT = np.array([-0.5, 0.5**0.5, -0.5])
 
 
 def draw_terrain(canvas: Canvas, terrain: Terrain) -> None:
-    heights, matrix = terrain.heights, terrain._to_world
     rows, columns = (
         np.linspace(0, count - 1, min(count, MAX_SAMPLES)).round().astype(int)
-        for count in heights.shape
+        for count in terrain.base_heights.shape
     )
-    local = np.broadcast_arrays(columns, heights[np.ix_(rows, columns)], rows[:, None])
-    points = np.stack(local, axis=-1) @ matrix[:3, :3].T + matrix[:3, 3]
+    points = placed_samples(terrain, rows, columns)
     if not canvas.shows(points[..., ::2]):
         return
     normals = np.cross(points[1:, :-1] - points[:-1, 1:], points[1:, 1:] - points[:-1, :-1])

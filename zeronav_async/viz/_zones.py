@@ -38,7 +38,8 @@ def draw_zones(canvas: Canvas, scene: Scene) -> None:
         fill(label, boxes, colour, 0.35, hatch=hatch)
     blockers = defaultdict(list)
     for blocker in scene.all(Blocker):
-        blockers[blocker.mode if blocker._is_in_force() else None].append(blocker.world_box)
+        is_on = blocker.enabled and blocker.blocked
+        blockers[blocker.mode if is_on else None].append(blocker.world_box)
     fill("blocker, off", blockers[None], _colours.OFF, 0.5)
     fill("blocker, avoid", blockers[BlockerMode.AVOID], _colours.AVOID, 0.7)
     fill("blocker, blocking", blockers[BlockerMode.BLOCK], _colours.BLOCK, 0.8)

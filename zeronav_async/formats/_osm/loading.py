@@ -7,6 +7,7 @@ import numpy as np
 from ..._errors import ArgumentError, FormatError
 from ..._geometry.points import Point
 from ...roads import Plan
+from ...roads._records import MAX_COORDINATE
 from .._files import File, reader_for
 from .planning import plan_of
 from .projection import centre_of, checked_degrees, projected
@@ -21,7 +22,6 @@ READERS: dict[str, Callable[[File], Streets]] = {
     ".bz2": read_xml,
     ".pbf": read_pbf,
 }
-MAX_COORDINATE = 1e7
 
 
 def load_osm(file: File, *, origin: Point | None = None) -> Plan:

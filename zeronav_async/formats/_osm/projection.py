@@ -15,7 +15,7 @@ ECCENTRICITY_SQUARED = 0.00669437999014
 
 
 def checked_degrees(value: object, name: str) -> tuple[float, float]:
-    pair = listed(value, name)
+    pair = listed(value, f"{name}, as (latitude, longitude),", 2)
     if len(pair) != 2:
         raise ArgumentError(f"{name} must be (latitude, longitude), not {_checks.shown(value)}")
     latitude = _checks.finite(pair[0], f"the latitude of {name}")

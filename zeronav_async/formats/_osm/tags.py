@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from ...roads._settings import MAX_LANES
 from .speeds import KMH, speed_in
 
 Tags: TypeAlias = Mapping[str, str]
@@ -18,7 +19,6 @@ CLASSES = {
 }  # fmt: skip
 """The drivable values of `highway`, each with its km/h where a way states no limit."""
 
-MAX_LANES = 16
 YES = ("yes", "true", "1")
 NO = ("no", "false", "0")
 AGAINST = ("-1", "reverse")

@@ -1,5 +1,6 @@
 """Input past each limit on size is refused at once, in a process that may have 4 GB."""
 
+import bz2
 import functools
 import gzip
 import importlib
@@ -178,6 +179,18 @@ def files(_: zn.Runtime) -> Iterator[Case]:
         b"property float x\nproperty float y\nproperty float z\nend_header\n"
     )
     vast_gzip = gzip.compress(bytes(2 << 20), 0)[:-4] + struct.pack("<I", over)
+    layers = b'<map width="8192" height="8192">' + b"<layer/>" * 5 + b"</map>"
+    rectangle = b'<objectgroup name="walls"><object x="0" y="0" width="1024" height="1024"/>'
+    rectangles = (
+        b'<map width="1024" height="1024" tilewidth="1" tileheight="1">'
+        + (rectangle + b"</objectgroup>") * 257
+        + b"</map>"
+    )
+    face = (
+        b"ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\n"
+        b"property float z\nelement face 1\nproperty list int int vertex_indices\nend_header\n"
+        b"0 0 0\n4097" + b" 0" * 4097
+    )
     kinds: list[tuple[str, Callable[[Path], object], bytes, int, str]] = [
         *((f"long.{end}", grid, b"", over, "limit") for end in ("map", "csv", "png", "tmx")),
         *((f"long.{end}", mesh, b"", over, "limit") for end in ("obj", "stl", "ply", "glb")),
@@ -196,6 +209,15 @@ def files(_: zn.Runtime) -> Iterator[Case]:
         ("vast.gltf", mesh, vast_gltf, 0, "accessor"),
         ("vast.stl", mesh, bytes(80) + struct.pack("<I", 4 * 10**9), 200, "vast.stl"),
         ("vast.ply", mesh, vast_ply, 400, "vast.ply"),
+        ("long.tmj", grid, b"", (1 << 27) + 1, "limit"),
+        ("layers.tmx", grid, layers, 0, "between them"),
+        ("rectangles.tmx", grid, rectangles, 0, "between them"),
+        ("deep.tmx", grid, b"<map>" + b"<group>" * (1 << 20), 0, "nested"),
+        ("deep.tmj", grid, b'{"layers": [' * (1 << 20), 0, "deep"),
+        ("face.obj", mesh, b"v 0 0 0\nf" + b" 1" * 4097, 0, "corners"),
+        ("face.ply", mesh, face, 0, "4,096"),
+        ("line.obj", mesh, b"f" + b" 1" * (1 << 20), nearly, "too long"),
+        ("line.ply", mesh, face + b" 0" * (1 << 20), nearly, "too long"),
         ("vast.osm.gz", formats.load_osm, vast_gzip, 0, "unpacks"),
     ]
     with tempfile.TemporaryDirectory() as folder:
@@ -207,12 +229,43 @@ def files(_: zn.Runtime) -> Iterator[Case]:
             yield name, word, functools.partial(load, file)
 
 
+def text_grids(_: zn.Runtime) -> Iterator[Case]:
+    kinds = [
+        ("vast.txt", b"." * 8193 + b"\n", 8193, "too large"),
+        ("vast.csv", b"0," * 8191 + b"1\n", 8193, "too large"),
+        ("spaced.txt", b"0 " * 8199 + b"1\n", 8200, "too large"),
+        ("tall.csv", b"0\n" * 1024, 1025, "too large"),
+        ("wide.csv", b"0," * 1024, 1025, "too long"),
+    ]
+    for name, part, count, word in kinds:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, name)
+            with file.open("wb") as stream:
+                stream.writelines(itertools.repeat(part, count))
+            yield name, word, functools.partial(formats.load_grid, file)
+
+
 def job_files(_: zn.Runtime) -> Iterator[Case]:
     grid = '[graphs.g]\nrows = ["..", ".."]\n'
     graphs = "".join(f'[graphs.g{number}]\nrows = ["."]\n' for number in range(256))
     crowd = "start.box = { min = [0, 0], max = [1, 1] }\ngoal.box = { min = [0, 0], max = [1, 1] }"
     request = "[[requests]]\nstart = [0, 0]\ngoal = [1, 1]\n"
+    large = '[graphs.{}]\nfile = "large.3dmap"\n'
+    everywhere = "min = [0, 0], max = [999, 999]"
+    repainted = f"{large.format('a')}cell_costs = [{f'{{ {everywhere}, cost = 2 }},' * 2}]"
+    edit = f"[[edits]]\nat = 1\ncells = {{ graph = 'a', {everywhere} }}\nset.cost = 2\n"
+    army = f"[[crowds]]\nname = 'c'\ncount = 100_000\n{crowd}\n"
+    order = "[[edits]]\nat = 1\ncrowd = 'c'\nset.goal.ring = { center = [0, 0], radius = 1 }\n"
     jobs = [
+        ("A job's single requests", "100,000", request.replace(" ", "") * 100_001),
+        ("A job's scenarios", "100,000", "[[batches]]\nscenarios.file = 'many.scen'"),
+        ("A job's handles", "100,000", "[[links]]\n" * 100_001),
+        ("Agents of two crowds", "100,000", f"{army}[[crowds]]\ncount = 1\n{crowd}"),
+        ("A job's places", "1,000,000", army + order * 11),
+        ("A job's cells", "between them", large.format("a") + large.format("b")),
+        ("A job's cell costs", "between them", repainted),
+        ("Cells in a job's edits", "between them", large.format("a") + edit * 2),
+        ("A job's triangles", "triangles", "[[geometry]]\nfile = 'large.stl'\n" * 4),
         ("A job's requests", "100,000", "[[batches]]\nrandom = { count = 100_001, seed = 1 }"),
         ("A job's agents", "100,000", f"[[crowds]]\ncount = 100_001\nseed = 1\n{crowd}"),
         ("A job's graphs", "256", f"{graphs}{request}graph = 'g'"),
@@ -221,12 +274,34 @@ def job_files(_: zn.Runtime) -> Iterator[Case]:
     ]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "job.toml")
+        Path(folder, "large.3dmap").write_text("voxel 800 800 800\n")
+        Path(folder, "many.scen").write_text("version 1\n" + "0 m 2 2 0 0 1 1 1.41\n" * 100_001)
+        with Path(folder, "large.stl").open("wb") as stream:
+            stream.write(bytes(80) + struct.pack("<I", 20_000_000))
+            stream.truncate(84 + 50 * 20_000_000)
         for what, word, text in jobs:
             file.write_text(f"version = 1\n{grid}{text}\n", "utf-8")
             yield what, word, functools.partial(load_plan, file)
 
 
-GROUPS = [grids, searches, navmeshes, road_networks, files, job_files, full_queue, full_world]
+def uncounted(nav: zn.Runtime) -> Iterator[Case]:
+    """What can only be measured by going through it up to the limit."""
+    with tempfile.TemporaryDirectory() as folder:
+        for what, pack in ("gzip of many members", gzip.compress), ("bzip2", bz2.compress):
+            file = Path(folder, "vast.osm")
+            file.write_bytes(pack(b" " * (8 << 20)) * 129)
+            yield what, "unpacks", functools.partial(formats.load_osm, file)
+    tree = zn.CallbackGraph(
+        lambda node: ((1000 * node + branch, 1.0) for branch in range(1, 1001)),
+        lambda node: (node, 0),
+    )
+    yield "a callback graph's nodes", "max_expanded", lambda: nav.find_path(tree, 0, -1)
+
+
+GROUPS = [
+    *(grids, searches, navmeshes, road_networks),
+    *(files, text_grids, job_files, full_queue, full_world),
+]
 
 
 def fault_of(call: Callable[[], object], word: str) -> str:
@@ -261,6 +336,17 @@ def refusals() -> list[Refusal]:
     return found
 
 
+def slow_refusals() -> list[tuple[str, str, float]]:
+    """Each with its fault and its CPU time. This too needs a process of its own."""
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    found = []
+    with zn.Runtime() as nav:
+        for what, word, call in uncounted(nav):
+            started = time.process_time()
+            found.append((what, fault_of(call, word), time.process_time() - started))
+    return found
+
+
 def run() -> Iterator[Row]:
     found = in_fresh_process(refusals)
     slowest = max(found, key=lambda refusal: refusal.seconds)
@@ -272,3 +358,11 @@ def run() -> Iterator[Row]:
         not faults and slowest.seconds <= TARGET_SECONDS,
         method=f"under a 4 GB cap, with trimesh loaded; the slowest is {slowest.what.lower()}",
     )
+    for what, fault, seconds in in_fresh_process(slow_refusals):
+        yield Row(
+            f"Refusing {what} past the limit",
+            f"not refused: {fault}" if fault else f"{seconds:.0f} s",
+            "a clear error",
+            not fault,
+            method="CPU time, under a 4 GB cap",
+        )

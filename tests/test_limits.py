@@ -52,16 +52,20 @@ _agents.crowd:MAX_AGENTS
 _agents.tuning:MAX_SPEED,MAX_RADIUS
 _agents.tuning:MAX_COORDINATE
 formats._files:MAX_FILE_BYTES
+formats._tiled.nodes:MAX_MAP_BYTES
 formats._npy:MAX_ARRAY_BYTES
 formats._grid_cells:MAX_PACKED_CELLS
-formats._tiled.layers:MAX_TILES,MAX_DEPTH
+formats._counting:MAX_SIDE
+formats._tiled.layers:MAX_TILES formats._tiled.nodes:MAX_DEPTH
 formats._polygons:MAX_CORNERS
-formats._gltf:MAX_ACCESSOR_ITEMS
+formats._counting:MAX_LINE_LENGTH
+formats._gltf:MAX_ACCESSOR_ITEMS,MAX_TRIANGLES
+formats._grid_options:MAX_VALUES
 formats._osm.reading:MAX_SEARCHED_BYTES
 cli._job_file.loading:MAX_JOB_BYTES
-cli._job_file.requests:MAX_REQUESTS
-cli._job_file.agents:MAX_AGENTS cli._job_file.edits:MAX_PLACES
-cli._job_file.planning:MAX_GRAPHS _grid.arguments:MAX_CELLS
+cli._job_file.totals:MAX_REQUESTS
+cli._job_file.totals:MAX_AGENTS,MAX_PLACES
+cli._job_file.totals:MAX_GRAPHS _grid.arguments:MAX_CELLS
 _grid.arguments:MAX_CELLS
 _navmesh.soup:MAX_TRIANGLES
 cli._job_file.values:MAX_SECONDS

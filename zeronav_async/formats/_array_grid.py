@@ -7,9 +7,14 @@ import numpy as np
 from .._checks import shown
 from .._errors import ArgumentError, FormatError
 from ._files import File
-from ._grid_cells import GridCells, require_size
-from ._npy import read_npy
+from ._grid_cells import GridCells, Shape, require_size
+from ._npy import npy_shape, read_npy
 from ._wall_values import Value, cells_holding, only_numbers, unknown_walls
+
+
+def array_grid_shape(file: File) -> Shape:
+    _check_shape(file, shape := npy_shape(file))
+    return shape
 
 
 def read_array_grid(file: File, blocked: Sequence[Value] | None = None) -> GridCells:

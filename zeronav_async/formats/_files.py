@@ -1,9 +1,10 @@
 """From a file's name to its reader and its bytes."""
 
+import contextlib
 import os
 import stat
-from collections.abc import Mapping
-from typing import TypeAlias, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import BinaryIO, TypeAlias, TypeVar
 
 from .._checks import shown
 from .._errors import ArgumentTypeError, FormatError
@@ -42,6 +43,12 @@ def reader_for(file: File, readers: Mapping[str, Reader], content: str) -> Reade
 
 def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES, *, first: int = -1) -> bytes:
     """All of the file, or only its `first` bytes."""
+    with opened(file, max_bytes) as stream:
+        return stream.read(first)
+
+
+@contextlib.contextmanager
+def opened(file: File, max_bytes: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
     try:
         status = os.stat(file)
     except FileNotFoundError:
@@ -56,7 +63,7 @@ def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES, *, first: int = -1) 
         raise FormatError(file, None, cause)
     try:
         with open(file, "rb") as stream:
-            return stream.read(first)
+            yield stream
     except OSError as error:
         raise _unreadable(file, error) from None
 

@@ -18,6 +18,7 @@ from ._trimesh import reading
 
 TRIANGLE_FAN = 6
 MAX_ACCESSOR_ITEMS = 1 << 28
+MAX_TRIANGLES = 1 << 26
 COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
 
 _NOT_RELATIVE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]", re.IGNORECASE)
@@ -79,9 +80,12 @@ def _placed(trimesh: Any, load: Any, stream: io.BytesIO, file: File) -> Mesh:
     graph = trimesh.scene.transforms.SceneGraph(loaded["base_frame"], repair_rigid=None)
     for edge in loaded["graph"]:
         graph.update(**edge)
+    instances = [graph[node] for node in graph.nodes_geometry]
+    if sum(len(loaded["geometry"][name].get("faces", ())) for _, name in instances) > MAX_TRIANGLES:
+        cause = f"the scene may have {MAX_TRIANGLES:,} triangles, with those of each instance"
+        raise FormatError(file, None, cause)
     vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
-    for node in graph.nodes_geometry:
-        matrix, name = graph[node]
+    for matrix, name in instances:
         part = loaded["geometry"][name]
         if not len(part.get("faces", ())):
             continue

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -14,8 +14,11 @@ from .._grid.graph import GridGraph
 from ._files import File
 from ._text import Line, first_lines
 
+Shape: TypeAlias = tuple[int, ...]
+"""Of `walkable`."""
+
 MAX_PACKED_CELLS = 1 << 26
-"""For pictures and Tiled maps, in which a few bytes can stand for a great many cells."""
+"""For pictures, text, tables and Tiled maps, whose readers take many bytes for each cell."""
 
 
 @attrs.frozen(eq=False)
@@ -50,18 +53,14 @@ class TooLargeError(FormatError):
     """The file holds more cells than a grid may."""
 
 
-def refuse_early(file: File, read_header: Callable[[Iterator[Line]], object]) -> None:
-    """A grid that is too large, before its cells are read. Other faults wait for the whole text."""
+def shape_in_header(file: File, read: Callable[[Iterator[Line]], Shape | None]) -> Shape | None:
+    """Refuses a grid that is too large, before it is read. Other faults wait for the whole text."""
     try:
-        read_header(first_lines(file))
+        return read(first_lines(file))
     except TooLargeError:
         raise
     except FormatError:
-        pass
-
-
-def require_sane_size(header: Line, *counts: int) -> None:
-    require_size(header.file, header.number, counts)
+        return None
 
 
 def require_size(

@@ -7,30 +7,31 @@ from typing import Any, NamedTuple
 from .. import _checks
 from .._errors import ArgumentError
 from .._grid.graph import OPTIONS, GridGraph
-from ._array_grid import read_array_grid
+from ._array_grid import array_grid_shape, read_array_grid
 from ._files import File, reader_for
-from ._grid_cells import GridCells
+from ._grid_cells import GridCells, Shape
 from ._grid_options import CHECKS
-from ._octile_map import read_octile_map
-from ._picture_grid import read_picture_grid
+from ._octile_map import octile_map_shape, read_octile_map
+from ._picture_grid import picture_grid_shape, read_picture_grid
 from ._table_grid import read_table_grid
 from ._text_grid import read_text_grid
 from ._tiled.loading import read_tiled_grid
-from ._voxel_map import read_voxel_map
+from ._voxel_map import read_voxel_map, voxel_map_shape
 
 
 class Reader(NamedTuple):
     read: Callable[..., GridCells]
     options: tuple[str, ...] = ()
+    stated_shape: Callable[[File], Shape | None] = lambda _: None
 
 
 READERS = {
-    ".map": Reader(read_octile_map),
-    ".3dmap": Reader(read_voxel_map),
+    ".map": Reader(read_octile_map, (), octile_map_shape),
+    ".3dmap": Reader(read_voxel_map, (), voxel_map_shape),
     ".txt": Reader(read_text_grid, ("legend", "blocked")),
     **dict.fromkeys((".csv", ".tsv"), Reader(read_table_grid, ("blocked",))),
-    ".png": Reader(read_picture_grid),
-    ".npy": Reader(read_array_grid, ("blocked",)),
+    ".png": Reader(read_picture_grid, (), picture_grid_shape),
+    ".npy": Reader(read_array_grid, ("blocked",), array_grid_shape),
     **dict.fromkeys((".tmx", ".tmj", ".json"), Reader(read_tiled_grid, ("blocked", "layer"))),
 }
 
@@ -47,6 +48,11 @@ def load_grid(file: File, **options: Any) -> GridGraph:
     _checks.known_options(options, (*CHECKS, *OPTIONS))
     reading = {name: options.pop(name, None) for name in CHECKS}
     return read_cells(file, **reading).graph(**options)
+
+
+def stated_shape(file: File) -> Shape | None:
+    """From the header alone, in the formats that have one."""
+    return reader_for(file, READERS, "a grid").stated_shape(file)
 
 
 def read_cells(file: File, **options: object) -> GridCells:

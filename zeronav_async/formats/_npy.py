@@ -23,10 +23,7 @@ MAX_BYTES = HEADER_BYTES + MAX_ARRAY_BYTES
 
 def read_npy(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -> NDArray[Any]:
     """A read-only view of the file's bytes. `check_shape` may refuse the shape first."""
-    head = read_bytes(file, MAX_BYTES, first=HEADER_BYTES)
-    if not head.startswith(npy.MAGIC_PREFIX):
-        raise FormatError(file, None, _what_it_is(head))
-    stream = io.BytesIO(head)
+    stream = _head(file)
     shape, by_column, dtype = _header(file, stream)
     if dtype.kind not in "biuf":
         held = "Python objects, which are never unpickled" if dtype.hasobject else shown(dtype)
@@ -39,6 +36,17 @@ def read_npy(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -
         raise FormatError(file, None, cause)
     values = np.frombuffer(data, dtype, count, stream.tell())
     return values.reshape(shape, order="F" if by_column else "C")
+
+
+def npy_shape(file: File) -> tuple[int, ...]:
+    return _header(file, _head(file))[0]
+
+
+def _head(file: File) -> io.BytesIO:
+    head = read_bytes(file, MAX_BYTES, first=HEADER_BYTES)
+    if not head.startswith(npy.MAGIC_PREFIX):
+        raise FormatError(file, None, _what_it_is(head))
+    return io.BytesIO(head)
 
 
 def _what_it_is(data: bytes) -> str:

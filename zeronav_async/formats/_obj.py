@@ -10,12 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._checks import shown
+from ._counting import refuse_long_lines
 from ._files import File
 from ._polygons import MAX_CORNERS, Mesh, triangulated
 from ._text import Line, lines_of, read_text
 
 
 def read_obj(file: File) -> Mesh:
+    refuse_long_lines(file)
     points: list[tuple[float, float, float]] = []
     faces: list[list[int]] = []
     highest, highest_line = -1, None
@@ -42,6 +44,8 @@ def _statements(file: File) -> Iterator[Line]:
         text = line.text.partition("#")[0].strip().lstrip("\ufeff")
         if text.endswith("\\") and (begun or text[:2].lower().rstrip() in ("v", "f")):
             begun.append(text[:-1])
+            if len(begun) > MAX_CORNERS:
+                raise line.error(f"a face may have {MAX_CORNERS:,} corners, and as many lines")
         elif text:
             yield Line(file, line.number, " ".join([*begun, text]))
             begun.clear()

@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import shown
 from .._errors import FormatError
 from ._files import File
-from ._grid_cells import GridCells, refuse_early, require_sane_size
+from ._grid_cells import GridCells, Shape, require_size, shape_in_header
 from ._text import Line, lines_of, read_text
 
 GROUND = ".GS"
@@ -18,10 +18,14 @@ _UNKNOWN_CELL = re.compile(f"[^{re.escape(GROUND + WALLS)}]")
 _ONE_FOR_GROUND = bytes(chr(code) in GROUND for code in range(256))
 
 
+def octile_map_shape(file: File) -> Shape | None:
+    return shape_in_header(file, lambda lines: _read_header(file, lines)[1])
+
+
 def read_octile_map(file: File) -> GridCells:
-    refuse_early(file, lambda lines: _read_header(file, lines))
+    octile_map_shape(file)
     lines = lines_of(file, read_text(file))
-    last, width, height = _read_header(file, lines)
+    last, (height, width) = _read_header(file, lines)
     # It grows with the rows that are really there, whatever the header claims.
     flags = bytearray()
     for last in lines:
@@ -34,8 +38,8 @@ def read_octile_map(file: File) -> GridCells:
     return GridCells(walkable, ", ".join(map(repr, WALLS)))
 
 
-def _read_header(file: File, lines: Iterator[Line]) -> tuple[Line, int, int]:
-    """The line `map`, the width and the height."""
+def _read_header(file: File, lines: Iterator[Line]) -> tuple[Line, Shape]:
+    """The line `map`, and the shape."""
     size: dict[str, int] = {}
     for line in lines:
         match line.words():
@@ -46,11 +50,11 @@ def _read_header(file: File, lines: Iterator[Line]) -> tuple[Line, int, int]:
                     raise line.error(f"the {side} is given twice")
                 size[side] = line.whole_number(count, f"the {side}")
                 if len(size) == 2:
-                    require_sane_size(line, size["width"], size["height"])
+                    require_size(file, line.number, (size["width"], size["height"]))
             case ["map"]:
                 if missing := [side for side in ("height", "width") if side not in size]:
                     raise line.error(f"the header gives no {' and no '.join(missing)}")
-                return line, size["width"], size["height"]
+                return line, (size["height"], size["width"])
             case _:
                 raise line.error(
                     "a header line must be 'type octile', 'height N', 'width N' or 'map', "

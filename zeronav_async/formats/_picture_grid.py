@@ -5,10 +5,16 @@ from numpy.typing import NDArray
 
 from .._errors import FormatError
 from ._files import File
-from ._grid_cells import MAX_PACKED_CELLS, GridCells, require_size
-from ._png import Picture, read_png
+from ._grid_cells import MAX_PACKED_CELLS, GridCells, Shape, require_size
+from ._png import Picture, png_shape, read_png
 
 LUMA = (0.299, 0.587, 0.114)
+
+
+def picture_grid_shape(file: File) -> Shape | None:
+    if shape := png_shape(file):
+        _check_shape(file, shape)
+    return shape
 
 
 def read_picture_grid(file: File) -> GridCells:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import FormatError
+from ._counting import MAX_LINE_LENGTH, refuse_long_lines
 from ._files import File, read_bytes
 from ._polygons import MAX_CORNERS, Mesh, triangulated
 from ._text import lines_of, read_text
@@ -26,14 +27,15 @@ MAX_HEADER_BYTES = 1 << 16
 
 
 def read_ply(file: File) -> Mesh:
-    data = read_bytes(file)
     with reading(file, "PLY") as trimesh:
-        if header := _BINARY.match(data[:MAX_HEADER_BYTES]):
+        if header := _BINARY.match(read_bytes(file, first=MAX_HEADER_BYTES)):
+            data = read_bytes(file)
             try:
                 elements = _elements(trimesh, data)
             except ValueError:  # trimesh reads a binary file only if its faces are all of one size.
-                elements = _elements(trimesh, _as_text(data, header))
+                elements = _elements(trimesh, _as_text(file, data, header))
         else:
+            refuse_long_lines(file)
             lines = (line.text.lower() for line in lines_of(file, read_text(file)))
             elements = _elements(trimesh, "\n".join(lines).encode("ascii", "replace"))
         columns = [elements["vertex"]["data"][axis] for axis in "xyz"]
@@ -55,12 +57,13 @@ def _elements(trimesh: Any, data: bytes) -> Any:
 
 
 def _faces(element: Any) -> list[list[int]]:
+    """One that has too many corners is cut short, but still has too many."""
     name = "vertex_index" if "vertex_index" in element["properties"] else "vertex_indices"
     rows = element["data"][name]
-    return [row.tolist() for row in (rows["f1"] if rows.dtype.names else rows)]
+    return [row[: MAX_CORNERS + 1].tolist() for row in (rows["f1"] if rows.dtype.names else rows)]
 
 
-def _as_text(data: bytes, header: re.Match[bytes]) -> bytes:
+def _as_text(file: File, data: bytes, header: re.Match[bytes]) -> bytes:
     lines = header[0].decode("ascii", "replace").strip().splitlines()
     elements: list[tuple[int, list[list[str]]]] = []
     for line in lines:
@@ -69,21 +72,25 @@ def _as_text(data: bytes, header: re.Match[bytes]) -> bytes:
                 elements.append((int(count), []))
             case ["property", "list", *types, _] | ["property", *types, _]:
                 elements[-1][1].append([_CODES[name] for name in types])
-    body = io.BytesIO(data[header.end() :])
+    body = io.BytesIO(data)
+    body.seek(header.end())
     order = "<" if header[1].lower() == b"little" else ">"
     lines = ["format ascii 1.0" if line.startswith("format") else line for line in lines]
     for size, properties in elements:
         for _ in range(size if properties else 0):
-            lines.append(" ".join(map(repr, _row(body, order, properties))))
+            lines.append(" ".join(map(repr, _row(file, body, order, properties))))
     return "\n".join(lines).encode("ascii", "replace")
 
 
-def _row(body: io.BytesIO, order: str, properties: list[list[str]]) -> Iterator[float]:
+def _row(file: File, body: io.BytesIO, order: str, properties: list[list[str]]) -> Iterator[float]:
     def take(layout: str) -> tuple[Any, ...]:
         return struct.unpack(order + layout, body.read(struct.calcsize(order + layout)))
 
     for first, *items in properties:
         (value,) = take(first)
         yield value
+        if items and value > MAX_LINE_LENGTH:
+            cause = f"a list has {value:,} items, and a face may have {MAX_CORNERS:,} corners"
+            raise FormatError(file, None, cause)
         if items:
             yield from take(f"{value}{items[0]}")

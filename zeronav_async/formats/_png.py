@@ -17,6 +17,7 @@ from ._extras import imported
 from ._files import File, read_bytes
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+HEADER_FIELDS = struct.Struct(">IIBBxxB")
 GREY, COLOUR, PALETTE, GREY_ALPHA, COLOUR_ALPHA = 0, 2, 3, 4, 6
 CHANNELS = {GREY: 1, COLOUR: 3, PALETTE: 1, GREY_ALPHA: 2, COLOUR_ALPHA: 4}
 DEPTHS = {GREY: (1, 2, 4, 8, 16), PALETTE: (1, 2, 4, 8)}  # The other kinds have 8 or 16 bits.
@@ -53,6 +54,15 @@ class _Header(NamedTuple):
             if columns := len(range(column, self.width, across)):
                 size += len(range(row, self.height, down)) * (1 + (columns * bits + 7) // 8)
         return size
+
+
+def png_shape(file: File) -> tuple[int, int] | None:
+    """`(rows, columns)`, if the header comes first, as it should."""
+    head = read_bytes(file, first=len(SIGNATURE) + 8 + HEADER_FIELDS.size)
+    if not head.startswith(SIGNATURE + HEADER_FIELDS.size.to_bytes(4) + b"IHDR"):
+        return None
+    header = _header(file, head[len(SIGNATURE) + 8 :])
+    return header.height, header.width
 
 
 def read_png(file: File, check_shape: Callable[[File, tuple[int, ...]], None]) -> Picture:
@@ -105,8 +115,8 @@ def _chunks(file: File, data: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _header(file: File, fields: bytes) -> _Header:
-    if len(fields) == 13:
-        header = _Header(*struct.unpack(">IIBBxxB", fields))
+    if len(fields) == HEADER_FIELDS.size:
+        header = _Header(*HEADER_FIELDS.unpack(fields))
         is_known = header.kind in CHANNELS and header.depth in DEPTHS.get(header.kind, (8, 16))
         if is_known and header.width and header.height and header.interlaced <= 1:
             return header

@@ -1,5 +1,6 @@
 """Moving AI's `.scen` and `.3dscen`: problems with the lengths of their shortest paths."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable
@@ -8,7 +9,7 @@ import attrs
 
 from .._checks import shown
 from ._files import File, reader_for
-from ._text import Line, lines_of, read_text
+from ._text import Line, lines_of, pieces_of, read_text
 
 FLAT_FIELDS = (
     "bucket", "map", "width", "height", "start column", "start row", "goal column", "goal row",
@@ -17,6 +18,7 @@ FLAT_FIELDS = (
 VOXEL_FIELDS = ("start x", "start y", "start z", "goal x", "goal y", "goal z", "length", "ratio")
 
 _DECIMAL = re.compile(r"[0-9]+(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]+)?")
+_LINE_START = re.compile(r"\n[\s;,]*+[^\s;,vV]")  # Of any but the version's.
 _PERHAPS_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -41,6 +43,13 @@ def load_scenarios(file: File) -> list[Scenario]:
             return read_problems(lines[1:])
         case _:
             raise lines[0].error(f"the first line must be 'version 1', not {shown(lines[0].text)}")
+
+
+def holds_more_than(file: File, most: int) -> bool:
+    """Whether it surely has more problems than that, without parsing them."""
+    has_name = reader_for(file, READERS, "scenarios") is _read_voxel_problems
+    counts = (len(_LINE_START.findall(piece)) for piece in pieces_of(file))
+    return any(count - has_name > most for count in itertools.accumulate(counts))
 
 
 def _read_flat_problems(lines: list[Line]) -> list[Scenario]:

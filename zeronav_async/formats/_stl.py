@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from .._errors import FormatError
-from ._files import File, read_bytes
+from ._files import File, opened, read_bytes
 from ._polygons import Mesh
 from ._text import read_text
 from ._trimesh import reading
@@ -14,13 +14,19 @@ HEADER_BYTES = 84
 TRIANGLE_BYTES = 50
 
 
+def stated_triangles(file: File) -> int | None:
+    """None for text. Only the size tells them apart, since a binary may begin with "solid" too."""
+    with opened(file) as stream:
+        count = int.from_bytes(stream.read(HEADER_BYTES)[HEADER_BYTES - 4 :], "little")
+        size = stream.seek(0, io.SEEK_END)
+    return count if size == HEADER_BYTES + TRIANGLE_BYTES * count else None
+
+
 def read_stl(file: File) -> Mesh:
-    data = read_bytes(file)
-    count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
-    # Only the size tells them apart, since a binary header may begin with "solid" too.
-    is_binary = len(data) == HEADER_BYTES + TRIANGLE_BYTES * count
-    if not is_binary:
-        data = _text(file)
+    if (count := stated_triangles(file)) is not None:
+        is_binary, data = True, read_bytes(file)
+    else:
+        is_binary, data = False, _text(file)
         count = data.split().count(b"endfacet")
     with reading(file, "STL") as trimesh:
         stl = trimesh.exchange.stl

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._checks import shown
 from .._errors import FormatError
+from ._counting import refuse_many_cells, table_cells_in
 from ._files import File
-from ._grid_cells import GridCells, require_size
+from ._grid_cells import MAX_PACKED_CELLS, GridCells, require_size
 from ._table_labels import without_labels
 from ._table_rows import Row, rows_of
 from ._text import read_text
@@ -15,6 +16,7 @@ from ._wall_values import Value, cells_holding, listing, unknown_walls
 
 
 def read_table_grid(file: File, blocked: Sequence[Value] | None = None) -> GridCells:
+    refuse_many_cells(file, table_cells_in)
     return table_grid(file, read_text(file), blocked)
 
 
@@ -23,7 +25,7 @@ def table_grid(file: File, text: str, blocked: Sequence[Value] | None) -> GridCe
     rows = _without_padding(rows_of(file, text))
     _require_even(file, rows)
     rows = without_labels(file, rows, walls)
-    require_size(file, None, (len(rows[0].values), len(rows)))
+    require_size(file, None, (len(rows[0].values), len(rows)), MAX_PACKED_CELLS)
     held = _values_in(rows)
     _require_cells(file, rows, held, walls)
     if blocked is None and not held <= {0, 1}:

@@ -1,6 +1,7 @@
 """Text files as editors and spreadsheets save them."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._checks import shown
 from .._errors import FormatError
-from ._files import MAX_FILE_BYTES, File, read_bytes
+from ._files import MAX_FILE_BYTES, File, opened, read_bytes
 
 # UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
 BYTE_ORDER_MARKS = {
@@ -20,6 +21,7 @@ BYTE_ORDER_MARKS = {
 }
 MAX_DIGITS = 18
 HEAD_BYTES = 4096
+PIECE_LENGTH = 1 << 18
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _CONTENT = re.compile(r"[^\s;,]")  # A spreadsheet saves an empty row as its separators.
@@ -57,6 +59,16 @@ def first_lines(file: File) -> Iterator[Line]:
     data = read_bytes(file, first=HEAD_BYTES)
     text = _with_newlines(data.decode(_evident_encoding(data) or "utf-8", errors="replace"))
     return lines_of(file, text.rpartition("\n")[0])
+
+
+def pieces_of(file: File) -> Iterator[str]:
+    """The text without holding all of it, for counting. Nothing about it is checked."""
+    with opened(file) as stream:
+        encoding = _evident_encoding(stream.read(4)) or "utf-8"
+        stream.seek(0)
+        with io.TextIOWrapper(stream, encoding.replace("utf-8", "utf-8-sig"), "replace") as text:
+            while piece := text.read(PIECE_LENGTH):
+                yield piece
 
 
 def read_json(file: File) -> Any:

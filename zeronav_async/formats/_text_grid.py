@@ -8,10 +8,11 @@ import numpy as np
 
 from .._checks import shown
 from .._errors import ArgumentError
+from ._counting import drawn_cells_in, refuse_many_cells, table_cells_in
 from ._files import File
 from ._grid_cells import MAX_PACKED_CELLS, GridCells, require_size
 from ._table_grid import table_grid
-from ._text import Line, read_text
+from ._text import Line, pieces_of, read_text
 from ._wall_values import Value, listing
 
 DEFAULT_LEGEND = {"#": math.inf, ".": 1.0}
@@ -23,6 +24,8 @@ _SPACE_REMEDY = "say what a space is with legend= (--legend ' =ground')"
 def read_text_grid(
     file: File, legend: Mapping[str, float] | None = None, blocked: Sequence[Value] | None = None
 ) -> GridCells:
+    begins_as_table = legend is None and _is_table(next(pieces_of(file), ""))
+    refuse_many_cells(file, table_cells_in if begins_as_table else drawn_cells_in)
     text = read_text(file)
     # Excel's "Unicode text" and numpy.savetxt put tables in files of this suffix.
     if legend is None and _is_table(text):
@@ -92,7 +95,7 @@ def _check_rows(rows: list[Line], costs: Mapping[str, float]) -> None:
                 f"the row has {len(row.text)} cells, but the first has {width}; to fill short "
                 f"rows with spaces, {_SPACE_REMEDY}"
             )
-    require_size(rows[0].file, None, (width, len(rows)))
+    require_size(rows[0].file, None, (width, len(rows)), MAX_PACKED_CELLS)
 
 
 def _cells(rows: list[Line], legend: Mapping[str, float]) -> GridCells:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._checks import shown
 from .._errors import FormatError
 from ._files import File
-from ._grid_cells import GridCells, refuse_early, require_sane_size
+from ._grid_cells import GridCells, Shape, require_size, shape_in_header
 from ._text import MAX_DIGITS, Line, lines_of, read_text
 
 # A file may have millions of lines, so they are checked and converted in bulk.
@@ -18,32 +18,36 @@ _NUMBER = f"[0-9]{{1,{MAX_DIGITS}}}+"
 _WRONG_LINE = re.compile(f"^(?! *+(?:{_NUMBER} ++{_NUMBER} ++{_NUMBER} *+)?$).+", re.MULTILINE)
 
 
+def voxel_map_shape(file: File) -> Shape | None:
+    return shape_in_header(file, lambda lines: next(map(_read_shape, lines), None))
+
+
 def read_voxel_map(file: File) -> GridCells:
-    refuse_early(file, lambda lines: next(map(_read_size, lines), None))
+    voxel_map_shape(file)
     text = read_text(file)
     header = next(lines_of(file, text))
-    width, height, depth = size = _read_size(header)
+    height, depth, width = shape = _read_shape(header)
     voxels = _read_voxels(header, text)
-    outside = (voxels >= size).any(axis=1)
+    outside = (voxels >= (width, height, depth)).any(axis=1)
     if outside.any():
         line = next(itertools.islice(lines_of(file, text), int(outside.argmax()) + 1, None))
         raise line.error(
             f"the voxel {shown(line.text)} is outside the size {width} x {height} x {depth}; "
             "coordinates count from 0"
         )
-    walkable = np.ones((height, depth, width), np.bool_)
+    walkable = np.ones(shape, np.bool_)
     xs, ys, zs = voxels.T
     walkable[ys, zs, xs] = False
     return GridCells(walkable, "the voxels that the file lists")
 
 
-def _read_size(header: Line) -> list[int]:
+def _read_shape(header: Line) -> Shape:
     words = header.words()
     if len(words) != 4 or words[0] != "voxel":
         raise header.error(f"the first line must be 'voxel X Y Z', not {shown(header.text)}")
-    size = [header.whole_number(word, "each size") for word in words[1:]]
-    require_sane_size(header, *size)
-    return size
+    x, y, z = (header.whole_number(word, "each size") for word in words[1:])
+    require_size(header.file, header.number, (x, y, z))
+    return (y, z, x)
 
 
 def _read_voxels(header: Line, text: str) -> NDArray[np.int64]:

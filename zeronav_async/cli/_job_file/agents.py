@@ -16,8 +16,6 @@ from .requests import graph_for
 from .schema.agents import AgentEntry, CrowdEntry, TravelEntry
 from .schema.job import JobFile
 
-MAX_AGENTS = 100_000
-
 # Every option has its own check, so any valid values will do beside the one that is checked.
 _VALID = Tuning(radius=1, speed=1, acceleration=1, stop_distance=1, avoidance=True)
 
@@ -30,7 +28,6 @@ def planned_parties(
 ) -> list[Party]:
     parties: list[Party] = []
     names: set[str] = set()
-    count = 0
     entries: list[tuple[str, int, AgentEntry | CrowdEntry]] = [
         *(("agent", *each) for each in enumerate(job.agents)),
         *(("crowd", *each) for each in enumerate(job.crowds)),
@@ -38,11 +35,6 @@ def planned_parties(
     for kind, index, entry in entries:
         with under(f"{kind}s", index):
             names.add(name := new_name(entry.name, kind, index, names))
-            count += entry.count if isinstance(entry, CrowdEntry) else 1
-            if count > MAX_AGENTS:
-                raise JobFileError(
-                    f"this makes {count:,} agents, and a job may have {MAX_AGENTS:,}"
-                )
             _check_entry(entry, job, links)
             graph = graph_for(entry, worlds, profiles)
             radius = _radius_of(entry, graph, worlds[graph], profiles)

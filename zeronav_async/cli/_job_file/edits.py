@@ -10,7 +10,7 @@ from .._worlds.grid import GridWorld
 from .._worlds.roads import RoadWorld
 from .._worlds.world import World
 from .agents import spelled_out
-from .grids import Block, CellCounter
+from .grids import Block, CellCounter, Layout
 from .mistakes import JobFileError, suggestion, under
 from .names import graph_meant, require_known
 from .plan import Edit, Fields, Party, Request, Subject
@@ -18,8 +18,6 @@ from .schema.edits import PARTIES, ROAD_PARTS, SUBJECTS, EditEntry, GridCellRang
 from .schema.job import HANDLE_KEYS, JobFile
 from .structuring import structured_fields, structured_table
 from .waypoints import check_spot
-
-MAX_PLACES = 1_000_000
 
 
 def planned_edits(
@@ -50,7 +48,6 @@ class _Planner:
         self._handles = handles
         self._requests = {request.name: request for request in requests if request.batch is None}
         self._parties = {party.subject: party for party in parties}
-        self._places = 0
         self._removed_at: dict[Subject, float] = {}
         self._cells = CellCounter()
 
@@ -80,7 +77,7 @@ class _Planner:
         world = self._worlds[graph]
         if not isinstance(world, GridWorld):
             raise JobFileError(f"only a grid has cells, and {shown(graph)} is not one")
-        return graph, self._cells.block_of(cells, world.graph)
+        return graph, self._cells.block_of(cells, Layout.of(world.graph))
 
     def _roads_meant(self, given: str | None, kind: str) -> str:
         roads = [name for name, world in self._worlds.items() if isinstance(world, RoadWorld)]
@@ -107,9 +104,6 @@ class _Planner:
         party = self._parties[subject]
         if at < party.entry.at:
             raise JobFileError(f"{shown(name)} does not start until {party.entry.at:g} s", "at")
-        self._places += party.count * len(changes.keys() - {"speed"})
-        if self._places > MAX_PLACES:
-            raise JobFileError(f"edits may give agents {MAX_PLACES:,} places between them")
         with under("set"):
             return spelled_out(changes, party, self._worlds[party.graph], number)
 

@@ -4,16 +4,17 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._checks import shown
 from ..._geometry.boxes import Box
+from ..._geometry.points import Vec3
 from ..._grid.arguments import MAX_CELLS, checked_shape
 from ..._grid.graph import GridGraph
-from ...formats._grid_cells import GridCells
+from ...formats._grid_cells import GridCells, Shape
 from ...formats._grid_options import checked_legend
 from ...formats._grids import read_cells
 from ...formats._tiled.loading import is_tiled_map
@@ -30,15 +31,27 @@ CENTER_TOLERANCE = 1e-6
 INLINE_WALLS = "cells marked '#'"
 
 
+class Layout(NamedTuple):
+    """Where a grid's cells are, which a header can tell before the grid is read."""
+
+    shape: Shape
+    origin: Vec3
+    voxel_size: float
+
+    @classmethod
+    def of(cls, graph: GridGraph) -> "Layout":
+        return cls(graph.walkable.shape, graph.origin, graph.voxel_size)
+
+
 class CellCounter:
     """Finds ranges of cells, and bounds the work that a short file can ask for."""
 
     def __init__(self) -> None:
         self._covered = 0
 
-    def block_of(self, cells: CellRange, graph: GridGraph) -> Block:
-        block = _block_in(Box(cells.min, cells.max), graph)
-        if not (count := graph.walkable[block].size):
+    def block_of(self, cells: CellRange, layout: Layout) -> Block:
+        block = _block_in(Box(cells.min, cells.max), layout)
+        if not (count := np.broadcast_to(False, layout.shape)[block].size):
             raise JobFileError("no cell of the grid has its centre from 'min' to 'max'")
         self._covered += count
         if self._covered > MAX_CELLS:
@@ -63,14 +76,15 @@ def built_grid(table: GridTable, cells: GridCells) -> GridWorld:
         connectivity=table.connectivity,
         cut_corners=table.cut_corners,
     )
+    layout = Layout.of(graph)
     with under("cell_materials"):
         for block, painted in zip(
-            _blocks(table.cell_materials, graph), table.cell_materials, strict=True
+            blocks_of(table.cell_materials, layout), table.cell_materials, strict=True
         ):
             graph.set_material(block, painted.material)
     with under("cell_costs"):
         costs = [rectangle.cost for rectangle in table.cell_costs]
-        blocks = list(zip(_blocks(table.cell_costs, graph), costs, strict=True))
+        blocks = list(zip(blocks_of(table.cell_costs, layout), costs, strict=True))
     for block, cost in blocks:
         graph.set_cost(block, cost)
     if all(math.isfinite(cost) for _, cost in blocks):
@@ -121,22 +135,22 @@ def _rows(rows: list[str]) -> NDArray[np.bool_]:
     return np.equal(codes, ord("."))
 
 
-def _blocks(ranges: Sequence[CellRange], graph: GridGraph) -> list[Block]:
+def blocks_of(ranges: Sequence[CellRange], layout: Layout) -> list[Block]:
     counter, blocks = CellCounter(), []
     for index, cells in enumerate(ranges):
         with under(index):
-            blocks.append(counter.block_of(cells, graph))
+            blocks.append(counter.block_of(cells, layout))
     return blocks
 
 
-def _block_in(box: Box, graph: GridGraph) -> Block:
+def _block_in(box: Box, layout: Layout) -> Block:
     """The index of the cells whose centres are in the box. Empty if there are none."""
-    shape = graph.walkable.shape
+    shape, origin, voxel_size = layout
     layers, rows, columns = (1, *shape)[-3:]
 
     def span(axis: int, count: int) -> slice:
-        low = (box.min[axis] - graph.origin[axis]) / graph.voxel_size - CENTER_TOLERANCE
-        high = (box.max[axis] - graph.origin[axis]) / graph.voxel_size + CENTER_TOLERANCE
+        low = (box.min[axis] - origin[axis]) / voxel_size - CENTER_TOLERANCE
+        high = (box.max[axis] - origin[axis]) / voxel_size + CENTER_TOLERANCE
         return slice(math.ceil(min(max(low, 0), count)), math.floor(min(max(high + 1, 0), count)))
 
     ys, zs, xs = span(1, layers), span(2, rows), span(0, columns)

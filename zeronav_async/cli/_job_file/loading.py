@@ -12,6 +12,7 @@ from .mistakes import JobFileError
 from .plan import Plan
 from .planning import planned
 from .structuring import structured
+from .totals import check_headings
 
 MAX_JOB_BYTES = 4 << 20
 
@@ -20,6 +21,7 @@ _TOML_ERROR = re.compile(r"(.*) \(at line (\d+), (column \d+)\)", re.DOTALL)
 
 def load_plan(file: Path) -> Plan:
     text = read_text(file, MAX_JOB_BYTES)
+    check_headings(file, text)
     try:
         return planned(structured(_parsed(file, text)), file.parent)
     except JobFileError as error:

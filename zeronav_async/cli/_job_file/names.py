@@ -14,8 +14,12 @@ def require_known(
         raise JobFileError(f"there is no {kind} {shown(name)}{when}; {remedy}", *key)
 
 
+def default_name(kind: str, index: int) -> str:
+    return f"{kind} {index + 1}"
+
+
 def new_name(given: str | None, kind: str, index: int, taken: Container[str]) -> str:
-    name = given or f"{kind} {index + 1}"
+    name = given or default_name(kind, index)
     if name in taken:
         raise JobFileError(f"the name {shown(name)} is taken; choose another", "name")
     return name

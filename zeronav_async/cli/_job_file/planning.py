@@ -4,9 +4,7 @@ from pathlib import Path
 
 import attrs
 
-from ..._grid.arguments import MAX_CELLS
 from ..._world.profile import AgentProfile
-from ..._world.world import MAX_HANDLES
 from .._worlds.roads import RoadWorld
 from .._worlds.world import World
 from .agents import planned_parties
@@ -21,15 +19,15 @@ from .requests import check_entries, planned_requests
 from .schema.graphs import GraphTable, GridTable, NavMeshTable, WaypointTable
 from .schema.job import HANDLE_KEYS, JobFile
 from .schema.roads import RoadTable
+from .totals import check_totals, require_cells, require_triangles
 from .waypoints import built_waypoints
-
-MAX_GRAPHS = 256
 
 
 def planned(job: JobFile, folder: Path) -> Plan:
     """`folder` is where the file's relative paths begin."""
     if not job.graphs:
         raise JobFileError("there is no graph; add a table such as [graphs.town]")
+    check_totals(job, folder)
     handles = _named_handles(job)
     links = dict.fromkeys(name for kind, name in handles if kind == "link")
     check_entries(job, links)
@@ -56,9 +54,6 @@ def planned(job: JobFile, folder: Path) -> Plan:
 def _named_handles(job: JobFile) -> dict[Subject, Fields]:
     handles: dict[Subject, Fields] = {}
     for kind, entries in job.handles.items():
-        if len(handles) + len(entries) > MAX_HANDLES:
-            cause = f"a job may have {MAX_HANDLES:,} modifiers, blockers, links and the like in all"
-            raise JobFileError(cause, HANDLE_KEYS[kind])
         names: set[str] = set()
         for index, entry in enumerate(entries):
             fields = attrs.asdict(entry, recurse=False)
@@ -70,23 +65,19 @@ def _named_handles(job: JobFile) -> dict[Subject, Fields]:
 
 def _load_shapes(job: JobFile, geometry: list[Fields], folder: Path) -> None:
     """Puts triangles in place of the keys that describe them."""
-    from ..._navmesh.soup import MAX_TRIANGLES  # noqa: PLC0415 - only for navmeshes
-    from .shapes import SHAPE_KEYS, shape_of  # noqa: PLC0415
+    from .shapes import SHAPE_KEYS, shapes_of  # noqa: PLC0415 - only for navmeshes
 
-    triangle_count = 0
-    for index, (entry, fields) in enumerate(zip(job.geometry, geometry, strict=True)):
+    shapes, triangle_count = shapes_of(job.geometry, folder), 0
+    for index, fields in enumerate(geometry):
         for key in SHAPE_KEYS:
             del fields[key]
         with under("geometry", index):
-            fields |= shape_of(entry, folder)
+            fields |= next(shapes)
             triangle_count += len(fields["triangles"])
-            if triangle_count > MAX_TRIANGLES:
-                raise JobFileError(f"a job's geometry may have {MAX_TRIANGLES:,} triangles")
+            require_triangles(triangle_count)
 
 
 def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, World]:
-    if len(tables) > MAX_GRAPHS:
-        raise JobFileError(f"there are {len(tables):,} graphs, and a job may have {MAX_GRAPHS}")
     worlds: dict[str, World] = {}
     cell_count = 0
     for name, table in tables.items():
@@ -105,7 +96,6 @@ def _built_worlds(tables: dict[str, GraphTable], folder: Path) -> dict[str, Worl
             assert isinstance(table, GridTable)
             cells = grid_cells(table, folder)
             cell_count += cells.walkable.size
-            if cell_count > MAX_CELLS:
-                raise JobFileError(f"a job's grids may have {MAX_CELLS:,} cells between them")
+            require_cells(cell_count)
             worlds[name] = built_grid(table, cells)
     return worlds

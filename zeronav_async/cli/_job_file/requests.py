@@ -17,9 +17,8 @@ from .schema.agents import TravelEntry
 from .schema.job import JobFile
 from .schema.requests import BatchEntry, Entry
 from .schema.roads import RoadTable
+from .totals import require_requests
 from .waypoints import check_spot
-
-MAX_REQUESTS = 100_000
 
 
 def check_entries(job: JobFile, links: Collection[str]) -> None:
@@ -34,11 +33,6 @@ def check_entries(job: JobFile, links: Collection[str]) -> None:
         for index, entry in enumerate(entries):
             with under(key, index):
                 _check_entry(entry, job, links)
-    count = len(job.requests)
-    for index, batch in enumerate(job.batches):
-        count += 0 if batch.random is None else batch.random.count
-        with under("batches", index, "random"):
-            _require_room_for(count)
 
 
 def planned_requests(
@@ -62,7 +56,7 @@ def planned_requests(
             names.add(name := new_name(batch.name, "batch", index, names))
             graph = graph_for(batch, worlds, profiles)
             problems = _problems(batch, worlds[graph], geometry, folder)
-            _require_room_for(len(requests) + len(problems))
+            require_requests(len(requests) + len(problems))
         requests += [
             Request(batch, f"{name} #{number}", graph, start, goal, name, length)
             for number, start, goal, length in problems
@@ -112,11 +106,6 @@ def _check_profile(profile: AgentProfile, world: World) -> None:
             f"its radius is {profile.radius:g}, but the graph is {world.describe()}; "
             "add a navmesh for the wider agent"
         )
-
-
-def _require_room_for(count: int) -> None:
-    if count > MAX_REQUESTS:
-        raise JobFileError(f"this makes {count:,} requests, and a job may have {MAX_REQUESTS:,}")
 
 
 def _problems(

@@ -1,7 +1,9 @@
 """The triangles of a job file's geometry."""
 
+import functools
 import itertools
 import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,17 +24,26 @@ _BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 
 
-def shape_of(entry: GeometryEntry, folder: Path) -> Fields:
-    """`vertices` and `triangles`, as the library takes them."""
-    triangles: NDArray[np.integer]
-    with under("file" if entry.file is not None else "floor" if entry.box is None else "box"):
-        if entry.file is not None:
-            vertices, triangles = load_mesh(folder / entry.file, up=entry.up or "y")
-        elif entry.box is not None:
-            vertices, triangles = _box(entry.box)
-        else:
-            vertices, triangles = _floor([vec3(corner, "a corner") for corner in entry.floor or ()])
-        return {"vertices": checked_vertices(vertices, "vertices"), "triangles": triangles}
+def shapes_of(entries: Iterable[GeometryEntry], folder: Path) -> Iterator[Fields]:
+    """`vertices` and `triangles`, as the library takes them. A file is read only once."""
+
+    @functools.cache
+    def loaded(file: str, up: str) -> Fields:
+        return _checked(*load_mesh(folder / file, up=up))
+
+    for entry in entries:
+        with under("file" if entry.file is not None else "floor" if entry.box is None else "box"):
+            if entry.file is not None:
+                shape = loaded(entry.file, entry.up or "y")
+            elif entry.box is not None:
+                shape = _checked(*_box(entry.box))
+            else:
+                shape = _checked(*_floor([vec3(each, "a corner") for each in entry.floor or ()]))
+        yield shape
+
+
+def _checked(vertices: Points, triangles: NDArray[np.integer]) -> Fields:
+    return {"vertices": checked_vertices(vertices, "vertices"), "triangles": triangles}
 
 
 def placed_corners(geometry: Fields) -> Points:

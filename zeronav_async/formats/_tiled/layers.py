@@ -14,7 +14,6 @@ from .nodes import MAX_NUMBER, Node
 from .properties import WALL_NAMES, traits_of
 from .tile_data import tile_ids
 
-MAX_DEPTH = 64
 MAX_TILES = 1 << 28
 """In all layers together."""
 
@@ -75,8 +74,7 @@ def _kind(node: Node) -> str:
 
 
 def _flattened(group: Layer) -> Iterator[Layer]:
-    if len(group.path) > MAX_DEPTH:
-        raise group.node.error(f"groups may be nested {MAX_DEPTH} deep")
+    group.node.check_depth(len(group.path))
     for node in group.node.children("layers"):
         name, stated = node.word("name"), traits_of(node).is_wall
         is_named = group.is_for_walls or bool(_WALL_LAYER.fullmatch(name.strip()))

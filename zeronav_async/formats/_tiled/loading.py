@@ -1,5 +1,6 @@
 """From a Tiled map to cells."""
 
+import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,11 +8,12 @@ from numpy.typing import NDArray
 
 from ..._checks import shown
 from ..._grid.arguments import MAX_MATERIALS
-from .._files import File
+from .._files import File, opened
 from .._grid_cells import GridCells
+from .._text import HEAD_BYTES
 from .._wall_values import Value, only_numbers
 from .layers import read_layers
-from .nodes import Node, read_root
+from .nodes import MAX_MAP_BYTES, Node, read_root
 from .tilesets import tile_traits
 from .walls import TiledMap, named_layers, walls_by_id, walls_by_marks
 
@@ -19,6 +21,10 @@ SQUARE_LATTICES = ("orthogonal", "isometric")
 
 
 def is_tiled_map(file: File) -> bool:
+    with opened(file) as stream:
+        head = stream.read(HEAD_BYTES)
+        if stream.seek(0, io.SEEK_END) > MAX_MAP_BYTES:  # A road spec may be larger.
+            return b'"layers"' in head
     return _is_map(read_root(file))
 
 

@@ -12,6 +12,9 @@ from .._files import File
 from .._text import json_of, read_text
 
 MAX_NUMBER = 1 << 32
+MAX_DEPTH = 64
+MAX_MAP_BYTES = 1 << 27
+"""Too few for more cells than a map may have, unless they are packed and so quick to parse."""
 
 # The list of the JSON form in which each XML element belongs.
 _LISTS = {
@@ -63,6 +66,10 @@ class Node:
             )
         return [each if isinstance(each, Node) else Node(self.file, each) for each in items]
 
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self.error(f"groups may be nested {MAX_DEPTH} deep")
+
     def is_rectangle(self) -> bool:
         others = (*_SHAPES, "gid", "template")
         return not any(self.fields.get(key) for key in others) and not self.number("rotation", 0)
@@ -80,7 +87,7 @@ def number_in(value: object) -> float:
 
 def read_root(file: File) -> Node:
     """Goes by the content, since a map of one form may use a tileset of the other."""
-    text = read_text(file)
+    text = read_text(file, MAX_MAP_BYTES)
     if text.lstrip().startswith("<"):
         return _xml_root(file, text)
     document = json_of(file, text)
@@ -96,6 +103,8 @@ def _xml_root(file: File, text: str) -> Node:
     def start(tag: str, attributes: dict[str, str]) -> None:
         fields = {key: value for key, value in attributes.items() if key not in _LISTS.values()}
         node, parent = Node(file, fields, tag, skipped + parser.CurrentLineNumber), stack[-1]
+        if tag == "group":
+            node.check_depth(len(stack) - 1)  # Without `top` and the map, but with itself.
         if parent is top:
             roots.append(node)
         elif tag in ("properties", "data"):  # Wrappers that JSON does without.

@@ -1,6 +1,7 @@
-"""The cells under the rectangles of an object layer."""
+"""The cells under the rectangles of object layers."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +11,25 @@ from .layers import MAX_TILES, Frame, Layer
 from .nodes import Node
 
 
-def covered_cells(root: Node, frame: Frame, layer: Layer) -> NDArray[np.bool_]:
+def covered_cells(root: Node, frame: Frame, layers: list[Layer]) -> NDArray[np.bool_]:
+    covered = np.zeros((frame.height, frame.width), np.bool_)
+    blocks, count = [], 0
+    for layer in layers:
+        for shape, rows, columns in _rectangles(root, frame, layer):
+            blocks.append(block := covered[rows, columns])
+            if (count := count + block.size) > MAX_TILES:
+                raise shape.error(f"the rectangles may cover {MAX_TILES:,} cells between them")
+    for block in blocks:
+        block.fill(True)
+    return covered
+
+
+def _rectangles(root: Node, frame: Frame, layer: Layer) -> Iterator[tuple[Node, slice, slice]]:
     down = root.whole("tileheight", least=1)
     # An isometric map measures its objects in tile heights along both axes.
     is_flat = root.word("orientation", "orthogonal").lower() == "orthogonal"
     across = root.whole("tilewidth", least=1) if is_flat else down
     shift_x, shift_y = layer.offset if is_flat else (0, 0)
-    covered, painted = np.zeros((frame.height, frame.width), np.bool_), 0
     for shape in layer.node.children("objects"):
         if shape.fields.get("point") or shape.fields.get("text"):
             continue
@@ -28,10 +41,7 @@ def covered_cells(root: Node, frame: Frame, layer: Layer) -> NDArray[np.bool_]:
         x, y = shape.number("x") + shift_x, shape.number("y") + shift_y
         columns = _span(x / across - frame.column, shape.number("width", 0) / across)
         rows = _span(y / down - frame.row, shape.number("height", 0) / down)
-        if (painted := painted + covered[rows, columns].size) > MAX_TILES:
-            raise shape.error(f"the rectangles may cover {MAX_TILES:,} cells between them")
-        covered[rows, columns] = True
-    return covered
+        yield shape, rows, columns
 
 
 def _span(start: float, length: float) -> slice:

@@ -60,13 +60,11 @@ def walls_by_marks(
 ) -> tuple[NDArray[np.bool_], str]:
     """By the names of layers and the properties of tiles."""
     solid, clear = tiled.marked(as_wall=True), tiled.marked(as_wall=False)
-    walls = np.zeros((tiled.frame.height, tiled.frame.width), np.bool_)
-    whole, has_solid_tiles = [], False
+    drawn = [each for each in layers if each.tiles is None and (each.is_for_walls or are_chosen)]
+    walls = covered_cells(tiled.root, tiled.frame, drawn)
+    whole, has_solid_tiles = [layer.name for layer in drawn], False
     for layer in layers:
         if layer.tiles is None:
-            if layer.is_for_walls or are_chosen:
-                walls |= covered_cells(tiled.root, tiled.frame, layer)
-                whole.append(layer.name)
             continue
         found = np.isin(layer.tiles, solid)
         is_marked = bool(found.any())

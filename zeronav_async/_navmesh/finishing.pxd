@@ -3,6 +3,11 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._navmesh.mesh cimport Mesh
 
+cdef enum Phase:
+    COPYING_FACES
+    JOINING_EDGES
+    DECIDING_BENDS
+
 
 cdef class Finishing(Loops):
     cdef Mesh rough

@@ -6,6 +6,11 @@ from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import ahead, turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, merged
+from cython.cimports.zeronav_async._navmesh.finishing import (
+    COPYING_FACES,
+    DECIDING_BENDS,
+    JOINING_EDGES,
+)
 from cython.cimports.zeronav_async._navmesh.mesh import (
     ANY_WAY,
     IF_UNEVEN,
@@ -31,23 +36,25 @@ class Finishing(Loops):
         self.rough, self.scale, self.mesh = rough, scale, Mesh()
 
     def begin_phase(self):
-        if self.phase == 0:
+        if self.phase == COPYING_FACES:
             refill(self.new_vertices, self.rough.vertices.size(), NONE)
             refill(self.new_edges, self.rough.edges.size(), NONE)
             self.mesh.zone_lists.assign(self.rough.zone_lists.begin(), self.rough.zone_lists.end())
             return self.rough.faces.size()
-        if self.phase == 1:
+        if self.phase == JOINING_EDGES:
             self.mesh.vertices.shrink_to_fit()
             self.mesh.edges.shrink_to_fit()
             self.mesh.faces.shrink_to_fit()
             refill(self.angles, self.mesh.vertices.size(), 0)
             return self.mesh.edges.size()
-        return cython.cast(cython.Py_ssize_t, self.mesh.vertices.size()) if self.phase == 2 else -1
+        if self.phase == DECIDING_BENDS:
+            return self.mesh.vertices.size()
+        return -1
 
     def visit(self, index):
-        if self.phase == 0:
+        if self.phase == COPYING_FACES:
             return 1 if self.rough.faces[index].edge == NONE else 5 * self.copy_face(index)
-        return self.join_edge(index) if self.phase == 1 else self.decide_bend(index)
+        return self.join_edge(index) if self.phase == JOINING_EDGES else self.decide_bend(index)
 
     def copy_face(self, face):
         old = cython.address(self.rough.faces[face])

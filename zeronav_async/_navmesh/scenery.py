@@ -139,9 +139,10 @@ class Obstacle(BoxHandle):
                 )
 
     def _carve(self) -> None:
-        box = self._carved = self.world_box if self.enabled else None
+        box = self.world_box if self.enabled else None
         piece = None if box is None else Piece(self, box, bounds_of(box), scopes_of(self._values))
         self._scenery.put(self, piece)
+        self._carved = box
 
 
 def _carried(vertices: Points, pose: Pose) -> Points:

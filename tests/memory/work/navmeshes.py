@@ -66,7 +66,12 @@ def rebakes(nav):
 
 def streamed_mesh(nav):
     mesh, _ = grounds.streamed(nav, max_sectors=2)
-    return lambda: round(nav.find_path(mesh, (2, 4), (20, 4)).cost, 6)
+
+    def ask():
+        nav.add_obstacle(zn.Box((11, 2), (13, 6)))
+        return round(nav.find_path(mesh, (2, 4), (20, 4)).cost, 6)
+
+    return ask
 
 
 def imported_mesh(nav):

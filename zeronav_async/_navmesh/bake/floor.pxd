@@ -7,6 +7,14 @@ from zeronav_async._navmesh.bake.stock cimport Frame, Stock
 cdef enum:
     TREADS_IN_A_TURN = 64
 
+cdef enum Phase:
+    FINDING_TREADS
+    FREEING_SPANS
+    MEASURING_FORWARDS
+    MEASURING_BACKWARDS
+    ERODING
+    PARTING_PINCHES
+
 cdef struct Tread:  # The top of a span, with room to stand on it.
     double y
     double ceiling

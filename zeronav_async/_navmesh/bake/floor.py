@@ -6,6 +6,12 @@ from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point, in_own_axes
 from cython.cimports.zeronav_async._navmesh.bake.floor import (
+    ERODING,
+    FINDING_TREADS,
+    FREEING_SPANS,
+    MEASURING_BACKWARDS,
+    MEASURING_FORWARDS,
+    PARTING_PINCHES,
     TREADS_IN_A_TURN,
     Tread,
     column_beside,
@@ -28,32 +34,32 @@ class Floor(Loops):
         self.solid, self.stock, self.frame = solid, solid.stock, solid.frame
 
     def begin_phase(self):
-        if self.phase == 0:
+        if self.phase == FINDING_TREADS:
             if not self.solid.spans_made:
                 return -1
             self.treads.reserve(self.solid.spans_made)
             self.first_treads.reserve(self.solid.lowest_spans.size() + 1)
             self.first_treads.push_back(0)
             return 1
-        if self.phase == 1:
+        if self.phase == FREEING_SPANS:
             return self.solid.blocks.size()
-        return turns_for(self.treads.size()) if self.phase <= 5 else -1
+        return turns_for(self.treads.size()) if self.phase <= PARTING_PINCHES else -1
 
     def visit(self, index):
-        if self.phase == 0:
+        if self.phase == FINDING_TREADS:
             return self.find_some()
-        if self.phase == 1:  # With fine cells the spans take megabytes, too slow to free at once.
+        if self.phase == FREEING_SPANS:  # With fine cells they are too many to free at once.
             return 100 * drop_blocks(self.solid.blocks, 1)
         count: cython.int = self.treads.size()
         first: cython.int = index * TREADS_IN_A_TURN
         work: cython.int = TREADS_IN_A_TURN // 2
         for tread in range(first, min(first + TREADS_IN_A_TURN, count)):
-            if self.phase == 2:
+            if self.phase == MEASURING_FORWARDS:
                 self.untwist(tread)
                 self.measure_room(tread, 0)
-            elif self.phase == 3:
+            elif self.phase == MEASURING_BACKWARDS:
                 self.measure_room(count - 1 - tread, 1)
-            elif self.phase == 4:
+            elif self.phase == ERODING:
                 work += self.erode(tread)
             else:
                 self.part_pinch(tread)

@@ -4,6 +4,13 @@ from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._navmesh.bake.floor cimport Floor
 from zeronav_async._navmesh.mesh cimport Mesh
 
+cdef enum Phase:
+    ADDING_CELLS
+    GROWING
+    TRIANGULATING
+    FINDING_TWINS
+    FREEING
+
 cdef struct Cell:  # A tread's corners are numbered by a bit for +X, and a second for +Z.
     double heights[4]
     int vertices[4]
@@ -26,7 +33,7 @@ cdef class Patches(Loops):
     cdef vector[int] next_leaving
     cdef bint is_growing
     cdef int last_row
-    cdef readonly Mesh mesh
+    cdef Mesh mesh
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil

@@ -14,7 +14,15 @@ from cython.cimports.zeronav_async._navmesh.bake.floor import (
     linked,
     turns_for,
 )
-from cython.cimports.zeronav_async._navmesh.bake.patches import Cell, Patch
+from cython.cimports.zeronav_async._navmesh.bake.patches import (
+    ADDING_CELLS,
+    FINDING_TWINS,
+    FREEING,
+    GROWING,
+    TRIANGULATING,
+    Cell,
+    Patch,
+)
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, SEAM, WALL, Mesh
 
 # Round a rectangle with its inside on the left: the way ahead, the way out, and the corner of a
@@ -37,30 +45,30 @@ class Patches(Loops):
         self.floor, self.mesh = floor, Mesh()
 
     def begin_phase(self):
-        if self.phase == 0:
+        if self.phase == ADDING_CELLS:
             self.cells.reserve(self.floor.treads.size())
             return turns_for(self.floor.treads.size())
-        if self.phase == 1:
+        if self.phase == GROWING:
             return self.floor.treads.size()
-        if self.phase == 2:
+        if self.phase == TRIANGULATING:
             self.reserve()
             return self.patches.size()
-        if self.phase == 3:
+        if self.phase == FINDING_TWINS:
             return self.mesh.edges.size()
-        return 2 if self.phase == 4 else -1
+        return 2 if self.phase == FREEING else -1
 
     def visit(self, index):
-        if self.phase == 0:
+        if self.phase == ADDING_CELLS:
             first: cython.int = index * TREADS_IN_A_TURN
             count: cython.int = self.floor.treads.size()
             for tread in range(first, min(first + TREADS_IN_A_TURN, count)):
                 self.add_cell(tread)
             return 2 * TREADS_IN_A_TURN
-        if self.phase == 1:
+        if self.phase == GROWING:
             return self.grow_patch(index)
-        if self.phase == 2:
+        if self.phase == TRIANGULATING:
             return self.triangulate(self.patches[index])
-        return self.find_twin(index) if self.phase == 3 else self.free_part(index)
+        return self.find_twin(index) if self.phase == FINDING_TWINS else self.free_part(index)
 
     def reserve(self):
         """A plane mesh has under two triangles for each vertex, and seams add few vertices."""

@@ -1,11 +1,8 @@
 from typing import final
 
 from ..._geometry.loops import Loops
-from ..mesh import Mesh
 from .floor import Floor
 
 @final
 class Patches(Loops):
     def __init__(self, floor: Floor) -> None: ...
-    @property
-    def mesh(self) -> Mesh: ...

@@ -10,6 +10,7 @@ from cython.cimports.libc.stdint import int64_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._geometry.vectors import cross
 from cython.cimports.zeronav_async._navmesh.bake.solid import (
     PIECE_CORNERS,
     Extent,
@@ -70,7 +71,7 @@ class Solid(Loops):
         a, b, c = corners[0], corners[1], corners[2]
         u = Point((b.x - a.x) * size, b.y - a.y, (b.z - a.z) * size)
         v = Point((c.x - a.x) * size, c.y - a.y, (c.z - a.z) * size)
-        normal = Point(u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x)
+        normal = cross(u, v)
         tilt = normal.x * normal.x + normal.z * normal.z
         if tilt + normal.y * normal.y < 1e-24:
             return 3

@@ -4,6 +4,12 @@ from zeronav_async._geometry.blocks cimport Blocks
 from zeronav_async._geometry.loops cimport Loops
 from zeronav_async._navmesh.search.sightlines cimport Sightlines
 
+cdef enum Phase:
+    MAKING_RECORDS
+    SAMPLING
+    RANKING
+    SPREADING
+
 cdef struct Spoke:  # The shortest way from a bend to one hub.
     double cost  # With half of the hub's toll, so that two spokes add up to a way.
     int hub  # By rank.

@@ -11,7 +11,14 @@ from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
 from cython.cimports.zeronav_async._geometry.heap import Entry, heap_pop, heap_push, rank_of
 from cython.cimports.zeronav_async._geometry.loops import Loops
 from cython.cimports.zeronav_async._navmesh.mesh import NONE
-from cython.cimports.zeronav_async._navmesh.search.hubs import Record, Spoke
+from cython.cimports.zeronav_async._navmesh.search.hubs import (
+    MAKING_RECORDS,
+    RANKING,
+    SAMPLING,
+    SPREADING,
+    Record,
+    Spoke,
+)
 from cython.cimports.zeronav_async._navmesh.search.sightlines import Sightlines, bend_at, line_at
 
 SAMPLES = cython.declare(cython.int, 16)
@@ -51,20 +58,20 @@ class Hubs(Loops):
         return self.sightlines.size() + self.spoke_count * cython.sizeof(Spoke)
 
     def begin_phase(self):
-        if self.is_abandoned or self.phase > 3:
+        if self.is_abandoned or self.phase > SPREADING:
             return -1
         count = self.sightlines.bend_count
-        return min(SAMPLES, count) if self.phase == 1 else count
+        return min(SAMPLES, count) if self.phase == SAMPLING else count
 
     def visit(self, index):
-        if self.phase == 0:
+        if self.phase == MAKING_RECORDS:
             self.labels.resize(index + 1)
             self.records.push_back(Record(0, NONE, 0, 0, 0))
             self.to_hubs.push_back(INFINITY)
             return 2
-        if self.phase == 1:
+        if self.phase == SAMPLING:
             return self.sample(index)
-        if self.phase == 2:
+        if self.phase == RANKING:
             rank = rank_of(1 / (1 + self.records[index].importance), 0)
             heap_push(self.waiting, cython.address(self.waiting_size), Entry(rank, index, 0))
             return 4

@@ -129,9 +129,9 @@ def _stated_layouts(job: JobFile, folder: Path) -> dict[str, tuple[GridTable, La
     for name, table in job.graphs.items():
         with contextlib.suppress(NavError):
             if isinstance(table, GridTable) and table.file:
-                placing = vec3(table.origin, "origin"), checked_voxel_size(table.voxel_size)
+                voxel_size = checked_voxel_size(table.voxel_size, "voxel_size")
                 if shape := stated_shape(folder / table.file):
-                    layouts[name] = table, Layout(shape, *placing)
+                    layouts[name] = table, Layout(shape, vec3(table.origin, "origin"), voxel_size)
     return layouts
 
 

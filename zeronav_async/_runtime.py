@@ -13,7 +13,6 @@ from ._geometry.boxes import Box
 from ._geometry.points import Point, Points, Vec3
 from ._paths.batch import Batch
 from ._paths.finder import Finder
-from ._paths.one_off import find_path
 from ._paths.path import Path
 from ._paths.point_queries import PointQueries
 from ._scheduling import blocking
@@ -238,7 +237,7 @@ class Runtime:
         **options: Unpack[SearchOptions],
     ) -> PathResult:
         """Search at once, outside any budget, with the options of `create_path`."""
-        return find_path(self._finder, graph, start, goal, self._options(graph, profile, options))
+        return self._finder.find_path(graph, start, goal, self._options(graph, profile, options))
 
     def compute_paths(
         self,

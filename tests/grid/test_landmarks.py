@@ -115,7 +115,10 @@ def test_an_edit_while_they_are_made_stops_that(stepped):
     for _ in range(20):
         stepped.tick(0)
     grid.set_cost(np.s_[:, 0], 1)
-    assert stepped.idle
+    assert stepped.statistics().pending == 0
+    stepped.run_until_idle()
+    jobs = stepped.statistics().jobs
+    assert (jobs["landmarks"].cancelled, jobs["freeing"].succeeded) == (1, 1)
     assert not is_guided(stepped, grid)
 
 

@@ -230,9 +230,9 @@ def test_a_blocking_caller_frees_the_tables_that_edits_have_dropped(nav):
     ask(nav, mesh, 40)
     nav.run_until_idle()
     nav.add_blocker(zn.Box((11, -1), (13, 5)))
-    assert nav._finder.pool.needs_trimming
+    assert nav._scheduler.leftovers.waiting
     ask(nav, mesh, 1)
-    assert not nav._finder.pool.needs_trimming
+    assert not nav._scheduler.leftovers.waiting
 
 
 def test_a_corner_that_is_a_hair_short_of_a_seam_can_be_turned(nav):

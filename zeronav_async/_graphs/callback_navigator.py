@@ -12,7 +12,7 @@ from .._search.hops import Hops
 from .._search.navigator import Setting
 from .._search.query import Anchor, Finding, Footless, Place, Query
 from .._search.rules import Rules
-from .._search.scratch import STEP_WORK
+from .._search.scratch import Allowance
 from .._search.trail import Trail
 from .callback_search import CallbackSearch
 from .explorer import MAX_NODES, Callbacks, Explorer
@@ -46,7 +46,7 @@ class CallbackNavigator(NodeNavigator):
             return (yield from self._explore(explorer, query, rules, start, goal))
         finally:
             if pieces := explorer.leavings():
-                self.pool.ruins.append(_freeing(pieces))
+                self.world.scheduler.leftovers.add(_freeing(pieces))
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         yield from ()
@@ -76,8 +76,7 @@ class CallbackNavigator(NodeNavigator):
         hops = Hops(
             rules.attachments, rules.tariff.multipliers, rules.refused_links, explorer.code_of
         )
-        while not hops.step(STEP_WORK):
-            yield None
+        yield from Allowance().run(hops)
         goal_code = None
         if isinstance(goal, NodePlace):
             goal_code = explorer.code_of(goal.node)

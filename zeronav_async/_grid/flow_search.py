@@ -1,17 +1,15 @@
 """The stages of one search for a flow field, and the freeing of what it leaves."""
 
-import functools
 import math
 
 from .._geometry.points import Spots
-from .._scheduling.job import Job, Priority, Steps
-from .._scheduling.rotation import UPKEEP
+from .._scheduling.job import Steps
 from .._scheduling.scheduler import Scheduler
 from .._search.frontier import Frontier
 from .._search.navigator import Navigator
 from .._search.options import Options
 from .._search.query import Footless
-from .._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK, Allowance
+from .._search.scratch import STEP_WORK, Allowance, shrinking
 from .astar import AStar
 from .flow_table import FlowTable
 from .standing import GridRules, View, settle
@@ -46,8 +44,7 @@ class FlowSearch:
             search.begin_field(rules.ground.footing)
             yield from self._add_goals(search, rules)
             yield from self._spread(search, math.prod(rules.ground.ground.size))
-            while frontier.shrink_heap(BLOCKS_FREED_IN_A_STEP):
-                yield None
+            yield from shrinking(frontier.shrink_heap)
         except GeneratorExit:
             free_in_slices(self._scheduler, frontier)
             raise
@@ -69,25 +66,6 @@ class FlowSearch:
             yield None
 
 
-class Freeing:
-    progress = 0.0
-
-    def __init__(self, frontier: Frontier) -> None:
-        self._frontier = frontier
-
-    def steps(self) -> Steps[None]:
-        while self._frontier.shrink(BLOCKS_FREED_IN_A_STEP):
-            yield None
-
-    def ended(self, job: Job[None]) -> None:
-        """Nobody waits for it."""
-
-
 def free_in_slices(scheduler: Scheduler, frontier: Frontier) -> None:
-    """All at once, that could take a frame. Any thread may call this, as finalisers do."""
-    if frontier.nbytes > BYTES_FREED_AT_ONCE and not scheduler.closed:
-        scheduler.call_soon_threadsafe(
-            functools.partial(
-                scheduler.submit_task, Freeing(frontier), "freeing", Priority.NORMAL, UPKEEP
-            )
-        )
+    if frontier.nbytes > BYTES_FREED_AT_ONCE:
+        scheduler.leftovers.add(shrinking(frontier.shrink))

@@ -1,11 +1,10 @@
 """When a grid of rough ground gets landmarks, and for how long it keeps them."""
 
-from collections.abc import Iterator
-
 from .._scheduling.job import Job, Priority, Steps
 from .._scheduling.rotation import SPARE
 from .._scheduling.scheduler import Scheduler
-from .._search.scratch import BLOCKS_FREED_IN_A_STEP, Allowance, ScratchPool
+from .._search.patience import Patience
+from .._search.scratch import Allowance, ScratchPool, shrinking
 from . import bucket_search
 from .bucket_search import BucketSearch
 from .footing import Footing
@@ -16,7 +15,7 @@ from .standing import GridRules
 LEAST_CELLS, MOST_CELLS = 128**2, 2**21
 LEAST_PATIENCE = 2
 """How often searches must have covered the grid before landmarks are begun, which takes as long
-as covering it a dozen times. It doubles each time that an edit drops them too soon."""
+as covering it a dozen times."""
 
 SEARCHES_THAT_PAY = 64
 STEP_COSTS = (1e-20, 1e20)
@@ -29,16 +28,16 @@ MAX_COST_RATIO = 32
 class Guide:
     """One set of landmarks. Searches that use them hold it."""
 
-    def __init__(self, landmarks: Landmarks, pool: ScratchPool) -> None:
+    def __init__(self, landmarks: Landmarks, scheduler: Scheduler) -> None:
         self.landmarks = landmarks
         self.searches = 0
-        self._pool = pool
+        self._scheduler = scheduler
 
     def lead(self, search: BucketSearch) -> None:
         self.landmarks.guide(search, self)
 
     def __del__(self) -> None:
-        self._pool.ruins.append(_freeing(self.landmarks))
+        self._scheduler.leftovers.add(shrinking(self.landmarks.shrink))
 
 
 class Guides:
@@ -54,7 +53,7 @@ class Guides:
         self._job: Job[None] | None = None
         self._seed: Cell = (0, 0, 0)
         self._expanded = 0
-        self._patience = LEAST_PATIENCE
+        self._patience = Patience(LEAST_PATIENCE, SEARCHES_THAT_PAY)
 
     def guide_for(self, rules: GridRules) -> Guide | None:
         _, version, footing = rules.ground
@@ -70,16 +69,14 @@ class Guides:
             self._guide.searches += count
         elif self._job is None and LEAST_CELLS <= columns * rows <= MOST_CELLS:
             self._expanded += expanded
-            if self._expanded >= self._patience * columns * rows:
+            if self._expanded >= self._patience.amount * columns * rows:
                 self._seed, self._expanded = start, 0
                 self._job = self._scheduler.submit_task(self, "landmarks", Priority.LOW, SPARE)
 
     def drop(self) -> None:
         """Some way may have appeared, or become cheaper."""
-        if self._guide is not None and self._guide.searches >= SEARCHES_THAT_PAY:
-            self._patience = LEAST_PATIENCE
-        elif self._guide is not None or self._job is not None:
-            self._patience *= 2
+        if self._guide is not None or self._job is not None:
+            self._patience.table_dropped(0 if self._guide is None else self._guide.searches)
         self._guide, self._expanded = None, 0
         if self._job is not None:
             self._job.cancel()
@@ -97,7 +94,7 @@ class Guides:
         with self._pool.loan() as frontier:
             flood = BucketSearch(frontier, None, None)
             flood.prepare(footing, footing.lowest_cost)
-            guide = Guide(Landmarks(flood, self._seed), self._pool)
+            guide = Guide(Landmarks(flood, self._seed), self._scheduler)
             try:
                 yield from Allowance().run(guide.landmarks)
             finally:
@@ -110,8 +107,3 @@ class Guides:
 
 def _is_in_range(footing: Footing) -> bool:
     return footing.highest_cost <= MAX_COST_RATIO * footing.lowest_cost
-
-
-def _freeing(landmarks: Landmarks) -> Iterator[None]:
-    while landmarks.shrink(BLOCKS_FREED_IN_A_STEP):
-        yield None

@@ -49,7 +49,7 @@ class MeshNavigator(Navigator[Costs]):
         self._store = store
         self._kept_ends: tuple[Hops, dict[Key, list[int]]] | None = None
         self._scatter: Scatter | None = None
-        self._charts = Charts(store, self.pool)
+        self._charts = Charts(store)
         store.on_change = self._sector_changed
 
     def numbering(self) -> Callable[[object], int]:

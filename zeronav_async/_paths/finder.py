@@ -1,6 +1,9 @@
 """Runs searches for one runtime, on any graph."""
 
+import math
+import time
 import weakref
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,6 +14,7 @@ from .._scheduling.scheduler import Scheduler
 from .._search.checking import Check, Cut
 from .._search.graph import Graph, checked_graph
 from .._search.navigator import Navigator, Setting
+from .._search.options import Options
 from .._search.query import Finding, Query
 from .._search.results import PathResult, PathStatus
 from .._search.rules import Answers
@@ -63,6 +67,12 @@ class Finder:
             self.binding(self.checked(graph, "graph")).navigator.is_attached(link), self.scheduler
         )
 
+    def find_path(self, graph: Graph, start: object, goal: object, options: Options) -> PathResult:
+        query = Query(graph._place(start, "start"), graph._place(goal, "goal"), options)
+        query.is_blocking = True
+        answer = self.solve_now(self.binding(graph).navigator, query)
+        return self.result(answer, query, self.scheduler.frames.frame)
+
     def solve(self, navigator: Navigator[Any], query: Query) -> Steps[Answer]:
         """Search, and search again if the edits made meanwhile have cut the way."""
         options = query.options
@@ -83,6 +93,14 @@ class Finder:
             if attempt < MAX_TRIES:
                 finding.release()
             yield None
+        return answer
+
+    def solve_now(self, navigator: Navigator[Any], query: Query) -> Answer:
+        """For a blocking call. Nobody will watch the way, so it holds on to no ground."""
+        look_at_clock = None if query.options.timeout == math.inf else _stopwatch(query)
+        answer = run_inline(self.solve(navigator, query), self.scheduler, look_at_clock)
+        answer.finding.release()
+        self.scheduler.leftovers.free_now()
         return answer
 
     def result(self, answer: Answer, query: Query, asked_in_frame: int) -> PathResult:
@@ -109,3 +127,13 @@ class Finder:
             binding.navigator.close()
         self.pool.clear()
         self._bindings.clear()
+
+
+def _stopwatch(query: Query) -> Callable[[], None]:
+    """No tick moves the runtime's time during a blocking call, so this goes by real time."""
+    deadline = time.perf_counter() + query.options.timeout
+
+    def look() -> None:
+        query.timed_out = time.perf_counter() >= deadline
+
+    return look

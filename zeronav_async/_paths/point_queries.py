@@ -77,11 +77,7 @@ class PointQueries:
 
     def _search(self, query: Query) -> Finding:
         query.may_build = False
-        finding = run_inline(
-            self._finder.solve(self._navigator, query), self._finder.scheduler
-        ).finding
-        finding.release()
-        return finding
+        return self._finder.solve_now(self._navigator, query).finding
 
 
 def _end_of(finding: Finding) -> Vec3 | None:

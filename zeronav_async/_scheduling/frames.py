@@ -96,6 +96,8 @@ class FrameLoop:
                 now, deadline = self._follow_up(self.movers, moved, deadline, budget_ms / 1000)
             if self.chores:
                 now = self._do_chores(now, deadline)
+            if scheduler.leftovers.waiting and not scheduler.closed:
+                scheduler.leftovers.start_job()
             steps = self._spend(now, deadline)
             ended = perf_counter()
             report = FrameReport(

@@ -29,6 +29,7 @@ from .job import (
     Task,
     Ward,
 )
+from .leftovers import Leftovers
 from .queue import JobQueue
 from .rotation import UPKEEP
 from .settings import Settings
@@ -58,6 +59,7 @@ class Scheduler:
         self.diagnostics = Diagnostics(self)
         self.frames = FrameLoop(self)
         self.bridge = Bridge(self)
+        self.leftovers = Leftovers(self)
         self.workers: Workers | None = None
         self.closed = False
         self.jobs_ended = 0
@@ -68,12 +70,13 @@ class Scheduler:
 
     @property
     def idle(self) -> bool:
-        return not (self.queue.size or self.outbox.letters or self.inbox)
+        return not (self.queue.size or self.outbox.letters or self.inbox or self.leftovers.waiting)
 
     @property
     def has_work(self) -> bool:
         """That a tick could do now, timers aside."""
-        return bool(not self.queue.rotation.empty or self.outbox.letters or self.inbox)
+        is_due = self.outbox.letters or self.inbox or self.leftovers.waiting
+        return bool(is_due) or not self.queue.rotation.empty
 
     def seconds_to_work(self) -> float:
         """How long until a tick has something to do."""
@@ -235,6 +238,7 @@ class Scheduler:
             for key in [*self.queue.groups, *self.queue.promises]:
                 self.cancel_group(key)
             self.inbox.clear()
+            self.leftovers.waiting.clear()
             self.frames.flush()
         finally:
             self._closing = False

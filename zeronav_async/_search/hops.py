@@ -50,8 +50,8 @@ class Hops:
     def __dealloc__(self):
         drop_blocks(self.hops, self.hops.size())
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether every link has been added."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once every link has been added, else -1."""
         while work > 0 and self.attachments_done < len(self.attachments):
             attachment: Attachment = self.attachments[self.attachments_done]
             cost = cost_of(attachment, self.multipliers)
@@ -61,7 +61,7 @@ class Hops:
                     self.add(attachment, True, cost)
             self.attachments_done += 1
             work -= LINK_WORK if self.code_of is None else 10 * LINK_WORK
-        return self.attachments_done == len(self.attachments)
+        return max(work, 0) if self.attachments_done == len(self.attachments) else -1
 
     def hop(self, index: cython.int) -> tuple:
         """The codes that a hop leaves from and arrives at, and its cost."""

@@ -22,7 +22,7 @@ from .hops import Hops
 from .options import Options
 from .query import Anchor, Finding, Place, Query
 from .rules import Ground, Rules
-from .scratch import STEP_WORK, ScratchPool
+from .scratch import Allowance, ScratchPool
 from .walkway import Walkway
 
 MAX_KEPT_HOPS = 8
@@ -176,8 +176,7 @@ class Navigator(abc.ABC, Generic[Ground]):
             if len(self._kept_hops) >= MAX_KEPT_HOPS:
                 del self._kept_hops[next(iter(self._kept_hops))]
             self._kept_hops[key] = (rules.tariff.multipliers, hops)
-        while not hops.step(STEP_WORK):
-            yield None
+        yield from Allowance().run(hops)
         return hops if hops.count else None
 
     def is_attached(self, link: Link) -> Steps[bool]:

@@ -1,6 +1,6 @@
 """The pool from which a runtime's searches borrow their scratch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
 
 from .._scheduling.job import Steps
@@ -49,6 +49,12 @@ class Allowance:
         return kernel
 
 
+def shrinking(shrink: Callable[[int], bool]) -> Iterator[None]:
+    """Steps that free a kernel's blocks. `shrink` frees some, and says whether any are left."""
+    while shrink(BLOCKS_FREED_IN_A_STEP):
+        yield None
+
+
 class Loan:
     __slots__ = ("_frontier", "_pool")
 
@@ -69,12 +75,10 @@ class ScratchPool:
     def __init__(self) -> None:
         self._spare: list[Frontier] = []
         self.spare_bytes = 0
-        self.ruins: list[Iterator[None]] = []
-        """Steps that free what is too large to go in one. Any thread may append."""
 
     @property
     def needs_trimming(self) -> bool:
-        return self.spare_bytes > KEPT_BYTES or bool(self.ruins)
+        return self.spare_bytes > KEPT_BYTES
 
     def borrow(self) -> Frontier:
         if not self._spare:
@@ -93,8 +97,6 @@ class ScratchPool:
 
     def trim(self) -> Steps[None]:
         """Free what is kept beyond `KEPT_BYTES`. All at once, that could take several frames."""
-        while self.ruins:
-            yield from self.ruins.pop()
         while self.spare_bytes > KEPT_BYTES:
             frontier = self.borrow()
             if frontier.shrink(BLOCKS_FREED_IN_A_STEP):
@@ -103,5 +105,4 @@ class ScratchPool:
 
     def clear(self) -> None:
         self._spare.clear()
-        self.ruins.clear()
         self.spare_bytes = 0

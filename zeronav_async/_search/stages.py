@@ -57,7 +57,7 @@ def run(
 
 
 def trace(search: BestFirst, trail: Trail, reason: PathReason | None) -> Steps[Finding]:
-    while not trail.step(STEP_WORK):
+    while trail.step(STEP_WORK) < 0:
         yield None
     crossings = {far: Crossing(link, backwards) for far, link, backwards in reversed(trail.hops)}
     return Finding(reason, search.cost, trail.length, trail.points, crossings)

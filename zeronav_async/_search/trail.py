@@ -26,19 +26,19 @@ class Trail:
         self.hops = []
         self.restart()
 
-    def step(self, work: cython.Py_ssize_t) -> bool:
-        """Returns whether it is complete."""
+    def step(self, work: cython.Py_ssize_t) -> int:
+        """Returns the work left over once it is complete, else -1."""
         self.search.work = work
         if self.points is None:
             if not self.count_points():
-                return False
+                return -1
             self.points = np.empty((self.count, 3))
             if self.is_detailed:
                 self.cost_slots = self.costs = np.empty(self.count)
                 self.code_slots = self.codes = np.empty(self.count, np.uint32)
             slots: cython.double[:, ::1] = self.points
             self.write_to(cython.cast(cython.pointer[Point], cython.address(slots[0, 0])))
-        return self.write_points()
+        return max(self.search.work, 0) if self.write_points() else -1
 
     def restart(self):
         self.code, self.count, self.length = self.search.end, 1, 0

@@ -8,7 +8,7 @@ import numpy as np
 from ..._geometry.points import Points
 from ..._scheduling.job import Steps
 from ..._search.query import Finding, Query
-from ..._search.scratch import CALL_WORK, STEP_WORK, ScratchPool
+from ..._search.scratch import CALL_WORK, STEP_WORK
 from ..claims import Claim
 from ..sectors import SectorNotReadyError
 from ..store import SectorStore
@@ -77,16 +77,13 @@ class WorkerSearches(ChartSearches):
 class Chart:
     """The sectors that any of them has met, and on even ground a table."""
 
-    def __init__(
-        self, store: SectorStore, pool: ScratchPool, reader: Reader, costs: Costs, patience: int
-    ) -> None:
+    def __init__(self, store: SectorStore, reader: Reader, costs: Costs, patience: int) -> None:
         """The reader waits for nothing. The table is begun after `patience` searches."""
         self.store = store
         self.reader = reader
         self.costs = costs
         self.table: Table | None = None
         self.searches = self.searches_with_table = 0
-        self._pool = pool
         self._patience = math.inf if costs.may_vary or reader.hops is not None else patience
         self._is_whole = False
         self._is_retired = False
@@ -178,4 +175,4 @@ class Chart:
         # Only now is it certain that no worker reads it.
         if self.table is not None or len(self.reader.tiles) > 2 * FREED_IN_A_STEP:
             table = () if self.table is None else self.table.dismantle()
-            self._pool.ruins.append(itertools.chain(table, self.reader.dismantle()))
+            self.store.scheduler.leftovers.add(itertools.chain(table, self.reader.dismantle()))

@@ -9,7 +9,7 @@ from ..._scheduling.job import JobStatus, Steps
 from ..._search.query import Finding, Footless, Query
 from ..._search.results import PathReason
 from ..._search.rules import Rules
-from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, STEP_WORK
+from ..._search.scratch import STEP_WORK, shrinking
 from ..claims import OutOfTimeError
 from ..config import Key
 from ..sectors import SectorNotReadyError
@@ -124,8 +124,7 @@ class MeshSearch:
         finding = Finding(reason)
         if reason is None or (options.partial and reason is not PathReason.UNREACHABLE):
             finding = yield from self._trace(search, reason)
-        while search.shrink(BLOCKS_FREED_IN_A_STEP):
-            yield None
+        yield from shrinking(search.shrink)
         return finding
 
     def _trace(self, search: WindowSearch, reason: PathReason | None) -> Steps[Finding]:

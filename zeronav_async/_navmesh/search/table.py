@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._scheduling.job import Job, Priority, Steps
 from ..._scheduling.rotation import SPARE
 from ..._scheduling.scheduler import Scheduler
-from ..._search.scratch import BLOCKS_FREED_IN_A_STEP, Allowance
+from ..._search.scratch import Allowance, shrinking
 from .hubs import Hubs
 from .patchwork import Patchwork
 from .sightlines import Sightlines
@@ -54,8 +54,7 @@ class Table:
         """Once nothing reads it."""
         self.hubs = None
         while self._parts:
-            while self._parts[-1].shrink(BLOCKS_FREED_IN_A_STEP):
-                yield None
+            yield from shrinking(self._parts[-1].shrink)
             self._parts.pop()
 
     def _build(self, patchwork: Patchwork, filling: Steps[bool]) -> Steps[None]:

@@ -21,7 +21,7 @@ from cython.cimports.zeronav_async._agents.bodies import (
 from cython.cimports.zeronav_async._agents.lines import sees
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.flat import flat_distance, share_along
-from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance, point_of
+from cython.cimports.zeronav_async._geometry.shapes import Point, between, distance, point_of, xyz
 from cython.cimports.zeronav_async._search.walkway import Walkway
 
 FRESH = cython.declare(cython.double, 0.25)  # Seconds for which it trusts what it saw at rest.
@@ -165,8 +165,7 @@ class Bodies:
         return self.body(index).line.next
 
     def position(self, index) -> tuple:
-        at = shown_position(self.body(index))
-        return at.x, at.y, at.z
+        return xyz(shown_position(self.body(index)))
 
     def footing(self, index) -> tuple:
         """Where it stands on the ground, which the body of a driven one may be above or beside."""
@@ -174,12 +173,11 @@ class Bodies:
         if body.is_driven and body.mode != HELD:
             body.stand.at, body.stand.stamp = body.told, -1
             cython.cast(Walkway, body.walkway).settle(cython.address(body.stand))
-        return body.stand.at.x, body.stand.at.y, body.stand.at.z
+        return xyz(body.stand.at)
 
     def velocity(self, index, is_desired: cython.bint) -> tuple:
         body = self.body(index)
-        velocity = body.desired if is_desired and body.is_driven else body.velocity
-        return velocity.x, velocity.y, velocity.z
+        return xyz(body.desired if is_desired and body.is_driven else body.velocity)
 
     def gather(self, wants_velocities: cython.bint):
         """Positions or velocities, in the order of creation."""

@@ -21,13 +21,21 @@ cdef struct Span:  # A part of a segment, as shares of its length. Empty if ente
     double leave
 
 
-cdef inline Point point_of(object xyz) except *:
-    x, y, z = xyz
+cdef inline Point point_of(object coordinates) except *:
+    x, y, z = coordinates
     return Point(x, y, z)
 
 
 cdef inline Bounds bounds_of(tuple corners) except *:
     return Bounds(point_of(corners[0]), point_of(corners[1]))
+
+
+cdef inline tuple xyz(Point point):
+    return point.x, point.y, point.z
+
+
+cdef inline tuple corners_of(Bounds bounds):
+    return xyz(bounds.low), xyz(bounds.high)
 
 
 cdef inline double squared_distance(Point a, Point b) noexcept nogil:
@@ -47,6 +55,10 @@ cdef inline Bounds merged(Bounds a, Bounds b) noexcept nogil:
         Point(min(a.low.x, b.low.x), min(a.low.y, b.low.y), min(a.low.z, b.low.z)),
         Point(max(a.high.x, b.high.x), max(a.high.y, b.high.y), max(a.high.z, b.high.z)),
     )
+
+
+cdef inline Bounds including(Bounds bounds, Point point) noexcept nogil:
+    return merged(bounds, Bounds(point, point))
 
 
 cdef inline Bounds bounds_round(Point a, Point b) noexcept nogil:

@@ -1,5 +1,7 @@
 # Points taken as vectors.
 
+from libc.math cimport sqrt
+
 from zeronav_async._geometry.shapes cimport Point
 
 
@@ -13,3 +15,9 @@ cdef inline Point cross(Point a, Point b) noexcept nogil:
 
 cdef inline double dot(Point a, Point b) noexcept nogil:
     return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+cdef inline Point unit(Point way) noexcept nogil:
+    """Straight up if it has no length."""
+    cdef double length = sqrt(dot(way, way))
+    return Point(way.x / length, way.y / length, way.z / length) if length > 0 else Point(0, 1, 0)

@@ -1,7 +1,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from zeronav_async._grid.lures cimport Area
+from zeronav_async._grid.seams cimport Area
 from zeronav_async._grid.seams cimport Seams
 
 

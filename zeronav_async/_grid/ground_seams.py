@@ -7,9 +7,8 @@ from cython.cimports.zeronav_async._geometry.bits import bits_from
 from cython.cimports.zeronav_async._geometry.containers import copy_into
 from cython.cimports.zeronav_async._grid.cells import Cell, cell_cost, make_bit_plane
 from cython.cimports.zeronav_async._grid.footing import Footing, ground_cost
-from cython.cimports.zeronav_async._grid.lures import Area, walk_between
 from cython.cimports.zeronav_async._grid.plane import Plane, is_blank, line_of
-from cython.cimports.zeronav_async._grid.seams import Seams, Stretch, seam_bits
+from cython.cimports.zeronav_async._grid.seams import Area, Seams, Stretch, seam_bits
 
 MAX_CHEAP_AREAS = cython.declare(cython.size_t, 12)
 AREA_GAP = cython.declare(cython.int, 8)  # Cheap cells this near to an area become part of it.
@@ -189,7 +188,8 @@ def join_area(seams: GroundSeams, run: Area) -> cython.int:
     seams.work -= 4
     for index in range(seams.cheap_ground.size()):
         area = cython.address(seams.cheap_ground[index])
-        if walk_between(area, cython.address(run), 0) <= AREA_GAP or index + 1 == MAX_CHEAP_AREAS:
+        gap = max(area.low_x - run.high_x, run.low_x - area.high_x, run.low_z - area.high_z)
+        if gap <= AREA_GAP or index + 1 == MAX_CHEAP_AREAS:
             area.low_x, area.high_x = min(area.low_x, run.low_x), max(area.high_x, run.high_x)
             area.high_z = run.high_z
             return 0

@@ -2,8 +2,13 @@ from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
 from zeronav_async._grid.cells cimport MARGIN_BYTES, Layout
-from zeronav_async._grid.lures cimport Area
 from zeronav_async._grid.plane cimport Plane, line_of
+
+cdef struct Area:  # Its last cells included.
+    int low_x
+    int low_z
+    int high_x
+    int high_z
 
 cdef struct Stretch:  # Of one row.
     int start

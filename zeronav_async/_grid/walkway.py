@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
-from cython.cimports.zeronav_async._geometry.shapes import Point, between
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, between, grown, nearest_in
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     cell_nearest,
@@ -71,9 +71,8 @@ class GridWalkway(Walkway):
             cell = onward
         at, center = between(stand.at, target, share), center_of(self.layout, cell)
         half = (0.5 - INSET) * self.layout.cell_size
-        stand.at.x = min(max(at.x, center.x - half), center.x + half)
-        stand.at.y = min(max(at.y, center.y - half), center.y + half)
-        stand.at.z = min(max(at.z, center.z - half), center.z + half)
+        inside = grown(Bounds(center, center), half)
+        stand.at = nearest_in(cython.address(inside), at)
         self.hit = Wall(-step.x, 0 if step.x else -step.z, 0)
         return False
 

@@ -5,7 +5,7 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.shapes cimport Shape
 from zeronav_async._grid.cells cimport Layout
 from zeronav_async._grid.ground_seams cimport GroundSeams
-from zeronav_async._grid.lures cimport Area
+from zeronav_async._grid.seams cimport Area
 from zeronav_async._grid.seams cimport Seams, Stretch
 from zeronav_async._search.hops cimport Hops
 from zeronav_async._world.pricer cimport Effects, Pricer

@@ -15,8 +15,7 @@ from cython.cimports.zeronav_async._grid.cells import (
 )
 from cython.cimports.zeronav_async._grid.footing import Footing
 from cython.cimports.zeronav_async._grid.ground_seams import GroundSeams
-from cython.cimports.zeronav_async._grid.lures import Area
-from cython.cimports.zeronav_async._grid.seams import Seams, Stretch
+from cython.cimports.zeronav_async._grid.seams import Area, Seams, Stretch
 from cython.cimports.zeronav_async._grid.world_seams import BAND_BITS, column_band, row_band
 from cython.cimports.zeronav_async._search.hops import Hops, hop_at
 from cython.cimports.zeronav_async._world.pricer import Pricer

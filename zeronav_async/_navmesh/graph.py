@@ -155,7 +155,7 @@ class NavMesh(Graph):
         x, y, z = place
         if y is None:
             baked = self._store.baked_at(self._store.lattice.key_at(x, z))
-            found = baked and baked.mesh.nearest(place, *SNAP, None)
+            found = baked and baked.mesh.nearest(place, *SNAP)
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)
 

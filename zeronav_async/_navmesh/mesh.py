@@ -4,7 +4,6 @@ import sys
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.shapes import (
@@ -28,7 +27,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
 from cython.cimports.zeronav_async._navmesh.nearest import (
     SNAP_WEIGHT,
     Reach,
-    nearest_among,
+    nearest_to_spot,
     polygons_in,
 )
 
@@ -45,22 +44,11 @@ class Mesh:
     def polygons(self) -> int:
         return self.faces.size()
 
-    def nearest(
-        self, spot, sideways: cython.double, upright: cython.double, is_snap: cython.bint, rates
-    ):
+    def nearest(self, spot, sideways: cython.double, upright: cython.double, is_snap: cython.bint):
         """`(score, face, point)` for the best point within both reaches, or None."""
-        face_rates: cython.const[cython.double][::1] = rates
-        first_rate = cython.declare(cython.p_const_double, cython.NULL)
-        if rates is not None:
-            first_rate = cython.address(face_rates[0])
-        best = nearest_among(
-            polygons_in(self),
-            first_rate,
-            Point(spot[0], NAN if spot[1] is None else spot[1], spot[2]),
-            Reach(sideways, upright, is_snap),
+        return nearest_to_spot(
+            polygons_in(self), cython.NULL, spot, Reach(sideways, upright, is_snap)
         )
-        at = best.at
-        return None if best.face == NONE else (best.score, best.face, (at.x, at.y, at.z))
 
     def __reduce__(self):
         """For the way back from a worker, which sends no zones."""

@@ -233,7 +233,7 @@ class MeshNavigator(Navigator[Costs]):
         reader, supply = Reader(self._store, rules, options, absence), self._store.supply
         reader.awaits_rebuilds = supply is not None and not supply.is_async
         if rules.ground.surcharge:
-            reader.patchwork.find_bargains(rules.ground.surcharge)
+            reader.patchwork.find_cheap_zones(rules.ground.surcharge)
         hops = reader.hops = yield from self.hops(rules)
         if hops is not None:
             kept = self._kept_ends

@@ -1,9 +1,9 @@
 # The point of a sector's mesh that is nearest to a given one.
 
-from libc.math cimport INFINITY, fabs, isnan, sqrt
+from libc.math cimport INFINITY, NAN, fabs, isnan, sqrt
 
 from zeronav_async._geometry.flat cimport ahead, flat_distance, share_along, turn
-from zeronav_async._geometry.shapes cimport Point, between, nearest_in
+from zeronav_async._geometry.shapes cimport Point, between, nearest_in, xyz
 from zeronav_async._navmesh.mesh cimport NONE, Edge, Face, Mesh, Vertex, height_on, next_round
 
 cdef enum:
@@ -78,3 +78,10 @@ cdef inline Nearest nearest_among(
             best = Nearest(score, face, point)
             limit = min(reach.sideways, score / weight + 1e-9)
     return best
+
+
+cdef inline tuple nearest_to_spot(Polygons polygons, const double* rates, object spot, Reach reach):
+    """For Python: the score, the face and the point, or None."""
+    cdef Point target = Point(spot[0], NAN if spot[1] is None else spot[1], spot[2])
+    cdef Nearest best = nearest_among(polygons, rates, target, reach)
+    return None if best.face == NONE else (best.score, best.face, xyz(best.at))

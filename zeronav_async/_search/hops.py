@@ -4,7 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.containers import refill
-from cython.cimports.zeronav_async._geometry.shapes import distance, point_of
+from cython.cimports.zeronav_async._geometry.shapes import distance, point_of, xyz
 from cython.cimports.zeronav_async._search.hops import Hop, bucket_of, hop_at
 
 LINK_WORK = cython.declare(cython.int, 20)
@@ -27,8 +27,7 @@ class Attachment:
 
     @property
     def ends(self) -> tuple:
-        start, end = self.end_points[0], self.end_points[1]
-        return (start.x, start.y, start.z), (end.x, end.y, end.z)
+        return xyz(self.end_points[0]), xyz(self.end_points[1])
 
     def cost(self, multipliers: dict) -> float:
         return cost_of(self, multipliers)

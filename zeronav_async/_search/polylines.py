@@ -3,16 +3,20 @@
 import cython
 from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.stdint import int64_t
+from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
     between,
+    corners_of,
     distance,
     grown,
-    merged,
+    including,
     point_of,
     squared_distance,
+    xyz,
 )
+from cython.cimports.zeronav_async._geometry.vectors import dot, minus
 from cython.cimports.zeronav_async._world.pricer import Pricer
 
 
@@ -34,16 +38,14 @@ class Polyline:
         point = at(self, index)
         if share > 0:
             point = between(point, at(self, index + 1), share)
-        return point.x, point.y, point.z
+        return xyz(point)
 
     def bounds(self, first: cython.Py_ssize_t, last: cython.Py_ssize_t, margin: cython.double):
         require_range(self, first, last)
         bounds = Bounds(at(self, first), at(self, first))
         for index in range(first + 1, last + 1):
-            bounds = merged(bounds, Bounds(at(self, index), at(self, index)))
-        bounds = grown(bounds, margin)
-        low, high = bounds.low, bounds.high
-        return (low.x, low.y, low.z), (high.x, high.y, high.z)
+            bounds = including(bounds, at(self, index))
+        return corners_of(grown(bounds, margin))
 
     def nearest(self, spot: tuple, first: cython.Py_ssize_t, last: cython.Py_ssize_t) -> tuple:
         """The squared distance to the first nearest place, its segment, and its share of it."""
@@ -145,9 +147,4 @@ def require_range(line: Polyline, first: cython.Py_ssize_t, last: cython.Py_ssiz
 @cython.exceptval(check=False)
 def share_nearest(a: Point, b: Point, point: Point) -> cython.double:
     length = squared_distance(a, b)
-    along = (
-        (point.x - a.x) * (b.x - a.x)
-        + (point.y - a.y) * (b.y - a.y)
-        + (point.z - a.z) * (b.z - a.z)
-    )
-    return min(max(along / length, 0), 1) if length > 0 else 0
+    return clamped(dot(minus(point, a), minus(b, a)) / length, 0, 1) if length > 0 else 0

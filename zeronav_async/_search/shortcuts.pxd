@@ -1,31 +1,28 @@
-# Keeps a search's estimates from overshooting where links beat walking.
+# Keeps a search's estimates from overshooting where links beat walking: those are its lures.
 #
-# With `rate` the least cost of a metre, a way from n either takes no such link and costs the walk's
-# own bound, or it walks to an entrance and then costs at least that entrance's `onward`.
-# Apart from that, no way costs less than `floor_rate` for each metre of the straight line.
+# `rate` is the least cost of a metre on foot. Even with links, no way costs less than `floor_rate`
+# for each metre of the straight line.
 
 from libc.math cimport INFINITY
 
-from zeronav_async._geometry.shapes cimport Bounds, Point, distance, merged, nearest_in
+from zeronav_async._geometry.shapes cimport Bounds, Point, distance, merged
 from zeronav_async._search.hops cimport Hop, Hops, hop_at
+from zeronav_async._search.lures cimport Lure, by_lures, rank_lures, straight
 
 cdef enum:
     MAX_ENTRANCES = 8  # More are treated as one, which is as wide as all of them.
 
-cdef struct Entrance:
-    Bounds bounds
-    double onward
-
 cdef struct Shortcuts:
     int count
-    Entrance entrances[MAX_ENTRANCES]
+    Lure lures[MAX_ENTRANCES]
     Point goal
     double rate
     double floor_rate
 
 
-cdef inline Point end_of_hop(const Hop* hop, int side, bint is_flat) noexcept nogil:
-    return Point(hop.nodes[side].x, 0 if is_flat else hop.nodes[side].y, hop.nodes[side].z)
+cdef inline Bounds end_of_hop(const Hop* hop, int side, bint is_flat) noexcept nogil:
+    cdef Point end = Point(hop.nodes[side].x, 0 if is_flat else hop.nodes[side].y, hop.nodes[side].z)
+    return Bounds(end, end)
 
 
 cdef inline void find_shortcuts(
@@ -35,10 +32,9 @@ cdef inline void find_shortcuts(
 
     Where cost is measured from above, `is_flat` leaves heights out, and the goal's must be 0.
     """
-    cdef Hop* first_hops[MAX_ENTRANCES]
+    cdef Bounds end = Bounds(goal, goal)
+    cdef Lure lure, every = Lure(end, end, INFINITY, 0)
     cdef Hop* hop
-    cdef Entrance entrance
-    cdef Entrance every = Entrance(Bounds(goal, goal), INFINITY)
     cdef int index, count = 0
     shortcuts.goal, shortcuts.rate, shortcuts.floor_rate = goal, rate, rate
     for index in range(hops.count):
@@ -47,45 +43,27 @@ cdef inline void find_shortcuts(
             continue
         if hop.cost < shortcuts.floor_rate * hop.span:
             shortcuts.floor_rate = hop.cost / hop.span
-        entrance.bounds = Bounds(end_of_hop(hop, 0, is_flat), end_of_hop(hop, 0, is_flat))
-        entrance.onward = hop.cost + rate * distance(end_of_hop(hop, 1, is_flat), goal)
+        lure = Lure(end_of_hop(hop, 0, is_flat), end_of_hop(hop, 1, is_flat), hop.cost, 0)
         if count < MAX_ENTRANCES:
-            first_hops[count], shortcuts.entrances[count] = hop, entrance
-        if count:
-            entrance.bounds = merged(entrance.bounds, every.bounds)
-            entrance.onward = min(entrance.onward, every.onward)
-        every = entrance
+            shortcuts.lures[count] = lure
+        every.entrance = merged(every.entrance, lure.entrance) if count else lure.entrance
+        every.toll = min(every.toll, hop.cost + rate * distance(lure.exit.low, goal))
         count += 1
     if count > MAX_ENTRANCES:
-        shortcuts.count, shortcuts.entrances[0] = 1, every
-        return
+        count, shortcuts.lures[0] = 1, every
     shortcuts.count = count
-    for _ in range(count - 1):  # One link may lead on to another.
-        for index in range(count):
-            hop = first_hops[index]
-            shortcuts.entrances[index].onward = min(
-                shortcuts.entrances[index].onward,
-                hop.cost + by_entrance(shortcuts, end_of_hop(hop, 1, is_flat)),
-            )
+    rank_lures(shortcuts.lures, count, &end, straight, rate)
 
 
-cdef inline double by_entrance(const Shortcuts* shortcuts, Point point) noexcept nogil:
-    cdef double least = INFINITY
-    cdef const Entrance* entrance
-    cdef int index
-    for index in range(shortcuts.count):
-        entrance = &shortcuts.entrances[index]
-        least = min(
-            least,
-            shortcuts.rate * distance(point, nearest_in(&entrance.bounds, point)) + entrance.onward,
-        )
-    return least
+cdef inline double by_entrance(const Shortcuts* shortcuts, Point point, double least) noexcept nogil:
+    cdef Bounds place = Bounds(point, point)
+    return by_lures(shortcuts.lures, shortcuts.count, &place, least, straight, shortcuts.rate)
 
 
 cdef inline double with_shortcuts(
     const Shortcuts* shortcuts, Point point, double walking
 ) noexcept nogil:
     return max(
-        min(walking, by_entrance(shortcuts, point)),
+        by_entrance(shortcuts, point, walking),
         shortcuts.floor_rate * distance(point, shortcuts.goal),
     )

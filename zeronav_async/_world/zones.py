@@ -12,7 +12,13 @@ from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import NONE, BoxTree
 from cython.cimports.zeronav_async._geometry.containers import add_key
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, Shape, grown, point_of
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Shape,
+    corners_of,
+    grown,
+    point_of,
+)
 from cython.cimports.zeronav_async._world.zones import AVOID, BLOCK, Zone, zone_at
 from cython.operator import dereference
 
@@ -63,9 +69,7 @@ class ZoneIndex:
         sweep(self)
 
     def bounds(self, slot: cython.int) -> tuple:
-        bounds = living_zone(self, slot).shape.bounds
-        low, high = bounds.low, bounds.high
-        return (low.x, low.y, low.z), (high.x, high.y, high.z)
+        return corners_of(living_zone(self, slot).shape.bounds)
 
     def modifiers_round(self, box) -> int:
         """How many modifiers may overlap a box."""

@@ -53,7 +53,7 @@ def _may_reach(mesh: NavMesh, end: Spot, radius: float) -> bool:
     keys = area.sectors() if area.size < len(store.sectors) else filter(area.holds, store.sectors)
     for key in keys:
         baked = store.sectors[key].baked if key in store.sectors else None
-        if baked is not None and baked.mesh.nearest(end, radius, radius, False, None):
+        if baked is not None and baked.mesh.nearest(end, radius, radius, False):
             return True
     return store.supply is not None and not all(
         store.is_resident(key)

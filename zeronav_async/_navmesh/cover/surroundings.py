@@ -41,7 +41,7 @@ class Surroundings:
         for gap, _, key in sorted(keys):
             if height is not None and least <= gap + 1e-9:
                 break
-            found = self._baked(key).mesh.nearest(point, reach, reach, False, None)
+            found = self._baked(key).mesh.nearest(point, reach, reach, False)
             if found is not None and found[0] < least:
                 least, height = found[0], found[2][1]
         return height

@@ -9,7 +9,7 @@ from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.shapes cimport Point, Span
 from zeronav_async._navmesh.mesh cimport IF_UNEVEN, NEVER, SEAM, Edge, Face, Mesh, Portal, Vertex
 from zeronav_async._navmesh.nearest cimport Polygons
-from zeronav_async._navmesh.search.bargains cimport Bargain
+from zeronav_async._search.lures cimport Lure
 from zeronav_async._world.pricer cimport Effects, Pricer
 
 cdef struct Place:
@@ -57,7 +57,7 @@ cdef class Patchwork:
     cdef Patchwork original  # Of a fork.
     cdef Pricer pricer
     cdef Effects effects
-    cdef vector[Bargain] bargains
+    cdef vector[Lure] cheap_zones
     cdef double surcharge  # What a metre outside them costs more than the least.
     cdef double seam_tolerance
     cdef vector[Portion] portions

@@ -19,7 +19,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     point_of,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, SEAM, Mesh, along_side
-from cython.cimports.zeronav_async._navmesh.search.bargains import Bargain
+from cython.cimports.zeronav_async._navmesh.nearest import Reach, nearest_to_spot
 from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Door,
     Place,
@@ -27,8 +27,10 @@ from cython.cimports.zeronav_async._navmesh.search.patchwork import (
     Tile,
     edge_end,
     edge_start,
+    polygons_of,
     rate_beside,
 )
+from cython.cimports.zeronav_async._search.lures import Lure
 from cython.cimports.zeronav_async._world.pricer import (
     AVOIDS,
     FORBIDS,
@@ -41,7 +43,7 @@ from cython.cimports.zeronav_async._world.pricer import (
 
 # A path hugs dear and forbidden zones. This keeps it just outside them, since boxes are closed.
 CLEARANCE = cython.declare(cython.double, 2e-6)
-MAX_BARGAINS = cython.declare(cython.size_t, 48)
+MAX_CHEAP_ZONES = cython.declare(cython.size_t, 48)
 HUGE = cython.declare(cython.double, 1e7)
 
 
@@ -54,7 +56,7 @@ class Patchwork:
         self.missing_end = NONE
         self.directory = cython.address(self.own_directory)
 
-    def find_bargains(self, surcharge: cython.double):
+    def find_cheap_zones(self, surcharge: cython.double):
         """List the cheap zones, if there are few. It looks at every zone of the world."""
         everywhere = grown(Bounds(Point(0, 0, 0), Point(0, 0, 0)), INFINITY)
         self.effects.clear()
@@ -62,15 +64,16 @@ class Patchwork:
             self.pricer.gather(everywhere, self.effects)
         for effect in self.effects:
             if effect.kind == SCALES and effect.multiplier < 1:
-                self.bargains.push_back(Bargain(grown(effect.shape.bounds, CLEARANCE), 0))
-        if self.bargains.size() <= MAX_BARGAINS:
+                area = grown(effect.shape.bounds, CLEARANCE)
+                self.cheap_zones.push_back(Lure(area, area, 0, 0))
+        if self.cheap_zones.size() <= MAX_CHEAP_ZONES:
             self.surcharge = surcharge
 
     def fork(self):
         """For another thread to read. Nothing may be added to either afterwards."""
         twin: Patchwork = Patchwork(None, self.seam_tolerance, self.is_uneven)
         twin.original, twin.directory = self, self.directory
-        twin.bargains.assign(self.bargains.begin(), self.bargains.end())
+        twin.cheap_zones.assign(self.cheap_zones.begin(), self.cheap_zones.end())
         twin.surcharge = self.surcharge
         twin.tiles.assign(self.tiles.begin(), self.tiles.end())
         return twin
@@ -172,15 +175,8 @@ class Patchwork:
     def nearest(self, tile: cython.int, spot, sideways, upright, is_snap):
         """As `Mesh.nearest`, among the faces that are not forbidden."""
         ground: cython.pointer[Tile] = self.tiles.at(tile)
-        rates = cython.address(ground.rates)
-        if rates.empty():
-            return None
-        copy = cython.cast(cython.p_char, rates.data())[
-            : rates.size() * cython.sizeof(cython.double)
-        ]
-        return self.meshes[tile].nearest(
-            spot, sideways, upright, is_snap, memoryview(copy).cast("d")
-        )
+        reach = Reach(sideways, upright, is_snap)
+        return nearest_to_spot(polygons_of(ground), ground.rates.data(), spot, reach)
 
     def settle_end(self, end: cython.int):
         """Its tile has been added, so if it has no door by now it is of no use."""

@@ -163,7 +163,7 @@ class Reader:
             if is_priced:
                 nearest = self.patchwork.nearest((yield from self.tile(key)), point, *reach)
             else:
-                nearest = (yield from self._whole(key)).baked.mesh.nearest(point, *reach, None)
+                nearest = (yield from self._whole(key)).baked.mesh.nearest(point, *reach)
             if nearest is not None and (best is None or nearest[0] < best.score):
                 best = Found(nearest[0], key, nearest[1], nearest[2])
                 if best.score <= 1e-9:

@@ -12,6 +12,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
     bounds_round,
+    corners_of,
     grown,
     merged,
     overlaps,
@@ -38,7 +39,6 @@ from cython.cimports.zeronav_async.roads._ground.heightfield import (
 )
 from cython.cimports.zeronav_async.roads._ground.plot import SIDE, TEXELS, Texel
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
-from cython.cimports.zeronav_async.roads._shape.frames import xyz
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._table import Table
 
@@ -111,7 +111,7 @@ class Earthwork(Loops):
         box.low.y = self.field.lowest_cut = min(self.field.lowest_cut, box.low.y)
         box.high.y = self.field.highest_fill = max(self.field.highest_fill, box.high.y)
         box = mapped_bounds(cython.address(self.plot.sheet.to_world), box)
-        return changed, (xyz(box.low), xyz(box.high))
+        return changed, corners_of(box)
 
     def begin_phase(self):
         if self.phase == GATHERING:

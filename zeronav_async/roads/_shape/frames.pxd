@@ -1,9 +1,7 @@
 # Cross-sections. Right is +Z when heading along +X, and offsets are positive to the right.
 
-from libc.math cimport sqrt
-
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._geometry.vectors cimport cross, dot
+from zeronav_async._geometry.vectors cimport cross, unit
 
 cdef struct Pose:  # A place on a centreline as seen from above, and the unit heading there.
     double x, z, dx, dz
@@ -67,19 +65,9 @@ cdef inline double lane_offset(const Lanes* lanes, int lane) noexcept nogil:
     return lanes.first[way] + lanes.step[way] * min(lane - way * lanes.count[0], lanes.apart[way] - 1)
 
 
-cdef inline Point unit(Point way) noexcept nogil:
-    """Straight up if it has no length."""
-    cdef double length = sqrt(dot(way, way))
-    return Point(way.x / length, way.y / length, way.z / length) if length > 0 else Point(0, 1, 0)
-
-
 cdef inline Point forward_of(const Frame* frame) noexcept nogil:
     return unit(Point(frame.dx, frame.grade, frame.dz))
 
 
 cdef inline Point up_of(const Frame* frame) noexcept nogil:
     return unit(cross(Point(-frame.dz, frame.slope, frame.dx), forward_of(frame)))
-
-
-cdef inline tuple xyz(Point point):
-    return point.x, point.y, point.z

@@ -4,16 +4,14 @@ import cython
 from cython.cimports.libc.math import ceil, sqrt
 from cython.cimports.libc.string import memcmp, memset
 from cython.cimports.zeronav_async._geometry.scalars import clamped
-from cython.cimports.zeronav_async._geometry.shapes import between, distance
-from cython.cimports.zeronav_async._geometry.vectors import minus
+from cython.cimports.zeronav_async._geometry.shapes import between, distance, xyz
+from cython.cimports.zeronav_async._geometry.vectors import minus, unit
 from cython.cimports.zeronav_async.roads._shape.frames import (
     Lanes,
     Mouth,
     Plane,
     height_on,
     turned_round,
-    unit,
-    xyz,
 )
 from cython.cimports.zeronav_async.roads._shape.junction import Arm, arm_of, turns_from
 from cython.cimports.zeronav_async.roads._shape.meeting import Meeting, Seat

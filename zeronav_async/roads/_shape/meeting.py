@@ -5,8 +5,8 @@ from cython.cimports.libc.math import M_PI, atan2, ceil
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.flat import turn
 from cython.cimports.zeronav_async._geometry.loops import Loops
-from cython.cimports.zeronav_async._geometry.shapes import Point, point_of
-from cython.cimports.zeronav_async.roads._shape.frames import Plane, beside, xyz
+from cython.cimports.zeronav_async._geometry.shapes import Point, point_of, xyz
+from cython.cimports.zeronav_async.roads._shape.frames import Plane, beside
 from cython.cimports.zeronav_async.roads._shape.meeting import MARGIN, Spoke
 from cython.cimports.zeronav_async.roads._shape.spine import Spine
 

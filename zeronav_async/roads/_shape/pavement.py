@@ -5,8 +5,14 @@ import numpy as np
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._geometry.flat import turn
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, merged
-from cython.cimports.zeronav_async.roads._shape.frames import unit, xyz
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    corners_of,
+    including,
+    merged,
+)
+from cython.cimports.zeronav_async._geometry.vectors import unit
 from cython.cimports.zeronav_async.roads._shape.pavement import (
     Corners,
     Normal,
@@ -43,7 +49,7 @@ class Pavement:
         bounds: Bounds = self.patches.at(0).bounds
         for index in range(self.patches.size()):
             bounds = merged(bounds, self.patches[index].bounds)
-        return xyz(bounds.low), xyz(bounds.high)
+        return corners_of(bounds)
 
     def arrays(self, feet: bytes | None = None) -> tuple:
         """Vertices, top, normals, uvs and walls. Each post adds its head and its foot to the top's.
@@ -183,11 +189,3 @@ def viewed(owner, data: cython.p_void, rows: cython.size_t, columns: cython.int,
         "version": 3,
     }
     return np.asarray(Memory(owner, interface))
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def including(bounds: Bounds, point: Point) -> Bounds:
-    return merged(bounds, Bounds(point, point))

@@ -5,6 +5,7 @@ from cython.cimports.libc.math import M_PI, ceil
 from cython.cimports.zeronav_async._geometry.flat import distance_to_segment, flat_distance
 from cython.cimports.zeronav_async._geometry.scalars import clamped
 from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._geometry.vectors import unit
 from cython.cimports.zeronav_async.roads._shape.arms import ArmWork
 from cython.cimports.zeronav_async.roads._shape.ears import (
     Corner,
@@ -14,7 +15,7 @@ from cython.cimports.zeronav_async.roads._shape.ears import (
     encloses,
     rate_ear,
 )
-from cython.cimports.zeronav_async.roads._shape.frames import across, unit
+from cython.cimports.zeronav_async.roads._shape.frames import across
 from cython.cimports.zeronav_async.roads._shape.pavement import Side
 from cython.cimports.zeronav_async.roads._shape.paving import (
     CROSSINGS,

@@ -4,16 +4,14 @@ import cython
 from cython.cimports.libc.math import M_PI, atan, ceil, fabs
 from cython.cimports.libcpp.algorithm import upper_bound
 from cython.cimports.zeronav_async._geometry.scalars import clamped, eased
-from cython.cimports.zeronav_async._geometry.shapes import Point, between
-from cython.cimports.zeronav_async._geometry.vectors import cross, minus
+from cython.cimports.zeronav_async._geometry.shapes import Point, between, xyz
+from cython.cimports.zeronav_async._geometry.vectors import cross, minus, unit
 from cython.cimports.zeronav_async.roads._shape.frames import (
     Frame,
     across,
     forward_of,
     lane_offset,
-    unit,
     up_of,
-    xyz,
 )
 from cython.cimports.zeronav_async.roads._shape.junction import Junction, arm_of
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement

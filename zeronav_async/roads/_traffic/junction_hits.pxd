@@ -5,8 +5,8 @@ from libc.math cimport INFINITY, ceil, fabs
 from zeronav_async._geometry.flat cimport turn
 from zeronav_async._geometry.scalars cimport clamped
 from zeronav_async._geometry.shapes cimport Point, between, distance
-from zeronav_async._geometry.vectors cimport dot, minus
-from zeronav_async.roads._shape.frames cimport Frame, Plane, across, height_on, lane_offset, unit
+from zeronav_async._geometry.vectors cimport dot, minus, unit
+from zeronav_async.roads._shape.frames cimport Frame, Plane, across, height_on, lane_offset
 from zeronav_async.roads._shape.junction cimport Arm, Junction, Turn
 from zeronav_async.roads._shape.ribbon cimport Ribbon
 from zeronav_async.roads._table cimport Table

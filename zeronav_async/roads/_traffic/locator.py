@@ -10,11 +10,12 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     distance,
     nearest_in,
     point_of,
+    xyz,
 )
 from cython.cimports.zeronav_async._geometry.vectors import cross, dot
 from cython.cimports.zeronav_async._world.pricer import Pricer, forbids
 from cython.cimports.zeronav_async.roads._index import Index, belongs, entry_at
-from cython.cimports.zeronav_async.roads._shape.frames import forward_of, up_of, xyz
+from cython.cimports.zeronav_async.roads._shape.frames import forward_of, up_of
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import PATCH_STRIPS, Ribbon, lane_point

@@ -13,8 +13,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     overlaps,
     point_of,
 )
-from cython.cimports.zeronav_async._geometry.vectors import minus
-from cython.cimports.zeronav_async.roads._shape.frames import unit
+from cython.cimports.zeronav_async._geometry.vectors import minus, unit
 from cython.cimports.zeronav_async.roads._shape.pavement import Pavement
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._table import Table

@@ -80,6 +80,9 @@ def searches(nav: zn.Runtime) -> Iterator[Case]:
     yield "Points to look up", "points", lambda: field.cost(points)
     yield "Points to follow", "points", lambda: nav.create_follower(points, 1)
     yield "Boxes", "exclude", lambda: nav.create_path(grid, exclude=itertools.repeat(BOX))
+    endless = itertools.repeat((1, 1))
+    yield "Endless starts", "starts", lambda: nav.compute_paths(grid, endless, endless)
+    yield "Endless graphs", "graphs", lambda: nav.add_blocker(BOX, graphs=itertools.repeat(grid))
     yield "Waypoints", "spacing", lambda: nav.find_path(grid, (0, 0), (7, 7), spacing=1e-9)
     yield "A cost", "cost", lambda: nav.register_material_cost("mud", 1e101)
     yield "Nodes", "positions", lambda: zn.WaypointGraph(points, [])
@@ -123,6 +126,7 @@ def road_networks(nav: zn.Runtime) -> Iterator[Case]:
     yield "Nodes in a plan", "nodes", lambda: network.add_plan(plan)
     halves = {"nodes": plan["nodes"][:500_001], "edges": [{"nodes": [0, 1]}] * 500_000}
     yield "Nodes and edges in a plan", "nodes and edges", lambda: network.add_plan(halves)
+    yield "An endless plan", "nodes", lambda: roads.Plan(itertools.repeat({}))
     yield "A grid of streets", "cols", lambda: roads.procedural.grid(1001, 1000)
     yield "A circuit", "count", lambda: roads.procedural.circuit(count=10**9)
     yield "Places to connect", "places", lambda: roads.procedural.connect(many((0, 0), 1 << 26))

@@ -21,6 +21,7 @@ max_jobs
 _world.world:MAX_HANDLES
 _checks:MAX_COST
 _geometry.points:MAX_ITEMS
+_geometry.points:MAX_ITERATED
 _grid.arguments:MAX_CELLS,MAX_SIDE
 _grid.selection:MAX_CELLS
 _grid.arguments:VOXEL_SIZES

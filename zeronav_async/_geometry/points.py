@@ -5,7 +5,7 @@ import math
 import numbers
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,6 +25,9 @@ Spot: TypeAlias = tuple[float, float | None, float]
 
 MAX_ITEMS = 1 << 26
 """Of an argument that has no lower limit of its own."""
+
+MAX_ITERATED = 1 << 20
+"""Of one that has no length. It may be endless, and each of its items takes memory."""
 
 
 class Vec3(NamedTuple):
@@ -108,9 +111,12 @@ def listed(values: Any, name: str, most: int = MAX_ITEMS) -> list[Any]:
         iterator = iter(values)
     except TypeError:
         raise ArgumentTypeError(f"{name} must be a sequence, not {_checks.shown(values)}") from None
+    remedy = ""
+    if most > MAX_ITERATED and not isinstance(values, Sized):
+        most, remedy = MAX_ITERATED, "; pass a list or an array for more than an iterator may give"
     items = list(itertools.islice(iterator, most + 1))
     if len(items) > most:
-        raise ArgumentError(f"{name} may hold {most:,} items, but holds more")
+        raise ArgumentError(f"{name} may hold {most:,} items, but holds more{remedy}")
     return items
 
 

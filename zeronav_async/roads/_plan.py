@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from .._geometry.points import listed
+
 
 class Plan(dict[str, list[dict[str, Any]]]):
     """Nodes and edges as plain data, fit for JSON, in the form that a spec lists them.
@@ -14,7 +16,7 @@ class Plan(dict[str, list[dict[str, Any]]]):
     def __init__(
         self, nodes: Iterable[dict[str, Any]] = (), edges: Iterable[dict[str, Any]] = ()
     ) -> None:
-        super().__init__(nodes=list(nodes), edges=list(edges))
+        super().__init__(nodes=listed(nodes, "nodes"), edges=listed(edges, "edges"))
 
     @property
     def nodes(self) -> list[dict[str, Any]]:

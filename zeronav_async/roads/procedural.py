@@ -95,12 +95,12 @@ def grid(
         ground[1:] += (jitter * np.sqrt(reach)[:, None] * _round_circle(math.tau * turn))[1:]
     return Plan(
         _nodes((f"g{col}_{row}" for col, row in cells), _placed(ground, origin)),
-        (
+        [
             {"nodes": [f"g{col}_{row}", f"g{next_col}_{next_row}"]}
             for col, row in cells
             for next_col, next_row in ((col + 1, row), (col, row + 1))
             if next_col < cols and next_row < rows
-        ),
+        ],
     )
 
 

@@ -13,11 +13,11 @@ def plan_of(stretches: list[Stretch], positions: Positions) -> Plan:
     ends = sorted({stretch.nodes[end] for stretch in stretches for end in (0, -1)})
     ways = itertools.groupby(stretches, lambda stretch: stretch.way)
     return Plan(
-        (
+        [
             {"id": f"n{node}", "position": [positions[node].real, positions[node].imag]}
             for node in ends
-        ),
-        (edge for _, parts in ways for edge in _edges(list(parts), positions)),
+        ],
+        [edge for _, parts in ways for edge in _edges(list(parts), positions)],
     )
 
 

@@ -1,7 +1,10 @@
 """Run under `failing_allocator.cpp`: one kind of work, with one allocation after another failing.
 
 Each try is a process of its own, so that a crash is reported like any other fault.
-Usage: python -m tests.memory.starving TRIES [NAME ...]
+By hand, where a number of TRIES above the count tries every allocation:
+
+    c++ -shared -fPIC -o failing.so tests/memory/failing_allocator.cpp -ldl
+    LD_PRELOAD=./failing.so OPENBLAS_NUM_THREADS=1 python -m tests.memory.starving TRIES [NAME ...]
 """
 
 import ctypes

@@ -20,8 +20,8 @@ SOURCES = """
 max_jobs
 _world.world:MAX_HANDLES
 _checks:MAX_COST
-_geometry.points:MAX_ITEMS
-_geometry.points:MAX_ITERATED
+_checks:MAX_ITEMS
+_checks:MAX_ITERATED
 _grid.arguments:MAX_CELLS,MAX_SIDE
 _grid.selection:MAX_CELLS
 _grid.arguments:VOXEL_SIZES

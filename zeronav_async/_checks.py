@@ -1,9 +1,12 @@
 """Checks for public arguments. Each returns the clean value, or raises an error that names it."""
 
+import itertools
 import math
 import numbers
+import operator
 import reprlib
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Sized
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -17,6 +20,12 @@ Instance = TypeVar("Instance")
 
 MAX_COST = 1e100
 """Far below what would overflow when summed along a path."""
+
+MAX_ITEMS = 1 << 26
+"""Of an argument that has no lower limit of its own."""
+
+MAX_ITERATED = 1 << 20
+"""Of one that has no length. It may be endless, and each of its items takes memory."""
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60
@@ -144,6 +153,29 @@ def choice(value: object, kind: type[Choice], name: str) -> Choice:
 def few_enough(count: int, most: int, name: str, things: str = "items") -> None:
     if count > most:
         raise ArgumentError(f"{name} may hold {most:,} {things}, not {count:,}")
+
+
+def listed(values: Any, name: str, most: int = MAX_ITEMS) -> list[Any]:
+    few_enough(claimed_length(values), most, name)
+    try:
+        iterator = iter(values)
+    except TypeError:
+        raise ArgumentTypeError(f"{name} must be a sequence, not {shown(values)}") from None
+    remedy = ""
+    if most > MAX_ITERATED and not isinstance(values, Sized):
+        most, remedy = MAX_ITERATED, "; pass a list or an array for more than an iterator may give"
+    items = list(itertools.islice(iterator, most + 1))
+    if len(items) > most:
+        raise ArgumentError(f"{name} may hold {most:,} items, but holds more{remedy}")
+    return items
+
+
+def claimed_length(values: Any) -> int:
+    """Known before anything is copied. It is 0 for what does not tell."""
+    try:
+        return operator.length_hint(values)
+    except OverflowError:
+        return sys.maxsize
 
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:

@@ -1,11 +1,8 @@
 """Points as users give them, and as they get them back."""
 
-import itertools
 import math
 import numbers
-import operator
-import sys
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,12 +19,6 @@ Points: TypeAlias = NDArray[np.float64]
 
 Spot: TypeAlias = tuple[float, float | None, float]
 """A checked point. Its height is None where it was given as `(x, z)`."""
-
-MAX_ITEMS = 1 << 26
-"""Of an argument that has no lower limit of its own."""
-
-MAX_ITERATED = 1 << 20
-"""Of one that has no length. It may be endless, and each of its items takes memory."""
 
 
 class Vec3(NamedTuple):
@@ -72,8 +63,8 @@ def vec3(value: Any, name: str, height: float = 0.0) -> Vec3:
 class Spots:
     """Many checked points, kept as one array. A NaN height stands for none."""
 
-    def __init__(self, values: Any, name: str, most: int = MAX_ITEMS) -> None:
-        _checks.few_enough(_claimed_length(values), most, name, "points")
+    def __init__(self, values: Any, name: str, most: int = _checks.MAX_ITEMS) -> None:
+        _checks.few_enough(_checks.claimed_length(values), most, name, "points")
         try:
             given = np.asarray(values)
         except (ValueError, TypeError):
@@ -86,7 +77,7 @@ class Spots:
             self.array = np.full((len(given), 3), np.nan)
             self.array[:, :: 2 if given.shape[1] == 2 else 1] = given
         else:
-            each = enumerate(listed(values, name, most))
+            each = enumerate(_checks.listed(values, name, most))
             rows = [spot(row, f"{name}[{index}]") for index, row in each]
             self.array = np.array(rows, dtype=np.float64).reshape(-1, 3)
 
@@ -103,29 +94,6 @@ def is_one_point(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim == 0 or (value.size > 0 and isinstance(value[0], numbers.Number))
     return _is_vector(value) and len(value) > 0 and isinstance(value[0], numbers.Number)
-
-
-def listed(values: Any, name: str, most: int = MAX_ITEMS) -> list[Any]:
-    _checks.few_enough(_claimed_length(values), most, name)
-    try:
-        iterator = iter(values)
-    except TypeError:
-        raise ArgumentTypeError(f"{name} must be a sequence, not {_checks.shown(values)}") from None
-    remedy = ""
-    if most > MAX_ITERATED and not isinstance(values, Sized):
-        most, remedy = MAX_ITERATED, "; pass a list or an array for more than an iterator may give"
-    items = list(itertools.islice(iterator, most + 1))
-    if len(items) > most:
-        raise ArgumentError(f"{name} may hold {most:,} items, but holds more{remedy}")
-    return items
-
-
-def _claimed_length(values: Any) -> int:
-    """Known before anything is copied. It is 0 for what does not tell."""
-    try:
-        return operator.length_hint(values)
-    except OverflowError:
-        return sys.maxsize
 
 
 def _is_vector(value: object) -> bool:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._geometry.points import Spot, Vec3, listed
+from .._checks import listed
+from .._geometry.points import Spot, Vec3
 from .._search.graph import Graph, Places
 from .._search.query import Place
 

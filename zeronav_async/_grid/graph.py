@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError
 from .._geometry.boxes import Box
-from .._geometry.points import Point, Spot, Vec3, listed, spot, vec3
+from .._geometry.points import Point, Spot, Vec3, spot, vec3
 from .._search.graph import Graph
 from .._search.navigator import Setting
 from .._world.profile import AgentProfile
@@ -81,7 +81,9 @@ class GridGraph(Graph):
         """A grid of `size = (x, y, z)` cells. `walkable(x, y, z)` is asked once of each centre."""
         _checks.function(walkable, "walkable")
         _checks.known_options(options, OPTIONS)
-        counts = [_checks.integer(n, "each count in size", least=1) for n in listed(size, "size")]
+        counts = [
+            _checks.integer(n, "each count in size", least=1) for n in _checks.listed(size, "size")
+        ]
         if len(counts) != 3:
             raise ArgumentError(f"size must be (x, y, z) in cells, not {_checks.shown(size)}")
         shape = (counts[1], counts[2], counts[0])
@@ -144,7 +146,7 @@ class GridGraph(Graph):
     def cell_box(self, index: Sequence[int]) -> Box:
         """The volume of the cell `walkable[index]`."""
         shape = self._walkable.shape
-        numbers = [_checks.integer(n, "each part of index") for n in listed(index, "index")]
+        numbers = [_checks.integer(n, "each part of index") for n in _checks.listed(index, "index")]
         if len(numbers) != len(shape) or not all(
             0 <= number < count for number, count in zip(numbers, shape, strict=True)
         ):

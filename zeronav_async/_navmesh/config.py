@@ -11,7 +11,6 @@ import attrs
 from .. import _checks
 from .._errors import ArgumentError
 from .._geometry.boxes import Bounds, Box
-from .._geometry.points import listed
 
 Key: TypeAlias = tuple[int, int]
 """A sector, counted along X and Z from the one that starts at the origin."""
@@ -25,7 +24,7 @@ MAX_SECTORS_IN_A_BOX = 1 << 18
 def _layers(value: Iterable[str] | None) -> frozenset[str] | None:
     if value is None:
         return None
-    names = [value] if isinstance(value, str) else listed(value, "layers")
+    names = [value] if isinstance(value, str) else _checks.listed(value, "layers")
     return frozenset(_checks.text(name, "each of layers") for name in names)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._geometry.points import Points, listed
+from .._geometry.points import Points
 from .._scheduling.scheduler import Scheduler
 from . import importing
 from .bake.pipeline import Baked
@@ -46,7 +46,7 @@ def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]
     )
     corners = [
         _checked_polygon(polygon, index, welded.ravel())
-        for index, polygon in enumerate(listed(polygons, "polygons"))
+        for index, polygon in enumerate(_checks.listed(polygons, "polygons"))
     ]
     if not corners:
         raise ArgumentError("polygons must hold at least one polygon")
@@ -73,7 +73,7 @@ def _checked_polygon(polygon: object, index: int, welded: NDArray[np.intp]) -> l
     name = f"polygons[{index}]"
     corners = [
         _checks.integer(corner, f"each corner of {name}", least=0)
-        for corner in listed(polygon, name)
+        for corner in _checks.listed(polygon, name)
     ]
     if len(corners) < 3 or max(corners) >= len(welded):
         raise ArgumentError(

@@ -10,7 +10,6 @@ import attrs
 from .. import _checks
 from .._errors import ArgumentError
 from .._geometry.boxes import Box
-from .._geometry.points import listed
 from .._scheduling.arguments import checked_timeout, group_key
 from .._scheduling.job import Priority
 from .._world.profile import AgentProfile
@@ -88,7 +87,7 @@ def checked_options(profile: object, given: Any, *, is_live: bool = False) -> Op
 
 
 def _excluded(value: object, name: str) -> tuple[Box, ...]:
-    boxes = [value] if isinstance(value, Box) else listed(value, name, MAX_EXCLUDED)
+    boxes = [value] if isinstance(value, Box) else _checks.listed(value, name, MAX_EXCLUDED)
     return tuple(_checks.instance(box, Box, f"each of {name}") for box in boxes)
 
 

@@ -6,9 +6,9 @@ import weakref
 from collections.abc import Hashable, Iterable
 from typing import Any, Protocol
 
+from .._checks import listed
 from .._errors import ArgumentError
 from .._geometry.boxes import EVERYWHERE
-from .._geometry.points import listed
 from .._scheduling.scheduler import Scheduler
 from .census import Census
 from .change import ALL_GRAPHS, Change

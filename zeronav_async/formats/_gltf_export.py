@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import shown
+from .._checks import listed, shown
 from .._errors import ArgumentError, ArgumentTypeError
-from .._geometry.points import Points, listed
+from .._geometry.points import Points
 from .._navmesh.graph import NavMesh
 from .._paths.path import Path
 from .._search.results import PathResult, Route

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._geometry.points import Point, Vec3, listed
+from .._geometry.points import Point, Vec3
 from . import _spec
 from ._build.builder import Builder
 from ._records import Id, checked_id, checked_points, edge_record, node_record, plain_point
@@ -97,7 +97,7 @@ class Authoring:
     ) -> None:
         """`clear` names settings that it takes from the network again, and may name "points"."""
         old = self._model.edge(id)
-        names = [clear] if isinstance(clear, str) else listed(clear, "clear")
+        names = [clear] if isinstance(clear, str) else _checks.listed(clear, "clear")
         dropped = [_checks.text(name, "each of clear") for name in names]
         _checks.known_options(dropped, [*DEFAULTS, "points"], " in clear")
         for name in dropped:

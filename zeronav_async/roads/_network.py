@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, Self, Unpack
 
 from .. import _checks
 from .._errors import ArgumentTypeError
-from .._geometry.points import Point, Points, Vec3, listed
+from .._geometry.points import Point, Points, Vec3
 from .._scheduling.arguments import group_key
 from .._scheduling.job import Job, Priority
 from .._scheduling.scheduler import Scheduler
@@ -217,7 +217,7 @@ class RoadNetwork(Authoring, Graph):
         return self._lanes.position(value, name) or checked_spot(value, name)
 
     def _places(self, values: Any, name: str) -> Places:
-        given = enumerate(listed(values, name))
+        given = enumerate(_checks.listed(values, name))
         places: list[Place] = [self._place(value, f"{name}[{index}]") for index, value in given]
         return places
 
@@ -248,4 +248,7 @@ def _checked_terrains(terrain: object) -> list[Terrain]:
         raise ArgumentTypeError(
             "terrain must be a Terrain, as in `roads.Terrain(heights, spacing=2)`"
         )
-    return [_checks.instance(one, Terrain, "each of terrain") for one in listed(terrain, "terrain")]
+    return [
+        _checks.instance(one, Terrain, "each of terrain")
+        for one in _checks.listed(terrain, "terrain")
+    ]

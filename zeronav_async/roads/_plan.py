@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .._geometry.points import listed
+from .._checks import listed
 
 
 class Plan(dict[str, list[dict[str, Any]]]):

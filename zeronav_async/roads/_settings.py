@@ -13,7 +13,6 @@ import numpy as np
 from .. import _checks
 from .._checks import within
 from .._errors import ArgumentError, ArgumentTypeError
-from .._geometry.points import listed
 
 MAX_LANES = 16
 MAX_WIDTH = 200.0
@@ -87,7 +86,7 @@ DEFAULTS: Mapping[str, Any] = MappingProxyType(
 def _numbers(value: object, name: str, form: str) -> list[Any]:
     if isinstance(value, str | Mapping) or np.isscalar(value) or value is None:
         raise ArgumentTypeError(f"{name} must be {form}, not {_checks.shown(value)}")
-    return listed(value, name)
+    return _checks.listed(value, name)
 
 
 def _lanes(value: object, name: str) -> tuple[int, ...]:
@@ -104,7 +103,7 @@ def _lanes(value: object, name: str) -> tuple[int, ...]:
 def _bank(value: object, name: str) -> float | tuple[float, ...]:
     check = within(-MAX_BANK, MAX_BANK)
     if isinstance(value, list | tuple) or np.ndim(value):  # type: ignore[arg-type]
-        return tuple(check(angle, f"each of {name}") for angle in listed(value, name))
+        return tuple(check(angle, f"each of {name}") for angle in _checks.listed(value, name))
     return check(value, name)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _checks
 from .._checks import within
 from .._errors import ArgumentError
-from .._geometry.points import Point, Vec3, listed, vec3
+from .._geometry.points import Point, Vec3, vec3
 from ._ground.land import Land
 from ._records import MAX_COORDINATE
 
@@ -101,7 +101,7 @@ def checked_xz(x: object, z: object) -> tuple[float, float]:
 
 
 def checked_spacing(spacing: Any, check: Callable[[object, str], float]) -> tuple[float, float]:
-    steps = [spacing] * 2 if np.isscalar(spacing) else listed(spacing, "spacing")
+    steps = [spacing] * 2 if np.isscalar(spacing) else _checks.listed(spacing, "spacing")
     if len(steps) != 2:
         raise ArgumentError(f"spacing must be a number or (x, z), not {_checks.shown(spacing)}")
     return check(steps[0], "spacing"), check(steps[1], "spacing")

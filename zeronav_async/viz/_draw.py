@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from .. import _checks
 from .._geometry.boxes import Box
-from .._geometry.points import listed
 from .._runtime import Runtime
 from .._scheduling.statistics import FrameReport
 from .._world.profile import AgentProfile
@@ -47,7 +46,7 @@ def draw_frames(reports: Iterable[FrameReport], *, title: str | None = None) -> 
     imported("matplotlib", extra="viz", needed_by="viz.draw_frames")
     from ._frames import chart_of  # noqa: PLC0415
 
-    given = listed(reports, "reports")
+    given = _checks.listed(reports, "reports")
     frames = [_checks.instance(report, FrameReport, "each of reports") for report in given]
     return chart_of(frames, _checked_title(title))
 

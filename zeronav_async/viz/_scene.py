@@ -11,7 +11,7 @@ from .._agents.agent import NavAgent
 from .._agents.followers import Follower
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.boxes import Box
-from .._geometry.points import Points, Spots, listed
+from .._geometry.points import Points, Spots
 from .._grid.flow import FlowField
 from .._navmesh.cover.points import CoverPoint
 from .._navmesh.graph import NavMesh
@@ -102,7 +102,7 @@ class Scene:
         elif np.iterable(thing) and not isinstance(thing, str | bytes | Mapping):
             if depth == MAX_NESTING:
                 raise ArgumentError(f"things hold lists that are nested over {MAX_NESTING} deep")
-            given = listed(thing, name)
+            given = _checks.listed(thing, name)
             parts = [part.position if isinstance(part, Waypoint) else part for part in given]
             if all(map(_is_point, parts)):
                 self._take_line(parts, name)

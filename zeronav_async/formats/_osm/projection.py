@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from ... import _checks
 from ..._errors import ArgumentError
-from ..._geometry.points import listed
 
 EQUATOR_RADIUS = 6_378_137.0  # Both are those of WGS 84.
 ECCENTRICITY_SQUARED = 0.00669437999014
 
 
 def checked_degrees(value: object, name: str) -> tuple[float, float]:
-    pair = listed(value, f"{name}, as (latitude, longitude),", 2)
+    pair = _checks.listed(value, f"{name}, as (latitude, longitude),", 2)
     if len(pair) != 2:
         raise ArgumentError(f"{name} must be (latitude, longitude), not {_checks.shown(value)}")
     latitude = _checks.finite(pair[0], f"the latitude of {name}")

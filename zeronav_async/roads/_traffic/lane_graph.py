@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ... import _checks
 from ..._errors import ArgumentError, NotReady, UnknownNameError
-from ..._geometry.points import Points, Vec3, listed
+from ..._geometry.points import Points, Vec3
 from ..._scheduling.blocking import run_inline
 from ..._search.scratch import Allowance
 from .._build.builder import Builder
@@ -171,5 +171,7 @@ class LaneGraph:
 
 def lane_ids_of(lanes: object, name: str) -> Sequence[str]:
     """Of a route, a single id, or any number of them."""
-    given = [lanes] if isinstance(lanes, str) else listed(getattr(lanes, "lanes", lanes), name)
+    given = (
+        [lanes] if isinstance(lanes, str) else _checks.listed(getattr(lanes, "lanes", lanes), name)
+    )
     return [_checks.text(id, f"each of {name}") for id in given]

@@ -18,7 +18,7 @@ FLAT_FIELDS = (
 VOXEL_FIELDS = ("start x", "start y", "start z", "goal x", "goal y", "goal z", "length", "ratio")
 
 _DECIMAL = re.compile(r"[0-9]+(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]+)?")
-_LINE_START = re.compile(r"\n[\s;,]*+[^\s;,vV]")  # Of any but the version's.
+_LINE_START = re.compile(r"\n[ \t;,]*+[^\s;,vV]")  # Of any but the version's.
 _PERHAPS_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 

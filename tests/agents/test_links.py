@@ -1,9 +1,11 @@
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import zeronav_async as zn
+from zeronav_async._agents.footway import Footway
 
 from .scenes import CHASM, DT, Yard, heard, strides
 
@@ -44,6 +46,17 @@ def test_with_a_handler_it_waits_to_be_taken_across(kind, drive, link_kind):
     assert agent.position == pytest.approx(END)
     yard.finish(job, seconds=3)
     assert (job.result(), len(events)) == ("arrived", 1)
+
+
+def test_an_error_in_finishing_a_link_reaches_the_caller(kind, monkeypatch):
+    yard, _, agent, job = bound_across(kind)
+    events = heard(agent.link_reached)
+    yard.until(lambda: events)
+    with monkeypatch.context() as patch:
+        patch.setattr(Footway, "refresh", Mock(side_effect=MemoryError))
+        with pytest.raises(MemoryError):
+            agent.finish_link_traversal()
+    assert (job.result(), agent.state) == ("failed", "failed")
 
 
 @pytest.mark.parametrize("has_handler", [False, True])

@@ -119,7 +119,7 @@ class NavAgent:
         """Put it on the link's far end, and go on."""
         if self._alive().state is not AgentState.TRAVERSING_LINK:
             raise StateError(f"the agent is on no link: its state is {self.state}")
-        self._pilot.guarded(self._pilot.land)
+        self._pilot.finish_link()
 
     def remove(self) -> None:
         """Stop it, end its signals, and take it out of the crowd."""

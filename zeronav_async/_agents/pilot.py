@@ -152,19 +152,12 @@ class Pilot:
             x, y, z = point
             self.bodies.tell(self.index, (x, self.bodies.height(self.index) if y is None else y, z))
 
-    def land(self, *, may_stay: bool = False) -> None:
-        """At the far end of its link. One that `may_stay` is left where it is, if on the ground."""
-        assert self.traversal is not None
-        assert self.journey is not None
-        end, self.traversal, leg = self.traversal.end, None, self._leg
-        self.footway.refresh()
-        self.bodies.rest(self.index, is_pause=True)
-        is_grounded = may_stay and self.bodies.put(self.index, self.agent.position)
-        is_grounded = is_grounded or self.bodies.put(self.index, end)
-        if is_grounded and leg is not None and leg.target == self.journey.target:
-            self._walk(leg.watch, leg.last + 1, leg.target, is_new=True)
-        else:
-            self._wait_for_search()
+    def finish_link(self) -> None:
+        try:
+            self._land()
+        except Exception:
+            self.give_up()
+            raise
 
     def close(self) -> None:
         self.stop()
@@ -212,7 +205,7 @@ class Pilot:
     def hear(self, news: str) -> None:
         leg = self._leg
         if self.traversal is not None:
-            self.land(may_stay=self.drive is AgentDrive.VELOCITY)
+            self._land(may_stay=self.drive is AgentDrive.VELOCITY)
         elif news == "stuck":
             self._end(AgentState.FAILED)
         elif news == "lost":
@@ -300,6 +293,20 @@ class Pilot:
             listeners._emit(self.traversal)
         else:
             self.bodies.cross(self.index, end, kind in ARCHED)
+
+    def _land(self, *, may_stay: bool = False) -> None:
+        """At the far end of its link. One that `may_stay` is left where it is, if on the ground."""
+        assert self.traversal is not None
+        assert self.journey is not None
+        end, self.traversal, leg = self.traversal.end, None, self._leg
+        self.footway.refresh()
+        self.bodies.rest(self.index, is_pause=True)
+        is_grounded = may_stay and self.bodies.put(self.index, self.agent.position)
+        is_grounded = is_grounded or self.bodies.put(self.index, end)
+        if is_grounded and leg is not None and leg.target == self.journey.target:
+            self._walk(leg.watch, leg.last + 1, leg.target, is_new=True)
+        else:
+            self._wait_for_search()
 
     def _step_out(self) -> bool:
         """Of a wall or a door that has closed on it. Returns whether it could."""

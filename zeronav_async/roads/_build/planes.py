@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from ..._scheduling.job import Steps
+from ..._search.scratch import Allowance
 from .._records import id_order
 from .._settings import Elevation, Style
 from .._shape.meeting import Meeting, Seat
@@ -15,6 +16,7 @@ from .levels import Levels
 from .slots import Slots
 
 ARM_WORK = 500
+PAIR_WORK = 50
 LEAST_SPAN = 0.5
 """What an edge keeps of its own surface, however close its junctions."""
 GRADE_WEIGHT = 16.0
@@ -42,7 +44,7 @@ def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
         Departure(*spine.outward(arm & 1), layout.edge(arm >> 1).style)
         for spine, arm in zip(spines, arms, strict=True)
     ]
-    through = _through_way(departures)
+    through = yield from _through_way(departures, draft.pace)
     pair = [departures[arm] for arm in through]
     meeting.seat = yield from _own_seat(draft, levels, slot, pair, is_junction)
     meeting.is_free = len(arms) == 1 and not levels.is_fixed(slot)
@@ -52,17 +54,20 @@ def meet(draft: Draft, levels: Levels, slot: int) -> Steps[Meeting]:
     return meeting
 
 
-def _through_way(departures: list[Departure]) -> tuple[int, ...]:
+def _through_way(departures: list[Departure], pace: Allowance) -> Steps[tuple[int, ...]]:
     """The straightest pair, then the widest. Arms are in the order of their ids already."""
     if len(departures) <= 2:
         return tuple(range(len(departures)))
-
-    def rank(pair: tuple[int, ...]) -> tuple[float, float]:
+    best, least = (0, 1), (math.inf, 0.0)
+    for pair in itertools.combinations(range(len(departures)), 2):
         one, other = departures[pair[0]], departures[pair[1]]
         cosine = (one.heading * other.heading.conjugate()).real
-        return round(cosine * 1e9), -one.style.width - other.style.width
-
-    return min(itertools.combinations(range(len(departures)), 2), key=rank)
+        rank = round(cosine * 1e9), -one.style.width - other.style.width
+        if rank < least:
+            best, least = pair, rank
+        if pace.is_spent_by(PAIR_WORK):
+            yield None
+    return best
 
 
 def _own_seat(

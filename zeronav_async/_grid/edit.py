@@ -53,7 +53,9 @@ class Edit:
     ):
         for index in range(xs.shape[0]):
             cell = Cell(xs[index], ys[index], zs[index])
-            set_open(self, cell, flags[index] and cell_cost(self.cells, cell) != INFINITY)
+            wanted: cython.bint = flags[index] and cell_cost(self.cells, cell) != INFINITY
+            if wanted != is_open(self.cells, cell):
+                set_open(self, cell, wanted)
             self.walkable[cell.y, cell.z, cell.x] = flags[index]
 
     def write_costs(
@@ -72,7 +74,9 @@ class Edit:
                 note_change(self, cell)
             # Even if the cost is the same, in case memory ran out here last time.
             is_walkable: cython.bint = self.walkable[cell.y, cell.z, cell.x]
-            set_open(self, cell, is_walkable and costs[index] != INFINITY)
+            wanted: cython.bint = is_walkable and costs[index] != INFINITY
+            if wanted != is_open(self.cells, cell):
+                set_open(self, cell, wanted)
 
     def write_material(
         self,
@@ -92,13 +96,13 @@ class Edit:
 
 @cython.cfunc
 def set_open(edit: Edit, cell: Cell, wanted: cython.bint) -> cython.int:
+    """Of a cell that is not so yet."""
     cells = edit.cells
-    if wanted != is_open(cells, cell):
-        row = line_index(cython.address(cells.layout), cell.y, cell.z)
-        flip_cell(cells.rows, cells.columns, row, cell.x, cell.z)
-        edit.opened |= wanted
-        edit.closed |= not wanted
-        note_change(edit, cell)
+    row = line_index(cython.address(cells.layout), cell.y, cell.z)
+    flip_cell(cells.rows, cells.columns, row, cell.x, cell.z)
+    edit.opened |= wanted
+    edit.closed |= not wanted
+    note_change(edit, cell)
     return 0
 
 

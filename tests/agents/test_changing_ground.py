@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import zeronav_async as zn
-from tests.navmesh import yards
+from tests.navmesh import grounds, yards
 from tests.navmesh.test_levels import SETTINGS
 from zeronav_async import formats
 
@@ -166,3 +166,25 @@ def test_a_crowd_pushes_nobody_through_a_door_that_closes_in_its_midst(kind, dri
     assert yard.holds(track)
     for way in track.swapaxes(0, 1)[is_clear]:
         assert not line_of(way).intersects(outline(NEAR_DOOR))
+
+
+def test_an_edit_costs_nothing_for_each_sector_that_agents_have_met(stepped, monkeypatch):
+    mesh = grounds.built(stepped, grounds.yard(stepped, 16, 16))
+    agent = stepped.create_agent(mesh, (4, 4))
+    (tiles,) = mesh._store.swap_listeners
+    for x in range(2, 400):
+        tiles.index_of((x, 0))
+    patchwork = tiles.patchwork
+    del tiles
+    with monkeypatch.context() as patch:
+        patch.setattr(mesh._store, "sectors", None)
+        stepped.add_blocker(zn.Box((12, 12), (13, 13)))
+        stepped.tick(DT)
+    assert [tiles.patchwork for tiles in mesh._store.swap_listeners] == [patchwork]
+    stepped.add_obstacle(zn.Box((1, 1), (2, 2)))
+    stepped.run_until_idle()
+    stepped.tick(DT)
+    stepped.run_until_idle()
+    assert stepped.statistics().jobs["freeing"].steps > 4
+    assert not patchwork.shrink(0)
+    assert stepped.run_until(agent.move_to((12, 4)), dt=DT) == "arrived"

@@ -37,6 +37,8 @@ def test_queries_equal_brute_force_through_any_edits(seed, removal_share):
         query = TreeQuery(tree, place)
         sliced = [item for _ in range(len(truth) // 3 + 2) for item in query.take(3)]
         assert sorted(tree.items_in(place)) == sorted(sliced) == truth
+        corners = np.array([bounds for _, bounds in held.values()]).reshape(-1, 3)
+        assert tree.bounds == ((tuple(corners.min(0)), tuple(corners.max(0))) if held else None)
         assert tree.touches(place) == bool(truth)
 
 

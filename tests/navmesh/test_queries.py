@@ -147,3 +147,17 @@ def test_the_nearest_point_is_found_without_looking_at_geometry_far_away(nav, mo
     built(nav, mesh)
     assert nav.find_nearest_point(mesh, (-5e6, 5)).x == pytest.approx(0.4)
     assert nav.find_nearest_point(mesh, (904, 1e9)).z == pytest.approx(907.6)
+
+
+def test_a_goal_far_outside_the_world_takes_in_little_geometry_in_a_step(stepped, monkeypatch):
+    for x, z in np.ndindex(20, 20):
+        stepped.add_geometry(*floor(8 * x, 8 * z, 8 * x + 8, 8 * z + 8))
+    stepped.add_geometry(*floor(-100, 0, -92, 8), layer="decor")
+    stepped.add_obstacle(zn.Box((-60, 0), (-50, 8)))
+    mesh = stepped.add_navmesh(zn.NavMeshConfig(sector_size=8, cell_size=0.4, layers="default"))
+    looks, uses, frames = [], Supply.uses, stepped._scheduler.frames
+    monkeypatch.setattr(Supply, "uses", lambda *both: looks.append(frames.frame) or uses(*both))
+    result = finish(stepped, stepped.create_path(mesh, partial=True).compute((4, 4), (-900, 4)))
+    assert result.points[-1] == pytest.approx((0.4, 0, 4))
+    assert np.bincount(looks).max() < 40
+    assert min(mesh._store.sectors) == (0, 0)

@@ -4,7 +4,13 @@ import cython
 from cython.cimports.libc.string import memcmp
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import NONE, Branch, Walk, branch_at
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, bounds_of, merged, overlaps
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    bounds_of,
+    corners_of,
+    merged,
+    overlaps,
+)
 
 # By so much a branch's two sides may differ in height. 2³¹ leaves then lie under 100 deep.
 MOST_LEAN = cython.declare(cython.int, 6)
@@ -20,6 +26,11 @@ class BoxTree:
 
     def __dealloc__(self):
         drop_blocks(self.branches, self.branches.size())
+
+    @property
+    def bounds(self):
+        """Round all its items, or None if it has none."""
+        return None if self.root == NONE else corners_of(branch_at(self, self.root).bounds)
 
     def add(self, bounds: tuple, item: cython.int) -> int:
         """Returns the leaf to remove it by."""

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import attrs
@@ -77,6 +77,10 @@ class Area(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.xs) * len(self.zs)
+
+    @property
+    def first(self) -> Key:
+        return self.xs.start, self.zs.start
 
     def holds(self, key: Key) -> bool:
         return key[0] in self.xs and key[1] in self.zs
@@ -160,16 +164,33 @@ class Lattice:
         self, areas: Iterable[Area], x: float, z: float, reach: float
     ) -> Iterator[tuple[float, Key]]:
         """Each of their sectors within reach, once, at a cost that follows the number taken."""
-        order, seen = itertools.count(), set()
+        seen = set()
+        for distance, area in self.narrowing(areas, x, z, reach):
+            if area.size == 1 and (key := area.first) not in seen:
+                seen.add(key)
+                yield distance, key
+
+    def narrowing(
+        self,
+        areas: Iterable[Area],
+        x: float,
+        z: float,
+        reach: float,
+        is_wanted: Callable[[Area], bool] | None = None,
+    ) -> Iterator[tuple[float, Area]]:
+        """Those within reach and their halves, down to single sectors, nearest first.
+
+        One that is not wanted comes as `NOWHERE`, and is not halved.
+        """
+        order = itertools.count()
         waiting = sorted((self._distance_to(area, x, z), next(order), area) for area in areas)
         while waiting and waiting[0][0] <= reach:
             distance, _, area = heapq.heappop(waiting)
-            if area.size > 1:
-                for half in area.halves():
-                    heapq.heappush(waiting, (self._distance_to(half, x, z), next(order), half))
-            elif area.size and (key := (area.xs.start, area.zs.start)) not in seen:
-                seen.add(key)
-                yield distance, key
+            if is_wanted is not None and not is_wanted(area):
+                area = NOWHERE
+            yield distance, area
+            for half in area.halves() if area.size > 1 else ():
+                heapq.heappush(waiting, (self._distance_to(half, x, z), next(order), half))
 
     def area(self, bounds: Bounds, margin: float = 0.0) -> Area:
         """Bounds that end on a sector's border do not reach into the next."""

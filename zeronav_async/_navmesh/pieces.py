@@ -35,6 +35,13 @@ class Scenery:
         self._tree = BoxTree()
         self._pieces: dict[int, tuple[Piece, int]] = {}
 
+    @property
+    def bounds(self) -> Bounds | None:
+        return self._tree.bounds
+
+    def touches(self, bounds: Bounds) -> bool:
+        return self._tree.touches(bounds)
+
     def pieces_in(self, bounds: Bounds) -> list[Piece]:
         return [self._pieces[serial][0] for serial in sorted(self._tree.items_in(bounds))]
 

@@ -1,7 +1,9 @@
 """The sectors of one navmesh: which are there, which are asked for, and which must go."""
 
+import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from typing import Protocol
 
 from .._errors import StateError, logger
 from .._geometry.boxes import Bounds, bounds_round
@@ -22,6 +24,11 @@ REBUILDS = object()
 """The group of the bakes that edits cause."""
 
 
+class SwapListener(Protocol):
+    def mesh_swapped(self, key: Key) -> None:
+        """The sector has come, gone or got another mesh."""
+
+
 class SectorStore:
     def __init__(
         self,
@@ -40,6 +47,7 @@ class SectorStore:
         self.sectors: dict[Key, Sector] = {}
         self.changed: Signal[SectorChange] = Signal(scheduler)
         self.on_change: Callable[[Bounds, bool], None] = lambda place, opens: None
+        self.swap_listeners: weakref.WeakSet[SwapListener] = weakref.WeakSet()
         self.version = 0
         """Goes up whenever a sector comes, goes or is replaced, and with every edit."""
         self.resident = self.baked = self.evicted = 0
@@ -131,15 +139,27 @@ class SectorStore:
 
     def areas_near(self, x: float, z: float, reach: float, streamed_sectors: int) -> list[Area]:
         """Where there may be ground within reach, looking only so far through a streamed world."""
-        lattice, supply = self.lattice, self.supply
         bounds = bounds_round((x, None, z), reach + 1e-6)
-        areas = [self.given_area] if supply is None else supply.areas_in(bounds)
-        if self.is_streamed and max(abs(x), abs(z)) <= MAX_COORDINATE:
-            areas.append(
-                lattice.area(bounds_round((x, None, z), streamed_sectors * lattice.sector_size))
-            )
-        in_reach = lattice.area(bounds)
+        areas = [] if self.supply is None else self.supply.areas_in(bounds)
+        areas.append(self._area_without_geometry(x, z, streamed_sectors))
+        in_reach = self.lattice.area(bounds)
         return [part for area in areas if (part := area.within(in_reach)).size]
+
+    def keys_near(
+        self, x: float, z: float, reach: float, streamed_sectors: int
+    ) -> Iterator[tuple[float, Key | None]]:
+        """The sectors of `areas_near`, nearest first, at a small cost for each item in any world.
+
+        A key of None says only that there are no more within that distance.
+        """
+        supply, plain = self.supply, self._area_without_geometry(x, z, streamed_sectors)
+
+        def may_have_ground(area: Area) -> bool:
+            return area.within(plain).size > 0 or (supply is not None and supply.may_cover(area))
+
+        areas = [area for area in (plain, supply.extent if supply else NOWHERE) if area.size]
+        for distance, area in self.lattice.narrowing(areas, x, z, reach, may_have_ground):
+            yield distance, area.first if area.size == 1 else None
 
     def meshes(self) -> list[Mesh]:
         """Of the sectors that are there, in the order of their keys."""
@@ -169,11 +189,7 @@ class SectorStore:
         old = sector.baked
         self.set_state(sector, SectorState.READY)
         if old is None or old.materials != baked.materials or not old.mesh.is_same_as(baked.mesh):
-            sector.baked, sector.cuts = baked, {}
-            self.resident += old is None
-            self.tally.count(old, -1)
-            self.tally.count(baked, 1)
-            self.version += 1
+            self._swap(sector, baked)
             if old is not None or sector.key in self._missed:
                 self._missed.pop(sector.key, None)
                 self.on_change(self.lattice.bounds(sector.key), old is None or sector.may_open)
@@ -199,6 +215,22 @@ class SectorStore:
         self.resident = 0
         self.changed._end()
 
+    def _area_without_geometry(self, x: float, z: float, streamed_sectors: int) -> Area:
+        """Where a given or a streamed mesh may have ground round a point."""
+        if not self.is_streamed or max(abs(x), abs(z)) > MAX_COORDINATE:
+            return self.given_area
+        reach = streamed_sectors * self.lattice.sector_size
+        return self.lattice.area(bounds_round((x, None, z), reach))
+
+    def _swap(self, sector: Sector, baked: Baked | None) -> None:
+        old, sector.baked, sector.cuts = sector.baked, baked, {}
+        self.resident += (baked is not None) - (old is not None)
+        self.tally.count(old, -1)
+        self.tally.count(baked, 1)
+        self.version += 1
+        for listener in self.swap_listeners:
+            listener.mesh_swapped(sector.key)
+
     def _settle(self, sector: Sector) -> None:
         """File a sector that nobody has pinned."""
         if sector.pins or self.sectors.get(sector.key) is not sector:
@@ -221,12 +253,9 @@ class SectorStore:
                 self._warn_of_pins()
                 return
             sector = self.sectors.pop(self._evictable.popitem(last=False)[0])
-            self.tally.count(sector.baked, -1)
-            sector.baked, sector.cuts = None, {}
+            self._swap(sector, None)
             self.given_up.pop(sector, None)
-            self.resident -= 1
             self.evicted += 1
-            self.version += 1
             self.set_state(sector, SectorState.ABSENT)
             if sector.job is not None:
                 sector.job.cancel()

@@ -10,7 +10,7 @@ from .._scheduling.job import JobStatus, Steps
 from .._search.scratch import Allowance
 from .bake.pipeline import Baked, bake_in_steps, order_of
 from .bakery import Ticket
-from .config import Area, Key, Lattice
+from .config import NOWHERE, Area, Key, Lattice
 from .cover.excerpt import Excerpt, Excerpting
 from .mesh import Mesh
 from .pieces import Piece, Scenery
@@ -29,6 +29,12 @@ class Supply:
         self.source = source
         self.is_async = inspect.iscoroutinefunction(source)
 
+    @property
+    def extent(self) -> Area:
+        """No added geometry lies outside it."""
+        bounds = self._scenery.bounds
+        return NOWHERE if bounds is None else self._lattice.area(bounds, self._lattice.cell_size)
+
     def uses(self, piece: Piece) -> bool:
         return piece.applies(self._scope, self._lattice.config.layers)
 
@@ -39,6 +45,17 @@ class Supply:
         """Of the added geometry that reaches into the bounds, each once."""
         soups = (piece for piece in self.pieces_in(bounds) if isinstance(piece.shape, Soup))
         return list(dict.fromkeys(self._lattice.area(piece.bounds) for piece in soups))
+
+    def may_cover(self, area: Area) -> bool:
+        """With added geometry. For more than one sector, any scenery at all counts."""
+        low, _ = self._lattice.bounds(area.first, with_border=True)
+        _, high = self._lattice.bounds((area.xs[-1], area.zs[-1]), with_border=True)
+        if area.size > 1:
+            return self._scenery.touches((low, high))
+        return any(
+            isinstance(piece.shape, Soup) and self._lattice.area(piece.bounds).holds(area.first)
+            for piece in self.pieces_in((low, high))
+        )
 
     def may_have(self, material: str) -> bool:
         return self.source is not None or material in self._scenery.materials

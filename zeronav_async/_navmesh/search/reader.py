@@ -14,7 +14,7 @@ from ..._search.rules import Rules
 from ..._search.scratch import Allowance
 from ..bake.pipeline import Baked
 from ..claims import Claim
-from ..config import MAX_COORDINATE, Key
+from ..config import Key
 from ..cutting import Cutting
 from ..finishing import Finishing
 from ..mesh import SIDEWAYS_WEIGHT_OF_A_SNAP, Mesh
@@ -29,6 +29,7 @@ STREAMED_REACH = 8
 
 SECTOR_WORK = 800
 LOOK_WORK = 400
+NARROWING_WORK = 2000
 FREED_IN_A_STEP = 64
 
 
@@ -94,7 +95,7 @@ class Reader:
     def dismantle(self) -> Iterator[None]:
         """Once nothing reads it. A whole mesh's worth is too much to free in one step."""
         self.patchwork.shrink(0)
-        return _freeing(self.patchwork, [self.tiles, self._wholes])
+        return freeing(self.patchwork, [self.tiles, self._wholes])
 
     def supply_missing(self) -> Steps[None]:
         return self.supply(self.patchwork.missing)
@@ -159,16 +160,16 @@ class Reader:
             if best is not None and best.score <= weight * distance + 1e-9:
                 break
             if key is None:
-                continue
-            if is_priced:
+                nearest = None
+            elif is_priced:
                 nearest = self.patchwork.nearest((yield from self.tile(key)), point, *reach)
             else:
                 nearest = (yield from self._whole(key)).baked.mesh.nearest(point, *reach)
-            if nearest is not None and (best is None or nearest[0] < best.score):
+            if key and nearest and (best is None or nearest[0] < best.score):
                 best = Found(nearest[0], key, nearest[1], nearest[2])
                 if best.score <= 1e-9:
                     break
-            if self.allowance.is_spent_by(LOOK_WORK):
+            if self.allowance.is_spent_by(LOOK_WORK if key else NARROWING_WORK):
                 yield None
         return (
             best if best is None or reach.is_snap or best.score <= reach.sideways + 1e-9 else None
@@ -177,7 +178,6 @@ class Reader:
     def _keys_near(self, point: Spot, reach: float) -> Iterator[tuple[float, Key | None]]:
         """The sectors within reach that may have ground, nearest first.
 
-        It looks ever further, so that a long reach does not go through all geometry at once.
         A key of None says that there are no more within that distance.
         """
         store, (x, _, z) = self._store, point
@@ -185,17 +185,19 @@ class Reader:
         if store.is_resident(own):  # It is usually the only one needed.
             seen.add(own)
             yield 0.0, own
+        # Listing all the geometry within reach is quicker, but only a short reach has little.
         radius = min(store.lattice.sector_size, reach)
-        while True:
-            areas = store.areas_near(x, z, radius, STREAMED_REACH)
-            for distance, key in store.lattice.nearest_first(areas, x, z, radius + 1e-9):
-                if key not in seen:
-                    seen.add(key)
-                    yield distance, key
-            if radius == reach:
-                return
+        areas = store.areas_near(x, z, radius, STREAMED_REACH)
+        for distance, key in store.lattice.nearest_first(areas, x, z, radius + 1e-9):
+            if key not in seen:
+                seen.add(key)
+                yield distance, key
+        if radius < reach:
             yield radius, None
-            radius = min(2 * radius, reach) if radius < MAX_COORDINATE else reach
+            for distance, further in store.keys_near(x, z, reach + 1e-9, STREAMED_REACH):
+                yield distance, None if further in seen else further
+                if further is not None:
+                    seen.add(further)
 
     def _whole(self, key: Key) -> Steps[Whole]:
         if key in self._wholes:
@@ -247,7 +249,7 @@ class Reader:
         return self._ends[number]
 
 
-def _freeing(patchwork: Patchwork, by_sector: list[dict[Key, Any]]) -> Iterator[None]:
+def freeing(patchwork: Patchwork, by_sector: list[dict[Key, Any]]) -> Iterator[None]:
     while patchwork.shrink(FREED_IN_A_STEP):
         for kept in by_sector:
             for _ in range(min(FREED_IN_A_STEP, len(kept))):

@@ -6,6 +6,7 @@ from ..config import Key
 from ..mesh import Mesh
 from ..store import SectorStore
 from .patchwork import Patchwork
+from .reader import FREED_IN_A_STEP, freeing
 
 
 class Tiles:
@@ -13,20 +14,28 @@ class Tiles:
 
     def __init__(self, store: SectorStore, tariff: Tariff) -> None:
         self._store, self._tariff = store, tariff
+        self._met: dict[Key, int] = {}
+        self._is_stale = False
         self.patchwork = Patchwork(None, store.lattice.seam_tolerance, False)
-        self._met: dict[Key, tuple[int, Baked | None]] = {}
+        store.swap_listeners.add(self)
 
     def index_of(self, key: Key) -> int:
         if key not in self._met:
-            baked = self._store.baked_at(key)
-            ground = baked or Baked(Mesh())
+            ground = self._store.baked_at(key) or Baked(Mesh())
             rates = [self._tariff.multiplier(material) for material in ground.materials]
             index = self.patchwork.add(key, ground.mesh, ground.mesh, rates)
             self.patchwork.join(index, [])
-            self._met[key] = (index, baked)
-        return self._met[key][0]
+            self._met[key] = index
+        return self._met[key]
 
     def is_current(self, tariff: Tariff) -> bool:
-        return tariff.multipliers == self._tariff.multipliers and all(
-            self._store.baked_at(key) is baked for key, (_, baked) in self._met.items()
-        )
+        is_stale = self._is_stale or self._store.is_removed
+        return not is_stale and tariff.multipliers == self._tariff.multipliers
+
+    def mesh_swapped(self, key: Key) -> None:
+        self._is_stale |= key in self._met
+
+    def __del__(self) -> None:
+        if len(self._met) > 2 * FREED_IN_A_STEP:
+            steps = freeing(self.patchwork, [self._met])
+            self._store.scheduler.leftovers.add(steps, waits_for_ticks=True)

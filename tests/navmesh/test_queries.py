@@ -138,12 +138,12 @@ def test_find_path_works_inside_a_job_and_a_handler(stepped):
 def test_the_nearest_point_is_found_without_looking_at_geometry_far_away(nav, monkeypatch):
     nav.add_obstacle(zn.Box((10, 10), (14, 14)))
     mesh = built(nav, yard(nav))
-    far = nav.add_geometry(*floor(900, 900, 908, 908))
+    far = {nav.add_geometry(*floor(900, 900, 908, 908)) for _ in range(20)}
     looked_at, uses = set(), Supply.uses
     monkeypatch.setattr(Supply, "uses", lambda *both: looked_at.add(both[1].handle) or uses(*both))
     assert nav.find_nearest_point(mesh, (12, 13)).xz == pytest.approx((12, 14.4))
     assert nav.find_path(mesh, (2, 2), (12, 13), partial=True).status == "partial"
-    assert far not in looked_at
+    assert not far & looked_at
     built(nav, mesh)
     assert nav.find_nearest_point(mesh, (-5e6, 5)).x == pytest.approx(0.4)
     assert nav.find_nearest_point(mesh, (904, 1e9)).z == pytest.approx(907.6)

@@ -11,6 +11,8 @@ from .._world.handle import Handle, applies_to
 from .._world.world import World
 from .soup import Soup
 
+FEW_PIECES, FEW_GEOMETRIES = 128, 16
+
 
 class Piece(NamedTuple):
     """A geometry or an obstacle as it stands in the world."""
@@ -38,6 +40,11 @@ class Scenery:
     @property
     def bounds(self) -> Bounds | None:
         return self._tree.bounds
+
+    @property
+    def is_small(self) -> bool:
+        """Whether one step can go through all of it."""
+        return len(self._pieces) <= FEW_PIECES and self.materials.total() <= FEW_GEOMETRIES
 
     def touches(self, bounds: Bounds) -> bool:
         return self._tree.touches(bounds)

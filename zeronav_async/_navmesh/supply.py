@@ -30,6 +30,10 @@ class Supply:
         self.is_async = inspect.iscoroutinefunction(source)
 
     @property
+    def is_small(self) -> bool:
+        return self._scenery.is_small
+
+    @property
     def extent(self) -> Area:
         """No added geometry lies outside it."""
         bounds = self._scenery.bounds

@@ -185,8 +185,9 @@ class Reader:
         if store.is_resident(own):  # It is usually the only one needed.
             seen.add(own)
             yield 0.0, own
-        # Listing all the geometry within reach is quicker, but only a short reach has little.
-        radius = min(store.lattice.sector_size, reach)
+        # Listing all the geometry within reach is quicker, as long as there is little.
+        is_small = store.supply is None or store.supply.is_small
+        radius = reach if is_small else min(store.lattice.sector_size, reach)
         areas = store.areas_near(x, z, radius, STREAMED_REACH)
         for distance, key in store.lattice.nearest_first(areas, x, z, radius + 1e-9):
             if key not in seen:

@@ -279,6 +279,7 @@ def test_a_large_snapshot_is_freed_over_several_frames(stepped, ending):
         finish(stepped, field.refresh())
     else:
         del field
+    assert stepped.find_path(corridor(), (0, 0), (1, 0))
     sizes = [frontier.nbytes]
     while not stepped.idle:
         stepped.tick(0)

@@ -68,4 +68,4 @@ class FlowSearch:
 
 def free_in_slices(scheduler: Scheduler, frontier: Frontier) -> None:
     if frontier.nbytes > BYTES_FREED_AT_ONCE:
-        scheduler.leftovers.add(shrinking(frontier.shrink))
+        scheduler.leftovers.add(shrinking(frontier.shrink), waits_for_ticks=True)

@@ -2,14 +2,13 @@
 
 import json
 import struct
-import time
 
 import pytest
 import trimesh
 
 import zeronav_async as zn
 from zeronav_async.formats import _counting, _gltf, _text, load_grid, load_mesh
-from zeronav_async.formats._scenarios import holds_more_than
+from zeronav_async.formats._scenarios import _LINE_START, holds_more_than
 from zeronav_async.formats._tiled import loading
 
 
@@ -54,12 +53,11 @@ def test_headers_and_blank_lines_are_not_counted_as_problems(saved, monkeypatch,
     assert (holds_more_than(file, 19), holds_more_than(file, 20)) == (True, False)
 
 
-def test_the_empty_rows_that_a_spreadsheet_adds_are_passed_over_once(saved, monkeypatch):
-    monkeypatch.setattr(_text, "PIECE_LENGTH", 1 << 20)
-    file = saved(".scen", "version 1\n0,m,3,1,0,0,2,0,2\n" + ",,,,,,,,\n" * 20_000)
-    started = time.process_time()
+def test_the_empty_rows_that_a_spreadsheet_adds_are_passed_over_once(saved):
+    file = saved(".scen", "version 1\n0,m,3,1,0,0,2,0,2\n" + ",,,,,,,,\n" * 200)
     assert (holds_more_than(file, 0), holds_more_than(file, 1)) == (True, False)
-    assert time.process_time() - started < 2
+    # Looking past a line's end would go through all that follow, once for each.
+    assert _LINE_START.match("\n,,,\n0") is None
 
 
 def test_a_face_that_goes_on_for_too_many_lines_is_refused_there(saved):

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.worlds import open_grid, recorded, rough_grid
 
 
@@ -61,3 +63,16 @@ def test_the_same_goal_is_searched_again_after_a_cancel(stepped):
     path.set_target((8, 8))
     stepped.run_until_idle()
     assert path.status == "success"
+
+
+@pytest.mark.parametrize("bad_start", [(4, 4), (-20, 0)])
+def test_a_chaser_that_could_not_set_out_tries_again_once_it_has_moved(stepped, bad_start):
+    grid = open_grid(9)
+    grid.set_walkable((4, 4), False)
+    path = stepped.create_path(grid)
+    results = recorded(path.updated)
+    for start in (bad_start, bad_start, (3, 4), (2, 4)):
+        path.position = start
+        path.set_target((0, 0))
+        stepped.run_until_idle()
+    assert [result.status for result in results] == ["no_path", "success"]

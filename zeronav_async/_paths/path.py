@@ -19,6 +19,7 @@ from .request import Request
 from .watch import Watch
 
 SUPERSEDED = PathResult(PathStatus.CANCELLED, PathReason.SUPERSEDED)
+BAD_STARTS = (PathReason.START_BLOCKED, PathReason.START_OFF_GRAPH)
 
 
 @attrs.frozen
@@ -51,6 +52,7 @@ class Path:
         "_request",
         "_result",
         "_signals",
+        "_start",
         "_status",
         "_watch",
         "_watcher",
@@ -69,6 +71,7 @@ class Path:
         self._request: Request | None = None
         self._watch: Watch | None = None
         self._place: Place | None = None
+        self._start: Place | None = None  # Of the last request.
         self._goal: Place | None = None  # None again once its search is cancelled or has failed.
         self._next_goal: Place | None = None
         self._signals: dict[str, Signal[Any]] = {}
@@ -160,7 +163,8 @@ class Path:
 
         A search in flight is finished and published first, and then only the newest goal is
         searched, from `position`. Giving `start` sets `position`. The same goal again is free,
-        unless the path is `stale` or its last search timed out.
+        unless the path is `stale`, or its last search timed out or could not set out from a place
+        that the walker has now left.
         """
         self._require_open()
         graph = self._graph
@@ -171,11 +175,7 @@ class Path:
         is_new = self._goal is None or graph._identity_of(goal) != graph._identity_of(self._goal)
         if self._request is not None:
             self._next_goal = goal if is_new else None
-        elif (
-            is_new
-            or self.stale
-            or (self._result is not None and self._result.reason is PathReason.TIMED_OUT)
-        ):
+        elif is_new or self._may_do_better_from(start):
             self._search(start, goal)
         self._move_to(start)
 
@@ -213,12 +213,20 @@ class Path:
     def _search(self, start: Place, goal: Place, *, is_own: bool = False) -> Job[PathResult]:
         replaced = self._request
         request = self._request = Request(self, Query(start, goal, self._options), replaced, is_own)
-        self._goal, self._next_goal = goal, None
+        self._start, self._goal, self._next_goal = start, goal, None
         self._update_status()
         if replaced is not None:
             self._finder.scheduler.succeed(replaced.job, SUPERSEDED)
         self._move_to(start)
         return request.job
+
+    def _may_do_better_from(self, start: Place) -> bool:
+        """Than the last search did, for the same goal."""
+        reason = None if self._result is None else self._result.reason
+        if self.stale or reason is PathReason.TIMED_OUT:
+            return True
+        identity = self._graph._identity_of
+        return reason in BAD_STARTS and identity(start) != identity(self._start)
 
     def _request_ended(self, request: Request) -> None:
         if request is not self._request:

@@ -384,7 +384,7 @@ class Runtime:
 
     def add_geometry(
         self,
-        vertices: "ArrayLike | Surface",
+        vertices: "ArrayLike | Surface | Iterable[Surface] | Mapping[Any, Surface]",
         triangles: "ArrayLike | None" = None,
         *,
         material: str | None = None,
@@ -394,11 +394,8 @@ class Runtime:
     ) -> "Geometry":
         """Triangles to bake navmeshes from. One that is anticlockwise from above faces up.
 
-        A road's `Surface` can be given in place of both arrays.
+        A road's `Surface`, or many such as `net.surfaces()`, can be given in place of both arrays.
         """
-        if triangles is None and hasattr(vertices, "triangles"):
-            surface: Any = vertices
-            vertices, triangles = surface.vertices, surface.triangles
         return self._meshes.add_geometry(
             graphs, owner, vertices, triangles, material=material, layer=layer
         )

@@ -337,3 +337,8 @@ def test_real_loops_and_parallel_roads(data):
 def test_a_node_listed_again_without_its_place_keeps_it(load):
     plan = load(*NODES, '<node id="3"/>', *WAYS)
     assert ends(plan) == {"w1.1": "n1 n3", "w1.2": "n3 n4", "w2": "n3 n5"}
+
+
+def test_a_plan_tells_the_origin_that_was_chosen_for_it(load):
+    plan = load(node(1, 10, 20), node(2, 10.002, 20.004), way(1, [1, 2]))
+    assert plan.origin == pytest.approx((10.001, 20.002))

@@ -37,6 +37,11 @@ def test_roads_read_back_with_the_same_triangles(net, tmp_path, suffix):
     assert [file.suffix for file in tmp_path.iterdir()] == [suffix]
 
 
+def test_a_networks_surfaces_can_be_given_as_they_come(net, tmp_path):
+    formats.save_gltf(tmp_path / "town.glb", net.surfaces())
+    assert len(read(tmp_path / "town.glb")) == 13
+
+
 def test_a_navmesh_and_its_paths_read_back(nav, tmp_path):
     nav.add_geometry(*formats.load_mesh("jobs/yard.obj"))
     mesh = nav.add_navmesh()

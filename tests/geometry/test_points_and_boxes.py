@@ -61,6 +61,7 @@ def test_a_box_from_ground_points_has_every_height():
     box = zn.Box((0, 0), (1, 1))
     assert box.contains((1, -1e12, 0))
     assert zn.Box(box.min, box.max) == box == zn.Box.around((0.5, 0.5), (1, 1))
+    assert zn.Box.around(box.center, box.size) == box
 
 
 def test_yaw_turns_x_towards_minus_z():

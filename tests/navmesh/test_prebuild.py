@@ -162,7 +162,7 @@ def test_overlapping_volumes_and_searches_share_each_bake(nav):
     assert ([volume.status for volume in volumes], len(source.calls)) == (["ready"] * 2, 9)
 
 
-@pytest.mark.parametrize("asker", ["volume", "build", "setter"])
+@pytest.mark.parametrize("asker", ["volume", "build", "waiter", "setter"])
 def test_sectors_that_are_queued_take_the_best_priority_of_those_who_want_them(stepped, asker):
     mesh, source = streamed(stepped)
     stepped.add_prebuild(*NINE)
@@ -172,6 +172,8 @@ def test_sectors_that_are_queued_take_the_best_priority_of_those_who_want_them(s
         stepped.add_prebuild((84, 4), (1, 1), priority="high")
     elif asker == "build":
         mesh.build(zn.Box((83, 3), (85, 5)), priority="high")
+    elif asker == "waiter":
+        far.wait_ready(priority="high")
     else:
         far.priority = "high"
     finish(stepped, far.wait_ready())
@@ -190,3 +192,12 @@ def test_removal_cancels_waiters_and_stops_the_retries(nav, removed):
     assert mesh.statistics().sectors_pinned == 0
     with pytest.raises(zn.NavError, match="removed"):
         volume.wait_ready()
+
+
+def test_cancelling_a_waiters_group_leaves_the_volume_baking(nav):
+    streamed(nav)
+    volume = nav.add_prebuild(*NINE)
+    waiter = volume.wait_ready(group="guest")
+    assert nav.cancel_group("guest") == 1
+    settle(nav)
+    assert (waiter.status, volume.status) == ("cancelled", "ready")

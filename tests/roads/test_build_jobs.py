@@ -184,10 +184,13 @@ def test_a_build_can_be_awaited(nav, backend):
     assert anyio.run(main, backend=backend).edges > 5
 
 
-def test_surfaces_make_a_walkable_navmesh(nav):
+@pytest.mark.parametrize(
+    "parts", [lambda all: all.values(), lambda all: [all]], ids=["each", "all"]
+)
+def test_surfaces_make_a_walkable_navmesh(nav, parts):
     net = built(example(nav, hills(size=480)))
-    for surface in net.surfaces().values():
-        nav.add_geometry(surface)
+    for part in parts(net.surfaces()):
+        nav.add_geometry(part)
     start, goal = net.sample("ab", 180).position, net.sample("bd", 40).position
     mesh = nav.add_navmesh()
     result = nav.find_path(mesh, start, goal)

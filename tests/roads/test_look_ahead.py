@@ -136,3 +136,9 @@ def test_an_old_route_steers_along_the_roads_as_they_are_now(nav):
 def test_a_wrong_distance_is_refused(nav, metres):
     with pytest.raises(zn.NavError, match="metres"):
         straight(nav).look_ahead((0, 0), metres)
+
+
+def test_a_paths_result_serves_as_its_route(nav):
+    net, start = crossroads(nav), (-50, 1.75)
+    result = nav.find_path(net, start, (-1.75, 80))
+    assert np.allclose(net.look_ahead(start, 500, route=result), result.points[-1])

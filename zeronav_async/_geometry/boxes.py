@@ -39,7 +39,7 @@ class Box:
     def around(cls, center: Point, size: Point, yaw: float = 0) -> "Box":
         """A box of the full `size`. It has every height if `center` or `size` is `(x, z)`."""
         x, y, z = spot(center, "center")
-        width, height, depth = spot(size, "size")
+        width, height, depth = spot(_flat_if_endless(size, math.inf), "size")
         if width < 0 or depth < 0 or (height or 0) < 0:
             raise ArgumentError(f"size must not be negative, as {_checks.shown(size)} is")
         if y is None or height is None:
@@ -114,8 +114,11 @@ def turned(x: float, z: float, yaw: float) -> tuple[float, float]:
     return x * cos + z * sin, z * cos - x * sin
 
 
+def _flat_if_endless(value: Point, endless: float) -> Point:
+    """For the corner or size of another box, which has every height."""
+    return value.xz if isinstance(value, Vec3) and value.y == endless else value
+
+
 def _corner(value: Point, name: str, endless: float) -> Vec3:
-    if isinstance(value, Vec3) and value.y == endless:
-        value = value.xz  # Another box's corner.
-    x, y, z = spot(value, name)
+    x, y, z = spot(_flat_if_endless(value, endless), name)
     return Vec3(x, endless if y is None else y, z)

@@ -1,7 +1,9 @@
 """All the navmeshes and prebuild volumes of one runtime."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
@@ -28,8 +30,12 @@ class Meshes:
         self._baked: list[NavMesh] = []
         self._volumes_for_all: list[PrebuildVolume] = []
 
-    def add_geometry(self, *arguments: Any, **fields: Any) -> Geometry:
-        return Geometry(self.scenery, *arguments, **fields)
+    def add_geometry(
+        self, graphs: object, owner: object, vertices: Any, triangles: Any, **fields: Any
+    ) -> Geometry:
+        if triangles is None and (surfaces := _surfaces_in(vertices)):
+            vertices, triangles = _joined(surfaces)
+        return Geometry(self.scenery, graphs, owner, vertices, triangles, **fields)
 
     def add_obstacle(self, *arguments: Any, **fields: Any) -> Obstacle:
         return Obstacle(self.scenery, *arguments, **fields)
@@ -113,3 +119,24 @@ class Meshes:
                         handle._apply(None)
                     else:
                         handle.remove()  # It can never be ready, so nobody must wait for that.
+
+
+def _surfaces_in(value: object) -> list[Any]:
+    """Roads' surfaces, known by their arrays since this folder cannot import theirs."""
+    many = value.values() if isinstance(value, Mapping) else value
+    is_many = isinstance(many, Iterable) and not isinstance(many, np.ndarray)
+    items = _checks.listed(many, "vertices") if is_many else [value]
+    are_surfaces = all(hasattr(item, "vertices") and hasattr(item, "triangles") for item in items)
+    return items if are_surfaces else []
+
+
+def _joined(surfaces: list[Any]) -> tuple[Any, Any]:
+    if len(surfaces) == 1:
+        return surfaces[0].vertices, surfaces[0].triangles
+    firsts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces[:-1])])
+    return (
+        np.concatenate([surface.vertices for surface in surfaces]),
+        np.concatenate(
+            [one.triangles + first for one, first in zip(surfaces, firsts, strict=True)]
+        ),
+    )

@@ -8,7 +8,9 @@ from .. import _checks
 from .._errors import ArgumentError, PrebuildError, StateError
 from .._geometry.boxes import Bounds
 from .._geometry.points import Vec3, vec3
-from .._scheduling.job import Job, Priority
+from .._scheduling.arguments import group_key
+from .._scheduling.job import RANKS, Job, Priority
+from .._scheduling.rotation import UPKEEP
 from .._scheduling.scheduler import Scheduler
 from .._scheduling.signals import Signal
 from .._scheduling.timers import Timer
@@ -67,7 +69,7 @@ class PrebuildVolume(Handle):
         self._status = PrebuildStatus.PENDING
         self._status_changed: Signal[PrebuildStatus] = Signal(scheduler)
         self._refresher: Timer | None = None
-        self._waiting: list[Job[None]] = []
+        self._waiting: dict[Job[None], Priority] = {}
         self._check_size(_half_extents(fields["half_extents"], "half_extents"))
         super().__init__(world, None, owner, **fields)
 
@@ -93,12 +95,20 @@ class PrebuildVolume(Handle):
     def last_error(self) -> BaseException | None:
         return self._coverage.last_error
 
-    def wait_ready(self) -> Job[None]:
-        """A job that ends when the volume is ready, and raises `PrebuildError` if it fails."""
+    def wait_ready(
+        self, *, priority: Priority | str | None = None, group: Hashable = None
+    ) -> Job[None]:
+        """A job that ends when the volume is ready, and raises `PrebuildError` if it fails.
+
+        It lends its `priority` to the volume's bakes. Cancelling its `group` ends only the wait.
+        """
+        lent = Priority.LOW if priority is None else _checks.choice(priority, Priority, "priority")
+        key = UPKEEP if group is None else group_key(group)
         if self._removed:
             raise StateError("this prebuild volume was removed; add another")
-        job: Job[None] = self._scheduler.promise("prebuild ready")
-        self._waiting = [*(other for other in self._waiting if not other.done), job]
+        job: Job[None] = self._scheduler.promise("prebuild ready", key)
+        self._waiting = {other: rank for other, rank in self._waiting.items() if not other.done}
+        self._waiting[job] = lent
         self._answer_waiters()
         return job
 
@@ -106,7 +116,7 @@ class PrebuildVolume(Handle):
         """Unpin its sectors, and cancel those who wait for it."""
         super().remove()
         while self._waiting:
-            self._waiting.pop().cancel()
+            self._waiting.popitem()[0].cancel()
         self._status_changed._end()
 
     def __repr__(self) -> str:
@@ -128,7 +138,7 @@ class PrebuildVolume(Handle):
 
     def _apply(self, before: Values | None) -> None:
         coverage, bounds = self._coverage, self._bounds()
-        coverage.set_priority(self.priority)
+        self._pass_on_priority()
         coverage.set_retry(self.retry)
         stores = self._stores if self.enabled else []
         coverage.move_to({store: store.lattice.area(bounds) for store in stores})
@@ -151,7 +161,7 @@ class PrebuildVolume(Handle):
 
     def _answer_waiters(self) -> None:
         while self._waiting and self._status in (PrebuildStatus.READY, PrebuildStatus.FAILED):
-            job = self._waiting.pop(0)
+            del self._waiting[job := next(iter(self._waiting))]
             if self._status is PrebuildStatus.READY:
                 self._scheduler.succeed(job, None)
             elif not job.done:
@@ -160,6 +170,11 @@ class PrebuildVolume(Handle):
                 )
                 error.__cause__ = self.last_error
                 self._scheduler.fail(job, error)
+        self._pass_on_priority()
+
+    def _pass_on_priority(self) -> None:
+        lent = (priority for job, priority in self._waiting.items() if not job.done)
+        self._coverage.set_priority(min([self.priority, *lent], key=RANKS.__getitem__))
 
     def _ask_again(self) -> None:
         self._refresher = None

@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from .._errors import FormatError
 from ._grids import load_grid
 from ._meshes import load_mesh
 from ._scenarios import Scenario, load_scenarios
@@ -29,6 +30,7 @@ else:
 
 
 __all__ = [
+    "FormatError",
     "Scenario",
     "load_grid",
     "load_mesh",

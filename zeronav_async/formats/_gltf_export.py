@@ -1,6 +1,6 @@
 """Navmeshes, roads, terrain and paths as one glTF scene."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
 from pathlib import Path as FilePath
 from typing import Any, TypeAlias
 
@@ -27,7 +27,7 @@ TERRAIN_COLOUR = (0.3, 0.42, 0.2)
 PATH_COLOUR = (255, 90, 0, 255)
 
 
-def save_gltf(file: File, *things: Thing | Iterable[Thing]) -> None:
+def save_gltf(file: File, *things: Thing | Iterable[Thing] | Mapping[Any, Thing]) -> None:
     """Write a `.gltf` or `.glb` with a named node for each, in world space. It blocks.
 
     A road network gives a node for each surface. Its terrain is written only if it is given too.
@@ -107,8 +107,9 @@ class _Scene:
 
 def _flattened(things: Iterable[object]) -> Iterator[object]:
     for thing in things:
-        is_many = isinstance(thing, list | tuple | Iterator)
-        yield from listed(thing, "each list in things") if is_many else [thing]
+        many = thing.values() if isinstance(thing, Mapping) else thing
+        is_many = isinstance(many, list | tuple | Iterator | ValuesView)
+        yield from listed(many, "each list in things") if is_many else [thing]
 
 
 def _triangles_of(terrain: Terrain) -> tuple[Points, NDArray[np.int64]]:

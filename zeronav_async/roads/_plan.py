@@ -13,6 +13,9 @@ class Plan(dict[str, list[dict[str, Any]]]):
     `{"nodes": ["a", "b"]}`, with any argument of `add_edge`.
     """
 
+    origin: tuple[float, float] | None = None
+    """The latitude and longitude from which `load_osm` has measured it."""
+
     def __init__(
         self, nodes: Iterable[dict[str, Any]] = (), edges: Iterable[dict[str, Any]] = ()
     ) -> None:

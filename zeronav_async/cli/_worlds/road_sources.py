@@ -31,8 +31,8 @@ def read_roads(
             cause = "this is not a road spec, which is a JSON object with version, nodes and edges"
             raise FormatError(file, None, cause)
     else:
-        plan, origin = osm.read_osm(file, origin)
-        spec = spec_of(plan)
+        plan = osm.load_osm(file, origin=origin)
+        spec, origin = spec_of(plan), plan.origin
     try:
         world = checked_roads(spec, origin, drive, settings)
     except ArgumentError as error:

@@ -30,11 +30,6 @@ def load_osm(file: File, *, origin: Point | None = None) -> Plan:
     East is +X and south +Z, in metres from `origin=(latitude, longitude)`, which is by default
     the centre of those ways. A file that is missing, broken or has no roads raises `FormatError`.
     """
-    return read_osm(file, origin)[0]
-
-
-def read_osm(file: File, origin: Point | None) -> tuple[Plan, tuple[float, float]]:
-    """With the latitude and longitude from which the plan is measured."""
     given = None if origin is None else checked_degrees(origin, "origin")
     streets = reader_for(file, READERS, "OpenStreetMap data")(file)
     if not streets.ways:
@@ -54,4 +49,5 @@ def read_osm(file: File, origin: Point | None) -> tuple[Plan, tuple[float, float
     plan = plan_of(stretches_of(file, streets, positions), positions)
     if not plan.edges:
         raise FormatError(file, None, "no drivable way has two nodes in a row that lie apart")
-    return plan, centre
+    plan.origin = centre
+    return plan

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..._geometry.points import Vec3
-from ..._search.results import Route
+from ..._search.results import PathResult, Route
 from .lane_graph import LaneGraph, Way, lane_ids_of
 
 OVERSHOOT = 2.0
@@ -14,6 +14,8 @@ OVERSHOOT = 2.0
 class Guide:
     def __init__(self, lanes: LaneGraph, route: object) -> None:
         self._lanes = lanes
+        if isinstance(route, PathResult) and route.route is not None:
+            route = route.route
         self.ids = route.lanes if isinstance(route, Route) else lane_ids_of(route, "route")
         self._marks: Sequence[float] = route._marks if isinstance(route, Route) else ()
         self.goal = Vec3(*route.points[-1].tolist()) if isinstance(route, Route) else None

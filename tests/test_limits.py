@@ -1,5 +1,6 @@
 """Input past a limit is refused before anything large is allocated, as the manual's table says."""
 
+import builtins
 import importlib
 import inspect
 import os
@@ -13,8 +14,10 @@ import pytest
 import zeronav_async as zn
 from benchmarks import limits
 from benchmarks.harness import in_fresh_process
+from zeronav_async import roads
 
 MOST_BYTES = 32 << 20
+PAGE = (Path(__file__).parent.parent / "docs" / "limits.md").read_text("utf-8")
 
 SOURCES = """
 max_jobs
@@ -30,6 +33,7 @@ _grid.arguments:MAX_RADIUS_IN_CELLS
 _graphs.waypoint_graph:MAX_NODES,MAX_EDGES,MAX_COORDINATE
 _graphs.explorer:MAX_NODES,MAX_NEIGHBOURS
 _graphs.callback_navigator:DEFAULT_MAX_EXPANDED
+_graphs.callback_navigator:MAX_NODES_NEAR_A_POINT
 _search.options:MAX_EXCLUDED
 _search.spacing:MAX_WAYPOINTS
 _navmesh.config:MAX_COORDINATE
@@ -45,10 +49,13 @@ roads._records:LEAST_LENGTH,MAX_LENGTH
 roads._records:MAX_POINTS
 roads._records:MAX_SECTIONS
 roads._settings:MAX_LANES
+roads._settings:MAX_WIDTH
 roads._model:MAX_ARMS roads._records:MAX_JUNCTION_RADIUS
 roads._layouts.limits:MAX_PLACES,MAX_POINTS
 roads._terrain:MAX_SAMPLES,MAX_HEIGHT
 roads._terrain:LEAST_SPACING,MAX_SPACING
+roads._traffic.steering:FURTHEST
+roads._traffic.steering:MAX_METRES
 _agents.crowd:MAX_AGENTS
 _agents.tuning:MAX_SPEED,MAX_RADIUS
 _agents.tuning:MAX_COORDINATE
@@ -71,6 +78,8 @@ _grid.arguments:MAX_CELLS
 _navmesh.soup:MAX_TRIANGLES
 cli._job_file.values:MAX_SECONDS
 cli._job_file.values:MAX_NAME_LENGTH
+cli._options.workers:MAX_WORKERS
+viz._scene:MAX_NESTING
 """.strip().splitlines()
 """Where the figures of each row of the table stand in the code."""
 
@@ -97,12 +106,48 @@ def constants_of(sources):
 
 
 def test_the_manual_gives_the_limits_of_the_code():
-    page = (Path(__file__).parent.parent / "docs" / "limits.md").read_text("utf-8")
-    rows = re.findall(r"^\| (.+?) \| (.*?[0-9].*?) \|", page.partition("\n## ")[0], re.MULTILINE)
+    rows = re.findall(r"^\| (.+?) \| (.*?[0-9].*?) \|", PAGE.partition("\n## ")[0], re.MULTILINE)
     for (what, limit), sources in zip(rows, SOURCES, strict=True):
         assert figures_in(limit) == pytest.approx(list(constants_of(sources)), abs=0, rel=1e-12), (
             what
         )
+
+
+def rows_under(heading):
+    section = PAGE.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| (`.+) \|$", section, re.MULTILINE)
+    assert rows
+    return [row.replace("`", "").split(" | ") for row in rows]
+
+
+MAKERS = {
+    "NavMeshConfig": zn.NavMeshConfig,
+    "RoadNetwork": lambda **settings: roads.RoadNetwork(zn.Runtime(), **settings),
+    "procedural.connect": lambda **settings: roads.procedural.connect([(0, 0), (9, 9)], **settings),
+    "procedural.grid": roads.procedural.grid,
+    "procedural.circuit": roads.procedural.circuit,
+}
+
+
+def test_the_manual_gives_the_ranges_that_refusals_state():
+    for maker, names, *ends in rows_under("Ranges of settings"):
+        least, most = (float(end.replace(",", "")) for end in ends)
+        for name in names.split(", "):
+            with pytest.raises(ValueError, match=name) as refusal:
+                MAKERS[maker](**{name: most * 1.001})
+            stated = re.search(r"from (\S+) to (\S+), not", str(refusal.value)).groups()
+            assert [float(end.replace(",", "")) for end in stated] == [least, most], name
+
+
+def test_the_manual_lists_every_public_error_with_its_base():
+    bases = {name: base for name, base, _ in rows_under("Errors") if name != "NavError"}
+    public = {name: getattr(zn, name) for name in zn.__all__ if name != "NavError"}
+    errors = {
+        name: value.__bases__
+        for name, value in public.items()
+        if isinstance(value, type) and issubclass(value, Exception)
+    }
+    assert errors == {name: (zn.NavError, getattr(builtins, base)) for name, base in bases.items()}
 
 
 def refusals_of_a_small_runtime():

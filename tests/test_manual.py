@@ -1,4 +1,4 @@
-"""The Python examples of each page run, one after another, as a reader would run them."""
+"""The Python examples of each page run as a reader would run them, and its links lead somewhere."""
 
 import re
 import shutil
@@ -11,11 +11,11 @@ import pytest
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 OUTPUT = re.compile(r"^```text\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-    if EXAMPLE.search(page.read_text("utf-8"))
-]
+FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
+RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [page for page in MANUAL if EXAMPLE.search(page.read_text("utf-8"))]
 
 
 def program_of(text):
@@ -39,3 +39,24 @@ def test_the_examples_run(page, tmp_path):
     assert "Traceback" not in run.stderr  # Errors in handlers and jobs are only logged.
     if page.name == "tutorial.md":  # It shows all that it prints.
         assert run.stdout == "".join(OUTPUT.findall(page.read_text("utf-8")))
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text("utf-8"))
+
+
+def anchors_of(page):
+    """As GitHub makes them from headings."""
+    headings = HEADING.findall(prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_relative_link_resolves():
+    links = [(page, *link) for page in MANUAL for link in RELATIVE_LINK.findall(prose_of(page))]
+    assert links
+    broken = []
+    for page, file, anchor in links:
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []

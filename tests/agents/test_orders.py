@@ -195,3 +195,32 @@ def test_a_removed_agent_and_its_grid_are_freed():
     del yard.graph
     gc.collect()
     assert [reference() for reference in references] == [None, None]
+
+
+@pytest.mark.parametrize("seconds", [0, 0.5])
+def test_closing_its_path_ends_the_journey_and_it_gets_another(kind, seconds):
+    yard = Yard(kind)
+    agent = yard.agent((2, 2))
+    job, old = agent.move_to((18, 2)), agent.path
+    yard.until(lambda: yard.nav.time >= seconds)
+    old_results = heard(old.updated)
+    old.close()
+    assert (job.result(), agent.state) == ("idle", "idle")
+
+    states, results = heard(agent.state_changed), heard(agent.path.updated)
+    job = agent.move_to((2, 18))
+    old.close()
+    yard.finish(job)
+    assert states == ["waiting", "moving", "arrived"]
+    assert (len(old_results), len(results)) == (0, 1)
+
+
+def test_its_path_may_be_closed_after_its_navmesh_and_its_runtime():
+    yard = Yard("mesh")
+    agent = yard.agent((2, 2))
+    yard.graph.remove()
+    agent.path.close()
+    yard.nav.close()
+    agent.path.close()
+    with pytest.raises(zn.NavError, match="runtime"):
+        agent.move_to((18, 2))

@@ -37,6 +37,14 @@ class AgentPath(Path):
         self._catch_up()
         return super().next_waypoint
 
+    def close(self) -> None:
+        """End its journey and this path's signals. The agent gets a new path."""
+        if not self._closed:
+            self._pilot.replace_path()
+
+    def _close_for_good(self) -> None:
+        super().close()
+
     def _catch_up(self) -> None:
         if self._watch is not None and (progress := self._pilot.progress_on(self._watch)):
             self._watch.progress = progress

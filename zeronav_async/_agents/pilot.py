@@ -103,7 +103,7 @@ class Pilot:
     def move_to(self, target: Spot, priority: Priority, group: Hashable) -> Job[AgentState]:
         """A running search is finished first, or a target that keeps moving would get none."""
         path, old = self.path, self.journey
-        path._require_open()
+        path._finder.scheduler.require_open()
         path._graph._check_profile(path._options.profile)
         options, request = path._options, path._request
         if (options.priority, options.group) != (priority, group):
@@ -159,9 +159,17 @@ class Pilot:
             self.give_up()
             raise
 
+    def replace_path(self) -> None:
+        old = self.path
+        if self.journey is not None:
+            self.stop()
+        if not old._finder.scheduler.closed:
+            self.path = AgentPath(old._finder, old._graph, old._options, self)
+        old._close_for_good()
+
     def close(self) -> None:
         self.stop()
-        self.path.close()
+        self.path._close_for_good()
         for signal in self._signals.values():
             signal._end()
 

@@ -203,11 +203,12 @@ def test_it_walks_a_streamed_mesh_whose_sectors_are_dropped(nav):
         source=lambda box: yards.floor(box.min.x, box.min.z, box.max.x, box.max.z, 5),
         max_sectors=12,
     )
-    walker, sleeper = (nav.create_agent(mesh, (4, z), speed=20) for z in (4, 6))
+    walker = nav.create_agent(mesh, (4, 4), speed=20)
     for x in range(20, 200, 16):
         walk(nav, walker, (x, 4))
     assert mesh.sector_state((4, 6)) == "absent"
-    jobs = sleeper.move_to((20, 4)), walker.move_to((4, 4))
+    newcomer = nav.create_agent(mesh, (4, 5, 6), speed=20)
+    jobs = newcomer.move_to((20, 4)), walker.move_to((4, 4))
     track = record(nav, lambda: all(job.done for job in jobs))
     assert [job.result() for job in jobs] == ["arrived"] * 2
     assert track[-1, :, 1] == pytest.approx(5)

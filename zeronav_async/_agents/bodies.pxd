@@ -84,11 +84,16 @@ cdef struct Body:
     int next_free  # Once it is gone. So removing it needs no memory.
     long long serial
 
+cdef struct Fence:  # Round one square of a lattice. Apart from the body, since few have one.
+    double size  # 0 for none.
+    double column, row
+
 
 @cython.final
 cdef class Bodies:
     cdef Blocks blocks
     cdef vector[int] order
+    cdef vector[Fence] fences  # By index, as far as the last body that has had one.
     cdef int first_free  # Or -1.
     cdef deque[int] with_news
     cdef list walkways, lines  # What the bodies point to.

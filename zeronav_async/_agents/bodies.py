@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, floor
 from cython.cimports.libc.string import memset
 from cython.cimports.zeronav_async._agents.bodies import (
     CROSSING,
@@ -16,6 +16,7 @@ from cython.cimports.zeronav_async._agents.bodies import (
     WALKING,
     Body,
     Crossing,
+    Fence,
     body_at,
 )
 from cython.cimports.zeronav_async._agents.lines import sees
@@ -80,6 +81,8 @@ class Bodies:
         body.next_free, self.first_free = self.first_free, body.index
         self.order.erase(self.order.begin() + low)
         body.mode, body.news = GONE, NOTHING
+        if index < self.fences.size():
+            self.fences[body.index].size = 0
         self.walkways[index] = self.lines[index] = None
 
     def tune(self, index, radius, speed, acceleration, stop_distance, avoids):
@@ -189,6 +192,23 @@ class Bodies:
             rows[row, 0], rows[row, 1], rows[row, 2] = at.x, at.y, at.z
         return result
 
+    def fence_in(self, index, size):
+        """It is among the `strays` once it has left the square of that size that it is in."""
+        body = self.body(index)
+        if index >= self.fences.size():
+            self.fences.resize(body.index + 1)
+        self.fences[body.index] = fence_round(body, size)
+
+    def strays(self) -> list:
+        found = []
+        for index in range(self.fences.size()):
+            fence = self.fences[index]
+            if fence.size:
+                now = fence_round(body_at(self, index), fence.size)
+                if now.column != fence.column or now.row != fence.row:
+                    found.append(index)
+        return found
+
     def take_news(self):
         """A body's index and one of NEWS, or None."""
         while not self.with_news.empty():
@@ -215,6 +235,13 @@ class Bodies:
 @cython.exceptval(check=False)
 def shown_position(body: cython.pointer[Body]) -> Point:
     return body.told if body.is_driven else body.stand.at
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def fence_round(body: cython.pointer[Body], size: cython.double) -> Fence:
+    at = shown_position(body)
+    return Fence(size, floor(at.x / size), floor(at.z / size))
 
 
 @cython.cfunc

@@ -67,14 +67,17 @@ class Crowd:
     def move(self, dt: float, is_measured: bool) -> None:
         self.followers.advance(dt, is_measured)
         self._is_avoiding = False
-        if not self._pilots or dt < LEAST_DT:
+        if not self._pilots:
             return
         try:
-            for footway in list(self._footways.values()):
-                footway.refresh()
-            self._mover.move(min(dt, MOST_DT))
-            self._avoider.begin()
-            self._is_avoiding = True
+            if dt >= LEAST_DT:
+                for footway in list(self._footways.values()):
+                    footway.refresh()
+                self._mover.move(min(dt, MOST_DT))
+                self._avoider.begin()
+                self._is_avoiding = True
+            for index in self.bodies.strays():
+                self._pilots[index].hold_ground()
         except MemoryError:
             logger.exception("some agents could not move in this frame")
 

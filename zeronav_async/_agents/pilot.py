@@ -20,6 +20,7 @@ from .._scheduling.job import Job, JobStatus, Priority
 from .._scheduling.signals import Signal
 from .._search.checking import Check
 from .._search.graph import Graph
+from .._search.navigator import Foothold
 from .._search.options import Options
 from .._search.results import PathReason, PathStatus
 from .._world.links import LinkKind
@@ -48,6 +49,7 @@ class Leg(NamedTuple):
 
 class Pilot:
     __slots__ = (
+        "_foothold",
         "_has_height",
         "_has_stepped_out",
         "_has_stood",
@@ -84,10 +86,12 @@ class Pilot:
         self._leg: Leg | None = None  # None also where its path no longer holds.
         self.traversal: LinkTraversal | None = None
         self._signals: dict[str, Signal[Any]] = {}
+        self._foothold: Foothold | None = None
         self.index = bodies.add(footway.walkway, drive is AgentDrive.VELOCITY)
         try:
             self._place(point)
         except BaseException:
+            self._swap_foothold(None)
             bodies.remove(self.index)
             raise
 
@@ -150,7 +154,11 @@ class Pilot:
             self.teleport(point)
         else:
             x, y, z = point
-            self.bodies.tell(self.index, (x, self.bodies.height(self.index) if y is None else y, z))
+            height = self.bodies.height(self.index)
+            self.bodies.tell(self.index, (x, height if y is None else y, z))
+            if self._foothold is not None and not self._has_height:
+                self._has_height = y not in (None, height)  # It may write back what it has read.
+                self.hold_ground()
 
     def finish_link(self) -> None:
         try:
@@ -170,6 +178,7 @@ class Pilot:
     def close(self) -> None:
         self.stop()
         self.path._close_for_good()
+        self._swap_foothold(None)
         for signal in self._signals.values():
             signal._end()
 
@@ -236,6 +245,24 @@ class Pilot:
         return watch.line.nearest(
             self.bodies.position(self.index), max(ahead - 1, leg.first), ahead
         )[1:]
+
+    # The sector under it
+
+    def hold_ground(self) -> None:
+        x, _, z = self.bodies.position(self.index)
+        on_baked = None if self._has_height else self._ground_baked
+        self._swap_foothold(self.footway.navigator.foothold(x, z, on_baked, self._foothold))
+        if self._foothold is not None and self._foothold.pinned_size:
+            self.bodies.fence_in(self.index, self._foothold.pinned_size)
+
+    def _swap_foothold(self, foothold: Foothold | None) -> None:
+        old, self._foothold = self._foothold, foothold
+        if old is not None and old is not foothold:
+            old.release()
+
+    def _ground_baked(self) -> None:
+        x, _, z = self.bodies.position(self.index)
+        self._place((x, None, z))
 
     # Steps of a journey
 
@@ -337,13 +364,15 @@ class Pilot:
             path._watch.progress = (len(path._watch.finding.points) - 1, 0.0)
         self.journey = self.traversal = self._leg = None
         self._has_stepped_out = False
-        path.cancel()
-        path._stop_watching()
         self.bodies.rest(self.index)
         if traversal is not None:
             position = self.agent.position
             ends = traversal.start, traversal.end
             self.bodies.put(self.index, min(ends, key=lambda end: math.dist(end, position)))
+        if self._foothold is not None:
+            self.hold_ground()  # Before its path lets go of that sector.
+        path.cancel()
+        path._stop_watching()
         self._enter(state)
         if journey is not None:
             path._finder.scheduler.succeed(journey.job, state)
@@ -354,6 +383,7 @@ class Pilot:
         self._has_stood = self.bodies.put(self.index, self.path._graph._position_of(point))
         self._has_height = point[1] is not None or self._has_stood
         self._has_stepped_out = False
+        self.hold_ground()
 
     def _enter(self, state: AgentState) -> None:
         if state is not self.state:

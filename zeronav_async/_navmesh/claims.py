@@ -3,10 +3,11 @@
 import contextlib
 import functools
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from .._errors import SectorUnavailableError, StateError
 from .._scheduling.job import Job, JobStatus, Priority, Steps
+from .._scheduling.signals import Connection
 from .._search.query import Query
 from .bake.pipeline import Baked
 from .config import Area, Key
@@ -107,6 +108,31 @@ class Claim:
 def _unpin(store: SectorStore, sectors: list[Sector]) -> None:
     for sector in sectors:
         store.unpin(sector)
+
+
+class SectorFoothold:
+    """It asks for no bake, and pins only where `max_sectors` could drop the sector."""
+
+    __slots__ = ("_connection", "_key", "_sector", "_store", "pinned_size")
+
+    def __init__(self, store: SectorStore, key: Key, on_baked: Callable[[], None] | None) -> None:
+        self._store, self._key = store, key
+        self._sector = None if store.max_sectors is None else store.pin(key)
+        self.pinned_size = 0.0 if self._sector is None else store.lattice.sector_size
+        self._connection = None
+        if on_baked is not None:
+            self._connection = Connection(lambda _: on_baked(), store.awaited.setdefault(key, {}))
+
+    def serves(self, key: Key, *, waits: bool) -> bool:
+        return key == self._key and waits == (self._connection is not None)
+
+    def release(self) -> None:
+        if self._connection is not None:
+            self._connection.disconnect()
+            if not self._store.awaited[self._key]:
+                del self._store.awaited[self._key]
+        if self._sector is not None:
+            self._store.unpin(self._sector)
 
 
 class Build:

@@ -14,7 +14,7 @@ from .._scheduling.job import Steps
 from .._search.batching import Searches
 from .._search.frontier import Frontier
 from .._search.hops import Hops
-from .._search.navigator import Navigator, Setting
+from .._search.navigator import Foothold, Navigator, Setting
 from .._search.options import DEFAULT_OPTIONS, Options
 from .._search.query import Anchor, Finding, Footless, Query
 from .._search.rules import Rules
@@ -23,6 +23,7 @@ from .._world.handle import Handle, applies_to, scopes_of
 from .._world.links import Link, ends_of
 from .._world.profile import AgentProfile
 from .._world.tariff import Tariff
+from .claims import SectorFoothold
 from .config import Key
 from .footprints import gap_to_segment
 from .scatter import Scatter
@@ -87,6 +88,17 @@ class MeshNavigator(Navigator[Costs]):
             old.stand_on(Tiles(self._store, rules.tariff))
         old.is_uneven = rules.ground.may_vary
         return old
+
+    def foothold(
+        self, x: float, z: float, on_baked: Callable[[], None] | None, old: Foothold | None
+    ) -> SectorFoothold | None:
+        store = self._store
+        if store.max_sectors is None and on_baked is None:
+            return None
+        key = store.lattice.key_at(x, z)
+        if isinstance(old, SectorFoothold) and old.serves(key, waits=on_baked is not None):
+            return old  # A new one would miss a call that is on its way.
+        return SectorFoothold(store, key, on_baked)
 
     @property
     def revision(self) -> int:

@@ -9,7 +9,7 @@ from .._errors import StateError, logger
 from .._geometry.boxes import Bounds, bounds_round
 from .._scheduling.job import Job, Priority
 from .._scheduling.scheduler import Scheduler
-from .._scheduling.signals import Signal
+from .._scheduling.signals import Connection, Signal
 from .attempt import Attempt
 from .bake.pipeline import Baked
 from .bakery import Bakery, Ticket
@@ -48,6 +48,8 @@ class SectorStore:
         self.changed: Signal[SectorChange] = Signal(scheduler)
         self.on_change: Callable[[Bounds, bool], None] = lambda place, opens: None
         self.swap_listeners: weakref.WeakSet[SwapListener] = weakref.WeakSet()
+        self.awaited: dict[Key, dict[Connection, None]] = {}
+        """The handlers of agents that have no height until these sectors have a floor."""
         self.version = 0
         """Goes up whenever a sector comes, goes or is replaced, and with every edit."""
         self.resident = self.baked = self.evicted = 0
@@ -230,6 +232,8 @@ class SectorStore:
         self.version += 1
         for listener in self.swap_listeners:
             listener.mesh_swapped(sector.key)
+        if baked is not None and sector.key in self.awaited:
+            self.scheduler.post(self.awaited[sector.key], None)
 
     def _settle(self, sector: Sector) -> None:
         """File a sector that nobody has pinned."""
@@ -265,7 +269,7 @@ class SectorStore:
             self._has_warned = True
             logger.warning(
                 "the navmesh %r holds more than max_sectors=%d sectors, since prebuild volumes, "
-                "searches and live paths have pinned them all",
+                "searches, live paths and agents have pinned them all",
                 self.lattice.config.name,
                 self.max_sectors,
             )

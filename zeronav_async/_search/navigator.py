@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol
 
 from .._errors import ArgumentTypeError
 from .._geometry.boxes import Bounds
@@ -33,6 +33,15 @@ class Setting(NamedTuple):
     pool: ScratchPool
     scope: int
     """The number by which the world knows the graph."""
+
+
+class Foothold(Protocol):
+    """An agent's hold on the sector under it, where ground comes and goes."""
+
+    pinned_size: float
+    """The side of the sector if it is pinned, else 0."""
+
+    def release(self) -> None: ...
 
 
 class Navigator(abc.ABC, Generic[Ground]):
@@ -108,6 +117,15 @@ class Navigator(abc.ABC, Generic[Ground]):
         raise ArgumentTypeError(
             "graph must be a grid or a navmesh for an agent; along other paths, use a follower"
         )
+
+    def foothold(
+        self, x: float, z: float, on_baked: Callable[[], None] | None, old: Foothold | None
+    ) -> Foothold | None:
+        """None where there is nothing to keep or to wait for, and `old` if that still serves.
+
+        `on_baked` is called as a handler is, whenever the ground there has come or changed.
+        """
+        return None
 
     @property
     def revision(self) -> int:

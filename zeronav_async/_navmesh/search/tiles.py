@@ -1,4 +1,4 @@
-"""The sectors that moving agents have met. Unlike a query, they wait for none and pin none."""
+"""The sectors that moving agents have met. Unlike a query, this waits for none and pins none."""
 
 from ..._world.tariff import Tariff
 from ..bake.pipeline import Baked

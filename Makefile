@@ -50,11 +50,15 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # The build tools live in the environment, so that a change to one kernel compiles only that one.
+# Left alone, pip compiles in a folder that it then deletes, and the next rule would start afresh.
+.venv/package.installed .venv/kernels.built: export DIST_EXTRA_CONFIG = $(CURDIR)/.venv/build.cfg
+
 .venv/package.installed: pyproject.toml | $(BIN)/python
 	@echo 'Compiling the kernels. The first time takes a few minutes.'
+	printf '[build_ext]\nbuild_lib = build/kernels\n' > .venv/build.cfg
 	$(BIN)/pip install --quiet 'setuptools>=77' 'Cython>=3.3,<4'
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
-	touch $@ .venv/kernels.built
+	touch $@
 
 .venv/kernels.built: .venv/package.installed setup.py $(KERNEL_SOURCES)
 	$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,5 +1,7 @@
 """What a build redoes, and how its job behaves."""
 
+from collections import namedtuple
+
 import anyio
 import numpy as np
 import pytest
@@ -196,6 +198,11 @@ def test_surfaces_make_a_walkable_navmesh(nav, parts):
     result = nav.find_path(mesh, start, goal)
     assert result.status == "success"
     assert 50 < result.length < 80
+
+
+def test_a_named_tuple_with_both_arrays_is_one_surface_not_two(nav):
+    floor = namedtuple("Floor", "vertices triangles")(np.eye(3), [(0, 1, 2)])
+    assert nav.add_geometry(floor).triangles.tolist() == [[0, 1, 2]]
 
 
 def test_new_ground_is_built_on_even_if_the_build_that_it_joined_is_cancelled(nav):

@@ -121,13 +121,18 @@ class Meshes:
                         handle.remove()  # It can never be ready, so nobody must wait for that.
 
 
+def _is_surface(value: object) -> bool:
+    """By its arrays, since this folder cannot import the roads'."""
+    return hasattr(value, "vertices") and hasattr(value, "triangles")
+
+
 def _surfaces_in(value: object) -> list[Any]:
-    """Roads' surfaces, known by their arrays since this folder cannot import theirs."""
-    many = value.values() if isinstance(value, Mapping) else value
-    is_many = isinstance(many, Iterable) and not isinstance(many, np.ndarray)
-    items = _checks.listed(many, "vertices") if is_many else [value]
-    are_surfaces = all(hasattr(item, "vertices") and hasattr(item, "triangles") for item in items)
-    return items if are_surfaces else []
+    if _is_surface(value):
+        return [value]
+    if not isinstance(value, Iterable) or isinstance(value, np.ndarray):
+        return []
+    items = _checks.listed(value.values() if isinstance(value, Mapping) else value, "vertices")
+    return items if all(map(_is_surface, items)) else []
 
 
 def _joined(surfaces: list[Any]) -> tuple[Any, Any]:

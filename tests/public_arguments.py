@@ -102,6 +102,7 @@ BY_NAME = {
     **each("max_slope max_step meander metres radius radius_z resolution seconds", AMOUNT),
     **each("sector_size shoulder skirt smoothing spacing speed speed_limit", AMOUNT),
     **each("stop_distance uv_scale voxel_size wander width move_threshold", AMOUNT),
+    **each("max_drop max_jump", AMOUNT),
     **each("acceleration budget_ms cost max_cost max_distance refresh snap", AMOUNT_OR_ENDLESS),
     **each("stall_timeout timeout", AMOUNT_OR_ENDLESS),
     **each("bank lift scale x yaw z", SIGNED),

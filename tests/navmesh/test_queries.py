@@ -14,12 +14,12 @@ def hall(nav):
     return yard(nav, 24, 8)
 
 
-def test_ends_snap_half_a_metre_sideways_and_a_metre_and_a_half_upright(nav, hall):
+def test_ends_snap_by_the_radius_and_two_and_a_half_cells_and_most_of_the_height(nav, hall):
     assert nav.find_path(hall, (2, 1.4, 4), (22, -1.3, 4))
     assert nav.find_path(hall, (2, 1.7, 4), EAST).reason == "start_off_graph"
     edge = nav.find_nearest_point(built(nav, hall), (30, 4)).x
-    assert nav.find_path(hall, WEST, (edge + 0.45, 4))
-    assert nav.find_path(hall, WEST, (edge + 0.55, 4)).reason == "goal_off_graph"
+    assert nav.find_path(hall, WEST, (edge + 1.35, 4))
+    assert nav.find_path(hall, WEST, (edge + 1.45, 4)).reason == "goal_off_graph"
     assert nav.find_path(hall, WEST, (edge + 3, 4), snap=3.1)
 
 

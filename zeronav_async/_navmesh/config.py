@@ -18,7 +18,19 @@ Key: TypeAlias = tuple[int, int]
 MAX_COORDINATE = 1e7
 MAX_SECTOR_CELLS = 512
 MAX_RADIUS_CELLS = 64
+MAX_JUMP_CELLS = 128
 MAX_SECTORS_IN_A_BOX = 1 << 18
+
+HUMAN_HEIGHT = 1.8
+
+
+class QueryExtents(NamedTuple):
+    sideways: float
+    upright: float
+    is_snap: bool = False
+
+
+LEAST_SNAP = QueryExtents(0.5, 1.5, is_snap=True)
 
 
 def _layers(value: Iterable[str] | None) -> frozenset[str] | None:
@@ -34,6 +46,7 @@ class NavMeshConfig:
 
     `cell_size` is adjusted so that whole cells fill a sector. Surfaces less than `cell_height`
     apart count as one. `layers` names the layers of geometry to use; by default all are.
+    The bake links ledges of up to `max_drop` to the floor below, and gaps of up to `max_jump`.
     """
 
     name: str = "default"
@@ -45,10 +58,12 @@ class NavMeshConfig:
     cell_height: float = 0.1
     sector_size: float = 16
     layers: frozenset[str] | None = attrs.field(default=None, converter=_layers)
+    max_drop: float = 0
+    max_jump: float = 0
 
     def __attrs_post_init__(self) -> None:
         _checks.text(self.name, "name")
-        for name in ("agent_radius", "max_step", "max_slope"):
+        for name in ("agent_radius", "max_step", "max_slope", "max_drop", "max_jump"):
             _checks.non_negative(getattr(self, name), name)
         for name in ("agent_height", "cell_size", "cell_height", "sector_size"):
             if not 1e-3 <= _checks.positive(getattr(self, name), name) <= 1e5:
@@ -66,6 +81,8 @@ class NavMeshConfig:
             )
         if self.agent_radius > MAX_RADIUS_CELLS * self.cell_size:
             raise ArgumentError(f"agent_radius may be at most {MAX_RADIUS_CELLS} times cell_size")
+        if self.max_jump > MAX_JUMP_CELLS * self.cell_size:
+            raise ArgumentError(f"max_jump may be at most {MAX_JUMP_CELLS} times cell_size")
 
 
 class SectorRect(NamedTuple):
@@ -128,6 +145,16 @@ class Lattice:
         self.cells = round(config.sector_size / config.cell_size)
         self.cell_size = self.sector_size / self.cells
         self.radius = math.ceil(config.agent_radius / self.cell_size - 0.05)
+        self.run_up = 1.5 * config.agent_radius + 3 * self.cell_size
+        """A link's end lies at most so far from its ledge, even at a corner."""
+        self.drop_run = 0.0
+        """The foot of a cliff may lie so far out from its top."""
+        if config.max_drop > config.max_step:
+            self.drop_run = min(config.max_drop / 2, config.agent_height) + 2 * self.cell_size
+            self.drop_run = min(self.drop_run, MAX_JUMP_CELLS * self.cell_size)
+        widest = max(self.drop_run, config.max_jump)
+        self.link_reach = widest and widest + 2 * self.run_up + self.cell_size
+        """Seen from above, no link that the bake makes is longer. It is 0 if none are made."""
         # This is enough to tell whether two cells beyond a seam are eroded, and whether each cell
         # that erodes them is a ledge.
         self.border = self.radius + 3
@@ -138,6 +165,16 @@ class Lattice:
         """The mesh may lie so many metres above or below the floor."""
         self.seam_tolerance = config.agent_height / 2
         """Heights that differ by less are on the same floor."""
+        self.snap = QueryExtents(
+            max(config.agent_radius + 2.5 * self.cell_size, LEAST_SNAP.sideways),
+            max(config.agent_height / HUMAN_HEIGHT, 1) * LEAST_SNAP.upright,
+            is_snap=True,
+        )
+        """A start, a goal or an agent is moved at most this far."""
+        height = config.agent_height
+        self.body_scale = 1.0 if 1 <= height <= 3 else height / HUMAN_HEIGHT
+        """The lengths of cover are a human's, in metres. This fits them to any other body."""
+        self.cover_spacing = max(self.body_scale, self.cell_size)
 
     def bake_config(self, key: Key) -> dict[str, float]:
         config = self.config
@@ -153,6 +190,7 @@ class Lattice:
             "max_step": config.max_step,
             "max_rise": math.tan(math.radians(config.max_slope)),
             "height_error": self.height_error,
+            "cover_spacing": self.cover_spacing,
         }
 
     def key_at(self, x: float, z: float) -> Key:

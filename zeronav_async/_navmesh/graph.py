@@ -24,7 +24,6 @@ from .cover.query import find_cover
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pins import NavMeshBuildTask
-from .search.places import SNAP
 from .sectors import SectorChange, SectorState, SectorTotals
 from .store import SectorStore
 
@@ -148,7 +147,7 @@ class NavMesh(Graph, Guarded):
         x, y, z = place
         if y is None:
             baked = self._store.baked_at(self._store.lattice.key_at(x, z))
-            found = baked and baked.mesh.nearest(place, *SNAP)
+            found = baked and baked.mesh.nearest(place, *self._store.lattice.snap)
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)
 

@@ -11,7 +11,7 @@ from .._errors import ArgumentError
 from .._geometry.points import Points
 from .._scheduling.scheduler import Scheduler
 from .bake.pipeline import BakedSector
-from .config import Lattice, NavMeshConfig, SectorRect
+from .config import LEAST_SNAP, Lattice, NavMeshConfig, SectorRect
 from .finishing import MeshFinisher
 from .importing import rough_sectors
 from .soup import checked_vertices
@@ -29,6 +29,7 @@ def imported_store(scheduler: Scheduler, vertices: object, polygons: object) -> 
         raise ArgumentError("polygons have no area as seen from above; Y must be up")
     lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
     lattice.seam_tolerance = 0.1  # Its seams are exact.
+    lattice.snap = LEAST_SNAP
     store = SectorStore(scheduler, lattice, None, None)
     for key, rough in parts.items():
         finishing = MeshFinisher(rough, 1)

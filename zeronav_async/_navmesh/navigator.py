@@ -95,9 +95,8 @@ class MeshNavigator(Navigator[MeshCosts]):
     def surface(
         self, snapshot: QuerySnapshot[MeshCosts], old: WalkableSurface | None
     ) -> MeshSurface:
-        lattice = self._store.lattice
         if not isinstance(old, MeshSurface):
-            old = MeshSurface(lattice.sector_size, 0.9 * lattice.config.agent_height)
+            old = MeshSurface(self._store.lattice)
         if old.tiles is None or not old.tiles.is_current(snapshot.cost_summary):
             old.stand_on(AgentTiles(self._store, snapshot.cost_summary))
         old.is_uneven = snapshot.ground.may_vary

@@ -165,6 +165,8 @@ class MeshOptions:
     cell_size: float | None = _mesh_setting("cell_size", "M", "The side of a voxel.")
     cell_height: float | None = _mesh_setting("cell_height", "M", "The height of a voxel.")
     sector_size: float | None = _mesh_setting("sector_size", "M", "The side of a sector.")
+    max_drop: float | None = _mesh_setting("max_drop", "M", "Link ledges up to this height.")
+    max_jump: float | None = _mesh_setting("max_jump", "M", "Link gaps up to this width.")
 
     @property
     def up_axis(self) -> UpAxis:

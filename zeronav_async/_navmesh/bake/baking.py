@@ -17,7 +17,6 @@ from cython.cimports.zeronav_async._navmesh.bake.merging import PolygonMerger
 from cython.cimports.zeronav_async._navmesh.bake.rectangles import RectangleCover
 from cython.cimports.zeronav_async._navmesh.finishing import MeshFinisher
 
-POST_SPACING = 1.0
 ALL_THE_WORK = cython.declare(cython.Py_ssize_t, 1 << 60)
 
 
@@ -36,7 +35,7 @@ class SectorBake:
         compact = CompactHeightfield(heightfield)
         rectangles = RectangleCover(compact)
         finisher = MeshFinisher(rectangles.mesh, size)
-        self.sampler = CoverSampler(finisher.mesh, max(POST_SPACING, size))
+        self.sampler = CoverSampler(finisher.mesh, bake_input.config.cover_spacing)
         self.stages = [
             heightfield,
             compact,

@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 from ..mesh import PolyMesh
 from .input import BakeInput
 
-POST_SPACING: float
-
 @final
 class SectorBake:
     def __init__(self, bake_input: BakeInput) -> None: ...

@@ -21,6 +21,7 @@ cdef struct BakeConfig:  # It covers a sector and its border. Lengths that are w
     double max_step
     double max_rise  # A walkable slope climbs at most so much in a metre.
     double height_error
+    double cover_spacing
 
 cdef struct BoundsXZ:
     double x

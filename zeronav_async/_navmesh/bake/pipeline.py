@@ -17,6 +17,7 @@ BAKE_STEP_WORK = 11_000
 """The stages count their work generously: this is about 100 µs."""
 
 NO_CANDIDATES: NDArray[np.float64] = np.empty((0, 2, 3))
+NO_LINKS: NDArray[np.float64] = np.empty((0, 7))
 
 BakeOutput: TypeAlias = tuple[PolyMesh, NDArray[np.float64]]
 """It holds a mesh and its candidates for cover."""
@@ -29,6 +30,8 @@ class BakedSector(NamedTuple):
     cover_candidates: NDArray[np.float64] = NO_CANDIDATES
     streamed: tuple[bytes, ...] = ()
     """Cover needs the source's triangles over the sector, and nothing else keeps them."""
+    links: NDArray[np.float64] = NO_LINKS
+    """Each link that starts here has a row: its start, its end, and 0 for a drop or 1 to jump."""
 
 
 class PackedInput(NamedTuple):

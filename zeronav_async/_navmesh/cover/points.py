@@ -18,12 +18,9 @@ class CoverPoint(Vec3):
 
     normal: Vec3
     kind: CoverKind
+    height: float
+    """How far above it the highest point that is known to be hidden lies."""
 
     @property
     def position(self) -> Vec3:
         return Vec3(*self)
-
-    @property
-    def height(self) -> float:
-        """How far above it the highest point that is known to be hidden lies."""
-        return HEIGHTS[self.kind]

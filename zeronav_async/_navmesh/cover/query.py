@@ -2,6 +2,7 @@
 
 It takes the candidates that the bake left along the walls, and gathers the triangles between them
 and the threat. Raycasts then decide both which are hidden and which stand beside a wall.
+The lengths here are a human's, in metres, and each is multiplied by the lattice's `body_scale`.
 """
 
 import itertools
@@ -51,23 +52,23 @@ def find_cover(
     if store.provider is None:
         return []
     surroundings, gap = Surroundings(store, store.provider), _wall_gap(store.lattice)
+    scale = store.lattice.body_scale
+    low, high = (HEIGHTS[kind] * scale * UP for kind in (CoverKind.LOW, CoverKind.HIGH))
     candidates = surroundings.candidates_near(center, reach)
     if center[1] is None:
         center = (center[0], surroundings.floor_near(center, min(gap, reach)), center[2])
     candidates = _nearest_first(candidates, center, reach)
-    floor = surroundings.floor_near(danger, gap if danger[1] is None else STANDING_GAP)
+    floor = surroundings.floor_near(danger, gap if danger[1] is None else STANDING_GAP * scale)
     if not len(candidates):
         return []
     occluders, obstacles = surroundings.between(candidates[:, 0], 2 * gap, danger)
-    eyes = _eyes(danger, floor, occluders, candidates[0, 0, 1])
+    eyes = _eyes(danger, floor, occluders, candidates[0, 0, 1], EYE_HEIGHT * scale)
     for box in obstacles:  # They come after the eyes, since nobody stands on one.
         occluders.add_box(box)
-    candidates = candidates[
-        _is_hidden(candidates[:, 0] + HEIGHTS[CoverKind.LOW] * UP, eyes, occluders)
-    ]
+    candidates = candidates[_is_hidden(candidates[:, 0] + low, eyes, occluders)]
     candidates = _beside_walls(candidates, occluders, surroundings, store.lattice)
-    is_high = _is_hidden(candidates[:, 0] + HEIGHTS[CoverKind.HIGH] * UP, eyes, occluders)
-    return list(map(_cover_point, candidates.tolist(), is_high.tolist()))
+    is_high = _is_hidden(candidates[:, 0] + high, eyes, occluders)
+    return list(map(_cover_point, candidates.tolist(), is_high.tolist(), itertools.repeat(scale)))
 
 
 def _nearest_first(
@@ -82,14 +83,16 @@ def _nearest_first(
     return candidates[order]
 
 
-def _eyes(threat: Spot, floor: float | None, occluders: Occluders, fallback: float) -> list[Vec3]:
+def _eyes(
+    threat: Spot, floor: float | None, occluders: Occluders, fallback: float, eye_height: float
+) -> list[Vec3]:
     """Return the points from all of which cover must be hidden."""
     x, y, z = threat
     if y is not None and floor is None:
         return [Vec3(x, y, z)]
     if y is None:
         y = _highest_surface(x, z, occluders, fallback) if floor is None else floor
-    return [Vec3(x, y + EYE_HEIGHT, z), Vec3(x, y, z)]
+    return [Vec3(x, y + eye_height, z), Vec3(x, y, z)]
 
 
 def _highest_surface(x: float, z: float, occluders: Occluders, fallback: float) -> float:
@@ -108,17 +111,18 @@ def _is_hidden(points: Points, eyes: list[Vec3], occluders: Occluders) -> NDArra
     return is_hidden
 
 
-def _cover_point(candidate: list[list[float]], is_high: bool) -> CoverPoint:
+def _cover_point(candidate: list[list[float]], is_high: bool, scale: float) -> CoverPoint:
     point = CoverPoint(*candidate[0])
     point.normal = Vec3(candidate[1][0], 0.0, candidate[1][2])
     point.kind = CoverKind.HIGH if is_high else CoverKind.LOW
+    point.height = HEIGHTS[point.kind] * scale
     return point
 
 
 def _wall_gap(lattice: Lattice) -> float:
     """Return the furthest that a wall lies from the outline that it causes."""
     cell = lattice.cell_size
-    return max(lattice.border * cell, lattice.radius * cell + SLOPE_ALLOWANCE)
+    return lattice.radius * cell + max(3 * cell, SLOPE_ALLOWANCE * lattice.body_scale)
 
 
 def _beside_walls(
@@ -128,7 +132,8 @@ def _beside_walls(
     lattice: Lattice,
 ) -> NDArray[np.float64]:
     """Keep those that stand beside a wall: not at a ledge, and not inside a solid."""
-    starts, away = candidates[:, 0] + LIFT, candidates[:, 1]
+    scale = lattice.body_scale
+    starts, away = candidates[:, 0] + LIFT * scale, candidates[:, 1]
     # A probe climbs with the floor, or a ramp up to a ledge would count as a wall.
     direction = -away * _wall_gap(lattice)
     direction[:, 1] = direction[:, 1].clip(min=0)
@@ -141,19 +146,21 @@ def _beside_walls(
             shifted = starts[remaining] + side * aside[remaining]
             is_kept[remaining] = occluders.is_occluded(shifted, shifted + direction[remaining])
     # A bake leaves floor inside a large solid. A roof alone proves nothing: it may be one sheet.
-    roofed = np.flatnonzero(is_kept & (occluders.exits(starts, starts + TO_THE_SKY) > 0))
+    roofed = np.flatnonzero(is_kept & (occluders.exits(starts, starts + TO_THE_SKY * scale) > 0))
     if len(roofed):
-        is_kept[roofed] = ~_is_enclosed(starts[roofed], direction[roofed], surroundings)
+        is_kept[roofed] = ~_is_enclosed(starts[roofed], direction[roofed], surroundings, scale)
     return candidates.compress(is_kept, axis=0)
 
 
 def _is_enclosed(
-    starts: Points, to_wall: Points, surroundings: "Surroundings"
+    starts: Points, to_wall: Points, surroundings: "Surroundings", scale: float
 ) -> NDArray[np.bool_]:
     """An enclosed point is behind its own wall or, if that only pokes in, behind two others."""
-    occluders = surroundings.around(starts, max(ACROSS_A_SOLID.max(), np.abs(to_wall).max()))
+    occluders = surroundings.around(
+        starts, max(ACROSS_A_SOLID.max() * scale, np.abs(to_wall).max())
+    )
     is_enclosed = occluders.exits(starts, starts + to_wall) > 0
-    for direction in ACROSS_A_SOLID:
+    for direction in ACROSS_A_SOLID * scale:
         exits = (
             occluders.exits(starts, starts + direction),
             occluders.exits(starts, starts - direction),

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, TypeAlias
 
+from ..config import QueryExtents as QueryExtents  # noqa: PLC0414
+
 Point: TypeAlias = tuple[float, float, float]
 Nearest: TypeAlias = tuple[float, int, Point]
 """It is a score, a face and a point on that."""
@@ -11,13 +13,3 @@ class FacePoint(NamedTuple):
     tile: int
     face: int
     point: Point
-
-
-class QueryExtents(NamedTuple):
-    sideways: float
-    upright: float
-    is_snap: bool = False
-
-
-SNAP = QueryExtents(0.5, 1.5, is_snap=True)
-"""A start, a goal or an agent is moved at most this far."""

@@ -45,7 +45,6 @@ from cython.cimports.zeronav_async._world.zone_costs import Effects, ZoneCosts
 
 from ..._search import results
 from ..._search.query import SearchResult
-from .places import SNAP
 
 WORK_BETWEEN_FLOODS = cython.declare(cython.int, 1000)
 MOST_FLOOD_WORK = cython.declare(cython.int, 3000)
@@ -56,11 +55,11 @@ MOST_LINKS_FOR_THE_TABLE = cython.declare(cython.int, 1024)  # Each lookup looks
 @cython.final
 @cython.cclass
 class MeshQuery(MeshKernel):
-    def __init__(self, query_mesh: QueryMesh, height_error: cython.double):
+    def __init__(self, query_mesh: QueryMesh, lattice):
         self.query_mesh, self.stage = query_mesh, QueryStage.TIDYING
         self.search, self.flood = Polyanya(query_mesh), Flood(query_mesh)
-        self.waypoints = WaypointBuilder(self.search, height_error)
-        self.snap = QueryExtents(SNAP.sideways, SNAP.upright, True)
+        self.waypoints = WaypointBuilder(self.search, lattice.height_error / 2)
+        self.snap = QueryExtents(lattice.snap.sideways, lattice.snap.upright, True)
 
     def prepare(self, snapshot, link_edges: LinkEdges | None):
         """Learn of the cheap zones and links, unless they are as they were."""

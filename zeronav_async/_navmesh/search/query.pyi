@@ -9,7 +9,7 @@ from ..._search.options import Options
 from ..._search.query import SearchResult
 from ..._search.results import PathReason
 from ..._search.snapshot import QuerySnapshot
-from ..config import Key
+from ..config import Key, Lattice
 from .flood import Flood
 from .hub_labels import HubLabels
 from .places import FacePoint
@@ -18,7 +18,7 @@ from .query_mesh import MeshKernel, QueryMesh
 @final
 class MeshQuery(MeshKernel):
     work_without_table: int
-    def __init__(self, query_mesh: QueryMesh, height_error: float) -> None: ...
+    def __init__(self, query_mesh: QueryMesh, lattice: Lattice) -> None: ...
     def prepare(self, snapshot: QuerySnapshot[Any], link_edges: LinkEdges | None) -> None: ...
     def use_table(self, hubs: HubLabels | None) -> None: ...
     def limit(self, max_cost: float, max_expanded: float, partial: bool) -> None: ...

@@ -14,7 +14,7 @@ from ..pins import OutOfTimeError
 from ..sectors import SectorNotReadyError
 from .flood import Flood
 from .path_table import PathTable, TableKeeper
-from .places import SNAP, FacePoint, QueryExtents
+from .places import FacePoint, QueryExtents
 from .query import MeshBatchSearch, MeshQuery
 from .query_cache import CacheLoader
 from .sector_loader import Absence, SectorLoader
@@ -37,9 +37,10 @@ def snap_end(
 ) -> Steps[FacePoint | SnapFailure]:
     assert loader.snapshot is not None
     zones, may_forbid = loader.snapshot.zone_costs, loader.snapshot.ground.may_forbid
-    ground = (yield from loader.ground(point, SNAP)) if may_forbid else None
-    place = yield from loader.place(point, SNAP)
-    if place and ground and abs(place.point[1] - ground.point[1]) > SNAP.upright:
+    reach = loader.store.lattice.snap
+    ground = (yield from loader.ground(point, reach)) if may_forbid else None
+    place = yield from loader.place(point, reach)
+    if place and ground and abs(place.point[1] - ground.point[1]) > reach.upright:
         place = place if may_lower else None  # Another floor is no stand-in for a forbidden one.
     elif ground and zones and zones.is_inside_forbidden(ground.point):
         place = None  # One that is only within a blocker's margin moves, as it does beside a wall.
@@ -94,7 +95,7 @@ class MeshSearch:
         found, is_moved = None, isinstance(goal, SnapFailure) or goal.point[::2] != (x, z)
         if isinstance(goal, FacePoint):
             may_tie = is_moved and (options.partial or snap is not None)
-            ends = (yield from self._nearest_ends(SNAP)) if may_tie else []
+            ends = (yield from self._nearest_ends(loader.store.lattice.snap)) if may_tie else []
             found = yield from self._seek(start, ends or [goal])
         if found is None and snap is not None and is_moved:
             found = yield from self._seek_nearest(start, QueryExtents(snap, snap))

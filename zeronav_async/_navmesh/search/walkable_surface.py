@@ -27,8 +27,6 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
 from cython.cimports.zeronav_async._navmesh.search.raycast import MeshRaycast
 from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface, Wall
 
-from .places import SNAP
-
 TOUCHING = cython.declare(cython.double, 1e-5)
 MOST_FACES = cython.declare(cython.size_t, 32)
 MOST_WORK = cython.declare(cython.int, 1 << 24)
@@ -37,9 +35,9 @@ MOST_WORK = cython.declare(cython.int, 1 << 24)
 @cython.final
 @cython.cclass
 class MeshSurface(WalkableSurface):
-    def __init__(self, sector_size, headroom):
-        self.sector_size, self.headroom = sector_size, headroom
-        self.snap_reach = QueryExtents(SNAP.sideways, SNAP.upright, True)
+    def __init__(self, lattice):
+        self.sector_size, self.headroom = lattice.sector_size, 0.9 * lattice.config.agent_height
+        self.snap_reach = QueryExtents(lattice.snap.sideways, lattice.snap.upright, True)
 
     def stand_on(self, tiles):
         """`tiles.index_of(key)` adds a sector to `tiles.query_mesh`, unless it is there."""

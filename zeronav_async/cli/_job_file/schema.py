@@ -139,6 +139,8 @@ class NavMeshTable(GraphTable):
     cell_size: Positive = 0.2
     cell_height: Positive = 0.1
     sector_size: Positive = 16.0
+    max_drop: Distance = 0.0
+    max_jump: Distance = 0.0
     layers: Names | None = None
     max_sectors: Count | None = None
 

@@ -441,7 +441,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> "Obstacle":
-        """A solid box that carves baked navmeshes, with their agent's radius round it."""
+        """A solid box that carves navmeshes, with their agent's radius round it."""
         return self._meshes.add_obstacle(
             graphs, owner, box=box, move_threshold=move_threshold, cooldown=cooldown
         )

@@ -217,10 +217,9 @@ def test_a_ledge_takes_the_radius_and_any_cell_that_hangs_over_it(edge, kept_to)
     assert yards.surface_of(mesh).bounds == pytest.approx((0.4, 0.4, kept_to, kept_to), abs=1e-5)
 
 
-def test_a_search_waits_for_a_rebuild_but_a_blocking_one_sees_the_old_sector():
+def test_a_search_waits_for_a_rebuild():
     nav, mesh = yards.baked(yards.floor(0, 0, 30, 30))
     nav.add_obstacle(zn.Box((14, 0), (16, 20)))
-    assert nav.find_path(mesh, (2, 5), (28, 5)).cost == pytest.approx(26)
     path = nav.create_path(mesh)
     assert nav.run_until(path.compute((2, 5), (28, 5))).cost > 40
     nav.run_until_idle()

@@ -9,6 +9,7 @@ import pytest
 
 import zeronav_async as zn
 from tests.navmesh.grounds import SMALL, baked, built, floor, is_same, tick_until, yard
+from tests.navmesh.yards import block
 from tests.worlds import finish, recorded, settle, walked
 
 
@@ -76,7 +77,7 @@ def test_a_sector_passes_through_its_states_and_is_swapped_whole(stepped):
     changes = recorded(mesh.sector_changed)
     assert mesh.sector_state((4, 4)) == "absent"
     built(stepped, mesh)
-    stepped.add_obstacle(zn.Box((3, 3), (5, 5)))
+    stepped.add_geometry(*block((4, 1, 4), (0.5, 2, 2)))
     while mesh.sector_state((4, 4)) == "rebuilding":
         assert stepped.line_of_sight(mesh, (1, 4), (7, 4))
         stepped.tick(0)
@@ -171,7 +172,7 @@ ELL = [(0, 3, 4, 1), (1, 4, 5, 2), (3, 6, 7, 4)]
 @pytest.mark.parametrize("turn", [1, -1])
 def test_a_mesh_made_elsewhere_is_searched_as_it_is(nav, turn):
     mesh = nav.add_navmesh_from_polygons(CORNERS, [polygon[::turn] for polygon in ELL])
-    nav.add_obstacle(zn.Box((0, 0), (20, 20)))
+    nav.add_geometry(*block((10, 1, 10), (8, 2, 8)))
     mesh.invalidate()
     assert finish(nav, mesh.build()) == 0
     path = walked(nav, mesh, (18, 8), (8, 18))

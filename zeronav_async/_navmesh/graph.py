@@ -21,6 +21,7 @@ from .._world.world import World
 from .config import NavMeshConfig
 from .cover.points import CoverPoint
 from .cover.query import find_cover
+from .fixed import Origin
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pins import NavMeshBuildTask
@@ -64,16 +65,19 @@ class NavMesh(Graph, Guarded):
     ) -> Job[int]:
         """A job for the sectors under the box, or under all added geometry. It gives their number.
 
-        Only those that are missing or out of date are baked.
+        Only those that are missing or out of date are baked. On a mesh that is never baked, it is
+        for the sectors that obstacles are still to be carved out of.
         """
         store = self._store
         store.require_alive()
         priority, group = _checks.choice(priority, Priority, "priority"), group_key(group)
-        if box is None:
-            rects = [] if store.provider is None else store.provider.rects_in()
+        bounds = EVERYWHERE if box is None else bounds_of(_checks.instance(box, Box, "box"))
+        if store.provider is None:
+            rects = store.outdated_in(bounds)
+        elif box is None:
+            rects = store.provider.rects_in()
         else:
-            rect = store.lattice.checked_rect(bounds_of(_checks.instance(box, Box, "box")), "box")
-            rects = [] if store.provider is None else [rect]
+            rects = [store.lattice.checked_rect(bounds, "box")]
         for rect in rects:
             store.lattice.check_size(rect, "a geometry")
         build = NavMeshBuildTask(store, rects, priority, group)
@@ -132,12 +136,13 @@ class NavMesh(Graph, Guarded):
 
     @property
     def _agent_radius(self) -> float | None:
-        return None if self._store.provider is None else self.config.agent_radius
+        radius = self.config.agent_radius
+        return radius if radius or self._store.origin is Origin.BAKE else None
 
     def _check_profile(self, profile: AgentProfile) -> None:
         self._store.require_alive()
         radius = self.config.agent_radius
-        if self._store.provider is not None and (profile.radius or 0) > radius + 1e-9:
+        if self._store.origin is not Origin.POLYGONS and (profile.radius or 0) > radius + 1e-9:
             raise ArgumentError(
                 f"profile.radius is {profile.radius:g}, but the navmesh {self.config.name!r} is "
                 f"for an agent_radius of {radius:g}; add a navmesh for the wider agent"
@@ -146,7 +151,7 @@ class NavMesh(Graph, Guarded):
     def _position_of(self, place: Spot) -> Vec3:
         x, y, z = place
         if y is None:
-            baked = self._store.baked_at(self._store.lattice.key_at(x, z))
+            baked = self._store.current(self._store.lattice.key_at(x, z))
             found = baked and baked.mesh.nearest(place, *self._store.lattice.snap)
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)

@@ -9,36 +9,30 @@ from numpy.typing import NDArray
 from .. import _checks
 from .._errors import ArgumentError
 from .._geometry.points import Points
-from .._scheduling.scheduler import Scheduler
 from .bake.pipeline import BakedSector
-from .config import LEAST_SNAP, Lattice, NavMeshConfig, SectorRect
+from .config import NavMeshConfig
 from .finishing import MeshFinisher
+from .fixed import FixedMesh, Origin, lattice_of
 from .importing import rough_sectors
 from .soup import checked_vertices
-from .store import SectorStore
 
 POLYGONS_IN_A_SECTOR = 256
 """Its sectors only keep each query's work local."""
 
 
-def imported_store(scheduler: Scheduler, vertices: object, polygons: object) -> SectorStore:
+def imported(vertices: object, polygons: object) -> FixedMesh:
     points, corners = _welded(vertices, polygons)
     size = _sector_size(points, len(corners))
     parts = rough_sectors(points, corners, size)
     if not parts:
         raise ArgumentError("polygons have no area as seen from above; Y must be up")
-    lattice = Lattice(NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256))
-    lattice.seam_tolerance = 0.1  # Its seams are exact.
-    lattice.snap = LEAST_SNAP
-    store = SectorStore(scheduler, lattice, None, None)
+    config = NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256)
+    sectors = {}
     for key, rough in parts.items():
         finishing = MeshFinisher(rough, 1)
         finishing.step(sys.maxsize)
-        store.install(sector := store.pin(key), BakedSector(finishing.mesh))
-        store.unpin(sector)
-    xs, zs = zip(*parts, strict=True)
-    store.imported_rect = SectorRect(range(min(xs), max(xs) + 1), range(min(zs), max(zs) + 1))
-    return store
+        sectors[key] = BakedSector(finishing.mesh)
+    return FixedMesh(lattice_of(config, Origin.POLYGONS), Origin.POLYGONS, sectors)
 
 
 def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]]:

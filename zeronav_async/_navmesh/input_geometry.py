@@ -57,7 +57,9 @@ class InputGeometry:
         self.observers: Observers[InputPiece, bool] = Observers()
         """They hear of each piece that comes or goes, and whether that can open a path."""
         self._tree = BoxTree()
-        self._pieces: dict[int, tuple[InputPiece, int]] = {}
+        self._pieces: dict[int, tuple[InputPiece, int, int]] = {}
+        """Each has its leaf in the tree, and the number of the edit that put it there."""
+        self.edits = 0
 
     @property
     def bounds(self) -> Bounds | None:
@@ -71,16 +73,18 @@ class InputGeometry:
     def touches(self, bounds: Bounds) -> bool:
         return self._tree.touches(bounds)
 
-    def pieces_in(self, bounds: Bounds) -> list[InputPiece]:
-        return [self._pieces[serial][0] for serial in sorted(self._tree.items_in(bounds))]
+    def pieces_in(self, bounds: Bounds, since: int = 0) -> list[InputPiece]:
+        entries = map(self._pieces.__getitem__, sorted(self._tree.items_in(bounds)))
+        return [piece for piece, _, edit in entries if edit > since]
 
     def put(self, handle: Handle, piece: InputPiece | None) -> None:
         serial = serial_of(handle)
-        old, leaf = self._pieces.get(serial, (None, -1))
+        old, leaf, _ = self._pieces.get(serial, (None, -1, 0))
+        self.edits += 1
         if piece is None:
             self._pieces.pop(serial, None)
         else:  # This comes first, since only adding can fail.
-            self._pieces[serial] = (piece, self._tree.add(piece.bounds, serial))
+            self._pieces[serial] = (piece, self._tree.add(piece.bounds, serial), self.edits)
         if old is not None:
             self._tree.remove(leaf)
         for changed, count in ((old, -1), (piece, 1)):

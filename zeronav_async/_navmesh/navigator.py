@@ -52,7 +52,8 @@ class MeshNavigator(Navigator[MeshCosts]):
         self._caches = QueryCaches(store, self.world)
         self._tables = TableKeeper(store)
         store.ground_changed.add(self._sector_changed)
-        store.mesh_swapped.add(self._mesh_swapped)
+        store.mesh_swapped.add(self._mesh_changed)
+        store.mesh_outdated.add(self._mesh_changed)
 
     def numbering(self) -> Callable[[LinkNode], int]:
         """Link edges are found by sector here, so a code only tells the heuristic of the slack."""
@@ -60,12 +61,8 @@ class MeshNavigator(Navigator[MeshCosts]):
 
     def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> MeshCosts:
         """Sectors are pinned one by one, as a query meets them."""
-        provider = self._store.provider
-        rates = [
-            rate
-            for label, rate in cost_summary.multipliers.items()
-            if provider and provider.may_have(label)
-        ]
+        may_have = self._store.may_have
+        rates = [rate for label, rate in cost_summary.multipliers.items() if may_have(label)]
         varies = cost_summary.scales or any(rate not in (1, math.inf) for rate in rates)
         ground_rate, has_materials = min([1.0, *rates]), any(rate != 1 for rate in rates)
         lowest_rate = plain_rate = cost_summary.lowest_rate(ground_rate)
@@ -129,7 +126,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         loader = yield from self._cache_loader(snapshot, query.options)
         loader.absence = Absence.WAIT if query.may_build else Absence.RAISE
         # A path found on a mesh that is about to go would only be blocked a moment later.
-        loader.awaits_rebuilds &= query.may_build and not query.is_blocking
+        loader.awaits_rebuilds &= query.may_build
         self._tables.count(1)
         return (yield from MeshSearch(loader, query, self._tables.table).steps())
 
@@ -177,6 +174,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         if y is None and (y := (yield from self._height_near(end, radius))) is None:
             return None
         loader = SectorLoader(self._store, None, Absence.RAISE)
+        loader.awaits_rebuilds = self._can_await_rebuilds
         try:
             found = yield from loader.ground((x, y, z), QueryExtents(radius, radius))
             slack = math.dist((x, z), found.point[::2]) if found else 0.0
@@ -242,13 +240,13 @@ class MeshNavigator(Navigator[MeshCosts]):
 
     def culprit(self, a: Sequence[float], b: Sequence[float]) -> Handle | None:
         """The obstacle nearest a segment that the mesh no longer has, if any could carve it."""
-        provider, lattice = self._store.provider, self._store.lattice
+        lattice = self._store.lattice
         reach = (lattice.radius + 1) * lattice.cell_size
         low = np.minimum(a, b) - reach
         high = np.maximum(a, b) + np.array([reach, lattice.config.agent_height, reach])
         gaps = {
             piece.handle: (gap_to_segment(piece.shape, a, b), math.dist(a, piece.shape.center))
-            for piece in (provider.pieces_in((tuple(low), tuple(high))) if provider else ())
+            for piece in self._store.obstacles.pieces_in((tuple(low), tuple(high)))
             if isinstance(piece.shape, Box)
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
@@ -265,12 +263,18 @@ class MeshNavigator(Navigator[MeshCosts]):
         ignored = snapshot.ignored_blockers
         state = CacheState(snapshot.ground, options.exclude, ignored, link_edges, ends)
         loader = self._caches.loader(snapshot, options, state)
-        provider = self._store.provider
-        loader.awaits_rebuilds = provider is not None and not provider.is_async
+        loader.awaits_rebuilds = self._can_await_rebuilds
         return loader
+
+    @property
+    def _can_await_rebuilds(self) -> bool:
+        """A fixed mesh need not, since its rebuild gives just what a query sees already."""
+        provider = self._store.provider
+        return provider is not None and not provider.is_async
 
     def _height_near(self, end: Spot, radius: float) -> Steps[float | None]:
         loader = SectorLoader(self._store, None, Absence.WAIT)
+        loader.awaits_rebuilds = self._can_await_rebuilds
         try:
             found = yield from loader.ground(end, QueryExtents(radius, radius))
         except SectorUnavailableError:
@@ -279,7 +283,7 @@ class MeshNavigator(Navigator[MeshCosts]):
             loader.pins.release()
         return None if found is None else found.point[1]
 
-    def _mesh_swapped(self, key: Key) -> None:
+    def _mesh_changed(self, key: Key) -> None:
         self.attachments.graph_changed(self._store.lattice.bounds(key))
 
     def _sector_changed(self, place: Bounds, opens: bool) -> None:

@@ -5,14 +5,16 @@ from typing import Any
 
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
-from .._geometry.boxes import Box
+from .._geometry.boxes import EVERYWHERE, Box
 from .._world.handle import is_removed
 from .._world.world import World
 from .config import Lattice, NavMeshConfig
 from .dispatcher import BakeDispatcher
+from .fixed import FixedMesh
 from .graph import NavMesh, store_of
-from .imported import imported_store
+from .imported import imported
 from .input_geometry import Geometry, InputGeometry, Obstacle
+from .obstacles import MeshObstacles
 from .prebuild import PrebuildVolume, set_stores, stores_under, volume_bounds
 from .provider import GeometryProvider
 from .retrying import RetryPolicy
@@ -61,18 +63,19 @@ class NavMeshRegistry:
 
         def make_store(scope: int) -> SectorStore:
             provider = GeometryProvider(lattice, self._geometry, source, scope)
-            return SectorStore(self._scheduler, lattice, provider, limit, self._dispatcher)
+            obstacles = MeshObstacles(lattice, self._geometry, scope)
+            return SectorStore(
+                self._scheduler, lattice, obstacles, provider, limit, self._dispatcher
+            )
 
         mesh = self._register(NavMesh(self._world, make_store))
-        self._geometry.observers.add(store_of(mesh).geometry_changed)
         for volume in volumes:
             set_stores(volume, self._stores_named(None))
         return mesh
 
     def add_imported(self, vertices: object, polygons: object) -> NavMesh:
         self._scheduler.require_open()
-        store = imported_store(self._scheduler, vertices, polygons)
-        return self._register(NavMesh(self._world, lambda _: store))
+        return self._add_fixed(imported(vertices, polygons))
 
     def add_volume(
         self, navmesh: object, group: Hashable, owner: object, retry: object, **fields: Any
@@ -82,6 +85,16 @@ class NavMeshRegistry:
         if navmesh is None:
             self._volumes_for_all = [*self._live_volumes_for_all(), volume]
         return volume
+
+    def _add_fixed(self, fixed: FixedMesh) -> NavMesh:
+        def make_store(scope: int) -> SectorStore:
+            obstacles = MeshObstacles(fixed.lattice, self._geometry, scope)
+            store = SectorStore(self._scheduler, fixed.lattice, obstacles, fixed)
+            for piece in obstacles.pieces_in(EVERYWHERE):
+                store.geometry_changed(piece, False)
+            return store
+
+        return self._register(NavMesh(self._world, make_store))
 
     def _live_volumes_for_all(self) -> list[PrebuildVolume]:
         return [volume for volume in self._volumes_for_all if not is_removed(volume)]
@@ -106,6 +119,7 @@ class NavMeshRegistry:
     def _register(self, mesh: NavMesh) -> NavMesh:
         self.meshes[store_of(mesh)] = mesh
         store_of(mesh).removed.add(self._forget)
+        self._geometry.observers.add(store_of(mesh).geometry_changed)
         return mesh
 
     def _forget(self, store: SectorStore) -> None:

@@ -66,7 +66,9 @@ class SectorTotals:
 class Sector:
     __slots__ = (
         "baked",
+        "carved",
         "cuts",
+        "edits",
         "error",
         "is_stale",
         "job",
@@ -84,8 +86,12 @@ class Sector:
         self.key = key
         self.state = SectorState.ABSENT
         self.baked: BakedSector | None = None
+        self.edits = 0
+        """The runtime's geometry and obstacles had had so many when that bake began."""
+        self.carved: BakedSector | None = None
+        """Until a rebuild has ended, queries see this: the mesh less the obstacles of now."""
         self.cuts: dict[bytes, PolyMesh] = {}
-        """These are copies of the mesh with zones cut in, by those zones' shapes."""
+        """These are copies of the mesh that queries see, with zones cut in, by their shapes."""
         self.job: Job[BakedSector] | None = None
         self.pending: PendingBake | None = None
         """Its job has one where there are workers."""
@@ -103,6 +109,11 @@ class Sector:
         """A job is about to wait for this very sector, so its bake goes before its equals."""
         if self.pending is not None and self.job is not None:
             self.pending.expedite(self.job)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its mesh may lack an edit."""
+        return self.is_stale or self.job is not None
 
     @property
     def is_under_way(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from .._errors import NotReady, StateError, logger
 from .._geometry.boxes import EVERYWHERE, Bounds, bounds_round
 from .._geometry.points import Spot
+from .._scheduling.blocking import run_inline
 from .._scheduling.job import Job, JobStatus, Priority, Steps, error_of
 from .._scheduling.observers import Observers
 from .._scheduling.scheduler import Scheduler
@@ -16,8 +17,10 @@ from .bake.pipeline import BakedSector
 from .bake_turns import BakeTurns
 from .config import MAX_COORDINATE, NOWHERE, Key, Lattice, SectorRect
 from .dispatcher import BakeDispatcher, PendingBake
+from .fixed import FixedMesh, Origin
 from .input_geometry import InputPiece
 from .mesh import PolyMesh
+from .obstacles import MeshObstacles
 from .provider import GeometryProvider
 from .retrying import ON_DEMAND, Retries
 from .sectors import Sector, SectorChange, SectorState, SectorTotals
@@ -37,14 +40,17 @@ class SectorStore:
         self,
         scheduler: Scheduler,
         lattice: Lattice,
-        provider: GeometryProvider | None,
-        max_sectors: int | None,
+        obstacles: MeshObstacles,
+        ground: GeometryProvider | FixedMesh,
+        max_sectors: int | None = None,
         dispatcher: BakeDispatcher | None = None,
     ) -> None:
-        """A mesh that was made elsewhere has no provider."""
         self.scheduler = scheduler
         self.lattice = lattice
-        self.provider = provider
+        self.obstacles = obstacles
+        self.provider = ground if isinstance(ground, GeometryProvider) else None
+        self.fixed = ground if isinstance(ground, FixedMesh) else None
+        """A mesh that is never baked has this in place of a provider. A rebuild only carves it."""
         self.max_sectors = max_sectors
         self.dispatcher = dispatcher
         self.sectors: dict[Key, Sector] = {}
@@ -52,7 +58,7 @@ class SectorStore:
         self.ground_changed: Observers[Bounds, bool] = Observers()
         """They hear where paths may be affected, and whether the change can open a path."""
         self.mesh_swapped: Observers[Key] = Observers()
-        """They hear of each sector that comes, goes or gets another mesh."""
+        """They hear of each sector that comes, goes or gets another mesh or obstacle."""
         self.mesh_outdated: Observers[Key] = Observers()
         """They hear of each sector whose mesh has gone, or is about to be replaced."""
         self.removed: Observers[SectorStore] = Observers()
@@ -63,7 +69,6 @@ class SectorStore:
         self.resident = self.baked = self.evicted = 0
         self.totals = SectorTotals()
         self.is_removed = False
-        self.imported_rect = NOWHERE
         self.given_up: dict[Sector, None] = {}
         """These keep an old mesh, since rebuilding failed too often."""
         self._evictable: OrderedDict[Key, None] = OrderedDict()
@@ -71,6 +76,15 @@ class SectorStore:
         self._missed: OrderedDict[Key, None] = OrderedDict()
         self._turns = weakref.WeakValueDictionary[Hashable, BakeTurns]()
         self._has_warned = False
+        for key, baked in self.fixed.sectors.items() if self.fixed else ():
+            sector = self.sectors[key] = Sector(key)
+            sector.baked, sector.state = baked, SectorState.READY
+            self.totals.count(baked, 1)
+            self.resident += 1
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.BAKE if self.fixed is None else self.fixed.origin
 
     @property
     def can_bake(self) -> bool:
@@ -150,23 +164,28 @@ class SectorStore:
             self._missed.popitem(last=False)
 
     def geometry_changed(self, piece: InputPiece, may_open: bool) -> None:
-        if self.provider is not None and self.provider.uses(piece):
-            self.invalidate(piece.bounds, may_open)
+        is_obstacle = self.obstacles.includes(piece)
+        if is_obstacle or (self.provider is not None and self.provider.uses(piece)):
+            self.invalidate(piece.bounds, may_open, is_obstacle=is_obstacle)
 
-    def invalidate(self, bounds: Bounds, may_open: bool) -> None:
+    def invalidate(self, bounds: Bounds, may_open: bool, *, is_obstacle: bool = False) -> None:
         rect = self.lattice.rect(bounds, self.lattice.border * self.lattice.cell_size)
         self.version += 1
         for sector in self._sectors_in(rect):
             sector.is_stale, sector.retries = True, None
             sector.may_open |= may_open
+            if is_obstacle and sector.baked is not None:
+                self._drop_carved(sector)
             if sector.baked is not None:
                 self.rebuild(sector)
             if sector.job is None and sector.observers is not None:
                 sector.error = None
                 sector.observers.notify(sector)
         inside = self.lattice.rect(bounds)
-        if may_open and (
-            inside.size > self.resident or not all(map(self.is_resident, inside.sectors()))
+        if (
+            may_open
+            and self.provider is not None
+            and (inside.size > self.resident or not all(map(self.is_resident, inside.sectors())))
         ):
             self.ground_changed.notify(bounds, True)  # No rebuild will say so.
 
@@ -190,6 +209,8 @@ class SectorStore:
         provider, plain = self.provider, self._rect_without_geometry(x, z, streamed_sectors)
 
         def may_have_ground(rect: SectorRect) -> bool:
+            if self.fixed is not None:
+                return self.fixed.has_sector_in(rect)
             return rect.within(plain).size > 0 or (
                 provider is not None and provider.may_cover(rect)
             )
@@ -198,13 +219,39 @@ class SectorStore:
         for distance, rect in self.lattice.narrowing(rects, x, z, reach, may_have_ground):
             yield distance, rect.first if rect.size == 1 else None
 
+    def outdated_in(self, bounds: Bounds) -> list[SectorRect]:
+        keys = (
+            each.key for each in self._sectors_in(self.lattice.rect(bounds)) if each.is_outdated
+        )
+        return [SectorRect(range(x, x + 1), range(z, z + 1)) for x, z in keys]
+
     def meshes(self) -> list[PolyMesh]:
-        """Return those of the resident sectors, in the order of their keys."""
-        return [sector.baked.mesh for _, sector in sorted(self.sectors.items()) if sector.baked]
+        """Return those of the resident sectors as queries see them, in the order of their keys."""
+        return [baked.mesh for baked in map(self.current, sorted(self.sectors)) if baked]
 
     def baked_at(self, key: Key) -> BakedSector | None:
+        """Return what the last bake left, which may lack the latest obstacles."""
         sector = self.sectors.get(key)
         return None if sector is None else sector.baked
+
+    def current(self, key: Key) -> BakedSector | None:
+        """Return a sector as queries see it. This bakes nothing."""
+        sector = self.sectors.get(key)
+        if sector is None or sector.baked is None:
+            return None
+        return run_inline(self.carved(sector)) if sector.is_outdated else sector.baked
+
+    def carved(self, sector: Sector) -> Steps[BakedSector]:
+        """Take the obstacles that a resident sector's mesh does not show yet out of a copy."""
+        baked, cuts = sector.baked, sector.cuts
+        assert baked is not None
+        if sector.carved is not None or not sector.is_outdated:
+            return sector.carved or baked
+        whole, since = (self.fixed.sectors[sector.key], 0) if self.fixed else (baked, sector.edits)
+        carved = yield from self.obstacles.carve(sector.key, whole, since)
+        if sector.cuts is cuts:  # Else an obstacle or a bake has come between the steps.
+            sector.carved = carved
+        return carved
 
     def may_have_ground(self, point: Spot, radius: float) -> bool:
         """Bake nothing. Ground that is still to be baked gets the benefit of the doubt."""
@@ -213,6 +260,11 @@ class SectorStore:
                 return True
         rects = self.rects_near(point[0], point[2], radius, 1) if self.provider else []
         return not all(self.is_resident(key) for rect in rects for key in rect.sectors())
+
+    def may_have(self, material: str) -> bool:
+        if self.fixed is not None:
+            return material in self.fixed.materials
+        return self.provider is not None and self.provider.may_have(material)
 
     def is_resident(self, key: Key) -> bool:
         return key in self.sectors and self.sectors[key].baked is not None
@@ -244,6 +296,9 @@ class SectorStore:
                 )
         else:  # A wall may have grown and left the floor as it was.
             sector.baked = old._replace(streamed=baked.streamed)
+            if sector.carved is not None and sector.carved is not old:
+                self._drop_carved(sector)
+            sector.carved, sector.cuts = None, {}
         sector.may_open &= sector.is_stale
         sector.error = sector.retries = None
 
@@ -278,14 +333,14 @@ class SectorStore:
         return [self.sectors[key] for key in keys if key in self.sectors]
 
     def _rect_without_geometry(self, x: float, z: float, streamed_sectors: int) -> SectorRect:
-        """Find where an imported or a streamed mesh may have ground round a point."""
+        """Find where a fixed or a streamed mesh may have ground round a point."""
         if not self.is_streamed or max(abs(x), abs(z)) > MAX_COORDINATE:
-            return self.imported_rect
+            return NOWHERE if self.fixed is None else self.fixed.extent
         reach = streamed_sectors * self.lattice.sector_size
         return self.lattice.rect(bounds_round((x, None, z), reach))
 
     def _swap(self, sector: Sector, baked: BakedSector | None) -> None:
-        old, sector.baked, sector.cuts = sector.baked, baked, {}
+        old, sector.baked, sector.carved, sector.cuts = sector.baked, baked, None, {}
         self.resident += (baked is not None) - (old is not None)
         self.totals.count(old, -1)
         self.totals.count(baked, 1)
@@ -295,6 +350,13 @@ class SectorStore:
             self.mesh_outdated.notify(sector.key)
         if baked is not None and sector.key in self.awaited:
             self.scheduler.post(self.awaited[sector.key], None)
+
+    def _drop_carved(self, sector: Sector) -> None:
+        """The next query carves it anew, so an edit costs nothing where nobody looks."""
+        sector.carved, sector.cuts = None, {}
+        self.version += 1
+        self.mesh_swapped.notify(sector.key)
+        self.mesh_outdated.notify(sector.key)
 
     def _settle(self, sector: Sector) -> None:
         """File a sector that nobody has pinned."""
@@ -339,7 +401,7 @@ class SectorStore:
 class BakeTask:
     """One attempt at baking one sector, and what follows from how it ends."""
 
-    __slots__ = ("_call", "_group", "_sector", "_store")
+    __slots__ = ("_call", "_edits", "_group", "_sector", "_store")
 
     progress = 0.0
 
@@ -348,16 +410,19 @@ class BakeTask:
         self._sector = sector
         self._group = group
         self._call: SourceCall | None = None
+        self._edits = 0
 
     def steps(self) -> Steps[BakedSector]:
         store, sector = self._store, self._sector
-        assert store.provider is not None
+        if store.provider is None:
+            sector.is_stale = False
+            return (yield from store.carved(sector))
         if sector.pending is not None:
             yield from sector.pending.wait_for_permit()
         if store.provider.source is not None:
             self._call = SourceCall(store.provider.source, self._group)
             yield from self._call.wait()
-        sector.is_stale = False
+        sector.is_stale, self._edits = False, store.obstacles.edits
         store.set_state(sector, SectorState.REBUILDING if sector.baked else SectorState.BUILDING)
         return (yield from store.provider.bake(sector.key, sector.pending, self._call))
 
@@ -371,7 +436,8 @@ class BakeTask:
         sector.job = None
         store.totals.pending -= not sector.lines
         if job.status is JobStatus.SUCCEEDED:
-            store.baked += 1
+            store.baked += store.provider is not None
+            sector.edits = self._edits
             store.install(sector, job.result())
             store.rebuild(sector)
         elif (error := error_of(job)) is not None:
@@ -401,5 +467,7 @@ class BakeTask:
             logger.error(
                 "the sector %s keeps its old mesh: rebuilding raised %r", sector.key, error
             )
+            if sector.edits != store.obstacles.edits:  # Paths are checked against `carved`.
+                store.ground_changed.notify(store.lattice.bounds(sector.key), False)
         else:
             store.scheduler.retry_later(delay, functools.partial(store.rebuild, sector))

@@ -78,7 +78,7 @@ class Scene:
             stores = stores_under(handle)
             return [g for g in graphs if isinstance(g, NavMesh) and store_of(g) in stores]
         if isinstance(handle, Obstacle):
-            graphs = [g for g in graphs if isinstance(g, NavMesh) and store_of(g).provider]
+            graphs = [g for g in graphs if isinstance(g, NavMesh)]
         named = handle.graphs if isinstance(handle, ScopedHandle) else None
         return [graph for graph in graphs if named is None or graph in named]
 

@@ -17,7 +17,6 @@ from ..._geometry.boxes import Bounds, Box, bounds_round
 from ..._geometry.points import Points, Spot, Vec3, spot_within
 from ..bake.pipeline import NO_CANDIDATES, BakedSector
 from ..config import MAX_COORDINATE, Key, Lattice
-from ..provider import GeometryProvider
 from ..sectors import SectorNotReadyError
 from ..soup import TriangleSoup
 from ..store import SectorStore
@@ -49,9 +48,7 @@ def find_cover(
     danger = spot_within(threat, "threat", MAX_COORDINATE)
     reach = _checks.non_negative(radius, "radius")
     store.require_alive()
-    if store.provider is None:
-        return []
-    surroundings, gap = Surroundings(store, store.provider), _wall_gap(store.lattice)
+    surroundings, gap = Surroundings(store), _wall_gap(store.lattice)
     scale = store.lattice.body_scale
     low, high = (HEIGHTS[kind] * scale * UP for kind in (CoverKind.LOW, CoverKind.HIGH))
     candidates = surroundings.candidates_near(center, reach)
@@ -172,9 +169,8 @@ def _is_enclosed(
 class Surroundings:
     """The sectors, triangles and obstacles of one query. A missing sector raises `NotReady`."""
 
-    def __init__(self, store: SectorStore, provider: GeometryProvider) -> None:
+    def __init__(self, store: SectorStore) -> None:
         self._store = store
-        self._provider = provider
         self._lattice = store.lattice
 
     def candidates_near(self, point: Spot, reach: float) -> NDArray[np.float64]:
@@ -224,15 +220,17 @@ class Surroundings:
 
     def _add_geometry(self, occluders: Occluders, region: list[Bounds]) -> list[Box]:
         """Add the geometry, and return the obstacles."""
-        pieces = (piece for part in region for piece in self._provider.pieces_in(part))
-        shapes = {piece.handle: piece.shape for piece in pieces}.values()
+        store = self._store
+        pieces_in = (store.provider or store.obstacles).pieces_in
+        near = {piece.handle: piece.shape for part in region for piece in pieces_in(part)}
+        shapes = [*(store.fixed.occluders_in(region) if store.fixed else ()), *near.values()]
         for soup in shapes:
             if isinstance(soup, TriangleSoup):
                 occluders.add_soup(soup.vertices, soup.triangles, soup.levels)
         return [shape for shape in shapes if isinstance(shape, Box)]
 
     def _baked(self, key: Key) -> BakedSector:
-        baked = self._store.baked_at(key)
+        baked = self._store.current(key)
         if baked is None:
             raise SectorNotReadyError(key)
         self._store.unpin(self._store.pin(key))  # That makes it the most recently used.
@@ -242,8 +240,10 @@ class Surroundings:
         """Yield the sectors one by one, so that a huge reach fails at the first gap."""
         x, _, z = point
         bounds = bounds_round((x, None, z), reach)
-        in_reach = self._lattice.rect(bounds)
-        rects = [in_reach] if self._store.is_streamed else self._provider.rects_in(bounds)
+        store, in_reach = self._store, self._lattice.rect(bounds)
+        if store.provider is None:
+            return ((gap, key) for gap, key in store.keys_near(x, z, reach, 0) if key is not None)
+        rects = [in_reach] if store.is_streamed else store.provider.rects_in(bounds)
         return self._lattice.nearest_first({rect.within(in_reach) for rect in rects}, x, z, reach)
 
     def _slabs(

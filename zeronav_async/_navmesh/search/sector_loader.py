@@ -215,7 +215,7 @@ class SectorLoader:
             seen.add(own)
             yield 0.0, own
         # Listing all the geometry within reach is quicker, as long as there is little.
-        is_small = store.provider is None or store.provider.is_small
+        is_small = store.provider is not None and store.provider.is_small
         radius = reach if is_small else min(store.lattice.sector_size, reach)
         areas = store.rects_near(x, z, radius, STREAMED_REACH)
         for distance, key in store.lattice.nearest_first(areas, x, z, radius + 1e-9):
@@ -233,12 +233,8 @@ class SectorLoader:
         if key in self._uncut_sectors:
             return self._uncut_sectors[key]
         store = self.store
-        if self.awaits_rebuilds and store.is_resident(key) and (job := store.sectors[key].job):
-            if self.absence is Absence.RAISE:
-                raise SectorNotReadyError(key)
-            store.sectors[key].expedite()
-            with contextlib.suppress(Exception):  # If this one try fails, the old mesh serves.
-                yield job
+        if self.awaits_rebuilds and key in store.sectors and store.sectors[key].job is not None:
+            yield from self._await_rebuild(key)
         if store.is_resident(key):
             must_pin = store.max_sectors is not None and self.absence is Absence.WAIT
             sector = self.pins.hold(key) if must_pin else store.sectors[key]
@@ -249,8 +245,26 @@ class SectorLoader:
         else:
             sector = yield from self.pins.obtain(key)
         assert sector.baked is not None
-        uncut = self._uncut_sectors[key] = (sector.baked, sector.cuts)
-        return uncut
+        baked, cuts = sector.baked, sector.cuts
+        if sector.is_outdated:
+            baked = yield from store.carved(sector)
+        self._uncut_sectors[key] = (baked, cuts)
+        return baked, cuts
+
+    def _await_rebuild(self, key: Key) -> Steps[None]:
+        """A bake that is under way may have begun before the last edit. The next cannot have."""
+        store = self.store
+        if self.absence is Absence.WAIT and not store.is_resident(key):
+            yield from self.pins.obtain(key)
+        for _ in range(2):
+            job = store.sectors[key].job if store.is_resident(key) else None
+            if job is None or store.scheduler.is_stepping(job):  # A source may call `find_path`.
+                return
+            if self.absence is Absence.RAISE:
+                raise SectorNotReadyError(key)
+            store.sectors[key].expedite()
+            with contextlib.suppress(Exception):  # If it fails, the old mesh serves.
+                yield job
 
     def _cut(self, cuts: dict[bytes, PolyMesh], uncut: PolyMesh, shapes: bytes) -> Steps[PolyMesh]:
         mesh = cuts.pop(shapes, None)
@@ -287,7 +301,7 @@ class AgentTiles:
 
     def index_of(self, key: Key) -> int:
         if (index := self.query_mesh.index_of(key)) is None:
-            baked = self._store.baked_at(key) or BakedSector(PolyMesh())
+            baked = self._store.current(key) or BakedSector(PolyMesh())
             rates = [self._cost_summary.multiplier(material) for material in baked.materials]
             index = self.query_mesh.add(key, SectorTile(baked.mesh, baked.mesh, None, rates, False))
             if self.query_mesh.count == TOO_MANY_TO_FREE_AT_ONCE:

@@ -1,0 +1,206 @@
+"""Edits are seen at once, and obstacles carve meshes that are never baked."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import zeronav_async as zn
+from tests.navmesh import yards
+from tests.navmesh.grounds import SMALL, baked, built, floor, is_same, streamed, tick_until, yard
+from tests.navmesh.test_shortest import assert_shortest
+from tests.worlds import settle, walked
+
+WALL = zn.Box((11, 0, 4), (13, 2, 20))
+ACROSS = (2, 12), (22, 12)
+ROUND_THE_WALL = 2 + 2 * math.hypot(9, 8)
+
+
+def imported(nav, side=24):
+    return nav.add_navmesh_from_polygons(*floor(0, 0, side, side))
+
+
+def slow_yard(nav):
+    """Its one sector takes several steps to bake."""
+    nav.add_geometry(*floor(0, 0, 8, 8))
+    return nav.add_navmesh(zn.NavMeshConfig(sector_size=8, cell_size=0.05))
+
+
+def test_find_path_finishes_the_rebuilds_that_it_meets_and_no_others(nav):
+    mesh = built(nav, yard(nav, 80, 24))
+    assert nav.find_path(mesh, *ACROSS).cost == pytest.approx(20)
+    wall = nav.add_geometry(*yards.block((12, 1, 12), (0.4, 2, 16)))
+    nav.add_obstacle(zn.Box((67, 3), (69, 5)))
+    at_once = nav.find_path(mesh, *ACROSS).cost
+    assert mesh.sector_state((68, 4)) == "rebuilding"
+    settle(nav)
+    assert 25 < at_once == nav.find_path(mesh, *ACROSS).cost
+    wall.remove()
+    assert nav.find_path(mesh, *ACROSS).cost == pytest.approx(20)
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+def test_find_path_sees_an_edit_that_came_during_a_bake(stepped, is_built):
+    mesh = slow_yard(stepped)
+    built(stepped, mesh).invalidate() if is_built else mesh.build()
+    tick_until(stepped, lambda: not mesh._store.sectors[0, 0].is_stale)
+    tick_until(stepped, lambda: mesh.sector_state((4, 4)) != "queued")
+    assert mesh.sector_state((4, 4)) != "ready"
+    stepped.add_geometry(*yards.block((4, 1, 4), (0.4, 2, 10)))
+    assert stepped.find_path(mesh, (1, 4), (7, 4)).reason == "unreachable"
+
+
+@pytest.mark.parametrize("end", [(20, 4), (20, 0, 4)])
+def test_find_path_takes_a_link_to_ground_that_was_just_added(nav, end):
+    nav.add_geometry(*floor(22, 0, 24, 2))
+    mesh = built(nav, yard(nav, 8, 8))
+    nav.add_link((6, 4), end)
+    assert not nav.find_path(mesh, (2, 4), (22, 4))
+    nav.add_geometry(*floor(17, 0, 24, 8))
+    assert nav.find_path(mesh, (2, 4), (22, 4)).cost == pytest.approx(20)
+
+
+def test_a_source_may_call_find_path_during_its_own_rebuild(nav):
+    found = []
+
+    def source(box):
+        if baked(mesh):
+            found.append(bool(nav.find_path(mesh, (3, 4), (5, 4))))
+        return floor(0, 0, 8, 8)
+
+    mesh = nav.add_navmesh(SMALL, source=source)
+    built(nav, mesh, zn.Box((1, 1), (7, 7))).invalidate()
+    settle(nav)
+    assert found == [True]
+
+
+def test_point_queries_honour_a_new_obstacle_and_bake_nothing(nav):
+    mesh = built(nav, yard(nav))
+    assert nav.line_of_sight(mesh, *ACROSS)
+    assert nav.find_nearest_point(mesh, (12.5, 12), reachable_from=(2, 2)) == (12.5, 0, 12)
+    before, wall = baked(mesh), nav.add_obstacle(WALL, cooldown=0)
+    assert not nav.line_of_sight(mesh, *ACROSS)
+    for start in (None, (2, 2)):
+        nearest = nav.find_nearest_point(mesh, (12.5, 12), reachable_from=start)
+        assert nearest == pytest.approx((13.4, 0, 12), abs=1e-5)
+    points = shapely.points([nav.random_point(mesh, rng=seed).xz for seed in range(200)])
+    assert shapely.distance(yards.footprint(WALL), points).min() >= 0.4
+    assert mesh.find_cover((15, 12), (2, 12), 3)[0].x == pytest.approx(13.4, abs=1e-5)
+    wall.box = zn.Box((4, 0, 16), (20, 2, 17))
+    assert nav.line_of_sight(mesh, *ACROSS)
+    assert not nav.line_of_sight(mesh, (6, 14), (6, 20))
+    wall.remove()
+    assert nav.line_of_sight(mesh, (6, 14), (6, 20))
+    assert baked(mesh) == before
+
+
+def test_an_obstacle_stays_honoured_in_every_step_of_its_rebuilds(stepped):
+    mesh = built(stepped, slow_yard(stepped))
+    stepped.add_obstacle(zn.Box((3, 1), (4, 3)))
+    tick_until(stepped, lambda: not mesh._store.sectors[0, 0].is_stale)
+    stepped.add_obstacle(zn.Box((3, 5), (4, 7)))
+    while not stepped.idle:
+        assert not any(stepped.line_of_sight(mesh, (1, z), (7, z)) for z in (2, 6))
+        stepped.tick(0)
+    assert baked(mesh) == 3
+
+
+def test_a_sector_that_cannot_be_rebuilt_still_loses_the_ground_under_an_obstacle(nav, caplog):
+    mesh, source = streamed(nav)
+    path = walked(nav, built(nav, mesh, zn.Box((-8, -8), (32, 32))), *ACROSS)
+    source.error = OSError
+    nav.add_obstacle(WALL)
+    assert nav.find_path(mesh, *ACROSS).cost > ROUND_THE_WALL
+    tick_until(nav, lambda: path.status == "blocked", dt=0.5)
+    assert "keeps its old mesh" in caplog.text
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_an_obstacle_carves_an_imported_mesh_until_it_goes(nav, is_older):
+    wall = nav.add_obstacle(WALL) if is_older else None
+    mesh = imported(nav)
+    wall = wall or nav.add_obstacle(WALL)
+    for _ in range(2):
+        assert nav.find_path(mesh, *ACROSS).cost == pytest.approx(ROUND_THE_WALL)
+        nav.run_until(mesh.build())
+        assert mesh.statistics().area == pytest.approx(24 * 24 - 32)
+    wall.remove()
+    assert nav.line_of_sight(mesh, *ACROSS)
+    settle(nav)
+    assert is_same(mesh, imported(nav))
+    assert baked(mesh) == 0
+
+
+def test_a_live_path_on_an_imported_mesh_hears_of_an_obstacle(nav):
+    mesh, other = imported(nav), imported(nav)
+    path = walked(nav, mesh, *ACROSS)
+    causes = []
+    path.blocked.connect(lambda event: causes.append(event.source))
+    nav.add_obstacle(WALL, graphs=[other])
+    settle(nav)
+    assert path.status == "success"
+    wall = nav.add_obstacle(WALL)
+    settle(nav)
+    assert (path.status, causes) == ("blocked", [wall])
+    wall.enabled = False
+    settle(nav)
+    assert path.status == "success"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "is_in_the_way"),
+    [(-1, 0, False), (-1, 0.1, True), (1.7, 3, True), (1.81, 3, False)],
+)
+def test_carving_agrees_with_the_bake_on_heights(nav, low, high, is_in_the_way):
+    meshes = built(nav, yard(nav)), imported(nav)
+    nav.add_obstacle(zn.Box((11, low, 4), (13, high, 20)))
+    for _ in range(2):
+        assert [nav.line_of_sight(mesh, *ACROSS) for mesh in meshes] == [not is_in_the_way] * 2
+        settle(nav)
+
+
+def test_on_a_ramp_only_the_heights_that_an_obstacle_bars_are_carved(nav):
+    ramp = [(0, 0, 0), (0, 0, 4), (20, 10, 4), (20, 10, 0)]
+    mesh = nav.add_navmesh_from_polygons(ramp, [range(4)])
+    nav.add_obstacle(zn.Box((-1, 4.8, -1), (21, 6, 5)))
+    ends = [nav.find_path(mesh, (x, 2), (20 - x, 2), partial=True).points[-1] for x in (1, 19)]
+    assert np.array(ends)[:, 1] == pytest.approx([3, 6], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [((12, -1), (12, 25))],
+        [((11, -1), (12, 12)), ((12, 12), (13, 25))],
+        [((-1e300, -1e300), (1e300, 1e300))],
+    ],
+)
+def test_obstacles_that_are_thin_or_touch_or_are_huge_leave_no_gap(nav, boxes):
+    mesh = imported(nav)
+    for corners in boxes:
+        nav.add_obstacle(zn.Box(*corners))
+    assert not nav.find_path(mesh, *ACROSS)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 2**32), st.booleans())
+def test_carved_ground_is_the_old_less_the_grown_obstacles(seed, is_imported):
+    rng = np.random.default_rng(seed)
+    nav, mesh = yards.baked(yards.random_yard(rng, walls=4))
+    if is_imported:
+        mesh = nav.add_navmesh_from_polygons(*mesh.triangles())
+    whole, radius, solids = yards.surface_of(mesh), mesh.config.agent_radius, []
+    for center in yards.points_on(whole, rng, 5):
+        size = rng.choice([0.1, 2, 8]), rng.choice([1, rng.uniform(0.1, 6)])
+        box = zn.Box.around(center, size, rng.choice([0, 45, rng.uniform(0, 90)]))
+        nav.add_obstacle(box)
+        solids.append(yards.footprint(box))
+    solid, carved = shapely.union_all(solids), yards.surface_of(mesh)
+    assert carved.distance(solid) >= radius - 1e-6
+    assert (whole - solid.buffer(1.01 * radius + 1e-5, quad_segs=32) - carved).area < 1e-4
+    assert (carved - whole).area < 1e-4
+    if is_imported:
+        assert_shortest(nav, mesh, carved, rng)

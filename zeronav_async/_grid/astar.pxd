@@ -1,16 +1,16 @@
-from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport BLOCK_BYTES
+from zeronav_async._geometry.prefetch cimport prefetch
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._grid.bucket_queue cimport BucketQueue, QueueEntry, new_entry, push
+from zeronav_async._grid.bucket_queue cimport BucketQueue, QueueEntry
 from zeronav_async._grid.cells cimport Cell, CellLayout, key_of_cell, packed
-from zeronav_async._grid.heuristic cimport GridHeuristic, heuristic_at
-from zeronav_async._grid.landmark_table cimport LandmarkHeuristic
+from zeronav_async._grid.heuristic cimport GridHeuristic
+from zeronav_async._grid.landmark_table cimport LandmarkHeuristic, landmark_costs
 from zeronav_async._grid.layer cimport CellRange, CostLayer, TileSlot
-from zeronav_async._grid.moves cimport MOVES, StepRule
-from zeronav_async._grid.records cimport ARRIVAL, IS_CLOSED, improves, place_of, with_margin
+from zeronav_async._grid.moves cimport FIRST_FLAT, StepRule
+from zeronav_async._grid.records cimport place_of
 from zeronav_async._search.open_list cimport PAGE_NODES, Node, OpenList
 
 cdef enum Direction:  # These say from which of their ends links are taken.
@@ -21,14 +21,25 @@ cdef enum Direction:  # These say from which of their ends links are taken.
 cdef enum:
     PAGE_WORK = 10
     FAULT_WORK = 200
-    MAX_LANDINGS = 16
+    BUNDLE = 8  # A machine word has a bit for eight steps from each of so many cells.
+    MAX_SUCCESSORS = 8 * BUNDLE
 
-cdef struct Landing:  # A jump has ended here, and the cell's record has been asked for.
+cdef struct Successor:  # A step, jump or link may improve this cell.
     Node* node
     double cost
     uint32_t key
     uint32_t code
+    uint32_t parent
     int arrival
+
+cdef struct FlatStep:  # It says what a step on one level adds to each way of naming a cell.
+    double length
+    int move
+    int code
+    int half
+    int key
+    uint32_t last_x, last_z  # From this column or row of a page, it leads to the next page.
+    uint32_t past_x, past_z  # It then adds this much more to the key.
 
 
 # It is not final, so its methods are not inlined, and the loop over rough ground stays small.
@@ -42,9 +53,10 @@ cdef class AStar:
     cdef Py_ssize_t work
     cdef int miss_work  # An expansion takes this much more once the open list outgrows the cache.
     cdef double[3] step_lengths
-    cdef int[MOVES] code_steps
-    cdef int[MOVES] key_steps  # They hold within a page.
-    cdef int[MOVES] half_steps
+    cdef FlatStep[8] flat_steps
+    cdef uint8_t[2 * FIRST_FLAT] natural_steps  # Amid even ground only these follow each arrival.
+    cdef uint32_t code_x  # These bits of a code give its column.
+    cdef uint32_t page_x, page_z  # These bits of a key give its column and its row in a page.
     cdef BucketQueue queue
     cdef CellRange goals
     cdef double jump_from  # Cells whose estimate is lower take single steps.
@@ -53,10 +65,10 @@ cdef class AStar:
     cdef QueueEntry entry
     cdef bint is_expanding
     cdef int link_side, next_link
-    cdef QueueEntry* best_tie
-    cdef double best_tie_cost
-    cdef Landing[MAX_LANDINGS] landings
-    cdef int landing_count
+    cdef bint is_on_rough_ground  # The last cell was, so the next is likely to be.
+    cdef bint has_tie  # The last expansion put a successor at the front of the queue.
+    cdef Successor[MAX_SUCCESSORS] successors
+    cdef size_t successor_count
 
     cdef double max_cost
     cdef Py_ssize_t max_expanded
@@ -75,7 +87,10 @@ cdef class AStar:
     cdef int aim_at(self, vector[Cell]& goals) except -1 nogil
     cdef int add_start(self, Cell cell) except -1 nogil
     cdef bint advance(self) except -1 nogil
-    cdef void consider_as_end(self) noexcept nogil
+    cdef bint close_front(self) except -1 nogil
+    cdef bint expand_rough_cells(self) except -1 nogil
+    cdef int queue_successors(self) except -1 nogil
+    cdef void consider_as_end(self, uint32_t code, double cost) noexcept nogil
     cdef bint expand(self) except -1 nogil
     cdef bint jump(self, TileSlot* slot, int arrival) except -1 nogil
     cdef int take_steps(self, TileSlot* slot, uint32_t moves) except -1 nogil
@@ -93,33 +108,13 @@ cdef inline Node* paid_place(AStar search, uint32_t key) except NULL nogil:
     return node
 
 
-cdef inline int improve(
-    AStar search, Node* node, uint32_t key, uint32_t code, double cost, int arrival, uint32_t parent
-) except -1 nogil:
-    """Record a cheaper path to a cell, and queue it. The record may be an older search's."""
-    cdef double estimate = cost + heuristic_at(&search.heuristic, &search.layout, key, code)
-    # A cell from which the goal is too far may still be the nearest to it.
-    if estimate > search.max_cost and (cost > search.max_cost or not search.keeps_nearest or estimate == INFINITY):
-        search.was_too_costly = True
-        return 0
-    node.cost, node.parent = cost, parent
-    node.mark = max(node.mark, search.open_list.generation) & ~(ARRIVAL | IS_CLOSED) | arrival
-    search.work -= 3
-    if not fabs(estimate - search.entry.estimate) <= 1e-14 * estimate:
-        return push(&search.queue, search.open_list, estimate, node, key, code)
-    # Of paths that tie, the one that has come furthest goes on first, or they would all be followed.
-    cdef QueueEntry* entry = new_entry(&search.queue, search.open_list, estimate, node, key, code)
-    if search.best_tie and cost <= search.best_tie_cost:
-        entry.next, search.best_tie.next = search.best_tie.next, entry
-    else:
-        entry.next, search.queue.front = search.queue.front, entry
-        search.best_tie, search.best_tie_cost = entry, cost
-    return 0
-
-
 cdef inline int relax(AStar search, Cell cell, double cost, int arrival, uint32_t parent) except -1 nogil:
+    """List a successor. Its record may miss the cache, so several are fetched before any is read."""
     cdef uint32_t key = key_of_cell(&search.layout, cell)
     cdef Node* node = paid_place(search, key)
-    if not improves(node, with_margin(cost), search.open_list.generation):
-        return 0
-    return improve(search, node, key, packed(&search.layout, cell), cost, arrival, parent)
+    prefetch(node)
+    if search.heuristic.sheets:
+        prefetch(landmark_costs(search.heuristic.sheets, key))
+    search.successors[search.successor_count] = Successor(node, cost, key, packed(&search.layout, cell), parent, arrival)
+    search.successor_count += 1
+    return search.queue_successors() if search.successor_count == MAX_SUCCESSORS else 0

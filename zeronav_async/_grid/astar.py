@@ -11,14 +11,22 @@ cheaper path can then be left. With no goal it is Dijkstra's search, and visits 
 
 import cython
 from cython.cimports.libc.float import DBL_MAX
-from cython.cimports.libc.math import INFINITY, sqrt
-from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
+from cython.cimports.zeronav_async._geometry.prefetch import prefetch
 from cython.cimports.zeronav_async._geometry.rng import random_below
 from cython.cimports.zeronav_async._geometry.shapes import squared_distance
-from cython.cimports.zeronav_async._grid.astar import BACKWARDS, FORWARDS, relax
-from cython.cimports.zeronav_async._grid.bucket_queue import clear_queue, refill_front, take_front
+from cython.cimports.zeronav_async._grid.astar import BACKWARDS, BUNDLE, FORWARDS, relax
+from cython.cimports.zeronav_async._grid.bucket_queue import (
+    QueueEntry,
+    clear_queue,
+    new_entry,
+    push,
+    refill_front,
+    take_front,
+)
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     center_of,
@@ -40,20 +48,21 @@ from cython.cimports.zeronav_async._grid.jumps import (
     is_scan,
     jump_on,
     longest_scan,
-    queue_landings,
     straightest_arrival,
 )
 from cython.cimports.zeronav_async._grid.layer import (
     CellRange,
     CostLayer,
-    known_slot,
     slot_at,
     tile_index,
 )
 from cython.cimports.zeronav_async._grid.moves import (
-    MOVES,
+    ALL_OPEN,
+    FIRST_FLAT,
+    LENGTHS,
     OFFSETS,
     STILL,
+    as_steps,
     flat_successors,
     step_rule,
     successors,
@@ -63,11 +72,17 @@ from cython.cimports.zeronav_async._grid.records import (
     BY_LINK,
     IS_CLOSED,
     IS_GOAL,
+    improves,
     reached_record,
     record_of,
     with_margin,
 )
-from cython.cimports.zeronav_async._grid.steps import prefetch_next, step_on_page
+from cython.cimports.zeronav_async._grid.steps import (
+    RoughCell,
+    prefetch_front,
+    rough_steps_of,
+    step_bundle,
+)
 from cython.cimports.zeronav_async._grid.tiles import (
     LAST,
     WINDOW,
@@ -79,9 +94,11 @@ from cython.cimports.zeronav_async._grid.tiles import (
     step_cost,
 )
 from cython.cimports.zeronav_async._search.link_edges import bucket_of, link_edge_at
-from cython.cimports.zeronav_async._search.open_list import OpenList
+from cython.cimports.zeronav_async._search.open_list import PAGE_NODES, OpenList
 
-BUCKETS_IN_A_STEP = cython.declare(cython.double, 16)
+# Landmarks make the estimates of far more cells alike, so the buckets must then be narrower.
+BUCKETS_IN_A_STEP = cython.declare(cython.double, 4)
+BUCKETS_IN_A_GUIDED_STEP = cython.declare(cython.double, 16)
 # One cheap cell must not make the buckets so narrow that all else falls beyond the ring.
 WIDEST_BUCKETS = cython.declare(cython.double, 4096)
 # A search this short is over before jumps would pay. It is counted in the cheapest steps.
@@ -92,6 +109,8 @@ HORIZON = cython.declare(cython.double, 1e9)
 FAR_BETTER = cython.declare(cython.double, 1.25)
 
 EXPANSION_WORK = cython.declare(cython.int, 4)
+ROUGH_WORK = cython.declare(cython.int, 4)
+PUSH_WORK = cython.declare(cython.int, 2)
 ENTRIES_FOR_A_UNIT = cython.declare(cython.size_t, 2048)
 MOST_MISS_WORK = cython.declare(cython.size_t, 24)
 PREFETCH_FROM = cython.declare(cython.int, 3)
@@ -106,11 +125,21 @@ class AStar:
         self.max_cost, self.max_expanded = DBL_MAX, -1
         for axes in range(1, 4):
             self.step_lengths[axes - 1] = sqrt(axes) if self.layout.diagonals else axes
-        for move in range(MOVES):
-            to, bits, page_bits = OFFSETS[move], self.layout.bits, self.layout.page_bits
-            self.code_steps[move] = (to.y * (1 << bits.z) + to.z) * (1 << bits.x) + to.x
-            self.key_steps[move] = (to.y * (1 << page_bits.z) + to.z) * (1 << page_bits.x) + to.x
-            self.half_steps[move] = to.z * WINDOW + to.x
+        width: uint32_t = 1 << self.layout.page_bits.x
+        area: uint32_t = width << self.layout.page_bits.z
+        self.code_x = (1 << self.layout.bits.x) - 1
+        self.page_x, self.page_z = width - 1, area - width
+        for move in range(FIRST_FLAT, 2 * FIRST_FLAT):
+            self.natural_steps[move] = as_steps(flat_successors(self.rule, move, ALL_OPEN))
+        for index in range(8):
+            step = cython.address(self.flat_steps[index])
+            step.move = FIRST_FLAT + index + index // 4
+            to, step.length = OFFSETS[step.move], LENGTHS[step.move]
+            step.code = to.z * (1 << self.layout.bits.x) + to.x
+            step.half, step.key = to.z * WINDOW + to.x, to.z * cython.cast(cython.int, width) + to.x
+            step.last_x, step.last_z = self.page_x * (to.x > 0), self.page_z * (to.z > 0)
+            step.past_x = to.x * (PAGE_NODES - width)
+            step.past_z = to.z * (self.layout.pages.x * PAGE_NODES - area)
 
     def begin_field(self):
         """Find each cell's cost to the nearest of those that `add_start` is given.
@@ -131,7 +160,7 @@ class AStar:
         self.expanded, self.bound, self.nearest = 0, INFINITY, INFINITY
         self.found = self.was_too_costly = self.hit_limit = self.is_expanding = False
         self.has_jumped = False
-        self.entry.estimate, self.start_heuristic, self.landing_count = -1, 0, 0
+        self.entry.estimate, self.start_heuristic, self.successor_count = -1, 0, 0
         self.aim_at(goals)
         heuristic, layout = cython.address(self.heuristic), self.layer.layout
         if not starts.empty():
@@ -145,7 +174,8 @@ class AStar:
         rate = self.layer.lowest_rate
         if not self.rng:
             rate = min(max(rate, self.layer.filter.cells.usual_cost / 4), WIDEST_BUCKETS * rate)
-        self.queue.per_cost = BUCKETS_IN_A_STEP / max(rate * layout.cell_size, 1e-200)
+        buckets = BUCKETS_IN_A_GUIDED_STEP if heuristic.sheets else BUCKETS_IN_A_STEP
+        self.queue.per_cost = buckets / max(rate * layout.cell_size, 1e-200)
         clear_queue(cython.address(self.queue), self.open_list, self.start_heuristic)
         for start in starts:
             self.add_start(start)
@@ -178,52 +208,132 @@ class AStar:
         return 0
 
     def add_start(self, cell):
-        return relax(self, cell, 0, STILL, packed(self.layer.layout, cell))
+        relax(self, cell, 0, STILL, packed(self.layer.layout, cell))
+        return self.queue_successors()
 
     def advance(self):
         queue = cython.address(self.queue)
         self.miss_work = min(queue.entries_made // ENTRIES_FOR_A_UNIT, MOST_MISS_WORK)
-        if self.is_expanding and not self.expand():
-            return False
-        self.is_expanding = False
         while self.work > 0:
             self.work -= 1
-            if not queue.front:
+            if self.is_expanding:
+                self.is_expanding = not self.expand()
+                self.queue_successors()
+            elif not queue.front:
                 if not refill_front(queue, self.open_list, not self.found):
                     return True
-                continue
-            entry = take_front(queue)
-            node = entry.node
-            if self.miss_work >= PREFETCH_FROM:
-                prefetch_next(self)
-            if node.mark & IS_CLOSED or entry.estimate >= self.bound:
-                continue
-            node.mark |= IS_CLOSED
-            self.entry.estimate, self.entry.node = entry.estimate, node
-            self.entry.key, self.entry.code = entry.key, entry.code
-            self.best_tie = cython.NULL
-            self.link_side = -1
-            if self.keeps_nearest:
-                self.consider_as_end()
-            if node.mark & IS_GOAL:
-                self.found, self.end = True, entry.code
-                self.bound, self.nearest = node.cost * (1 - 1e-13), -1
-                continue
-            if self.expanded == self.max_expanded:
-                self.found, self.hit_limit = False, True
+            elif queue.front.node.mark & IS_CLOSED or queue.front.estimate >= self.bound:
+                take_front(queue)
+            elif not (self.is_on_rough_ground and self.expand_rough_cells()) and self.close_front():
                 return True
-            self.expanded += 1
-            self.work -= EXPANSION_WORK + self.miss_work
-            if not (step_on_rough_ground(self) or self.expand()):
-                self.is_expanding = True
-                break
         if self.expanded:
             left = self.entry.estimate - self.entry.node.cost
             self.least_heuristic = min(self.least_heuristic, left)
         return False
 
-    def consider_as_end(self):
-        layout, code = self.layer.layout, self.entry.code
+    def close_front(self):
+        """Begin to expand the next cell, unless it is a goal. Return whether the limit is hit."""
+        self.entry = take_front(cython.address(self.queue))[0]
+        node = self.entry.node
+        node.mark |= IS_CLOSED
+        if self.keeps_nearest:
+            self.consider_as_end(self.entry.code, node.cost)
+        if node.mark & IS_GOAL:
+            self.found, self.end = True, self.entry.code
+            self.bound, self.nearest = node.cost * (1 - 1e-13), -1
+        elif self.expanded == self.max_expanded:
+            self.found, self.hit_limit = False, True
+        else:
+            self.expanded += 1
+            self.work -= EXPANSION_WORK + self.miss_work
+            self.is_expanding, self.link_side = True, -1
+        return self.hit_limit
+
+    def expand_rough_cells(self):
+        """Do what `expand` would for the commonest cells at the front. Return whether any were."""
+        bundle, queue = cython.declare(RoughCell[8]), cython.address(self.queue)
+        on_page: uint64_t = 0
+        off_page: uint64_t = 0
+        count: cython.size_t = 0
+        # A tie is followed by itself, or the bundle would take all the others along.
+        left: cython.size_t = self.max_expanded - self.expanded
+        left = min(left, 1 if self.has_tie or self.found else BUNDLE)
+        width: cython.size_t = self.page_x + 1
+        first: QueueEntry = queue.front[0]
+        least_half = self.layer.lowest_rate * self.layout.cell_size / 2
+        unpruned: uint32_t = 0xFF * (first.estimate > HORIZON * least_half)
+        while left and queue.front:
+            entry, rough = queue.front, bundle + count
+            node = entry.node
+            if not node.mark & IS_CLOSED:
+                steps = rough_steps_of(self, entry.code, cython.address(rough.half))
+                if not steps.on_page | steps.off_page or node.mark & IS_GOAL:
+                    break
+                rough.node, rough.cost, rough.key, rough.code = (
+                    node,
+                    node.cost,
+                    entry.key,
+                    entry.code,
+                )
+                node.mark |= IS_CLOSED
+                prefetch(node - width)
+                prefetch(node + width)
+                kept: uint64_t = self.natural_steps[node.mark & ARRIVAL] | steps.unpruned | unpruned
+                on_page |= (steps.on_page & kept) << 8 * count
+                off_page |= (steps.off_page & kept) << 8 * count
+                count += 1
+            take_front(queue)
+            left -= 1
+        if not count:
+            return False
+        if self.miss_work >= PREFETCH_FROM:
+            prefetch_front(self)
+        self.entry, expanded = first, self.expanded + count
+        for index in range(count if self.keeps_nearest else 0):
+            self.consider_as_end(bundle[index].code, bundle[index].cost)
+            self.expanded += 1
+        self.expanded = expanded
+        self.work -= count * (ROUGH_WORK + self.miss_work)
+        step_bundle(self, bundle, count, on_page, off_page)
+        self.queue_successors()
+        return True
+
+    def queue_successors(self):
+        """Record the cheaper paths among them, and queue those cells."""
+        queue, generation = cython.address(self.queue), self.open_list.generation
+        tie, tolerance = self.entry.estimate, 1e-14 * self.entry.estimate
+        best_tie: cython.pointer[QueueEntry] = cython.NULL
+        for index in range(self.successor_count):
+            to = cython.address(self.successors[index])
+            node, cost = to.node, to.cost
+            if not improves(node, with_margin(cost), generation):
+                continue
+            estimate = cost + heuristic_at(
+                cython.address(self.heuristic), cython.address(self.layout), to.key, to.code
+            )
+            # A cell from which the goal is too far may still be the nearest to it.
+            if estimate > self.max_cost and (
+                cost > self.max_cost or not self.keeps_nearest or estimate == INFINITY
+            ):
+                self.was_too_costly = True
+                continue
+            node.cost, node.parent = cost, to.parent
+            node.mark = max(node.mark, generation) & ~(ARRIVAL | IS_CLOSED) | to.arrival
+            self.work -= PUSH_WORK
+            if fabs(estimate - tie) > tolerance:
+                push(queue, self.open_list, estimate, node, to.key, to.code)
+                continue
+            # Of paths that tie, the one that has come furthest goes on first, or all are followed.
+            entry = new_entry(queue, self.open_list, estimate, node, to.key, to.code)
+            if best_tie and cost <= best_tie.node.cost:
+                entry.next, best_tie.next = best_tie.next, entry
+            else:
+                entry.next, queue.front, best_tie = queue.front, entry, entry
+        self.successor_count, self.has_tie = 0, best_tie != cython.NULL
+        return 0
+
+    def consider_as_end(self, code, cost):
+        layout = self.layer.layout
         if self.rng:
             if random_below(cython.address(self.rng), self.expanded + 1) == 0:
                 self.end = code
@@ -233,7 +343,7 @@ class AStar:
             self.nearest, self.end = gap, code
         elif gap <= self.nearest * (1 + 1e-12):
             other = reached_record(self.open_list, key_of_cell(layout, unpacked(layout, self.end)))
-            if with_margin(self.entry.node.cost) < other.cost:
+            if with_margin(cost) < other.cost:
                 self.end = code
 
     def expand(self):
@@ -244,6 +354,7 @@ class AStar:
         if not tile or (slot.links.lines[0][z] >> x & 1 and not self.relax_links()):
             return False
         arrival: cython.int = self.entry.node.mark & ARRIVAL
+        self.is_on_rough_ground = tile.stride
         if tile.marks[z].uneven >> x & 1 or self.entry.node.cost > HORIZON * half_at(tile, x, z)[0]:
             return self.take_steps(slot, moves_from(tile, x, z, self.rule))
         arrival = STILL if arrival == BY_LINK else arrival
@@ -259,9 +370,7 @@ class AStar:
         if arrival != STILL and not is_scan(self, arrival):
             arrival = straightest_arrival(self, cython.address(jump), arrival)
         moves = flat_successors(self.rule, arrival, open_square(slot.tile, x, z))
-        is_paused = jump_on(self, cython.address(jump), moves)
-        queue_landings(self)
-        return not is_paused
+        return not jump_on(self, cython.address(jump), moves)
 
     def take_steps(self, slot, moves):
         cell, cost = unpacked(self.layer.layout, self.entry.code), self.entry.node.cost
@@ -298,24 +407,3 @@ class AStar:
             if self.work <= 0:
                 return False
         return True
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(-1)
-def step_on_rough_ground(search: AStar) -> cython.bint:
-    """Do what `expand` would, if this is the commonest kind of cell. Return whether it was."""
-    cell = unpacked(cython.address(search.layout), search.entry.code)
-    slot = known_slot(search.layer, tile_index(search.layer.tiles, cell))
-    tile, x, z = slot.tile, cell.x & LAST, cell.z & LAST
-    if not tile or not tile.stride:
-        return False
-    marks, half = cython.address(tile.marks[z]), tile.halves + (z * WINDOW + x)
-    if not (marks.halts & ~(marks.priced | marks.climbs | slot.links.lines[0][z])) >> x & 1:
-        return False
-    is_uneven: cython.bint = (marks.uneven >> x & 1) | (search.entry.node.cost > HORIZON * half[0])
-    arrival: cython.int = STILL if is_uneven else search.entry.node.mark & ARRIVAL
-    moves = flat_successors(search.rule, arrival, open_square(tile, x, z))
-    moves = step_on_page(search, half, moves)
-    return not moves or search.take_steps(slot, moves)

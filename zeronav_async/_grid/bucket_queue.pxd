@@ -1,6 +1,6 @@
 # The open list of a search on a grid: a ring of narrow buckets (Dial, 1969) in front of a heap.
 #
-# Only estimates beyond the ring wait in the heap. A bucket is first in, first out, so its entries
+# Only estimates beyond the ring wait in the heap. A bucket is an unsorted list, so the entries
 # are not quite in order. The search makes up for that by reopening cells.
 
 from libc.stdint cimport uint32_t, uint64_t
@@ -24,15 +24,11 @@ cdef struct QueueEntry:
     uint32_t key
     uint32_t code
 
-cdef struct Bucket:
-    QueueEntry* head
-    QueueEntry** tail
-
 cdef struct BucketQueue:
     QueueEntry* front  # These have been taken from the current bucket, and come next.
     QueueEntry* spare
     size_t entries_made
-    Bucket* ring
+    QueueEntry** ring  # A bucket is a list, which is good only while its bit is `filled`.
     Py_ssize_t bucket  # This is the current one. It counts on round the ring.
     double base  # Bucket 0 begins at this estimate, less a fraction.
     double per_cost
@@ -40,8 +36,8 @@ cdef struct BucketQueue:
 
 
 cdef inline int clear_queue(BucketQueue* queue, OpenList open_list, double base) except -1 nogil:
-    queue.ring = <Bucket*>item_made_at(open_list.buckets, 0, RING * sizeof(Bucket))
-    queue.entries_made = RING * sizeof(Bucket) // sizeof(QueueEntry) + 1
+    queue.ring = <QueueEntry**>item_made_at(open_list.buckets, 0, RING * sizeof(void*))
+    queue.entries_made = RING * sizeof(void*) // sizeof(QueueEntry) + 1
     queue.front = queue.spare = NULL
     queue.bucket, queue.base = 0, base
     memset(queue.filled, 0, sizeof(queue.filled))
@@ -76,12 +72,10 @@ cdef inline int push(
         return heap_push(open_list.heap, &open_list.heap_size, HeapEntry(rank, key, code))
     cdef size_t index = <size_t>(queue.bucket + <int>max(ahead, 0)) % RING
     cdef uint64_t* word = &queue.filled[index // 64]
-    cdef Bucket* bucket = queue.ring + index
     cdef QueueEntry* entry = new_entry(queue, open_list, estimate, node, key, code)
     # Whether the bucket is empty cannot be predicted, so the link is chosen by a mask.
-    cdef size_t is_filled = -<size_t>(word[0] >> index % 64 & 1)
-    (<QueueEntry**>(<size_t>bucket.tail & is_filled | <size_t>&bucket.head & ~is_filled))[0] = entry
-    bucket.tail = &entry.next
+    entry.next = <QueueEntry*>(<size_t>queue.ring[index] & -<size_t>(word[0] >> index % 64 & 1))
+    queue.ring[index] = entry
     word[0] |= <uint64_t>1 << index % 64
     return 0
 
@@ -127,6 +121,5 @@ cdef inline bint refill_front(BucketQueue* queue, OpenList open_list, bint may_m
         word = queue.filled[bucket % RING // 64]
     queue.bucket = bucket = bucket + trailing_zeros(word)
     queue.filled[bucket % RING // 64] ^= <uint64_t>1 << bucket % 64
-    queue.ring[bucket % RING].tail[0] = NULL
-    queue.front = queue.ring[bucket % RING].head
+    queue.front = queue.ring[bucket % RING]
     return True

@@ -12,7 +12,6 @@ cdef class CellPlane:
     cdef vector[uint8_t*] starts
     cdef vector[char] owned
     cdef bytearray blank
-    cdef const uint8_t* blank_start
     cdef size_t line_bytes
     cdef int shift
 

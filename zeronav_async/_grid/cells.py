@@ -48,7 +48,7 @@ class CellPlane:
         twin.chunks = self.chunks.copy()
         twin.starts.assign(self.starts.begin(), self.starts.end())
         refill(twin.owned, self.owned.size(), False)
-        twin.blank, twin.blank_start = self.blank, self.blank_start
+        twin.blank = self.blank
         twin.line_bytes = self.line_bytes
         twin.shift = self.shift
         refill(self.owned, self.owned.size(), False)
@@ -63,7 +63,7 @@ def make_plane(lines: cython.size_t, blank_line: bytes) -> CellPlane:
     blank = bytearray(blank_line * (1 << plane.shift))
     start: cython.pointer[uint8_t] = blank
     count: cython.Py_ssize_t = (lines >> plane.shift) + 1
-    plane.blank, plane.blank_start = blank, start
+    plane.blank = blank
     plane.chunks = [blank] * count
     refill(plane.starts, count, start)
     refill(plane.owned, count, False)

@@ -1,9 +1,8 @@
 # The heuristic of one search on a grid, put together from the bounds in `heuristics.pxd`.
 
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint32_t
-from libc.stdlib cimport abs
 
 from zeronav_async._geometry.shapes cimport Bounds, Point, distance
 from zeronav_async._grid.cells cimport Cell, CellLayout, can_climb, center_of, unpacked
@@ -23,6 +22,8 @@ cdef struct GridHeuristic:
     bint is_plain  # The grid is flat, and has no shortcut.
     bint has_floors
     Cell aim
+    double aim_x, aim_z
+    uint32_t code_x
     double spread  # No goal is further than this from the one that it aims at.
     double steps[3]  # These are the least that steps cost outside the shortcuts.
     double rate
@@ -40,6 +41,7 @@ cdef inline void prepare_heuristic(GridHeuristic* heuristic, CostLayer layer, Ce
     cdef double detour, DIAGONAL_DETOUR = 1.1281, STRAIGHT_DETOUR = 1.7321
     cdef int index
     heuristic.aim, heuristic.spread, heuristic.uses_distance = aim, 0, True
+    heuristic.aim_x, heuristic.aim_z, heuristic.code_x = aim.x, aim.z, (1 << layer.layout.bits.x) - 1
     heuristic.rate, heuristic.floor_rate = layer.plain_rate, layer.lowest_rate
     heuristic.has_floors = layer.layout.size.y > 1 and not can_climb(layer.filter.cells)
     for index in range(3):
@@ -103,7 +105,7 @@ cdef inline double heuristic_at(
         return guided
     if not heuristic.is_plain:
         return by_distance(heuristic, layout, code, guided)
-    cdef int across = abs(<int>(code & ((1 << layout.bits.x) - 1)) - heuristic.aim.x)
-    cdef int along = abs(<int>(code >> layout.bits.x) - heuristic.aim.z), shorter = min(across, along)
-    cdef double walking = (across + along - 2 * shorter) * heuristic.steps[0] + shorter * heuristic.steps[1]
+    cdef double across = fabs(<int>(code & heuristic.code_x) - heuristic.aim_x)
+    cdef double along = fabs(<int>(code >> layout.bits.x) - heuristic.aim_z)
+    cdef double walking = fabs(across - along) * heuristic.steps[0] + min(across, along) * heuristic.steps[1]
     return max(guided, walking - heuristic.spread)

@@ -7,15 +7,13 @@
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
 
 from zeronav_async._geometry.bits cimport leading_zeros, trailing_zeros
-from zeronav_async._geometry.prefetch cimport prefetch
-from zeronav_async._grid.astar cimport MAX_LANDINGS, AStar, Landing, improve, paid_place
-from zeronav_async._grid.cells cimport Cell, key_of_cell, moved, packed
-from zeronav_async._grid.landmark_table cimport landmark_costs
+from zeronav_async._grid.astar cimport AStar, relax
+from zeronav_async._grid.cells cimport Cell, key_of_cell, moved
 from zeronav_async._grid.layer cimport CellRange, TileSlot, slot_of, tile_index
 from zeronav_async._grid.moves cimport (
     CUT_CORNERS, EAST, LENGTHS, OFFSETS, STILL, STRAIGHT_ONLY, WEST, bit, flat_move, flat_successors,
 )
-from zeronav_async._grid.records cimport improves, reached_record, with_margin
+from zeronav_async._grid.records cimport reached_record
 from zeronav_async._grid.tiles cimport LAST, TILE_BITS, Tile, TileLine, is_open_in, open_square
 from zeronav_async._search.heuristics cimport octile_distance
 from zeronav_async._search.open_list cimport Node
@@ -36,29 +34,6 @@ cdef struct Jump:  # It is where a sweep or scan has got to.
     double step  # A straight step costs this.
     int longest_scan
     int tiles_crossed
-
-
-cdef inline int queue_landings(AStar search) except -1 nogil:
-    cdef const Landing* landing
-    cdef int index
-    for index in range(search.landing_count):
-        landing = &search.landings[index]
-        if improves(landing.node, with_margin(landing.cost), search.open_list.generation):
-            improve(search, landing.node, landing.key, landing.code, landing.cost, landing.arrival, search.entry.code)
-    search.landing_count = 0
-    return 0
-
-
-cdef inline int land(AStar search, Cell cell, double cost, int arrival) except -1 nogil:
-    """Jump points lie far apart, so their records miss the cache. Several are fetched at once."""
-    cdef uint32_t key = key_of_cell(&search.layout, cell)
-    cdef Node* node = paid_place(search, key)
-    prefetch(node)
-    if search.heuristic.sheets:
-        prefetch(landmark_costs(search.heuristic.sheets, key))
-    search.landings[search.landing_count] = Landing(node, cost, key, packed(&search.layout, cell), arrival)
-    search.landing_count += 1
-    return queue_landings(search) if search.landing_count == MAX_LANDINGS else 0
 
 
 cdef inline int longest_scan(AStar search, double step) noexcept nogil:
@@ -114,7 +89,7 @@ cdef inline int scan(AStar search, Jump* jump, int sign, bint is_along_z, int mo
     distance = min(distance, most)
     cdef Cell cell = Cell(x if is_along_z else x + sign * distance, jump.cell.y, z + sign * distance if is_along_z else z)
     cdef int move = flat_move(0, sign) if is_along_z else flat_move(sign, 0)
-    return land(search, cell, jump.cost + distance * jump.step, move)
+    return relax(search, cell, jump.cost + distance * jump.step, move, search.entry.code)
 
 
 cdef inline int longest_sweep(AStar search, Cell cell, int move) noexcept nogil:
@@ -152,7 +127,7 @@ cdef inline int sweep(AStar search, Jump* jump, int dx, int dz) except -2 nogil:
             or (tile.rows[z + 1].stops[0] & tile.rows[z + 1].stops[1] | jump.slot.links.lines[0][z]) >> x & 1
             or (cuts and flat_successors(CUT_CORNERS, move, open_square(tile, x, z)) & ~natural)
         ):
-            return land(search, jump.cell, jump.cost, move)
+            return relax(search, jump.cell, jump.cost, move, search.entry.code)
         if scan(search, jump, dx or 1, False, jump.longest_scan):
             return PAUSED
         if scan(search, jump, dz if dx else -1, dx != 0, jump.longest_scan):

@@ -11,6 +11,7 @@ cdef enum:
     EAST = 14
     SOUTH = 16
     FIRST_FLAT = 9  # The nine moves from this one on stay on their layer.
+    ALL_OPEN = 511
     MEMO_BITS = 14
 
 cdef enum StepRule:
@@ -45,6 +46,11 @@ cdef inline size_t flat_question(StepRule rule, int arrival, uint32_t square) no
 cdef inline uint32_t flat_successors(StepRule rule, int arrival, uint32_t square) noexcept nogil:
     """Do as `successors` does, for a flat arrival among the nine cells of one level."""
     return <uint32_t>FLAT_SUCCESSORS[flat_question(rule, arrival, square)] << FIRST_FLAT
+
+
+cdef inline uint32_t as_steps(uint32_t flat_moves) noexcept nogil:
+    """Leave out STILL, so that the set fits in a byte."""
+    return flat_moves >> FIRST_FLAT & 0x0F | flat_moves >> (FIRST_FLAT + 1) & 0xF0
 
 
 cdef inline uint32_t successors(StepRule rule, int arrival, uint32_t around) noexcept nogil:

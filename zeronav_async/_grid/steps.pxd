@@ -1,89 +1,130 @@
-# The expansion of a cell on rough ground, where a search spends nearly all its time.
+# The expansion of cells on rough ground, where a search spends nearly all its time.
 #
-# Which steps improve a neighbour cannot be predicted, so all that stay on the page of the cell's own
-# record are tested without a branch.
+# Which steps improve a neighbour cannot be predicted, and its record may be out of the cache. So a
+# bundle of cells from one bucket goes through each stage together, in loops that hardly branch.
 
 from libc.math cimport M_SQRT2
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from zeronav_async._geometry.bits cimport trailing_zeros
 from zeronav_async._geometry.prefetch cimport prefetch
-from zeronav_async._grid.astar cimport AStar, improve
+from zeronav_async._grid.astar cimport BUNDLE, AStar, FlatStep, Successor, paid_place
 from zeronav_async._grid.bucket_queue cimport QueueEntry
 from zeronav_async._grid.cells cimport Cell, unpacked
 from zeronav_async._grid.landmark_table cimport landmark_costs
-from zeronav_async._grid.layer cimport known_slot, tile_index
-from zeronav_async._grid.moves cimport EAST, FIRST_FLAT, LENGTHS, NORTH, SOUTH, STILL, STRAIGHT_ONLY, WEST
+from zeronav_async._grid.layer cimport TileSlot, known_slot, tile_index
+from zeronav_async._grid.moves cimport STRAIGHT_ONLY
 from zeronav_async._grid.records cimport improves, with_margin
-from zeronav_async._grid.tiles cimport LAST, WINDOW, Tile
+from zeronav_async._grid.tiles cimport LAST, TILE_BITS, TO_EAST, TO_NORTH, TO_SOUTH, TO_WEST, WINDOW, RoughSteps
 from zeronav_async._search.heuristics cimport LandmarkCosts
 from zeronav_async._search.open_list cimport Node
 
-
-cdef inline void prefetch_next(AStar search) noexcept nogil:
-    """Ask for what the next expansions read. Each address comes from a read that was asked for before."""
-    cdef const QueueEntry* first = search.queue.front
-    if not first or not first.next:
-        return
-    cdef const QueueEntry* second = first.next
-    cdef int width = search.key_steps[<int>SOUTH]
-    prefetch(second.next)
-    prefetch(second.node)
-    prefetch(second.node - width)
-    prefetch(second.node + width)
-    cdef Cell cell = unpacked(&search.layout, second.code)
-    cdef const Tile* tile = known_slot(search.layer, tile_index(search.layer.tiles, cell)).tile
-    if tile:
-        prefetch(&tile.marks)
-        prefetch(tile.rows + (cell.z & LAST) + 1)
-    cell = unpacked(&search.layout, first.code)
-    tile = known_slot(search.layer, tile_index(search.layer.tiles, cell)).tile
-    if not tile or not tile.stride:
-        return
-    cdef const double* half = tile.halves + ((cell.z & LAST) * WINDOW + (cell.x & LAST))
-    prefetch(tile.marks + (cell.z & LAST))
-    prefetch(half - WINDOW)
-    prefetch(half)
-    prefetch(half + WINDOW)
+cdef struct RoughCell:
+    Node* node
+    const double* half
+    double cost
+    uint32_t key
+    uint32_t code
 
 
-cdef inline uint32_t step_on_page(AStar search, const double* half, uint32_t moves) except? 0xFFFFFFFF nogil:
-    """Make the flat moves that it can, and return the others. The cells' halves must differ."""
-    cdef Node* node = search.entry.node
-    cdef uint32_t key = search.entry.key, code = search.entry.code, generation = search.open_list.generation
-    cdef int width = search.key_steps[<int>SOUTH], depth = search.key_steps[<int>STILL + FIRST_FLAT]
-    cdef int west = key & (width - 1) != 0, east = (key + 1) & (width - 1) != 0
-    cdef int north = key & (depth - width) != 0, south = (key + width) & (depth - width) != 0
-    cdef uint32_t on_page = (west | 2 | east << 2) * (north | 8 | south << 6) << FIRST_FLAT
-    cdef const Node* above = node - (width & -north)
-    cdef const Node* below = node + (width & -south)
-    cdef double cost = node.cost, own = half[0], reached = with_margin(cost) + own
+cdef inline RoughSteps rough_steps_of(AStar search, uint32_t code, const double** half) noexcept nogil:
+    """A cell has none unless it is rough, its tile is made and no link ends there."""
+    cdef size_t x = code & search.code_x, z = code >> search.layout.bits.x
+    cdef size_t index = (z >> TILE_BITS) * search.layer.tiles.x + (x >> TILE_BITS)
+    cdef Cell cell
+    if search.layout.size.y > 1:
+        cell = unpacked(&search.layout, code)
+        index, z = tile_index(search.layer.tiles, cell), cell.z
+    cdef const TileSlot* slot = known_slot(search.layer, index)
+    x, z = x & LAST, z & LAST
+    if not slot.tile or not slot.tile.rough_steps or slot.links.lines[0][z] >> x & 1:
+        return RoughSteps(0, 0, 0)
+    half[0] = slot.tile.halves + (z * WINDOW + x)
+    prefetch(half[0] - WINDOW)
+    prefetch(half[0])
+    prefetch(half[0] + WINDOW)
+    return slot.tile.rough_steps[z * WINDOW + x]
+
+
+cdef inline uint32_t improving_steps(AStar search, const RoughCell* rough, uint32_t on_page) noexcept nogil:
+    """The answer is good only for the steps that are given."""
+    cdef const double* half = rough.half
+    cdef const Node* node = rough.node
+    cdef size_t width = search.page_x + 1, west = on_page & TO_WEST != 0, east = on_page & TO_EAST != 0
+    cdef const Node* above = node - width if on_page & TO_NORTH else node
+    cdef const Node* below = node + width if on_page & TO_SOUTH else node
+    cdef uint32_t generation = search.open_list.generation
+    cdef double cost = with_margin(rough.cost), reached = cost + half[0]
     cdef uint32_t better = (
-        improves(above, reached + half[-WINDOW], generation) << NORTH
-        | improves(node - west, reached + half[-1], generation) << WEST
-        | improves(node + east, reached + half[1], generation) << EAST
-        | improves(below, reached + half[WINDOW], generation) << SOUTH
+        improves(above, reached + half[-WINDOW], generation) << 1
+        | improves(node - west, reached + half[-1], generation) << 3
+        | improves(node + east, reached + half[1], generation) << 4
+        | improves(below, reached + half[WINDOW], generation) << 6
     )
-    if search.rule != STRAIGHT_ONLY:
-        reached = with_margin(cost) + M_SQRT2 * own
-        better |= (
-            improves(above - west, reached + M_SQRT2 * half[-WINDOW - 1], generation) << (NORTH - 1)
-            | improves(above + east, reached + M_SQRT2 * half[-WINDOW + 1], generation) << (NORTH + 1)
-            | improves(below - west, reached + M_SQRT2 * half[WINDOW - 1], generation) << (SOUTH - 1)
-            | improves(below + east, reached + M_SQRT2 * half[WINDOW + 1], generation) << (SOUTH + 1)
-        )
-    better &= moves & on_page
+    if search.rule == STRAIGHT_ONLY:
+        return better
+    reached = cost + M_SQRT2 * half[0]
+    return better | (
+        improves(above - west, reached + M_SQRT2 * half[-WINDOW - 1], generation)
+        | improves(above + east, reached + M_SQRT2 * half[-WINDOW + 1], generation) << 2
+        | improves(below - west, reached + M_SQRT2 * half[WINDOW - 1], generation) << 5
+        | improves(below + east, reached + M_SQRT2 * half[WINDOW + 1], generation) << 7
+    )
+
+
+cdef inline void describe_step(Successor* successor, const RoughCell* rough, const FlatStep* step) noexcept nogil:
+    successor.cost = rough.cost + step.length * (rough.half[0] + rough.half[step.half])
+    successor.code, successor.parent, successor.arrival = rough.code + step.code, rough.code, step.move
+
+
+cdef inline int step_bundle(
+    AStar search, const RoughCell* bundle, size_t count, uint64_t on_page, uint64_t off_page
+) except -1 nogil:
+    """List the successors, of which there must be none yet. The steps have a byte for each cell."""
+    cdef Successor* successor = &search.successors[0]
+    cdef const RoughCell* rough
+    cdef const FlatStep* step
+    cdef uint64_t better = 0
     cdef const LandmarkCosts* costs
-    cdef int move, onward
+    cdef size_t index, width = search.page_x + 1
+    cdef uint32_t key
+    while off_page:
+        index = trailing_zeros(off_page)
+        off_page &= off_page - 1
+        rough, step = bundle + index // 8, &search.flat_steps[index % 8]
+        key = rough.key + step.key
+        key += step.past_x & -<uint32_t>(rough.key & search.page_x == step.last_x)
+        key += step.past_z & -<uint32_t>(rough.key & search.page_z == step.last_z)
+        successor.node, successor.key = paid_place(search, key), key
+        prefetch(successor.node)
+        describe_step(successor, rough, step)
+        successor += 1
+    for index in range(count):
+        better |= <uint64_t>improving_steps(search, bundle + index, on_page >> 8 * index) << 8 * index
+    better &= on_page
     while better:
-        move = trailing_zeros(better)
+        index = trailing_zeros(better)
         better &= better - 1
-        onward = search.key_steps[move]
+        rough, step = bundle + index // 8, &search.flat_steps[index % 8]
+        successor.node, successor.key = rough.node + step.key, rough.key + step.key
+        describe_step(successor, rough, step)
         if search.heuristic.sheets:
-            # The next expansion reads these. Past a page's edge, asking is merely in vain.
-            costs = landmark_costs(search.heuristic.sheets, key + onward)
+            # The successor's own expansion reads the rows beside it.
+            costs = landmark_costs(search.heuristic.sheets, successor.key)
             prefetch(costs - width)
+            prefetch(costs)
             prefetch(costs + width)
-        reached = cost + LENGTHS[move] * (own + half[search.half_steps[move]])
-        improve(search, node + onward, key + onward, code + search.code_steps[move], reached, move, code)
-    return moves & ~on_page
+        successor += 1
+    search.successor_count = successor - &search.successors[0]
+    return 0
+
+
+cdef inline void prefetch_front(AStar search) noexcept nogil:
+    """Ask for the records that the next bundle reads. Past a page's edge that is merely in vain."""
+    cdef const QueueEntry* entry = search.queue.front
+    cdef size_t left = BUNDLE, width = search.page_x + 1
+    while entry and left:
+        prefetch(entry.node - width)
+        prefetch(entry.node)
+        prefetch(entry.node + width)
+        entry, left = entry.next, left - 1

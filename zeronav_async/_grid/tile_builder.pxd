@@ -6,7 +6,7 @@ from zeronav_async._geometry.phased_kernel cimport PhasedKernel
 from zeronav_async._grid.cells cimport Cell, CellLayout
 from zeronav_async._grid.grid_filter cimport GridFilter
 from zeronav_async._grid.regions cimport RegionFinder, Window
-from zeronav_async._grid.tiles cimport WINDOW, Tile, TileLine
+from zeronav_async._grid.tiles cimport WINDOW, RoughSteps, Tile, TileLine
 from zeronav_async._world.zone_costs cimport Effect, Effects, EffectSum, ZoneCosts
 
 cdef enum:
@@ -64,6 +64,7 @@ cdef class TileBuilder(PhasedKernel):
     cdef double scaled(self, double half, EffectSum total) noexcept nogil
     cdef bint find_twin(self) noexcept nogil
     cdef void mark_cells(self) noexcept nogil
+    cdef void list_rough_steps(self, const Tile* tile, RoughSteps* steps) noexcept nogil
     cdef void find_stops(self, TileLine* rows, TileLine* columns) noexcept nogil
     cdef Cell cell_at(self, int level, int row, int column) noexcept nogil
     cdef size_t line_at(self, int level, int row) noexcept nogil

@@ -28,12 +28,15 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 from cython.cimports.zeronav_async._grid.cells import Cell, can_climb, center_of, in_cells, moved
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, ground_cost, has_one_cost
 from cython.cimports.zeronav_async._grid.moves import (
+    ALL_OPEN,
     FIRST_FLAT,
     LENGTHS,
     MOVES,
     OFFSETS,
     STILL,
+    as_steps,
     bit,
+    flat_successors,
     step_rule,
     successors,
 )
@@ -53,11 +56,17 @@ from cython.cimports.zeronav_async._grid.tiles import (
     LAST,
     TILE_BITS,
     TILE_SIDE,
+    TO_EAST,
+    TO_NORTH,
+    TO_SOUTH,
+    TO_WEST,
     WINDOW,
     CellMarks,
     RegionExit,
+    RoughSteps,
     Tile,
     TileLine,
+    open_square,
     release_tile,
     square_of,
 )
@@ -368,7 +377,9 @@ class TileBuilder(PhasedKernel):
         halves, prices = 8 * self.halves.size(), 8 * self.prices.size()
         runs, regions = 2 * self.regions.parents.size(), 2 * self.regions.first_exits.size()
         exits = self.regions.exits.size() * cython.sizeof(RegionExit)
+        rough = 0 if self.is_uniform else depth * WINDOW * cython.sizeof(RoughSteps)
         nbytes = head + columns + 2 * level + halves + prices + marks + runs + regions + exits
+        nbytes += rough
         tile = cython.cast(cython.pointer[Tile], malloc(nbytes))
         if not tile:
             with cython.gil:
@@ -392,7 +403,10 @@ class TileBuilder(PhasedKernel):
         tile.first_exits = cython.cast(cython.pointer[uint16_t], end)
         end = append(end, self.regions.first_exits.data(), regions)
         tile.exits = cython.cast(cython.pointer[RegionExit], end)
-        append(end, self.regions.exits.data(), exits)
+        end = append(end, self.regions.exits.data(), exits)
+        tile.rough_steps = cython.cast(cython.pointer[RoughSteps], end if rough else cython.NULL)
+        if rough:
+            self.list_rough_steps(tile, cython.cast(cython.pointer[RoughSteps], end))
         if self.twin:
             release_tile(self.twin[0])
             self.twin[0], tile.references = tile, 2
@@ -413,6 +427,27 @@ class TileBuilder(PhasedKernel):
             halts += count_ones(marks.halts) if marks.halts else 0
         for z in range(self.window.depth if halts > MAX_HALTS else 0):
             self.window.marks[z].halts = UINT32_MAX
+
+    def list_rough_steps(self, tile, steps):
+        memset(steps, 0, tile.depth * WINDOW * cython.sizeof(RoughSteps))
+        rule, page_bits = step_rule(self.layout), self.layout.page_bits
+        last_x, last_z = bit(page_bits.x) - 1, bit(page_bits.z) - 1
+        for z in range(tile.depth):
+            marks = tile.marks[z]
+            left: uint32_t = (
+                marks.halts & ~(marks.priced | marks.climbs) & tile.rows[z + 1].open >> 1
+            )
+            row = (self.corner.z + z) & last_z
+            by_z: uint32_t = TO_NORTH * (row == 0) | TO_SOUTH * (row == last_z)
+            while left:
+                x = trailing_zeros(left)
+                left &= left - 1
+                square = open_square(tile, x, z)
+                moves = as_steps(flat_successors(rule, STILL, square))
+                is_even: cython.bint = square == ALL_OPEN and not marks.uneven >> x & 1
+                column = (self.corner.x + x) & last_x
+                leaving: uint32_t = by_z | TO_WEST * (column == 0) | TO_EAST * (column == last_x)
+                steps[z * WINDOW + x] = RoughSteps(moves & ~leaving, moves & leaving, is_even - 1)
 
     def find_stops(self, rows, columns):
         """A scan stops at a wall, and where a wall beside it forces a neighbour."""

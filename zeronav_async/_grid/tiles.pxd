@@ -3,7 +3,7 @@
 # It never changes, and is one allocation. Its window also holds the ring of cells round it, so a
 # cell's steps are read without a look at any other tile. X and Z count from the tile's corner.
 
-from libc.stdint cimport int8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
 from zeronav_async._geometry.bits cimport count_ones
@@ -36,6 +36,18 @@ cdef struct RegionExit:  # It is a cell of another tile that a region leads to.
     int8_t z
     uint16_t next
 
+# A rough cell has only flat steps, priced by halves. These have a bit for each, in reading order.
+cdef struct RoughSteps:
+    uint8_t on_page  # These stay on the page of the cell's record in an open list.
+    uint8_t off_page
+    uint8_t unpruned  # It has none of them amid even ground with no wall, and else all.
+
+cdef enum:  # These are the three steps towards each side.
+    TO_NORTH = 0x07
+    TO_WEST = 0x29
+    TO_EAST = 0x94
+    TO_SOUTH = 0xE0
+
 cdef struct Tile:
     uint64_t made_in
     size_t nbytes
@@ -50,6 +62,7 @@ cdef struct Tile:
     const TileLine* columns  # A grid of one row has none.
     const CellMarks* marks
     const double* halves  # A cell adds this to a straight step.
+    const RoughSteps* rough_steps  # They are laid out as the halves are, if those differ.
     int stride  # It is 1, or 0 if all cells share one value.
     int depth  # The tile has this many rows, which is fewer on a thin grid.
     TileLine rows[WINDOW]  # Only those of its window are allocated.

@@ -135,6 +135,7 @@ BY_NAME = {
     "graphs": kind(None, *NOT_OUR_MESHES, Made(lambda scene: [scene.grid, scene.foreign_mesh])),
     "group": Kind("squad", (WRONG["shape"], WRONG["ragged"], nan)),
     "heights": rows(np.zeros((3, 3)), np.zeros(3)),
+    "holes": rows([[(1, 1), (2, 1), (1, 2)]], [(1, 1), (2, 1), (1, 2)]),
     "id": NEW_ID,
     "ids": kind(Made(lambda scene: [scene.lane]), ["no such lane"]),
     "index": kind(1, 1.5),
@@ -148,6 +149,7 @@ BY_NAME = {
     "owner": kind(
         None, SimpleNamespace(position=(nan, 0)), SimpleNamespace(position=(0, 0), yaw=inf)
     ),
+    "outline": rows([(0, 0), (9, 0), (0, 9)], [(0, 0), (9, 0)]),
     "plan": PLAN,
     "polygons": rows(FACES, [(0, 1, -1)], [(0, 1, 9)]),
     "reports": kind(Made(lambda scene: [scene.report])),

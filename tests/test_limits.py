@@ -198,6 +198,10 @@ REFUSED = {
         lambda n: zn.Runtime().add_geometry(FLOOR, many((0, 1, 2), n)),
         lambda n: zn.Runtime().add_geometry(many((0.0, 0.0, 0.0), n), [(0, 1, 2)]),
     ],
+    "Points in an outline": [
+        lambda n: zn.Runtime().add_navmesh_from_outline(many((0.0, 0.0), n)),
+        lambda n: zn.Runtime().add_navmesh_from_outline([*PAIR, (0, 1)], agent_radius=n),
+    ],
     "Cells along a sector": [
         lambda n: zn.NavMeshConfig(cell_size=1, sector_size=n),
         lambda n: zn.NavMeshConfig(cell_size=1, agent_radius=n),

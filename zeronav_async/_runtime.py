@@ -388,7 +388,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
 
     @property
     def navmeshes(self) -> "tuple[NavMesh, ...]":
-        """The baked and imported navmeshes that have not been removed, oldest first."""
+        """The navmeshes that have not been removed, oldest first."""
         return tuple(self._meshes.meshes.values()) if "_meshes" in vars(self) else ()
 
     def add_geometry(
@@ -429,8 +429,18 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
     def add_navmesh_from_polygons(
         self, vertices: "ArrayLike", polygons: Iterable[Iterable[int]]
     ) -> "NavMesh":
-        """A navmesh made elsewhere, of convex polygons that share vertices. It blocks."""
+        """A navmesh made elsewhere, of convex polygons. Those that meet are joined. It blocks."""
         return self._meshes.add_imported(vertices, polygons)
+
+    def add_navmesh_from_outline(
+        self, outline: "ArrayLike", holes: "Iterable[ArrayLike]" = (), *, agent_radius: float = 0
+    ) -> "NavMesh":
+        """The exact navmesh of a flat world: inside `outline`, and outside `holes`. It blocks.
+
+        Polygons are `(x, z)` points, either way round, and may be concave, touch and overlap.
+        `outline` may be several, which are united. The mesh keeps `agent_radius` from all walls.
+        """
+        return self._meshes.add_outlined(outline, holes, agent_radius)
 
     def add_obstacle(
         self,

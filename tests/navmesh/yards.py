@@ -89,3 +89,19 @@ def visibility_costs(surface, points):
     costs = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
     matrix = csr_matrix((costs, (first[seen], second[seen])), shape=(len(nodes),) * 2)
     return dijkstra(matrix, directed=False, indices=range(len(points)))[:, : len(points)]
+
+
+def star(rng, center, reach, corners):
+    """A concave polygon, either way round."""
+    angles = np.sort(rng.uniform(0, 2 * math.pi, corners))[:: rng.choice([1, -1])]
+    return (
+        center + rng.uniform(0.3, 1, (corners, 1)) * reach * np.c_[np.cos(angles), np.sin(angles)]
+    )
+
+
+def open_edges(vertices, triangles):
+    """The ends of each edge that only one triangle has. None may be used twice the same way."""
+    edges = list(map(tuple, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
+    directed = set(edges)
+    assert len(directed) == len(edges)
+    return vertices[[edge for edge in edges if edge[::-1] not in directed]]

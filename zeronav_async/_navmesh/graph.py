@@ -21,6 +21,7 @@ from .._world.world import World
 from .config import NavMeshConfig
 from .cover.points import CoverPoint
 from .cover.query import find_cover
+from .exporting import conforming_triangles
 from .fixed import Origin
 from .footprints import bounds_of
 from .navigator import MeshNavigator
@@ -106,9 +107,12 @@ class NavMesh(Graph, Guarded):
         return find_cover(self._store, near, threat, radius)
 
     def triangles(self) -> tuple[Points, NDArray[np.int32]]:
-        """The surface of the sectors that are there, anticlockwise from above. It blocks."""
-        parts = [mesh.triangles() for mesh in self._store.meshes()]
-        corners = np.concatenate([np.empty((0, 3, 3)), *parts]).reshape(-1, 3)
+        """The surface of the sectors that are there, anticlockwise from above. It blocks.
+
+        It is one conforming mesh: triangles that meet along an edge share both its vertices.
+        """
+        store = self._store
+        corners = conforming_triangles(store.meshes(), store.lattice.seam_tolerance).reshape(-1, 3)
         vertices, indices = np.unique(corners + 0.0, axis=0, return_inverse=True)
         return vertices, indices.reshape(-1, 3).astype(np.int32)
 

@@ -13,26 +13,42 @@ from .bake.pipeline import BakedSector
 from .config import NavMeshConfig
 from .finishing import MeshFinisher
 from .fixed import FixedMesh, Origin, lattice_of
-from .importing import rough_sectors
+from .importing import joined, rough_sectors
+from .mesh import PolyMesh
 from .soup import checked_vertices
 
 POLYGONS_IN_A_SECTOR = 256
 """Its sectors only keep each query's work local."""
 
+WIDEST_GAP = 1 / 16
+"""However long its edges are, no gap is closed that is wider than so many cells."""
+
 
 def imported(vertices: object, polygons: object) -> FixedMesh:
     points, corners = _welded(vertices, polygons)
-    size = _sector_size(points, len(corners))
-    parts = rough_sectors(points, corners, size)
-    if not parts:
+    config = config_for(float(np.ptp(points[:, ::2], axis=0).max()), len(corners), 0)
+    mesh = joined(points, corners, WIDEST_GAP * config.cell_size)
+    if not mesh.polygons:
         raise ArgumentError("polygons have no area as seen from above; Y must be up")
-    config = NavMeshConfig(agent_radius=0, sector_size=size, cell_size=size / 256)
-    sectors = {}
-    for key, rough in parts.items():
-        finishing = MeshFinisher(rough, 1)
-        finishing.step(sys.maxsize)
-        sectors[key] = BakedSector(finishing.mesh)
-    return FixedMesh(lattice_of(config, Origin.POLYGONS), Origin.POLYGONS, sectors)
+    return in_sectors(mesh, config, Origin.POLYGONS)
+
+
+def config_for(width: float, polygons: int, agent_radius: float) -> NavMeshConfig:
+    sectors_across = max(1, polygons / POLYGONS_IN_A_SECTOR) ** 0.5
+    size = 2.0 ** round(math.log2(min(max(width / sectors_across, 4, 6 * agent_radius), 65536)))
+    return NavMeshConfig(agent_radius=agent_radius, sector_size=size, cell_size=size / 256)
+
+
+def in_sectors(mesh: PolyMesh, config: NavMeshConfig, origin: Origin) -> FixedMesh:
+    parts = rough_sectors(mesh, config.sector_size)
+    sectors = {key: BakedSector(finished(rough)) for key, rough in parts.items()}
+    return FixedMesh(lattice_of(config, origin), origin, sectors)
+
+
+def finished(rough: PolyMesh) -> PolyMesh:
+    finisher = MeshFinisher(rough, 1)
+    finisher.step(sys.maxsize)
+    return finisher.mesh
 
 
 def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]]:
@@ -47,12 +63,6 @@ def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]
     if not corners:
         raise ArgumentError("polygons must hold at least one polygon")
     return points, corners
-
-
-def _sector_size(points: Points, polygons: int) -> float:
-    width = float(np.ptp(points[:, ::2], axis=0).max())
-    sectors_across = max(1, polygons / POLYGONS_IN_A_SECTOR) ** 0.5
-    return 2.0 ** round(math.log2(min(max(width / sectors_across, 4), 65536)))
 
 
 def _checked_polygon(polygon: object, index: int, welded: NDArray[np.intp]) -> list[int]:

@@ -1,13 +1,14 @@
 """Turns polygons that were made elsewhere into sectors.
 
-Half-edges are paired by their two vertices. Faces are then split along the sectors' borders, and
-each sector's faces are copied out. Both sides of a seam come from one split, so they meet exactly.
+Half-edges are paired by their two vertices. Those left over are stitched to any that lie against
+them, and all are paired again. Faces are then split along the sectors' borders, and each sector's
+faces are copied out. Both sides of a seam come from one split, so they meet exactly.
 """
 
 import cython
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.stdint import int64_t, uint64_t
-from cython.cimports.libcpp.algorithm import reverse
+from cython.cimports.libcpp.algorithm import reverse, sort
 from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.containers import add_key, refill
@@ -25,36 +26,25 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
 from cython.cimports.zeronav_async._navmesh.splitting import HalfPlane, split_face
 
 from .._errors import ArgumentError
+from .stitching import Stitcher
 
 FLATNESS = cython.declare(cython.double, 0.01)  # A corner may be so many metres off its plane.
+NEAR = cython.declare(cython.double, 2e-4)  # Edges are joined within this share of the median one.
+NEAR_IN_HEIGHT = cython.declare(cython.double, 10)  # They may differ so many times more in height.
 
 
-@cython.cfunc
-def joined(points: cython.const[cython.double][:, ::1], polygons: list) -> PolyMesh:
-    """Polygons that share two vertices share that edge. One without area is left out."""
-    mesh: PolyMesh = PolyMesh()
+def joined(points: cython.const[cython.double][:, ::1], polygons: list, most: cython.double):
+    """Return the polygons as one rough mesh. No gap is closed that is wider than `most`."""
+    given: PolyMesh = PolyMesh()
     for row in range(points.shape[0]):
-        mesh.add_vertex(Point(points[row, 0], points[row, 1], points[row, 2]))
-    edges = cython.declare(unordered_map[uint64_t, cython.int])
-    for index, polygon in enumerate(polygons):
-        edge: cython.int = mesh.edges.size()
-        add_polygon(mesh, index, polygon)
-        while edge < cython.cast(cython.int, mesh.edges.size()):
-            start: uint64_t = mesh.edges[edge].origin
-            end: uint64_t = mesh.edges[mesh.edges[edge].next].origin
-            if edges.count(start << 32 | end):
-                raise ArgumentError(f"polygons[{index}] overlaps another along an edge")
-            add_key(edges, start << 32 | end)
-            edges[start << 32 | end] = edge
-            if edges.count(end << 32 | start):
-                mesh.edges[edge].twin = edges[end << 32 | start]
-                mesh.edges[mesh.edges[edge].twin].twin = edge
-            edge += 1
-    return mesh
+        given.add_vertex(Point(points[row, 0], points[row, 1], points[row, 2]))
+    near = min(NEAR * median_edge(given, polygons), most)
+    add_polygons(given, polygons, near)
+    Stitcher(given, near, NEAR_IN_HEIGHT * near).stitch()
+    return rejoined(given)
 
 
-def rough_sectors(points, polygons: list, size: cython.double) -> dict:
-    mesh = joined(points, polygons)
+def split_at_borders(mesh: PolyMesh, size: cython.double):
     face: cython.int = 0
     while face < cython.cast(cython.int, mesh.faces.size()):
         for axis in range(2):
@@ -64,7 +54,12 @@ def rough_sectors(points, polygons: list, size: cython.double) -> dict:
             split_face(mesh, face, HalfPlane(1 - axis, axis, border))
         mesh.fit_plane(face)
         face += 1
+
+
+def rough_sectors(mesh: PolyMesh, size: cython.double) -> dict:
+    split_at_borders(mesh, size)
     members = {}
+    face: cython.int
     for face in range(cython.cast(cython.int, mesh.faces.size())):
         members.setdefault(
             (sector_along(mesh, face, 0, size), sector_along(mesh, face, 1, size)), []
@@ -75,46 +70,131 @@ def rough_sectors(points, polygons: list, size: cython.double) -> dict:
 
 
 @cython.cfunc
-def add_polygon(mesh: PolyMesh, index, polygon: list) -> cython.int:
-    corners = cython.declare(vector[cython.int])
-    for vertex in polygon:
-        corners.push_back(vertex)
-    count: cython.int = corners.size()
-    area = spread = 0.0
-    for corner in range(count):
-        if not 0 <= corners[corner] < cython.cast(cython.int, mesh.vertices.size()):
-            raise ArgumentError(f"polygons[{index}] names a vertex that does not exist")
-        if corner > 1:
-            part = cross_xz(
-                mesh.vertices[corners[0]].at,
-                mesh.vertices[corners[corner - 1]].at,
-                mesh.vertices[corners[corner]].at,
+def median_edge(mesh: PolyMesh, polygons: list) -> cython.double:
+    lengths = cython.declare(vector[cython.double])
+    polygon: list
+    for polygon in polygons:
+        for corner in range(len(polygon)):
+            a, b = (
+                mesh.vertices.at(polygon[corner]),
+                mesh.vertices.at(polygon[(corner + 1) % len(polygon)]),
             )
-            area, spread = area + part, spread + abs(part)
-    if spread < 1e-12:
-        return 0
-    if area < 0:
-        reverse(corners.begin(), corners.end())
-    face = mesh.add_face(corners.data(), count, 0)
-    mesh.fit_plane(face)
-    if not is_convex(mesh, face):
-        raise ArgumentError(
-            f"polygons[{index}] is not convex as seen from above; divide it into triangles"
-        )
-    for corner in range(count):
-        at = mesh.vertices[corners[corner]].at
-        if abs(height_on(cython.address(mesh.faces[face]), at) - at.y) > FLATNESS:
-            return replace_with_fan(mesh, face, corners.data(), count)
+            lengths.push_back(distance_xz(a.at, b.at))
+    sort(lengths.begin(), lengths.end())
+    return 0 if lengths.empty() else lengths[lengths.size() // 2]
+
+
+@cython.cfunc
+def add_polygons(mesh: PolyMesh, polygons: list, near: cython.double) -> cython.int:
+    """Slivers come last. Rounding may have turned one over, and stitching fills in for those."""
+    edges, corners = (
+        cython.declare(unordered_map[uint64_t, cython.int]),
+        cython.declare(vector[cython.int]),
+    )
+    for slivers in range(2):
+        for index, polygon in enumerate(polygons):
+            corners.clear()
+            for vertex in polygon:
+                corners.push_back(vertex)
+            width = wind_rightwards(mesh, corners.data(), corners.size())
+            if width == 0 or (width <= near) != slivers:
+                continue
+            face = mesh.add_face(corners.data(), corners.size(), 0)
+            if not is_convex(mesh, face, 1e-4):
+                cause = "is not convex as seen from above; divide it into triangles"
+            elif repeats_an_edge(mesh, face, cython.address(edges)):
+                cause = "overlaps another along an edge"
+            else:
+                pair_edges(mesh, mesh.faces[face].edge, cython.address(edges))
+                continue
+            if not slivers:
+                raise ArgumentError(f"polygons[{index}] {cause}")
+            drop_last_face(mesh)
     return 0
 
 
 @cython.cfunc
-def is_convex(mesh: PolyMesh, face: cython.int) -> cython.bint:
+def rejoined(given: PolyMesh) -> PolyMesh:
+    """Pair the edges of stitched faces. One that is not flat, or now has a dent, becomes a fan."""
+    mesh: PolyMesh = PolyMesh()
+    mesh.vertices.assign(given.vertices.begin(), given.vertices.end())
+    edges, corners = (
+        cython.declare(unordered_map[uint64_t, cython.int]),
+        cython.declare(vector[cython.int]),
+    )
+    for old in range(given.faces.size()):
+        corners.clear()
+        first = edge = given.faces[old].edge
+        while edge != NONE:
+            if distance_xz(start_of(given, edge), end_of(given, edge)) > 0:
+                corners.push_back(given.edges[edge].origin)
+            edge = next_round(given.edges.data(), edge, first)
+        if corners.size() < 3:
+            continue
+        first = mesh.edges.size()
+        face = mesh.add_face(corners.data(), corners.size(), 0)
+        mesh.fit_plane(face)
+        if mesh.area_of(face) <= 0:
+            drop_last_face(mesh)
+        elif not (is_flat(mesh, face) and is_convex(mesh, face, 1e-8)) and is_a_star(mesh, face):
+            replace_with_fan(mesh, face, corners.data(), corners.size())
+        pair_edges(mesh, first, cython.address(edges))
+    return mesh
+
+
+@cython.cfunc
+def wind_rightwards(mesh: PolyMesh, corners: cython.p_int, count: cython.int) -> cython.double:
+    """Return about how wide the polygon is, or 0 if it has no area."""
+    area = spread = perimeter = 0.0
+    for corner in range(count):
+        a, b = mesh.vertices[corners[corner]].at, mesh.vertices[corners[(corner + 1) % count]].at
+        part = cross_xz(mesh.vertices[corners[0]].at, a, b)
+        area, spread, perimeter = area + part, spread + abs(part), perimeter + distance_xz(a, b)
+    if area < 0:
+        reverse(corners, corners + count)
+    return 0 if spread < 1e-12 else spread / perimeter
+
+
+@cython.cfunc
+def key_of(mesh: PolyMesh, edge: cython.int) -> uint64_t:
+    start: uint64_t = mesh.edges[edge].origin
+    return start << 32 | cython.cast(uint64_t, mesh.edges[mesh.edges[edge].next].origin)
+
+
+@cython.cfunc
+def repeats_an_edge(
+    mesh: PolyMesh, face: cython.int, edges: cython.pointer[unordered_map[uint64_t, cython.int]]
+) -> cython.bint:
+    """The face must be the one added last."""
+    for edge in range(mesh.faces[face].edge, cython.cast(cython.int, mesh.edges.size())):
+        if edges.count(key_of(mesh, edge)):
+            return True
+    return False
+
+
+@cython.cfunc
+def pair_edges(
+    mesh: PolyMesh, first: cython.int, edges: cython.pointer[unordered_map[uint64_t, cython.int]]
+) -> cython.int:
+    """Give twins to the edges from `first` on. Of several that are the same, the first gets one."""
+    for edge in range(first, cython.cast(cython.int, mesh.edges.size())):
+        key = key_of(mesh, edge)
+        if not edges.count(key):
+            add_key(edges[0], key)
+            edges[0][key] = edge
+            twin = edges[0][key << 32 | key >> 32] if edges.count(key << 32 | key >> 32) else NONE
+            if twin != NONE and mesh.edges[twin].face != mesh.edges[edge].face:
+                mesh.edges[edge].twin, mesh.edges[twin].twin = twin, edge
+    return 0
+
+
+@cython.cfunc
+def is_convex(mesh: PolyMesh, face: cython.int, slack: cython.double) -> cython.bint:
     first = edge = mesh.faces[face].edge
     while edge != NONE:
         a, b, c = start_of(mesh, edge), end_of(mesh, edge), end_of(mesh, mesh.edges[edge].next)
         bend = cross_xz(a, b, c) / max(distance_xz(a, c), 1e-9)
-        if distance_xz(a, b) == 0 or bend < -1e-4 or (bend <= 0 and dot_xz(b, a, c) > 0):
+        if distance_xz(a, b) == 0 or bend < -slack or (bend <= 0 and dot_xz(b, a, c) > 0):
             return False
         if cross_xz(start_of(mesh, first), a, b) < -1e-4 * distance_xz(a, b):
             return False  # It winds round more than once.
@@ -123,13 +203,41 @@ def is_convex(mesh: PolyMesh, face: cython.int) -> cython.bint:
 
 
 @cython.cfunc
+def is_flat(mesh: PolyMesh, face: cython.int) -> cython.bint:
+    first = edge = mesh.faces[face].edge
+    while edge != NONE:
+        at = start_of(mesh, edge)
+        if abs(height_on(cython.address(mesh.faces[face]), at) - at.y) > FLATNESS:
+            return False
+        edge = next_round(mesh.edges.data(), edge, first)
+    return True
+
+
+@cython.cfunc
+def is_a_star(mesh: PolyMesh, face: cython.int) -> cython.bint:
+    """Check that its middle sees every edge."""
+    first = edge = mesh.faces[face].edge
+    while edge != NONE:
+        if cross_xz(start_of(mesh, edge), end_of(mesh, edge), mesh.faces[face].pivot) <= 0:
+            return False
+        edge = next_round(mesh.edges.data(), edge, first)
+    return True
+
+
+@cython.cfunc
+def drop_last_face(mesh: PolyMesh) -> cython.int:
+    mesh.edges.resize(mesh.faces.back().edge)
+    mesh.faces.pop_back()
+    return 0
+
+
+@cython.cfunc
 def replace_with_fan(
     mesh: PolyMesh, face: cython.int, corners: cython.p_int, count: cython.int
 ) -> cython.int:
-    """The face must be the one added last. It is not flat, so it becomes triangles."""
+    """The face must be the one added last."""
     middle = mesh.add_vertex(mesh.faces[face].pivot)
-    mesh.edges.resize(mesh.faces[face].edge)
-    mesh.faces.pop_back()
+    drop_last_face(mesh)
     triangle = cython.declare(cython.int[3])
     triangle[0] = middle
     for corner in range(count):

@@ -15,6 +15,7 @@ from .graph import NavMesh, store_of
 from .imported import imported
 from .input_geometry import Geometry, InputGeometry, Obstacle
 from .obstacles import MeshObstacles
+from .outlines import outlined
 from .prebuild import PrebuildVolume, set_stores, stores_under, volume_bounds
 from .provider import GeometryProvider
 from .retrying import RetryPolicy
@@ -76,6 +77,10 @@ class NavMeshRegistry:
     def add_imported(self, vertices: object, polygons: object) -> NavMesh:
         self._scheduler.require_open()
         return self._add_fixed(imported(vertices, polygons))
+
+    def add_outlined(self, outline: object, holes: object, agent_radius: object) -> NavMesh:
+        self._scheduler.require_open()
+        return self._add_fixed(outlined(outline, holes, agent_radius))
 
     def add_volume(
         self, navmesh: object, group: Hashable, owner: object, retry: object, **fields: Any

@@ -99,6 +99,18 @@ def imported_mesh(nav):
     return ask
 
 
+def outlined_mesh(nav):
+    """An obstacle is carved out of it, and it is stitched for export."""
+    nav.add_obstacle(zn.Box((2, 5), (3, 6)))
+
+    def ask():
+        room, pillar = [(-3, 0), (9, 0), (9, 9), (0, 8)], [(4, 2), (6, 2), (5, 5)]
+        mesh = nav.add_navmesh_from_outline(room, [pillar], agent_radius=0.3)
+        return round(nav.find_path(mesh, (1, 3), (8, 3)).cost, 6), len(mesh.triangles()[1])
+
+    return ask
+
+
 def mesh_points(nav):
     furnish(nav)
     mesh = grounds.built(nav, walled_yard(nav))
@@ -136,6 +148,7 @@ WORK = [
     rebakes,
     streamed_mesh,
     imported_mesh,
+    outlined_mesh,
     mesh_paths,
     weighted_mesh_paths,
     linked_mesh_paths,

@@ -1,0 +1,90 @@
+"""A navmesh for a flat world that is given as polygons: their checks, and the steps to a mesh."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _checks
+from .._errors import ArgumentError
+from .config import MAX_COORDINATE
+from .fixed import FixedMesh, Origin
+from .imported import config_for, finished, in_sectors
+from .importing import split_at_borders
+from .outlining import Outliner, rectangle
+
+MAX_POINTS = 1 << 20
+MAX_RADIUS = 10_000
+
+POLYGONS_FOR_A_ROUNDED_POINT = 4
+
+
+def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
+    radius = _checks.within(0, MAX_RADIUS)(agent_radius, "agent_radius")
+    given = _checks.listed(outline, "outline", MAX_POINTS)
+    named = _named(given, "outline") if _holds_polygons(given) else {"outline": given}
+    count = len(named)
+    rings = _checked_rings(named | _named(_checks.listed(holes, "holes", MAX_POINTS), "holes"))
+    corners, (edges, owners) = np.concatenate(rings[:count]), _edges_of(rings)
+    polygons = len(edges) * (POLYGONS_FOR_A_ROUNDED_POINT if radius else 1)
+    config = config_for(float(np.ptp(corners, axis=0).max()), polygons, radius)
+    ground = rectangle(corners.min(axis=0).tolist(), corners.max(axis=0).tolist())
+    split_at_borders(ground, config.sector_size)
+    outliner = Outliner(ground)
+    outliner.keep_inside(edges, owners, count)
+    mesh = finished(outliner.mesh)
+    if not (len(edges) and mesh.area > 0):
+        raise ArgumentError(f"outline has no area{' outside the holes' * (len(rings) > count)}")
+    if radius:
+        outliner.erode(radius)
+        mesh = finished(outliner.mesh)
+    if not mesh.polygons:
+        raise ArgumentError(f"agent_radius is {radius:g}, and no ground is that far from the walls")
+    return in_sectors(mesh, config, Origin.OUTLINE)
+
+
+def _holds_polygons(items: list[Any]) -> bool:
+    """The first item of one polygon is a point, which holds numbers."""
+    return bool(items) and _checks.numeric_array(items[0], "outline[0]").ndim > 1
+
+
+def _named(polygons: list[Any], name: str) -> dict[str, Any]:
+    return {f"{name}[{index}]": polygon for index, polygon in enumerate(polygons)}
+
+
+def _checked_rings(polygons: dict[str, Any]) -> list[NDArray[np.float64]]:
+    rings, total = [], 0
+    for name, polygon in polygons.items():
+        if np.isscalar(polygon) or np.isscalar(
+            (points := _checks.listed(polygon, name, MAX_POINTS) or [()])[0]
+        ):
+            raise ArgumentError(f"{name} must be a polygon: a list of (x, z) points")
+        total += len(points)
+        _checks.few_enough(total, MAX_POINTS, "outline and holes", "points")
+        ring = _checks.numeric_array(points, name).astype(np.float64)
+        if ring.shape[1:] != (2,) or len(ring) < 3:
+            raise ArgumentError(
+                f"{name} must be 3 or more (x, z) points, not {_checks.shown(polygon)}"
+            )
+        if not np.abs(ring).max() <= MAX_COORDINATE:
+            raise ArgumentError(
+                f"each coordinate of {name} must be a number within ±{MAX_COORDINATE:g}"
+            )
+        rings.append(ring + 0.0)
+    return rings
+
+
+def _edges_of(rings: list[NDArray[np.float64]]) -> tuple[NDArray[np.float64], NDArray[np.intc]]:
+    """Return them as rows of `x, z, x, z`, with the number of each one's ring.
+
+    Long ones come first, which leaves few faces. Like ones are scattered, or a curve would be cut
+    off edge by edge, in quadratic time.
+    """
+    sizes, starts = np.array(list(map(len, rings))), np.concatenate(rings)
+    onward = np.arange(1, len(starts) + 1)
+    onward[sizes.cumsum() - 1] -= sizes
+    lengths = np.hypot(*(starts[onward] - starts).T)
+    order = np.lexsort((onward * 0.6180339887498949 % 1, -np.frexp(lengths)[1]))
+    order = order[lengths[order] > 0]
+    owners = np.arange(len(rings), dtype=np.intc).repeat(sizes)
+    return np.hstack([starts, starts[onward]])[order], owners[order]

@@ -173,6 +173,8 @@ BY_PLACE = {
     **each("Runtime.create_path.spacing Runtime.find_path.spacing", AMOUNT_OR_ENDLESS),
     **each("Runtime.compute_paths.spacing centreline.spacing", AMOUNT_OR_ENDLESS),
     **each("CallbackGraph.position GridGraph.from_predicate.walkable", FUNCTION),
+    **each("Circle.y Polygon.y", kind((0, 1), (1, 0), (nan, 1), (inf, inf), (1,), (1, 2, 3))),
+    "Polygon.points": rows(FLOOR, FLOOR[:2], [(0, 0), (1, 1), (2, 2)], [*FLOOR[::2], *FLOOR[1::2]]),
     "Diagnostics.trace.file": kind(Made(lambda _: io.StringIO()), io.BytesIO(), means="text"),
     "GridGraph.cell_box.index": rows((1, 1), (-1, 1), (1, 1, 1)),
     "GridGraph.set_cost.value": kind(1, means="inf"),

@@ -171,6 +171,10 @@ PAIR = [(0, 0), (1, 1)]
 REFUSED = {
     "Jobs": [fill_queue],
     "Modifiers": [fill_world],
+    "Points of a `Polygon`": [
+        lambda n: zn.Polygon(many((1.0, 1.0), n)),
+        lambda n: zn.Circle((n, 0), 1),
+    ],
     "A finite cost": [lambda n: zn.Runtime().register_material_cost("mud", n)],
     "Points or items": [lambda n: zn.Runtime().create_follower(many((1.0, 1.0), n), 1)],
     "The same, from": [lambda n: zn.Runtime().create_follower(iter([(1, 1)] * n), 1)],
@@ -191,7 +195,7 @@ REFUSED = {
         lambda n: zn.WaypointGraph([(n, 0)], []),
     ],
     "Nodes met in one search": ["_graphs.implicit_graph.MAX_NODES", search_from_hub],
-    "Boxes in `exclude`": [lambda n: search(exclude=[BOX] * n)],
+    "Shapes in `exclude`": [lambda n: search(exclude=[BOX] * n)],
     "Waypoints made": [lambda n: search(spacing=1 / (n + 1))],
     "A vertex's": [lambda n: zn.Runtime().add_geometry([(n, 0, 0)], [(0, 0, 0)])],
     "Triangles in one geometry": [

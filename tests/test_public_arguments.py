@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 MODULES = [zn, roads, roads.procedural, roads.lanes, roads.geometry, formats, viz]
 MADE_BY_USERS = {
     *(zn.AgentProfile, zn.Box, zn.CallbackGraph, zn.GridGraph, zn.NavMeshConfig, zn.RetryPolicy),
-    *(zn.Runtime, zn.WaypointGraph, roads.RoadNetwork, roads.Terrain),
+    *(zn.Runtime, zn.WaypointGraph, roads.RoadNetwork, roads.Terrain, zn.Circle, zn.Polygon),
 }
 """The runtime makes the other classes, or they are plain records."""
 
@@ -79,6 +79,7 @@ class Scene:
         self.lane = roads.lanes.lane_id("ab", 1)
         self.subjects = [
             *(nav, self.grid, self.mesh, self.roads, terrain, box, path, field, *self.handles),
+            *(zn.Circle((0, 0), 1), zn.Polygon(FLOOR)),
             *(nav.diagnostics, nav.diagnostics.frame_ended),
         ]
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from ._geometry.boxes import Box
     from ._geometry.points import Vec3
+    from ._geometry.prisms import Circle, Polygon
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
     from ._grid.flow import FlowField
@@ -56,6 +57,7 @@ else:
         "._agents.states": "AgentDrive AgentState",
         "._geometry.boxes": "Box",
         "._geometry.points": "Vec3",
+        "._geometry.prisms": "Circle Polygon",
         "._graphs.callback_graph": "CallbackGraph",
         "._graphs.waypoint_graph": "WaypointGraph",
         "._grid.flow": "FlowField",
@@ -108,6 +110,7 @@ __all__ = [
     "BlockerMode",
     "Box",
     "CallbackGraph",
+    "Circle",
     "Connection",
     "CoverKind",
     "CoverPoint",
@@ -140,6 +143,7 @@ __all__ = [
     "PathReason",
     "PathResult",
     "PathStatus",
+    "Polygon",
     "PrebuildError",
     "PrebuildStatus",
     "PrebuildVolume",

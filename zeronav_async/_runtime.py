@@ -12,6 +12,7 @@ from ._diagnostics import Diagnostics
 from ._errors import ArgumentError
 from ._geometry.boxes import Box
 from ._geometry.points import Point, Points, Vec3
+from ._geometry.prisms import AnyShape
 from ._paths.batch import Batch
 from ._paths.path import Path
 from ._paths.pathfinder import Pathfinder
@@ -222,7 +223,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
             smooth: any-angle lines that touch no wall and never raise the cost.
             spacing: the most metres between waypoints.
             snap: how far a start or goal may be moved to a point that is allowed.
-            exclude: boxes that are forbidden to this path alone.
+            exclude: shapes that are forbidden to this path alone.
             max_cost, max_expanded, timeout: when to give up.
             by: on roads, "distance" or "time".
             auto_repath: search again when blocked, and when a search that fell short goes stale.
@@ -327,7 +328,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         return self._world.labels.costs.get(_checks.text(label, "label"), 1.0)
 
     def add_modifier(
-        self, box: Box, label: str, *, graphs: Iterable[Graph] | None = None, owner: Any = None
+        self, box: AnyShape, label: str, *, graphs: Iterable[Graph] | None = None, owner: Any = None
     ) -> Modifier:
         """A zone whose label multiplies the cost of the ground in it.
 
@@ -338,7 +339,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
 
     def add_blocker(
         self,
-        box: Box,
+        box: AnyShape,
         *,
         mode: BlockerMode | str = "block",
         blocked: bool = True,
@@ -346,7 +347,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> Blocker:
-        """A box that forbids, or costs `avoid_cost`, for the profiles that `condition` accepts."""
+        """A zone that forbids, or costs `avoid_cost`, for the profiles that `condition` accepts."""
         return Blocker(
             self._world, graphs, owner, box=box, mode=mode, blocked=blocked, condition=condition
         )
@@ -444,14 +445,14 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
 
     def add_obstacle(
         self,
-        box: Box,
+        box: AnyShape,
         *,
         move_threshold: float = 0.5,
         cooldown: float = 0.5,
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> "Obstacle":
-        """A solid box that carves navmeshes, with their agent's radius round it."""
+        """A solid shape that carves navmeshes, with their agent's radius round it."""
         return self._meshes.add_obstacle(
             graphs, owner, box=box, move_threshold=move_threshold, cooldown=cooldown
         )

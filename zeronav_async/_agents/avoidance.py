@@ -45,7 +45,7 @@ from cython.cimports.zeronav_async._agents.vectors import (
     scaled,
 )
 from cython.cimports.zeronav_async._geometry.shapes import distance
-from cython.cimports.zeronav_async._search.walkable_surface import Wall
+from cython.cimports.zeronav_async._geometry.solids import Wall
 
 # It looks so many seconds ahead at full speed, at rest, and for walls. A long look stalls a queue.
 TIME_HORIZON = cython.declare(cython.double, 1)

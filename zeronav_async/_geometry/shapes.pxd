@@ -1,6 +1,6 @@
-# Points, bounds and turned boxes, as kernels use them.
+# Points and bounds, as kernels use them.
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport sqrt
 
 cdef struct Point:
     double x
@@ -10,11 +10,6 @@ cdef struct Point:
 cdef struct Bounds:
     Point low
     Point high
-
-cdef struct Shape:
-    Bounds bounds  # They enclose the box, and are the box itself unless it is turned.
-    bint is_turned
-    double center_x, center_z, half_x, half_z, cos, sin
 
 cdef struct Interval:  # It is a range of t along a segment, and is empty if enter > leave.
     double enter
@@ -89,19 +84,6 @@ cdef inline bint overlaps(const Bounds* a, const Bounds* b) noexcept nogil:
     )
 
 
-cdef inline Point in_own_axes(const Shape* shape, Point p) noexcept nogil:
-    cdef double x = p.x - shape.center_x, z = p.z - shape.center_z
-    return Point(x * shape.cos - z * shape.sin, p.y, x * shape.sin + z * shape.cos)
-
-
-cdef inline bint contains(const Shape* shape, Point p) noexcept nogil:
-    cdef Bounds dot = Bounds(p, p)
-    if not shape.is_turned:
-        return overlaps(&shape.bounds, &dot)
-    p = in_own_axes(shape, p)
-    return overlaps(&shape.bounds, &dot) & (fabs(p.x) <= shape.half_x) & (fabs(p.z) <= shape.half_z)
-
-
 cdef inline void clip(Interval* span, double a, double b, double low, double high) noexcept nogil:
     cdef double first, second
     if a == b:
@@ -111,33 +93,3 @@ cdef inline void clip(Interval* span, double a, double b, double low, double hig
     first, second = (low - a) / (b - a), (high - a) / (b - a)
     span.enter = max(span.enter, min(first, second))
     span.leave = min(span.leave, max(first, second))
-
-
-cdef inline Interval clip_segment(const Shape* shape, Point a, Point b) noexcept nogil:
-    cdef Interval span = Interval(0, 1)
-    clip(&span, a.y, b.y, shape.bounds.low.y, shape.bounds.high.y)
-    if shape.is_turned:
-        a, b = in_own_axes(shape, a), in_own_axes(shape, b)
-        clip(&span, a.x, b.x, -shape.half_x, shape.half_x)
-        clip(&span, a.z, b.z, -shape.half_z, shape.half_z)
-    else:
-        clip(&span, a.x, b.x, shape.bounds.low.x, shape.bounds.high.x)
-        clip(&span, a.z, b.z, shape.bounds.low.z, shape.bounds.high.z)
-    return span
-
-
-cdef inline bint touches(const Shape* shape, Point a, Point b) noexcept nogil:
-    cdef Interval span = clip_segment(shape, a, b)
-    return span.enter <= span.leave
-
-
-cdef inline bint encloses(const Shape* shape, const Bounds* small) noexcept nogil:
-    """It may say no for a turned box where the answer is only just yes."""
-    if not shape.is_turned:
-        return contains(shape, small.low) & contains(shape, small.high)
-    cdef Point middle = in_own_axes(shape, lerp(small.low, small.high, 0.5))
-    cdef double reach = (small.high.x - small.low.x + small.high.z - small.low.z) / 2
-    return (
-        (fabs(middle.x) + reach <= shape.half_x) & (fabs(middle.z) + reach <= shape.half_z)
-        & (shape.bounds.low.y <= small.low.y) & (small.high.y <= shape.bounds.high.y)
-    )

@@ -40,6 +40,7 @@ cdef class TileBuilder(PhasedKernel):
     cdef vector[double] ground_halves
     cdef vector[double] halves
     cdef Effects effects
+    cdef int zone_row  # The zone that is being drawn goes on from this row.
     cdef Effects near
     cdef vector[EffectSum] sums
     cdef vector[uint16_t] priced_cells

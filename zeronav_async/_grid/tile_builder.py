@@ -8,7 +8,7 @@ gives every step exactly the cost that the rules do.
 
 import cython
 from cython.cimports.libc.float import DBL_MIN
-from cython.cimports.libc.math import INFINITY, ceil, fabs, floor
+from cython.cimports.libc.math import INFINITY, ceil, floor
 from cython.cimports.libc.stdint import UINT32_MAX, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import malloc
 from cython.cimports.libc.string import memcpy, memset
@@ -16,14 +16,13 @@ from cython.cimports.zeronav_async._geometry.bits import count_ones, trailing_ze
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.phased_kernel import PhasedKernel
 from cython.cimports.zeronav_async._geometry.scalars import clamp
-from cython.cimports.zeronav_async._geometry.shapes import (
-    Bounds,
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, lerp, overlaps
+from cython.cimports.zeronav_async._geometry.solids import (
     Shape,
     contains,
     encloses,
-    in_own_axes,
-    lerp,
-    overlaps,
+    meets_square,
+    work_of,
 )
 from cython.cimports.zeronav_async._grid.cells import Cell, can_climb, center_of, in_cells, moved
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, ground_cost, has_one_cost
@@ -82,6 +81,7 @@ from cython.cimports.zeronav_async._world.zone_costs import (
 # Among more uneven cells than this, jumps are too short to pay for themselves.
 MAX_HALTS = cython.declare(cython.int, 128)
 ROW_WORK = cython.declare(cython.int, 8)
+MOST_ZONE_WORK = cython.declare(cython.int, 3000)
 
 
 @cython.final
@@ -102,6 +102,7 @@ class TileBuilder(PhasedKernel):
 
     def begin(self, corner):
         self.corner, self.phase, self.index, self.count = corner, -1, 0, 0
+        self.zone_row = 0
         self.climb = can_climb(self.filter.cells)
         self.meets_walls = self.filter.meets_walls(
             self.cell_at(0, 0, 0), self.cell_at(2, WINDOW - 1, WINDOW - 1)
@@ -248,6 +249,7 @@ class TileBuilder(PhasedKernel):
         return 2 * ROW_WORK
 
     def draw_zone(self, effect):
+        """A polygon of many sides takes several turns, each of a few rows."""
         shape, corner = effect.shape, self.corner
         low, high = (
             in_cells(self.layout, shape.bounds.low),
@@ -257,6 +259,11 @@ class TileBuilder(PhasedKernel):
         stop = cython.cast(cython.int, clamp(ceil(high.x) - corner.x + 4, 0, WINDOW))
         first_row = cython.cast(cython.int, clamp(floor(low.z) - corner.z - 1, 0, self.rows))
         stop_row = cython.cast(cython.int, clamp(ceil(high.z) - corner.z + 4, 0, self.rows))
+        row_work = 1 + (1 + self.climb) * (stop - first) * (1 + work_of(shape))
+        first_row, self.zone_row = max(first_row, self.zone_row), 0
+        if first_row + 1 + MOST_ZONE_WORK // row_work < stop_row:
+            stop_row = self.zone_row = first_row + 1 + MOST_ZONE_WORK // row_work
+            self.index -= 1
         for level in range(1 - self.climb, 2 + self.climb):
             for row in range(first_row, stop_row):
                 for column in range(first, stop):
@@ -273,7 +280,7 @@ class TileBuilder(PhasedKernel):
                         block = block_round(self, cell)
                         if may_touch(shape, block) and not encloses(shape, cython.address(block)):
                             self.window.marks[row - 1].priced |= bit(column - 1)
-        return 4 + (1 + self.climb) * (stop - first) * (stop_row - first_row)
+        return 4 + row_work * (stop_row - first_row)
 
     def scale_row(self, level, row):
         line = self.line_at(level, row)
@@ -300,15 +307,17 @@ class TileBuilder(PhasedKernel):
         cell = self.cell_at(1, z + 1, x + 1)
         block = block_round(self, cell)
         self.near.clear()
+        step_work: cython.Py_ssize_t = 1
         for effect in self.effects:
             if may_touch(effect.shape, block):
                 self.near.push_back(effect)
+                step_work += 1 + work_of(effect.shape)
         around: uint32_t = 0
         for level in range(1 - self.climb, 2 + self.climb):
             rows = cython.address(self.ground[level][z])
             around |= square_of(rows[0], rows[1], rows[2], x) << FIRST_FLAT * level
         left = successors(step_rule(self.layout), STILL, around)
-        work = 4 + self.effects.size() // 2 + count_ones(left) * (1 + self.near.size())
+        work = 4 + self.effects.size() // 2 + count_ones(left) * step_work
         prices = self.prices.data() + (index * MOVES if self.climb else (index - 1) * FIRST_FLAT)
         own = self.ground_halves[self.line_at(1, z + 1) + x + 1]
         moves: uint32_t = 0
@@ -504,11 +513,8 @@ def block_round(builder: TileBuilder, cell: Cell) -> Bounds:
 def may_touch(shape: cython.pointer[cython.const[Shape]], block: Bounds) -> cython.bint:
     if not overlaps(cython.address(shape.bounds), cython.address(block)):
         return False
-    middle = in_own_axes(shape, lerp(block.low, block.high, 0.5))
-    reach = 0.501 * (block.high.x - block.low.x) * (fabs(shape.cos) + fabs(shape.sin))
-    return not shape.is_turned or (
-        fabs(middle.x) <= shape.half_x + reach and fabs(middle.z) <= shape.half_z + reach
-    )
+    half = 0.501 * (block.high.x - block.low.x)
+    return meets_square(shape, lerp(block.low, block.high, 0.5), half)
 
 
 @cython.cfunc

@@ -7,6 +7,7 @@ one, so no move ends in a wall.
 import cython
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, grown, lerp, nearest_in
+from cython.cimports.zeronav_async._geometry.solids import Wall
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     cell_nearest,
@@ -15,7 +16,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     is_inside,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand
-from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface, Wall
+from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface
 
 INSET = cython.declare(cython.double, 1e-4)  # A stopped walker is this many cells inside its own.
 TOGETHER = cython.declare(cython.double, 1e-7)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._geometry.box_tree import BoxTree
-from .._geometry.boxes import Bounds, Box, carried_points
+from .._geometry.boxes import Bounds, carried_points
 from .._geometry.points import Points, vec3
+from .._geometry.prisms import AnyShape
 from .._scheduling.observers import Observers
 from .._scheduling.timers import Timer
 from .._world.handle import (
@@ -37,7 +38,7 @@ class InputPiece(NamedTuple):
     """A geometry or an obstacle as it stands in the world."""
 
     handle: Handle
-    shape: TriangleSoup | Box
+    shape: TriangleSoup | AnyShape
     bounds: Bounds
     scopes: tuple[int, ...]
     layer: str | None = None
@@ -193,7 +194,7 @@ class Obstacle(BoxHandle):
         self, geometry: InputGeometry, graphs: object, owner: object, **fields: Any
     ) -> None:
         self._geometry = geometry
-        self._carved: Box | None = None
+        self._carved: AnyShape | None = None
         self._timer: Timer | None = None
         super().__init__(geometry.world, graphs, owner, **fields)
 

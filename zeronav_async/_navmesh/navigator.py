@@ -7,8 +7,9 @@ import attrs
 import numpy as np
 
 from .._errors import SectorUnavailableError
-from .._geometry.boxes import Bounds, Box
+from .._geometry.boxes import Bounds
 from .._geometry.points import Spot, Vec3
+from .._geometry.prisms import AnyShape
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
 from .._search.batching import BatchSearch
@@ -247,7 +248,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         gaps = {
             piece.handle: (gap_to_segment(piece.shape, a, b), math.dist(a, piece.shape.center))
             for piece in self._store.obstacles.pieces_in((tuple(low), tuple(high)))
-            if isinstance(piece.shape, Box)
+            if isinstance(piece.shape, AnyShape)
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         return nearest if nearest is not None and gaps[nearest][0] <= reach else None

@@ -1,6 +1,7 @@
 """The obstacles over one navmesh, and carving them out of a sector without baking it."""
 
-from .._geometry.boxes import Bounds, Box, widened
+from .._geometry.boxes import Bounds, widened
+from .._geometry.prisms import heights_of
 from .._scheduling.job import Steps
 from .._scheduling.work import WorkBudget
 from .bake.cover_candidates import CoverSampler
@@ -8,7 +9,7 @@ from .bake.pipeline import BakedSector
 from .carving import Carver
 from .config import Key, Lattice
 from .finishing import MeshFinisher
-from .footprints import corners_of
+from .footprints import convex_parts
 from .input_geometry import InputGeometry, InputPiece
 from .soup import TriangleSoup
 
@@ -37,24 +38,24 @@ class MeshObstacles:
     def carve(self, key: Key, baked: BakedSector, since: int) -> Steps[BakedSector]:
         """Return `baked` itself if none of the obstacles of `pieces_in` reaches its polygons."""
         lattice, budget = self._lattice, WorkBudget()
-        pieces = self.pieces_in(
-            widened(lattice.bounds(key), lattice.config.agent_radius + 1e-3), since
-        )
+        config = lattice.config
+        around = widened(lattice.bounds(key), config.agent_radius + 1e-3)
+        pieces = self.pieces_in(around, since)
         if not (pieces and baked.mesh.polygons):
             return baked
         carver = Carver(baked.mesh)
         for piece in pieces:
             assert not isinstance(piece.shape, TriangleSoup)
-            self._add(carver, piece.shape)
-            if budget.spend(OBSTACLE_WORK):
-                yield None
+            low, high = heights_of(piece.shape)
+            low, high = low - config.agent_height + FLUSH, high - FLUSH
+            parts = convex_parts(piece.shape, config.agent_radius, around, lattice.height_error / 8)
+            for part in parts:
+                if part is not None:
+                    carver.add_convex(*part, low, high)
+                if budget.spend(OBSTACLE_WORK):
+                    yield None
         if not (yield from budget.run(carver)).has_cut:
             return baked
         mesh = (yield from budget.run(MeshFinisher(carver.mesh, 1))).mesh
         sampler = yield from budget.run(CoverSampler(mesh, lattice.cover_spacing))
         return baked._replace(mesh=mesh, cover_candidates=sampler.candidates())
-
-    def _add(self, carver: Carver, shape: Box) -> None:
-        config = self._lattice.config
-        low, high = shape.min.y - config.agent_height + FLUSH, shape.max.y - FLUSH
-        carver.add_convex(corners_of(shape), config.agent_radius, low, high)

@@ -1,6 +1,7 @@
 """Where one navmesh gets its triangles: from the input geometry, and the user's source."""
 
-from .._geometry.boxes import EVERYWHERE, Bounds, Box
+from .._geometry.boxes import EVERYWHERE, Bounds
+from .._geometry.prisms import AnyShape
 from .._scheduling.job import Steps
 from .._scheduling.work import WorkBudget
 from .bake.input import BakeInput
@@ -79,7 +80,7 @@ class GeometryProvider:
         soups = [shape for shape in shapes if isinstance(shape, TriangleSoup)] + streamed
         if not soups:
             return BakedSector(PolyMesh())
-        obstacles = [shape for shape in shapes if isinstance(shape, Box)]
+        obstacles = [shape for shape in shapes if isinstance(shape, AnyShape)]
         named = {soup.material for soup in soups if soup.material is not None}
         config, materials = self._lattice.bake_config(key), (None, *sorted(named))
         bake_input = yield from _filled(BakeInput(config), soups, obstacles, materials)
@@ -98,7 +99,7 @@ class GeometryProvider:
 def _filled(
     bake_input: BakeInput,
     soups: list[TriangleSoup],
-    obstacles: list[Box],
+    obstacles: list[AnyShape],
     materials: tuple[str | None, ...],
 ) -> Steps[BakeInput]:
     budget = WorkBudget()

@@ -58,6 +58,7 @@ cdef class PathIndex:
     cdef Bounds bounds
     cdef bint is_zone, has_only_moved
     cdef Zone zone
+    cdef object polygon  # It keeps the zone's ring alive, since the zone may go between two steps.
     cdef list suspects
     cdef vector[int] hits
     cdef int cursor

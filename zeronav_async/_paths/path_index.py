@@ -21,7 +21,6 @@ from cython.cimports.zeronav_async._geometry.containers import copy_into
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
-    Shape,
     bounds_of,
     bounds_round,
     corners_of,
@@ -29,8 +28,8 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     including,
     lerp,
     overlaps,
-    touches,
 )
+from cython.cimports.zeronav_async._geometry.solids import ALIGNED_BOX, Shape, touches
 from cython.cimports.zeronav_async._paths.path_index import (
     MAX_PIECES,
     RECENT,
@@ -240,6 +239,7 @@ class PathIndex:
         if slot < 0:
             return 0
         self.zone = zone_at(self.zones.index, slot)[0]
+        self.polygon = self.zones.index.polygons.get(slot)
         self.bounds = self.zone.shape.bounds
         return self.gather_neighbours(serial) if has_only_moved else self.gather(self.bounds)
 
@@ -288,7 +288,7 @@ class PathIndex:
         if not overlaps(cython.address(leaf.bounds), cython.address(near.bounds)):
             return 0
         box = cython.declare(Shape)
-        box.is_turned, box.bounds = False, grown(near.bounds, 1.5 * path.radius)
+        box.kind, box.bounds = ALIGNED_BOX, grown(near.bounds, 1.5 * path.radius)
         box.bounds.low.y, box.bounds.high.y = -INFINITY, INFINITY
         is_near: cython.bint = piece.first == piece.last
         for index in range(piece.first, piece.last):

@@ -9,7 +9,7 @@ import attrs
 
 from .. import _checks
 from .._errors import ArgumentError
-from .._geometry.boxes import Box
+from .._geometry.prisms import AnyShape, checked_shape
 from .._scheduling.arguments import checked_timeout, group_key
 from .._scheduling.job import Priority
 from .._world.profile import AgentProfile
@@ -33,7 +33,7 @@ class SearchOptions(TypedDict, total=False):
     smooth: bool
     spacing: float | None
     snap: float | None
-    exclude: Iterable[Box] | Box
+    exclude: Iterable[AnyShape] | AnyShape
     max_cost: float | None
     max_expanded: int | None
     timeout: float | None
@@ -55,7 +55,7 @@ class Options:
     smooth: bool = False
     spacing: float | None = None
     snap: float | None = None
-    exclude: tuple[Box, ...] = ()
+    exclude: tuple[AnyShape, ...] = ()
     max_cost: float = math.inf
     max_expanded: int | None = None
     timeout: float = math.inf
@@ -88,9 +88,9 @@ def checked_options(profile: object, given: Any, *, is_live: bool = False) -> Op
     return options
 
 
-def _excluded(value: object, name: str) -> tuple[Box, ...]:
-    boxes = [value] if isinstance(value, Box) else _checks.listed(value, name, MAX_EXCLUDED)
-    return tuple(_checks.instance(box, Box, f"each of {name}") for box in boxes)
+def _excluded(value: object, name: str) -> tuple[AnyShape, ...]:
+    shapes = [value] if isinstance(value, AnyShape) else _checks.listed(value, name, MAX_EXCLUDED)
+    return tuple(checked_shape(shape, f"each of {name}") for shape in shapes)
 
 
 def _distance(value: object, name: str) -> float:

@@ -1,15 +1,13 @@
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._geometry.solids cimport Shape, Wall
 from zeronav_async._world.zone_costs cimport Effects, ZoneCosts
 
 cdef struct SurfacePoint:  # Its tile and face hold while its stamp is the surface's.
     Point at
     int tile, face
     int stamp
-
-cdef struct Wall:  # It has the direction from its nearest point, and the distance.
-    double away_x, away_z, gap
 
 
 cdef class WalkableSurface:
@@ -23,11 +21,13 @@ cdef class WalkableSurface:
     cdef public bint is_uneven  # Some ground costs more, so a clear short cut may be a bad one.
     cdef Wall hit  # This stopped the last walk.
     cdef vector[Wall] walls
+    cdef vector[double] cuts
     cdef Py_ssize_t work_done
 
     cdef bint walk(self, SurfacePoint* stand, Point target) except -1
     cdef int find_walls(self, SurfacePoint* stand, double reach) except -1
     cdef double t_clear_of_zones(self, Point start, Point end) except -1
+    cdef double t_on_leaving(self, const Shape* shape, Point start, Point end) except -1
 
     # What a graph supplies.
     cdef bint snap(self, SurfacePoint* stand) except -1

@@ -5,20 +5,26 @@ that forbid: a move is clipped against each, and ends just short of the first th
 """
 
 import cython
-from cython.cimports.libc.math import fabs, isfinite, sqrt
+from cython.cimports.libc.math import INFINITY, isfinite
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
-    Point,
-    Shape,
     bounds_round,
-    clip_segment,
-    contains,
     distance,
     grown,
-    in_own_axes,
     lerp,
 )
-from cython.cimports.zeronav_async._search.walkable_surface import Wall
+from cython.cimports.zeronav_async._geometry.solids import (
+    POLYGON,
+    Shape,
+    Wall,
+    add_crossings,
+    add_walls,
+    contains,
+    first_contact,
+    wall_of,
+)
 from cython.cimports.zeronav_async._world.zone_costs import FORBIDS, ZoneCosts
 
 SHORT = cython.declare(cython.double, 1e-4)  # A zone's faces are part of it, so stop short.
@@ -57,9 +63,7 @@ class WalkableSurface:
         self.work_done += 15
         for index in range(self.effects.size()):
             if self.effects[index].kind == FORBIDS:
-                wall = wall_of(self.effects[index].shape, stand.at)
-                if wall.gap < reach:
-                    self.walls.push_back(wall)
+                add_walls(self.effects[index].shape, stand.at, reach, self.walls)
         return 0
 
     def t_clear_of_zones(self, start, end):
@@ -71,16 +75,35 @@ class WalkableSurface:
             shape = self.effects[index].shape
             if self.effects[index].kind != FORBIDS:
                 continue
-            span = clip_segment(shape, start, end)
-            if span.enter > min(span.leave, t):
-                continue
-            wall = wall_of(shape, lerp(start, end, span.enter))
-            outwards = wall.away_x * (end.x - start.x) + wall.away_z * (end.z - start.z)
-            if not (contains(shape, start) and outwards >= 0):
-                t, self.hit = (
-                    max(span.enter - SHORT / max(distance(start, end), SHORT), 0),
-                    wall,
-                )
+            contact = first_contact(shape, start, end)
+            if contact == 0 and contains(shape, start):
+                contact = self.t_on_leaving(shape, start, end)
+            if contact <= t:
+                self.hit = wall_of(shape, lerp(start, end, contact))
+                t = max(contact - SHORT / max(distance(start, end), SHORT), 0)
+        return t
+
+    def t_on_leaving(self, shape, start, end):
+        """Return where a shape stops a move that starts inside it, or infinity."""
+        wall = wall_of(shape, start)
+        if wall.away_x * (end.x - start.x) + wall.away_z * (end.z - start.z) < 0:
+            return 0
+        if shape.kind != POLYGON:
+            return INFINITY
+        # A concave one may be met again, or its margin may lead to another of its arms.
+        core: Shape = shape[0]
+        core.radius = min(core.radius, SHORT)
+        t = first_contact(cython.address(core), start, end) or INFINITY
+        refill(self.cuts, 1, 1.0)
+        add_crossings(shape, start, end, self.cuts)
+        sort(self.cuts.begin(), self.cuts.end())
+        has_left: cython.bint = False
+        for index in range(1, self.cuts.size()):
+            enter, leave = self.cuts[index - 1], self.cuts[index]
+            is_inside: cython.bint = contains(shape, lerp(start, end, (enter + leave) / 2))
+            if is_inside and has_left:
+                return min(t, enter)
+            has_left |= not is_inside and (leave - enter) * distance(start, end) > SHORT
         return t
 
     def snap(self, stand):
@@ -93,19 +116,3 @@ class WalkableSurface:
 
     def list_walls(self, stand, reach):
         raise NotImplementedError
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def wall_of(shape: cython.pointer[cython.const[Shape]], point: Point) -> Wall:
-    """From inside, it points out through the nearest side."""
-    own = in_own_axes(shape, point)
-    x, z = fabs(own.x) - shape.half_x, fabs(own.z) - shape.half_z
-    gap = max(x, z, 0)
-    if x > 0 and z > 0:
-        gap = sqrt(x * x + z * z)
-        x, z = x / gap, z / gap
-    else:
-        x, z = (1.0 if x > z else 0.0), (0.0 if x > z else 1.0)
-    x, z = (x if own.x > 0 else -x), (z if own.z > 0 else -z)
-    return Wall(x * shape.cos + z * shape.sin, z * shape.cos - x * shape.sin, gap)

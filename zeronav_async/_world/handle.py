@@ -16,8 +16,9 @@ from typing import (
 
 from .. import _checks
 from .._errors import ArgumentTypeError, StateError
-from .._geometry.boxes import Box, carried_box, turned
+from .._geometry.boxes import turned
 from .._geometry.points import Spot, Vec3, spot
+from .._geometry.prisms import AnyShape, carried_shape, checked_shape
 from .._scheduling.arguments import plain_function
 from .._scheduling.guarded import Guarded
 from .._scheduling.thread_guard import ThreadGuard
@@ -183,13 +184,13 @@ class ScopedHandle(Handle):
 class BoxHandle(ScopedHandle):
     __slots__ = ()
 
-    box = Field(lambda value, name: _checks.instance(value, Box, name))
+    box = Field(checked_shape)
 
     @property
-    def world_box(self) -> Box:
+    def world_box(self) -> AnyShape:
         """`box` where its owner has carried it."""
         pose = self._values["pose"]
-        return self.box if pose is None else carried_box(self.box, *pose)
+        return self.box if pose is None else carried_shape(self.box, *pose)
 
 
 def announce_moves(world: HandleHost, moves: Moves) -> None:

@@ -1,4 +1,4 @@
-"""Modifiers and blockers: the handles that are boxes."""
+"""Modifiers and blockers: the handles that have a shape and a cost."""
 
 import abc
 import math

@@ -5,7 +5,8 @@ from libcpp.set cimport set as ordered_set
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
-from zeronav_async._geometry.shapes cimport Bounds, Point, Shape, contains, touches
+from zeronav_async._geometry.shapes cimport Bounds, Point
+from zeronav_async._geometry.solids cimport Shape, contains, touches
 from zeronav_async._world.zones cimport ZoneIndex
 
 cdef enum Conflict:
@@ -47,6 +48,7 @@ cdef class ZoneCosts:
     cdef uint64_t version
     cdef CostRules cost_rules
     cdef vector[Shape] excluded
+    cdef tuple excluded_as_given  # They keep the rings of polygons alive.
     cdef ordered_set[int64_t] ignored
     cdef vector[int] slots
     cdef Effects found

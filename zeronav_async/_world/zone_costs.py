@@ -14,12 +14,17 @@ from cython.cimports.zeronav_async._geometry.containers import add_key, copy_int
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     bounds_round,
-    clip_segment,
     distance,
     grown,
     lerp,
     overlaps,
     point_of,
+)
+from cython.cimports.zeronav_async._geometry.solids import (
+    add_crossings,
+    first_contact,
+    is_box,
+    work_of,
 )
 from cython.cimports.zeronav_async._world.zone_costs import (
     AVOIDS,
@@ -41,7 +46,7 @@ from cython.cimports.zeronav_async._world.zones import (
     zone_at,
 )
 
-EXCLUDED = cython.declare(int64_t, 0)  # Boxes in `exclude` have this serial, and no handle has.
+EXCLUDED = cython.declare(int64_t, 0)  # Shapes in `exclude` have this serial, and no handle has.
 LIVE = cython.declare(uint64_t, UINT64_MAX - 1)  # Just the zones that have not died live in it.
 MAX_SWOLLEN = cython.declare(cython.size_t, 64)
 QUERY_WORK = cython.declare(cython.int, 10)
@@ -71,8 +76,8 @@ class CostRules:
 @cython.cclass
 class ZoneCosts:
     def __cinit__(self, index: ZoneIndex, cost_rules: CostRules, excluded, is_live=False):
-        self.cost_rules = cost_rules
-        for box in excluded:
+        self.cost_rules, self.excluded_as_given = cost_rules, tuple(excluded)
+        for box in self.excluded_as_given:
             self.excluded.push_back(shape_of(box))
         self.version = LIVE if is_live else index.pin()
         self.index = index
@@ -98,7 +103,7 @@ class ZoneCosts:
         self.has_body, self.radius, self.height, self.slack = True, radius, height, slack
 
     def is_inside_forbidden(self, point) -> bool:
-        """Test the box itself, and not the margin that a body needs."""
+        """Test the shape itself, and not the margin that a body needs."""
         had_body, self.has_body = self.has_body, False
         at = point_of(point)
         serial = self.forbidder(
@@ -132,11 +137,13 @@ class ZoneCosts:
                 effect.shape = self.shape_for(effect.shape, zone.serial, zone.label < 0)
                 if overlaps(cython.address(effect.shape.bounds), cython.address(bounds)):
                     effects.push_back(effect)
+                    self.work_done += 2 * work_of(effect.shape)
         excludes: cython.bint = not (self.excluded.empty() or self.ignored.count(EXCLUDED))
         for index in range(self.excluded.size() if excludes else 0):
             shape = self.shape_for(cython.address(self.excluded[index]), -1 - index, True)
             if overlaps(cython.address(shape.bounds), cython.address(bounds)):
                 effects.push_back(Effect(shape, FORBIDS, INFINITY, EXCLUDED))
+                self.work_done += 2 * work_of(shape)
         sort(effects.begin(), effects.end(), is_earlier)
         return 0
 
@@ -149,7 +156,11 @@ class ZoneCosts:
             wide[0] = shape[0]
             radius = self.radius if is_solid else 0
             wide.half_x, wide.half_z = shape.half_x + radius, shape.half_z + radius
-            wide.bounds = grown(shape.bounds, radius * (fabs(shape.cos) + fabs(shape.sin)))
+            if is_box(shape):  # Its corners stay square.
+                radius *= fabs(shape.cos) + fabs(shape.sin)
+            else:
+                wide.radius += radius
+            wide.bounds = grown(shape.bounds, radius)
             wide.bounds.low.y = shape.bounds.low.y - (
                 max(self.height - 2 * self.slack, self.slack) if is_solid else self.slack
             )
@@ -164,9 +175,9 @@ class ZoneCosts:
         for index in range(self.found.size()):
             effect = cython.address(self.found[index])
             if effect.kind == FORBIDS:
-                span = clip_segment(effect.shape, a, b)
-                if span.enter <= span.leave and span.enter < nearest:
-                    serial, nearest = effect.serial, span.enter
+                t = first_contact(effect.shape, a, b)
+                if t < nearest:
+                    serial, nearest = effect.serial, t
         return serial
 
     def integrate(self, a, b, ground_rate):
@@ -174,10 +185,7 @@ class ZoneCosts:
         self.gather(bounds_round(a, b), self.found)
         refill(self.cuts, 1, 1.0)
         for index in range(self.found.size()):
-            span = clip_segment(self.found[index].shape, a, b)
-            if span.enter <= span.leave:
-                self.cuts.push_back(span.enter)
-                self.cuts.push_back(span.leave)
+            add_crossings(self.found[index].shape, a, b, self.cuts)
         sort(self.cuts.begin(), self.cuts.end())
         self.work_done += self.cuts.size() * self.found.size()
         cost = 0.0

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Self, final
 
-from .._geometry.boxes import Box
+from .._geometry.prisms import AnyShape
 from .zones import ZoneIndex
 
 @final
@@ -14,7 +14,11 @@ class CostRules:
 @final
 class ZoneCosts:
     def __new__(
-        cls, index: ZoneIndex, cost_rules: CostRules, excluded: Iterable[Box], is_live: bool = False
+        cls,
+        index: ZoneIndex,
+        cost_rules: CostRules,
+        excluded: Iterable[AnyShape],
+        is_live: bool = False,
     ) -> Self: ...
     def give_body(self, radius: float, height: float, slack: float) -> None: ...
     def is_inside_forbidden(self, point: Sequence[float]) -> bool: ...

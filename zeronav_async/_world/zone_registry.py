@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from .._geometry.boxes import Box
+from .._geometry.prisms import AnyShape
 from .handle import Handle, serial_of, values_of
 from .zones import ZoneIndex
 
@@ -47,7 +47,7 @@ class ZoneRegistry:
         """No more modifiers than this share a point: the last to come counted all the others."""
         return max(self._overlaps, default=0)
 
-    def enter(self, volume: Handle, box: Box, label: str | int, scope: int) -> Registration:
+    def enter(self, volume: Handle, box: AnyShape, label: str | int, scope: int) -> Registration:
         """`label` is a modifier's own, or the number that stands for a blocker's mode."""
         overlaps = 0
         if isinstance(label, str):
@@ -68,7 +68,7 @@ class ZoneRegistry:
             self.conditions_edited += 1
         return Registration(slot, label, scope, overlaps)
 
-    def recount_overlaps(self, box: Box, entry: Registration) -> None:
+    def recount_overlaps(self, box: AnyShape, entry: Registration) -> None:
         """Call this for a modifier that has moved."""
         before, entry.overlaps = entry.overlaps, self.index.modifiers_round(box)
         self._overlaps[entry.overlaps] += 1

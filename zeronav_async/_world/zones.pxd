@@ -4,7 +4,7 @@ from libcpp.map cimport map
 
 from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.box_tree cimport BoxTree
-from zeronav_async._geometry.shapes cimport Shape
+from zeronav_async._geometry.solids cimport Shape
 
 cdef enum:
     # Blockers have these in place of a modifier's label number.
@@ -26,6 +26,7 @@ cdef struct Zone:
 cdef class ZoneIndex:
     cdef BoxTree tree
     cdef Blocks zones
+    cdef dict polygons  # They keep the rings of their zones alive, by slot.
     cdef int zones_made
     cdef int first_free, first_dead, last_dead
     cdef map[uint64_t, int] readers

@@ -5,30 +5,28 @@ lives. So a search reads the world as it was when it began, and no edit copies a
 """
 
 import cython
-from cython.cimports.libc.float import DBL_MAX
-from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
 from cython.cimports.zeronav_async._geometry.box_tree import NONE, BoxTree
 from cython.cimports.zeronav_async._geometry.containers import add_key
-from cython.cimports.zeronav_async._geometry.shapes import (
-    Bounds,
-    Point,
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, corners_of
+from cython.cimports.zeronav_async._geometry.solids import (
+    POLYGON,
+    RingStorage,
     Shape,
-    corners_of,
-    grown,
+    box_shape,
+    rounded_shape,
 )
 from cython.cimports.zeronav_async._world.zones import AVOID, BLOCK, Zone, zone_at
 from cython.operator import dereference
 
-from .._geometry.boxes import cos_sin
+from .._geometry.boxes import Box, cos_sin
+from .._geometry.prisms import Circle, heights_of, placement_of
 
 BLOCK_LABEL = BLOCK
 AVOID_LABEL = AVOID
 
-# Boxes are closed, and rounding must not move a point on a face outside.
-TOLERANCE = cython.declare(cython.double, 1e-9)
 SWEPT_IN_AN_EDIT = cython.declare(cython.int, 8)
 
 
@@ -36,7 +34,7 @@ SWEPT_IN_AN_EDIT = cython.declare(cython.int, 8)
 @cython.cclass
 class ZoneIndex:
     def __cinit__(self):
-        self.tree = BoxTree()
+        self.tree, self.polygons = BoxTree(), {}
         self.first_free = self.first_dead = NONE
 
     def __dealloc__(self):
@@ -44,18 +42,13 @@ class ZoneIndex:
 
     def add(self, box, serial: int64_t, label: int64_t, scope: uint64_t) -> int:
         """Returns the slot to remove it by."""
-        return add_zone(self, shape_of(box), serial, label, scope)
+        return add_zone(self, box, shape_of(box), serial, label, scope)
 
     def move(self, slot: cython.int, box, x: cython.double, y: cython.double, z: cython.double):
-        """Give a zone another box, shifted by so much. Returns its new slot and its bounds."""
+        """Give a zone another shape, shifted by so much. Returns its new slot and its bounds."""
         zone = living_zone(self, slot)[0]
-        low, high = corner_of(box.min), corner_of(box.max)
-        low, high = (
-            Point(low.x + x, low.y + y, low.z + z),
-            Point(high.x + x, high.y + y, high.z + z),
-        )
-        shape = turned_shape(Bounds(low, high), box.yaw)
-        moved = add_zone(self, shape, zone.serial, zone.label, zone.scope)
+        shape = shifted_shape(box, x, y, z)
+        moved = add_zone(self, box, shape, zone.serial, zone.label, zone.scope)
         self.remove(slot)
         return moved, corners_of(shape.bounds)
 
@@ -74,7 +67,7 @@ class ZoneIndex:
         return corners_of(living_zone(self, slot).shape.bounds)
 
     def modifiers_round(self, box) -> int:
-        """Count the modifiers that may overlap a box."""
+        """Count the modifiers that may overlap a shape."""
         slots = cython.declare(vector[cython.int])
         self.tree.collect(shape_of(box).bounds, slots)
         count = 0
@@ -97,10 +90,12 @@ class ZoneIndex:
 
 @cython.cfunc
 def add_zone(
-    index: ZoneIndex, shape: Shape, serial: int64_t, label: int64_t, scope: uint64_t
+    index: ZoneIndex, given, shape: Shape, serial: int64_t, label: int64_t, scope: uint64_t
 ) -> cython.int:
     slot: cython.int = index.zones_made if index.first_free == NONE else index.first_free
     item_made_at(index.zones, slot, cython.sizeof(Zone))
+    if shape.kind == POLYGON:
+        index.polygons[slot] = given
     leaf = index.tree.insert(shape.bounds, slot)
     zone = zone_at(index, slot)
     if slot == index.zones_made:
@@ -120,34 +115,31 @@ def corner_of(point) -> Point:
 
 
 def shape_of(box):
-    return turned_shape(Bounds(corner_of(box.min), corner_of(box.max)), box.yaw)
+    """Take a box, a circle or a polygon. The caller must keep a polygon for as long as this."""
+    return shifted_shape(box, 0, 0, 0)
 
 
 @cython.cfunc
-def turned_shape(bounds: Bounds, yaw: cython.double) -> Shape:
-    shape = cython.declare(Shape)
-    bounds = grown(bounds, TOLERANCE)
-    # An owner can carry a box to infinity, and one NaN would hide its neighbours in the tree.
-    bounds.low.x, bounds.high.x = within_reach(bounds.low.x), within_reach(bounds.high.x)
-    bounds.low.z, bounds.high.z = within_reach(bounds.low.z), within_reach(bounds.high.z)
-    shape.is_turned = yaw != 0
-    shape.cos, shape.sin = cos_sin(yaw) if shape.is_turned else (1.0, 0.0)
-    shape.center_x = bounds.low.x / 2 + bounds.high.x / 2
-    shape.center_z = bounds.low.z / 2 + bounds.high.z / 2
-    shape.half_x = bounds.high.x / 2 - bounds.low.x / 2
-    shape.half_z = bounds.high.z / 2 - bounds.low.z / 2
-    if shape.is_turned:
-        reach_x = fabs(shape.half_x * shape.cos) + fabs(shape.half_z * shape.sin)
-        reach_z = fabs(shape.half_x * shape.sin) + fabs(shape.half_z * shape.cos)
-        bounds.low.x, bounds.high.x = shape.center_x - reach_x, shape.center_x + reach_x
-        bounds.low.z, bounds.high.z = shape.center_z - reach_z, shape.center_z + reach_z
-    shape.bounds = bounds
-    return shape
-
-
-@cython.cfunc
-def within_reach(coordinate: cython.double) -> cython.double:
-    return min(max(coordinate, -DBL_MAX), DBL_MAX)
+def shifted_shape(given, x: cython.double, y: cython.double, z: cython.double) -> Shape:
+    if isinstance(given, Box):
+        low, high, yaw = corner_of(given.min), corner_of(given.max), given.yaw
+        low = Point(low.x + x, low.y + y, low.z + z)
+        high = Point(high.x + x, high.y + y, high.z + z)
+        if not yaw:
+            return box_shape(Bounds(low, high), 1, 0, False)
+        cos, sin = cos_sin(yaw)
+        return box_shape(Bounds(low, high), cos, sin, True)
+    bottom, top = heights_of(given)
+    if isinstance(given, Circle):
+        center = corner_of(given.center)
+        x, z = x + center.x, z + center.z
+        place = Bounds(Point(x, y + bottom, z), Point(x, y + top, z))
+        return rounded_shape(cython.NULL, place, 1, 0, given.radius)
+    _, storage, east, south, yaw = placement_of(given)
+    cos, sin = cos_sin(yaw)
+    place = Bounds(Point(x + east, y + bottom, z + south), Point(x + east, y + top, z + south))
+    ring = cython.address(cython.cast(RingStorage, storage, typecheck=True).ring)
+    return rounded_shape(ring, place, cos, sin, 0)
 
 
 @cython.cfunc
@@ -170,6 +162,8 @@ def sweep(index: ZoneIndex) -> cython.int:
         zone = zone_at(index, slot)
         reader = index.readers.lower_bound(zone.born)
         if reader == index.readers.end() or dereference(reader).first >= zone.died:
+            if zone.shape.kind == POLYGON:
+                del index.polygons[slot]
             index.tree.remove(zone.leaf)
             index.first_dead, zone.next, index.first_free = zone.next, index.first_free, slot
         elif slot != index.last_dead:

@@ -12,6 +12,7 @@ from matplotlib.patheffects import withStroke
 from .._agents.agent import NavAgent
 from .._agents.followers import Follower
 from .._geometry.boxes import Box
+from .._geometry.prisms import AnyShape, Circle, Polygon
 from .._navmesh.footprints import corners_of
 from .._navmesh.graph import NavMesh, store_of
 from .._navmesh.input_geometry import Obstacle
@@ -44,16 +45,17 @@ LINK_LOOKS = {
 MANY_FOLLOWERS = 100
 
 
-def footprint(box: Box) -> FloatArray:
-    return np.array(corners_of(box))
+def footprint(shape: AnyShape) -> FloatArray:
+    return np.array(corners_of(shape))
 
 
 def draw_zones(canvas: Canvas, scene: Scene) -> None:
     _draw_volumes(canvas, scene.all(PrebuildVolume))
-    canvas.include([footprint(box) for box in (*scene.all(Box), *scene.boxes_to_show)])
+    others: list[AnyShape] = [*scene.all(Circle), *scene.all(Polygon)]
+    canvas.include([footprint(box) for box in (*scene.all(Box), *others, *scene.boxes_to_show)])
     has_ground = canvas.extent is not None
 
-    def fill(label: str, boxes: list[Box], colour: str, opacity: float, **style: Any) -> None:
+    def fill(label: str, boxes: list[AnyShape], colour: str, opacity: float, **style: Any) -> None:
         shapes = [footprint(box) for box in boxes]
         if not has_ground:  # Otherwise one vast zone would shrink the level to a dot.
             canvas.include(shapes)
@@ -72,10 +74,11 @@ def draw_zones(canvas: Canvas, scene: Scene) -> None:
     fill("blocker, blocking", blockers[BlockerMode.BLOCK], _colours.BLOCK, 0.8)
     obstacles = [obstacle.world_box for obstacle in scene.all(Obstacle) if obstacle.enabled]
     fill("obstacle", obstacles, _colours.OBSTACLE, 0.9)
-    fill("box", scene.all(Box), _colours.INK, 0)
+    fill("box", [*scene.all(Box)], _colours.INK, 0)
+    fill("shape", others, _colours.INK, 0)
 
 
-def _modifiers_by_look(scene: Scene) -> dict[tuple[str, str, str | None], list[Box]]:
+def _modifiers_by_look(scene: Scene) -> dict[tuple[str, str, str | None], list[AnyShape]]:
     labels: dict[str, int] = {}
     looks = defaultdict(list)
     for modifier in scene.all(Modifier):

@@ -12,6 +12,7 @@ from .._agents.followers import Follower
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.boxes import Box
 from .._geometry.points import Points, Spots
+from .._geometry.prisms import Circle, Polygon
 from .._grid.flow import FlowField, grid_of
 from .._navmesh.cover.points import CoverPoint
 from .._navmesh.graph import NavMesh, store_of
@@ -31,7 +32,7 @@ T = TypeVar("T")
 
 KINDS = (
     *(Graph, Terrain, Path, PathResult, Route, FlowField),
-    *(CoverPoint, NavAgent, Follower, Handle, Box),
+    *(CoverPoint, NavAgent, Follower, Handle, Box, Circle, Polygon),
 )
 MAX_NESTING = 16
 

@@ -12,7 +12,8 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks
 from cython.cimports.zeronav_async._geometry.phased_kernel import PhasedKernel
-from cython.cimports.zeronav_async._geometry.shapes import Point, in_own_axes
+from cython.cimports.zeronav_async._geometry.shapes import Point
+from cython.cimports.zeronav_async._geometry.solids import meets_square
 from cython.cimports.zeronav_async._navmesh.bake.compact_heightfield import (
     ERODING,
     FINDING_SPANS,
@@ -156,11 +157,9 @@ class CompactHeightfield(PhasedKernel):
                 and low.z - half < center.z <= high.z + half - min(SLACK, (high.z - low.z) / 2)
                 and low.y < y + self.config.agent_height
                 and y + SLACK < high.y
+                and meets_square(shape, center, half)
             ):
-                own = in_own_axes(shape, center)
-                reach = half * (fabs(shape.cos) + fabs(shape.sin))
-                if fabs(own.x) <= shape.half_x + reach and fabs(own.z) <= shape.half_z + reach:
-                    return True
+                return True
         return False
 
     def connect(self, span, beside, direction):

@@ -2,7 +2,8 @@ cimport cython
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from zeronav_async._geometry.shapes cimport Point, Shape
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._geometry.solids cimport Shape
 
 cdef enum:
     CHUNK_BITS = 5

@@ -3,8 +3,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._geometry.boxes import Box
 from ..._geometry.points import Points
+from ..._geometry.prisms import AnyShape
 
 TRIANGLES_IN_A_CHUNK: int
 
@@ -14,7 +14,7 @@ class BakeInput:
     @property
     def config(self) -> dict[str, float]: ...
     @property
-    def boxes(self) -> list[Box]: ...
+    def boxes(self) -> list[AnyShape]: ...
     def add_soup(
         self,
         vertices: Points,
@@ -23,7 +23,7 @@ class BakeInput:
         material: int,
     ) -> None: ...
     def add_page(self, page: bytes, material: int) -> None: ...
-    def add_obstacle(self, box: Box) -> None: ...
+    def add_obstacle(self, box: AnyShape) -> None: ...
 
 @final
 class TriangleGatherer:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._geometry.boxes import Box
+from ..._geometry.prisms import AnyShape
 from ..._scheduling.job import Steps
 from ..._scheduling.work import WorkBudget
 from ..mesh import PolyMesh
@@ -39,7 +39,7 @@ class PackedInput(NamedTuple):
 
     config: dict[str, float]
     pages: list[tuple[bytes, int]]
-    obstacles: Sequence[Box]
+    obstacles: Sequence[AnyShape]
 
     @property
     def size(self) -> int:

@@ -2,9 +2,8 @@ cimport cython
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.box_tree cimport BoxTree
-from zeronav_async._geometry.shapes cimport (
-    Bounds, Interval, Point, Shape, bounds_round, clip, distance, merged
-)
+from zeronav_async._geometry.shapes cimport Bounds, Interval, Point, bounds_round, clip, distance, merged
+from zeronav_async._geometry.solids cimport Shape
 from zeronav_async._geometry.vectors cimport cross, dot, subtract
 
 cdef struct Triangle:
@@ -19,13 +18,13 @@ cdef struct Ray:
 
 cdef struct RayHit:
     double t  # It runs from 0 to 1 along the ray.
-    int side  # It is 1 on a triangle's back, -1 on its front, and 0 for a box or a miss.
+    int side  # It is 1 on a triangle's back, -1 on its front, and 0 for a shape or a miss.
 
 cdef struct ChunkLevel:  # Each row bounds a run of the level below in X and Z.
     const double* rows
     Py_ssize_t count
 
-cdef struct Leaf:  # It holds a few triangles, or the box `first` if `count` is 0.
+cdef struct Leaf:  # It holds a few triangles, or the shape `first` if `count` is 0.
     int first
     int count
 
@@ -37,7 +36,8 @@ cdef class Occluders:
     cdef BoxTree tree
     cdef vector[Leaf] leaves
     cdef vector[Triangle] triangles
-    cdef vector[Shape] boxes
+    cdef vector[Shape] shapes
+    cdef list shapes_as_given  # They keep the rings of polygons alive.
     cdef int loose  # So many of the last triangles are in no leaf yet.
     cdef Bounds loose_bounds
     cdef vector[ChunkLevel] levels

@@ -1,4 +1,4 @@
-"""Raycasts against the triangles and boxes of one query's region.
+"""Raycasts against the triangles and obstacles of one query's region.
 
 They are gathered, a few to a leaf, into a bounding volume hierarchy that lasts for the query. The
 test of a triangle is Möller and Trumbore's ("Fast, Minimum Storage Ray-Triangle Intersection",
@@ -13,12 +13,13 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
     Point,
     bounds_of,
-    clip_segment,
     grown,
+    lerp,
     merged,
     overlaps,
     point_of,
 )
+from cython.cimports.zeronav_async._geometry.solids import first_contact
 from cython.cimports.zeronav_async._navmesh.bake.input import CHUNK_TRIANGLES
 from cython.cimports.zeronav_async._navmesh.cover.occluders import (
     ChunkLevel,
@@ -43,7 +44,7 @@ class Occluders:
     """What lies outside every part of `region` is left out."""
 
     def __init__(self, region):
-        self.tree = BoxTree()
+        self.tree, self.shapes_as_given = BoxTree(), []
         self.whole_region = bounds_of(region[0])
         for part in region:
             self.region.push_back(bounds_of(part))
@@ -77,10 +78,11 @@ class Occluders:
             self.add_triangle(triangles[index])
         self.close_leaf()
 
-    def add_box(self, box):
-        self.boxes.push_back(shape_of(box))
-        self.tree.insert(self.boxes.back().bounds, self.leaves.size())
-        self.leaves.push_back(Leaf(self.boxes.size() - 1, 0))
+    def add_shape(self, shape):
+        self.shapes_as_given.append(shape)
+        self.shapes.push_back(shape_of(shape))
+        self.tree.insert(self.shapes.back().bounds, self.leaves.size())
+        self.leaves.push_back(Leaf(self.shapes.size() - 1, 0))
 
     def is_occluded(
         self, starts: cython.const[cython.double][:, :], ends: cython.const[cython.double][:, :]
@@ -174,9 +176,11 @@ class Occluders:
 
     def intersect_leaf(self, ray, leaf):
         if leaf.count == 0:
-            span = clip_segment(cython.address(self.boxes[leaf.first]), ray.start, ray.end)
-            if max(span.enter, ray.margin) <= min(span.leave, 1 - ray.margin):
-                self.hits.push_back(RayHit(span.enter, 0))
+            start = lerp(ray.start, ray.end, ray.margin)
+            end = lerp(ray.start, ray.end, 1 - ray.margin)
+            t = first_contact(cython.address(self.shapes[leaf.first]), start, end)
+            if t <= 1 and ray.margin <= 0.5:
+                self.hits.push_back(RayHit(ray.margin + t * (1 - 2 * ray.margin), 0))
         for index in range(leaf.first, leaf.first + leaf.count):
             hit = hit_on(ray, cython.address(self.triangles[index]))
             if hit.side:

@@ -4,8 +4,9 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._geometry.boxes import Bounds, Box
+from ..._geometry.boxes import Bounds
 from ..._geometry.points import Points
+from ..._geometry.prisms import AnyShape
 
 @final
 class Occluders:
@@ -14,7 +15,7 @@ class Occluders:
         self, vertices: Points, triangles: NDArray[np.int32], levels: Sequence[NDArray[np.float64]]
     ) -> None: ...
     def add_page(self, page: bytes) -> None: ...
-    def add_box(self, box: Box) -> None: ...
+    def add_shape(self, shape: AnyShape) -> None: ...
     def is_occluded(self, starts: Points, ends: Points) -> NDArray[np.bool_]: ...
     def exits(self, starts: Points, ends: Points) -> NDArray[np.intc]: ...
     def first_hit(

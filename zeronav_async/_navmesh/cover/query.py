@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _checks
-from ..._geometry.boxes import Bounds, Box, bounds_round
+from ..._geometry.boxes import Bounds, bounds_round
 from ..._geometry.points import Points, Spot, Vec3, spot_within
+from ..._geometry.prisms import AnyShape
 from ..bake.pipeline import NO_CANDIDATES, BakedSector
 from ..config import MAX_COORDINATE, Key, Lattice
 from ..sectors import SectorNotReadyError
@@ -60,8 +61,8 @@ def find_cover(
         return []
     occluders, obstacles = surroundings.between(candidates[:, 0], 2 * gap, danger)
     eyes = _eyes(danger, floor, occluders, candidates[0, 0, 1], EYE_HEIGHT * scale)
-    for box in obstacles:  # They come after the eyes, since nobody stands on one.
-        occluders.add_box(box)
+    for shape in obstacles:  # They come after the eyes, since nobody stands on one.
+        occluders.add_shape(shape)
     candidates = candidates[_is_hidden(candidates[:, 0] + low, eyes, occluders)]
     candidates = _beside_walls(candidates, occluders, surroundings, store.lattice)
     is_high = _is_hidden(candidates[:, 0] + high, eyes, occluders)
@@ -193,7 +194,9 @@ class Surroundings:
                 least, height = found[0], found[2][1]
         return height
 
-    def between(self, points: Points, margin: float, threat: Spot) -> tuple[Occluders, list[Box]]:
+    def between(
+        self, points: Points, margin: float, threat: Spot
+    ) -> tuple[Occluders, list[AnyShape]]:
         """Gather the triangles round the points and towards the threat, and the obstacles."""
         flat, end = points[:, ::2], np.array([threat[0], threat[2]])
         slabs = self._slabs(flat.min(axis=0) - margin, flat.max(axis=0) + margin, end)
@@ -218,7 +221,7 @@ class Surroundings:
             for page in self._baked(key).streamed:
                 occluders.add_page(page)
 
-    def _add_geometry(self, occluders: Occluders, region: list[Bounds]) -> list[Box]:
+    def _add_geometry(self, occluders: Occluders, region: list[Bounds]) -> list[AnyShape]:
         """Add the geometry, and return the obstacles."""
         store = self._store
         pieces_in = (store.provider or store.obstacles).pieces_in
@@ -227,7 +230,7 @@ class Surroundings:
         for soup in shapes:
             if isinstance(soup, TriangleSoup):
                 occluders.add_soup(soup.vertices, soup.triangles, soup.levels)
-        return [shape for shape in shapes if isinstance(shape, Box)]
+        return [shape for shape in shapes if isinstance(shape, AnyShape)]
 
     def _baked(self, key: Key) -> BakedSector:
         baked = self._store.current(key)

@@ -10,7 +10,8 @@ from collections import deque
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ..._geometry.boxes import EVERYWHERE, Bounds, Box, bounds_round
+from ..._geometry.boxes import EVERYWHERE, Bounds, bounds_round
+from ..._geometry.prisms import AnyShape
 from ..._scheduling.job import Steps
 from ..._search.link_edges import LinkEdges
 from ..._search.options import Options
@@ -43,7 +44,7 @@ class CacheState(NamedTuple):
     """It tells which world a cache's tiles show."""
 
     costs: MeshCosts
-    exclude: tuple[Box, ...]
+    exclude: tuple[AnyShape, ...]
     ignored: frozenset[int]
     link_edges: LinkEdges | None
     ends: EndsBySector

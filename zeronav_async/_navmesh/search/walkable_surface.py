@@ -8,6 +8,7 @@ from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.planar import distance_xz, nearest_t
 from cython.cimports.zeronav_async._geometry.shapes import lerp
+from cython.cimports.zeronav_async._geometry.solids import Wall
 from cython.cimports.zeronav_async._navmesh.mesh import (
     NONE,
     QueryExtents,
@@ -25,7 +26,7 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     sector_at,
 )
 from cython.cimports.zeronav_async._navmesh.search.raycast import MeshRaycast
-from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface, Wall
+from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface
 
 TOUCHING = cython.declare(cython.double, 1e-5)
 MOST_FACES = cython.declare(cython.size_t, 32)

@@ -13,6 +13,7 @@ import attrs
 
 from ..._agents.states import AgentDrive
 from ..._geometry.boxes import Box
+from ..._geometry.prisms import AnyShape, Circle, Polygon
 from ..._navmesh.retrying import RetryPolicy
 from ..._scheduling.job import Priority
 from ..._search.options import Measure, PathOptions
@@ -299,12 +300,29 @@ class BoxTable:
     yaw: float | None = None
 
     def box(self) -> Box:
-        match attrs.astuple(self, recurse=False):
+        match self.min, self.max, self.center, self.size, self.yaw:
             case (tuple(low), tuple(high), None, None, None):
                 return Box(low, high)
             case (None, None, tuple(center), tuple(size), yaw):
                 return Box.around(center, size, yaw or 0)
         raise JobFileError("give 'min' and 'max', or else 'center', 'size' and perhaps 'yaw'")
+
+
+@attrs.frozen(kw_only=True)
+class ShapeTable(BoxTable):
+    radius: Distance | None = None
+    points: list[Point] | None = None
+    y: list[float] | None = None
+
+    def shape(self) -> AnyShape:
+        match attrs.astuple(self, recurse=False):
+            case (*_, None, None, None):
+                return self.box()
+            case (None, None, tuple(center), None, None, float(radius), None, y):
+                return Circle(center, radius, y=y)
+            case (None, None, None, None, None, None, list(points), y):
+                return Polygon(points, y=y)
+        raise JobFileError("give 'center' and 'radius', or else 'points', and perhaps 'y'")
 
 
 @attrs.frozen(kw_only=True)
@@ -332,13 +350,13 @@ class HandleEntry:
 
 @attrs.frozen(kw_only=True)
 class ModifierEntry(HandleEntry):
-    box: Box
+    box: AnyShape
     label: Name
 
 
 @attrs.frozen(kw_only=True)
 class BlockerEntry(HandleEntry):
-    box: Box
+    box: AnyShape
     mode: BlockerMode = BlockerMode.BLOCK
     blocked: bool = True
     condition: TraitCondition | None = None
@@ -393,7 +411,7 @@ class GeometryEntry(GeometryFields):
 
 @attrs.frozen(kw_only=True)
 class ObstacleEntry(HandleEntry):
-    box: Box
+    box: AnyShape
     move_threshold: Distance = 0.5
     cooldown: Seconds = 0.5
 
@@ -507,7 +525,7 @@ class SearchEntry(TimedEntry):
     smooth: bool = False
     spacing: Positive | None = None
     snap: Amount | None = None
-    exclude: list[Box] = attrs.Factory(list)
+    exclude: list[AnyShape] = attrs.Factory(list)
     max_cost: Amount | None = None
     max_expanded: Count | None = None
     timeout: Amount | None = None

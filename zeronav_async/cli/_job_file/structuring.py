@@ -10,6 +10,7 @@ import cattrs
 
 from ..._checks import shown
 from ..._geometry.boxes import Box
+from ..._geometry.prisms import AnyShape
 from ..._navmesh.retrying import RetryPolicy
 from . import values
 from .mistakes import JobFileError, suggestion, under
@@ -26,6 +27,7 @@ from .schema import (
     RoadEdge,
     RoadNodeFields,
     RoadTable,
+    ShapeTable,
     WaypointEdge,
     WaypointTable,
 )
@@ -126,8 +128,8 @@ def _edge(value: object, kind: Any) -> object:
 def _list(value: object, kind: Any) -> list[object]:
     (item_kind,) = get_args(kind)
     if not isinstance(value, list):
-        if isinstance(value, dict) and item_kind is Box:
-            return [_converter.structure(value, Box)]
+        if isinstance(value, dict) and item_kind == AnyShape:
+            return [_item(value, AnyShape)]
         if isinstance(value, dict) and attrs.has(item_kind):
             raise JobFileError("must be a list of tables, so write its heading in [[two brackets]]")
         raise values.refusal(value, "a list")
@@ -171,6 +173,7 @@ def _strict_converter() -> cattrs.BaseConverter:
     hook(RoadEdge, _edge)
     hook(NodeOrPoint, _node)
     hook(Box, lambda value, _: _table(value, BoxTable).box())
+    hook(AnyShape, lambda value, _: _table(value, ShapeTable).shape())
     hook(RetryPolicy, lambda value, _: _table(value, RetryTable).policy())
     return converter
 

@@ -7,6 +7,7 @@ import attrs
 from ..._checks import shown
 from ..._errors import ArgumentError
 from ..._geometry.boxes import Box
+from ..._geometry.prisms import Circle, Polygon
 from ..._navmesh.retrying import RetryPolicy
 from ..._runtime import Runtime
 from ..._scheduling.job import Job
@@ -159,7 +160,7 @@ def _change_text(key: str, value: Any) -> str:
     match value:
         case None:
             return f"no {key}" if key != "graphs" else "all graphs"
-        case Box() | TraitCondition() | RetryPolicy() | dict():
+        case Box() | Circle() | Polygon() | TraitCondition() | RetryPolicy() | dict():
             return f"a new {key}"
         case list() if key == "points":
             return counted(len(value), "point")

@@ -366,7 +366,9 @@ class AStar:
         cell, self.has_jumped = unpacked(self.layer.layout, self.entry.code), True
         x, z, index = cell.x & LAST, cell.z & LAST, tile_index(self.layer.tiles, cell)
         step = 2 * half_at(slot.tile, x, z)[0]
-        jump = Jump(cell, index, slot, self.entry.node.cost, step, longest_scan(self, step), 0)
+        jump = Jump(
+            cell, index, slot, self.entry.node.cost, step, longest_scan(self, step), 0, 0, 0
+        )
         if arrival != STILL and not is_scan(self, arrival):
             arrival = straightest_arrival(self, cython.address(jump), arrival)
         moves = flat_successors(self.rule, arrival, open_square(slot.tile, x, z))

@@ -7,6 +7,7 @@
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
 
 from zeronav_async._geometry.bits cimport leading_zeros, trailing_zeros
+from zeronav_async._geometry.prefetch cimport prefetch
 from zeronav_async._grid.astar cimport AStar, relax
 from zeronav_async._grid.cells cimport Cell, key_of_cell, moved
 from zeronav_async._grid.layer cimport CellRange, TileSlot, slot_of, tile_index
@@ -14,7 +15,7 @@ from zeronav_async._grid.moves cimport (
     CUT_CORNERS, EAST, LENGTHS, OFFSETS, STILL, STRAIGHT_ONLY, WEST, bit, flat_move, flat_successors,
 )
 from zeronav_async._grid.records cimport reached_record
-from zeronav_async._grid.tiles cimport LAST, TILE_BITS, Tile, TileLine, is_open_in, open_square
+from zeronav_async._grid.tiles cimport LAST, TILE_BITS, Tile, TileLine, first_column, is_open_in, open_square
 from zeronav_async._search.heuristics cimport octile_distance
 from zeronav_async._search.open_list cimport Node
 
@@ -25,6 +26,7 @@ cdef enum:
     LONGEST_SCAN = 8192
     MOST_CROSSINGS = 1024
     LONGEST_SWEEP = 96
+    LINES_AHEAD = 4  # This many fill a line of the cache.
 
 cdef struct Jump:  # It is where a sweep or scan has got to.
     Cell cell
@@ -34,6 +36,7 @@ cdef struct Jump:  # It is where a sweep or scan has got to.
     double step  # A straight step costs this.
     int longest_scan
     int tiles_crossed
+    int drift_x, drift_z
 
 
 cdef inline int longest_scan(AStar search, double step) noexcept nogil:
@@ -68,10 +71,13 @@ cdef inline int scan(AStar search, Jump* jump, int sign, bint is_along_z, int mo
     cdef int tiles = (most - 2 - (~start & LAST if sign > 0 else start & LAST)) >> TILE_BITS, tiles_left = tiles
     cdef TileSlot* slot = jump.slot
     cdef size_t index = jump.index
+    cdef size_t place_in_tile = first_column(search.layout.size.z) + line if is_along_z else line + 1
+    cdef int drift = LINES_AHEAD * (jump.drift_x if is_along_z else jump.drift_z)
     cdef const TileLine* cells
     cdef uint32_t stops
     while True:
-        cells = &slot.tile.columns[line] if is_along_z else &slot.tile.rows[line + 1]
+        cells = &slot.tile.rows[0] + place_in_tile
+        prefetch(cells + drift)  # The sweep's later scans cross the same tiles.
         stops = (cells.stops[sign < 0] | slot.links.lines[is_along_z][line]) & ahead
         if stops | ~cells.open & beyond or tiles_left < 0:
             break
@@ -109,6 +115,7 @@ cdef inline int sweep(AStar search, Jump* jump, int dx, int dz) except -2 nogil:
     cdef double step = LENGTHS[move] * jump.step
     cdef bint cuts = search.rule == CUT_CORNERS
     cdef const Tile* tile = jump.slot.tile
+    jump.drift_x, jump.drift_z = dx, dz
     while True:
         x, z = (jump.cell.x & LAST) + dx, (jump.cell.z & LAST) + dz
         jump.cell.x, jump.cell.z, jump.cost = jump.cell.x + dx, jump.cell.z + dz, jump.cost + step

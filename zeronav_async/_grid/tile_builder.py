@@ -396,8 +396,9 @@ class TileBuilder(PhasedKernel):
         tile.nbytes, tile.references, tile.has_forbidders = nbytes, 1, self.has_forbidders
         tile.depth, tile.stride, tile.region_count = depth, not self.is_uniform, regions // 2
         end = cython.cast(cython.p_char, tile) + head
-        tile.columns = cython.cast(cython.pointer[TileLine], end if columns else cython.NULL)
-        self.find_stops(tile.rows, cython.cast(cython.pointer[TileLine], tile.columns))
+        self.find_stops(
+            tile.rows, cython.cast(cython.pointer[TileLine], end if columns else cython.NULL)
+        )
         end += columns
         tile.levels = cython.cast(cython.pointer[uint64_t], end if level else cython.NULL)
         end = append(append(end, self.window.open[0], level), self.window.open[2], level)

@@ -59,13 +59,12 @@ cdef struct Tile:
     const RegionExit* exits
     const double* prices  # A row of them has the set of moves in place of STILL.
     const uint64_t* levels  # With climbs, these are the open bits below and then above.
-    const TileLine* columns  # A grid of one row has none.
     const CellMarks* marks
     const double* halves  # A cell adds this to a straight step.
     const RoughSteps* rough_steps  # They are laid out as the halves are, if those differ.
     int stride  # It is 1, or 0 if all cells share one value.
     int depth  # The tile has this many rows, which is fewer on a thin grid.
-    TileLine rows[WINDOW]  # Only those of its window are allocated.
+    TileLine rows[WINDOW]  # Only those of its window are allocated. Columns follow, unless it has one row.
 
 
 cdef inline void release_tile(Tile* tile) noexcept nogil:
@@ -73,6 +72,11 @@ cdef inline void release_tile(Tile* tile) noexcept nogil:
         tile.references -= 1
         if not tile.references:
             free(tile)
+
+
+cdef inline size_t first_column(int grid_depth) noexcept nogil:
+    """Return how many lines into a tile its columns begin."""
+    return min(grid_depth, <int>TILE_SIDE) + 2
 
 
 cdef inline bint is_open_in(const Tile* tile, int x, int z) noexcept nogil:

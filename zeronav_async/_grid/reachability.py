@@ -20,7 +20,7 @@ from cython.cimports.zeronav_async._search.open_list import OWN_FLAG, OpenList, 
 # A region's record has these in its mark. With the second, its parent is the attempt that met it.
 FROM_START = cython.declare(uint32_t, OWN_FLAG)
 FROM_GOAL = cython.declare(uint32_t, OWN_FLAG << 1)
-EXIT_WORK = cython.declare(cython.int, 3)
+EXIT_WORK = cython.declare(cython.int, 8)  # The tile beyond is seldom in the cache.
 
 
 @cython.final

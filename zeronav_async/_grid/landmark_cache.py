@@ -25,6 +25,7 @@ from .landmark_upkeep import (
     typical_rate,
 )
 from .layer import CostLayer, LinkTiles
+from .shared_tiles import SharedTiles
 
 SHEETS = range(64, 16385)
 """Grids from 128² to 2048² cells get tables. A sheet takes 8 kB."""
@@ -72,10 +73,17 @@ class LandmarkCache:
 
     progress = 0.0
 
-    def __init__(self, context: NavigatorContext, grid: GridData, attachments: Attachments) -> None:
+    def __init__(
+        self,
+        context: NavigatorContext,
+        grid: GridData,
+        attachments: Attachments,
+        tiles: SharedTiles,
+    ) -> None:
         self._world, self._pool, self._scope = context
         self._grid = grid
         self._attachments = attachments
+        self._tiles = tiles
         self.revision = 0
         """It grows when a table comes or goes."""
         self._tables: dict[Pricing, KeptTable] = {}
@@ -219,7 +227,10 @@ class LandmarkCache:
             zone_costs = ZoneCosts(registry.index, rules, ())
         # Nothing but the width of the floods' buckets depends on this rate.
         rate = grid_filter.lowest_cost * min([1.0, *costs.values()])
-        return CostLayer(grid_filter, zone_costs, rate, max_rate)
+        layer = CostLayer(grid_filter, zone_costs, rate, max_rate)
+        if grid_filter.highest_cost <= max_rate:  # Relaxing then leaves bare ground as it is.
+            self._tiles.share_with(layer, None, pricing.body_cells, self._tiles.stamps.now)
+        return layer
 
 
 def _fill(kept: KeptTable, flood: LandmarkFlood, seeds: list[int]) -> Steps[None]:

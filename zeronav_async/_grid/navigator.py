@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Sequence
 
 from .._geometry.boxes import widened
 from .._geometry.points import Spot, Vec3
-from .._scheduling.deferred_free import shrinking
 from .._scheduling.job import Steps
 from .._scheduling.work import STEP_WORK, WorkBudget
 from .._search.batching import BatchSearch
@@ -26,14 +25,14 @@ from .batching import GridBatchSearch
 from .edit import GridEdit
 from .grid_data import Cell, GridData, GridSnapshot, GridView, Pricing
 from .landmark_cache import LandmarkCache
-from .layer import CostLayer, LinkTiles, TileCache, TileStamps
+from .layer import CostLayer, LinkTiles
 from .picking import NearestCells, random_cell
 from .query import GridQuery
 from .raycast import GridRaycast
+from .shared_tiles import SharedTiles
 from .walkable_surface import GridSurface
 
 MAX_KEPT_SNAPSHOTS = 32
-MAX_TILE_CACHES = 32
 MAX_KEPT_LINK_TILES = 8
 TILES_FOR_A_SEARCH = 256
 """Workers need every tile, which is too much to make for a small batch on a huge grid."""
@@ -46,13 +45,12 @@ class GridNavigator(Navigator[GridView]):
     def __init__(self, context: NavigatorContext, grid: GridData) -> None:
         super().__init__(context)
         self._grid = grid
-        self._stamps = TileStamps(grid.cells)
+        self._tiles = SharedTiles(grid.cells, self.world.scheduler.deferred_free)
         self._widest = 0.0
         """A wall matters this far away, to the widest body that has been asked for."""
-        self._tile_caches: dict[Pricing | int, TileCache] = {}
         self._link_tiles: dict[LinkEdges, LinkTiles] = {}
         self._snapshots: dict[Hashable, GridSnapshot] = {}
-        self._landmarks = LandmarkCache(context, grid, self.attachments)
+        self._landmarks = LandmarkCache(context, grid, self.attachments, self._tiles)
         grid.observers.add(self._edited)
 
     def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> GridView:
@@ -61,13 +59,10 @@ class GridNavigator(Navigator[GridView]):
         self._widest = max(self._widest, radius)
         conflict = self.world.conflict.value
         pricing = Pricing(cost_summary.key, conflict, grid_filter.body_cells, radius)
-        return GridView(grid_filter, pricing, self._stamps.now)
+        return GridView(grid_filter, pricing, self._tiles.stamps.now)
 
     def kept_snapshot(self, options: Options) -> GridSnapshot | None:
-        profile = options.profile
-        return (
-            None if options.exclude else self._snapshots.get((profile.radius, costs_key(profile)))
-        )
+        return None if options.exclude else self._snapshots.get(_snapshot_key(options.profile))
 
     def search(self, query: Query, snapshot: GridSnapshot) -> Steps[SearchResult]:
         view = snapshot.ground
@@ -128,14 +123,13 @@ class GridNavigator(Navigator[GridView]):
             summary, lowest = snapshot.cost_summary, view.filter.lowest_cost
             rate = summary.lowest_rate(lowest)
             layer = CostLayer(view.filter, snapshot.zone_costs, rate, math.inf)
-            bare_cache = self._tile_cache(view.pricing.body_cells)
-            layer.share(self._tile_cache(view.pricing), bare_cache, view.stamp)
+            self._tiles.share_with(layer, view.pricing, view.pricing.body_cells, view.stamp)
             if summary.lowest_multiplier < 1 and len(self.world.handles) <= MAX_HANDLES_LISTED:
                 layer.list_cheap_areas(summary.lowest_plain_rate(lowest))
             if (edges := (yield from self.link_edges(snapshot))) is not None:
                 if edges not in self._link_tiles:
                     if len(self._link_tiles) >= MAX_KEPT_LINK_TILES:
-                        self._link_tiles.clear()
+                        del self._link_tiles[next(iter(self._link_tiles))]
                     self._link_tiles[edges] = LinkTiles(view.filter.cells, edges)
                 layer.add_links((yield from WorkBudget().run(self._link_tiles[edges])))
             view.layer = layer
@@ -147,7 +141,7 @@ class GridNavigator(Navigator[GridView]):
         if cell is not None and cells.is_open_at(cell):
             return self._anchor_at(cell)
         layer = CostLayer(self._grid.filter_for({}, 0), None, 0, math.inf)
-        layer.share(None, self._tile_cache(0), self._stamps.now)
+        self._tiles.share_with(layer, None, 0, self._tiles.stamps.now)
         return (yield from self._nearest_in(layer, self._grid.located(end, cells), radius))
 
     def nearest(
@@ -207,14 +201,14 @@ class GridNavigator(Navigator[GridView]):
     def close(self) -> None:
         self._landmarks.close()
         self._snapshots.clear()
-        self._tile_caches.clear()
+        self._tiles.clear()
 
     def world_changed(self, change: Change) -> None:
         # Even a zone on another graph cannot be freed while a snapshot from before it is kept.
         self._snapshots.clear()
         if applies_to(self.scope, change.scopes):
             for bounds in change.zone_bounds:
-                self._stamps.touch(bounds)
+                self._tiles.stamps.touch(bounds)
             if not change.is_blocker:
                 self._landmarks.note_edit(change.zone_bounds)
         super().world_changed(change)
@@ -231,7 +225,7 @@ class GridNavigator(Navigator[GridView]):
         may_cut = edit.opened or edit.closed
         reaches = [widened(bounds, self._widest * may_cut) for bounds in boxes]
         for bounds in reaches:
-            self._stamps.touch(bounds)
+            self._tiles.stamps.touch(bounds)
         is_cheaper = edit.opened or edit.cheapened
         self._landmarks.note_edit(reaches if is_cheaper or replaced else ())
         opens = is_cheaper or any(labels.may_be_cheaper(material, old) for old in replaced)
@@ -257,17 +251,8 @@ class GridNavigator(Navigator[GridView]):
         if is_for_all and is_current() and not self.attachments.outdated:
             if len(self._snapshots) >= MAX_KEPT_SNAPSHOTS:
                 del self._snapshots[next(iter(self._snapshots))]
-            self._snapshots[options.profile.radius, costs_key(options.profile)] = snapshot
+            self._snapshots[_snapshot_key(options.profile)] = snapshot
         return layer
-
-    def _tile_cache(self, key: Pricing | int) -> TileCache:
-        """A number is the cells of a body on bare ground. The longest unused makes room."""
-        caches = self._tile_caches
-        caches[key] = cache = caches.pop(key, None) or TileCache(self._stamps)
-        if len(caches) > MAX_TILE_CACHES:
-            oldest = caches.pop(next(iter(caches)))
-            self.world.scheduler.deferred_free.add(shrinking(oldest.shrink))
-        return cache
 
     def _nearest_in(self, layer: CostLayer, point: Vec3, most: float) -> Steps[Anchor | None]:
         picker = NearestCells(layer, None)
@@ -277,3 +262,7 @@ class GridNavigator(Navigator[GridView]):
 
     def _anchor_at(self, cell: Cell) -> Anchor:
         return Anchor(self._grid.cells.code_of(cell), self._grid.center_of(cell))
+
+
+def _snapshot_key(profile: AgentProfile) -> Hashable:
+    return profile.radius, costs_key(profile)

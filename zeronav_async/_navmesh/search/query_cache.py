@@ -33,7 +33,10 @@ from .sector_loader import (
     sectors_of_ends,
 )
 
-MAX_CACHES = 8
+FEW_CACHES, MAX_CACHES = 8, 64
+MAX_TILES = 16384
+"""More than a few caches are kept only while they hold no more than this in all."""
+
 MAX_EDITS = 1024
 MAX_BOXES = 64
 MAX_LINKED_SECTORS = 2048
@@ -55,6 +58,7 @@ class QueryCache:
         self.query_mesh, self.state = query_mesh, state
         self.readers: set[weakref.ref[CacheLoader]] = set()
         self.spare: MeshQuery | None = None
+        self.tiles_counted = -1
 
 
 class CacheLoader(SectorLoader):
@@ -108,6 +112,9 @@ class QueryCaches:
         key = (state.costs.rules, state.ignored, refused, bool(state.exclude))
         cache = self._caches.pop(key, None) or self._new_cache(state)
         self._caches[key] = cache
+        if cache.tiles_counted != cache.query_mesh.count:
+            cache.tiles_counted = cache.query_mesh.count
+            self._make_room()
         if cache.state != state or state.costs.edits != self.edits:
             if cache.readers:
                 self._retire(cache)
@@ -130,12 +137,18 @@ class QueryCaches:
 
     def _new_cache(self, state: CacheState) -> QueryCache:
         """It starts as a copy of one that differs only in a few boxes or links, if there is one."""
-        if len(self._caches) >= MAX_CACHES:
-            self._retire(self._caches.pop(next(iter(self._caches))))
         for cache in reversed(self._caches.values()):
             if cache.state.costs.rules == state.costs.rules:
                 return QueryCache(cache.query_mesh.copy(), cache.state)
         return QueryCache(QueryMesh(self._store.lattice), state)
+
+    def _make_room(self) -> None:
+        caches = self._caches
+        tiles = sum(cache.query_mesh.count for cache in caches.values())
+        while len(caches) > (FEW_CACHES if tiles > MAX_TILES else MAX_CACHES):
+            oldest = caches.pop(next(iter(caches)))
+            tiles -= oldest.query_mesh.count
+            self._retire(oldest)
 
     def _differences(self, old: CacheState, new: CacheState) -> list[Bounds]:
         count = self.edits - min(old.costs.edits, new.costs.edits)

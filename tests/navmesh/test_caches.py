@@ -176,3 +176,21 @@ def test_a_low_max_cost_gives_the_same_answer_before_and_after_links_are_read(na
         nav.add_link((x, 9, 4), (4, 4, 4), bidirectional=False)
     costs = [nav.find_path(mesh, (2, 0, 4), (4, 4), max_cost=3).cost for _ in range(5)]
     assert costs == pytest.approx([2] * 5)
+
+
+def test_twenty_profiles_that_take_turns_each_keep_their_sectors(nav, loads):
+    mesh = built(nav, yard(nav, 400, 8))
+    nav.add_modifier(zn.Box((99, 3), (101, 5)), "mud")
+    profiles = [zn.AgentProfile(costs={"mud": 2 + number}) for number in range(20)]
+    for _ in range(2):
+        loads.clear()
+        assert all(nav.find_path(mesh, WEST, EAST, profile) for profile in profiles)
+    assert not loads
+
+
+def test_a_search_sees_the_first_geometry_of_a_material(nav):
+    nav.register_material_cost("mud", 3)
+    mesh = built(nav, yard(nav, 10, 8))
+    assert nav.find_path(mesh, (2, 4), (8, 4)).cost == pytest.approx(6)
+    nav.add_geometry(*floor(100, 0, 110, 8), material="mud")
+    assert nav.find_path(mesh, (102, 4), (108, 4)).cost == pytest.approx(18)

@@ -52,7 +52,7 @@ from cython.cimports.zeronav_async._world.zones import zone_at
 from cython.operator import dereference
 
 MAX_STAMPED = cython.declare(cython.Py_ssize_t, 1 << 14)  # A larger edit stamps all at once.
-SLOT_WORK = cython.declare(cython.int, 16)
+SLOT_WORK = cython.declare(cython.int, 6)
 TILE_WORK = cython.declare(cython.int, 120)
 BYTES_FOR_A_UNIT = cython.declare(cython.int, 16)  # Fresh memory is slow to touch.
 LINK_WORK = cython.declare(cython.int, 30)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 from .._geometry.boxes import widened
 from .._geometry.points import Spot, Vec3
@@ -20,7 +20,7 @@ from .._world.change import Change
 from .._world.cost_summary import CostSummary
 from .._world.handle import applies_to
 from .._world.links import Link
-from .._world.profile import AgentProfile, costs_key
+from .._world.profile import AgentProfile
 from .batching import GridBatchSearch
 from .edit import GridEdit
 from .grid_data import Cell, GridData, GridSnapshot, GridView, Pricing
@@ -32,7 +32,6 @@ from .raycast import GridRaycast
 from .shared_tiles import SharedTiles
 from .walkable_surface import GridSurface
 
-MAX_KEPT_SNAPSHOTS = 32
 MAX_KEPT_LINK_TILES = 8
 TILES_FOR_A_SEARCH = 256
 """Workers need every tile, which is too much to make for a small batch on a huge grid."""
@@ -42,6 +41,8 @@ MAX_HANDLES_LISTED = 512
 
 
 class GridNavigator(Navigator[GridView]):
+    keeps_snapshots = True
+
     def __init__(self, context: NavigatorContext, grid: GridData) -> None:
         super().__init__(context)
         self._grid = grid
@@ -49,7 +50,6 @@ class GridNavigator(Navigator[GridView]):
         self._widest = 0.0
         """A wall matters this far away, to the widest body that has been asked for."""
         self._link_tiles: dict[LinkEdges, LinkTiles] = {}
-        self._snapshots: dict[Hashable, GridSnapshot] = {}
         self._landmarks = LandmarkCache(context, grid, self.attachments, self._tiles)
         grid.observers.add(self._edited)
 
@@ -61,13 +61,10 @@ class GridNavigator(Navigator[GridView]):
         pricing = Pricing(cost_summary.key, conflict, grid_filter.body_cells, radius)
         return GridView(grid_filter, pricing, self._tiles.stamps.now)
 
-    def kept_snapshot(self, options: Options) -> GridSnapshot | None:
-        return None if options.exclude else self._snapshots.get(_snapshot_key(options.profile))
-
     def search(self, query: Query, snapshot: GridSnapshot) -> Steps[SearchResult]:
         view = snapshot.ground
         if (layer := view.layer) is None or view.landmarks_of != self._landmarks.revision:
-            layer = yield from self._prepare(snapshot, query.options)
+            layer = yield from self._prepare(snapshot)
         open_list = self.pool.borrow()
         try:
             kernel = GridQuery(layer, open_list, view.landmarks, query.options, False)
@@ -104,10 +101,10 @@ class GridNavigator(Navigator[GridView]):
     def searches(
         self, options: Options, count: int, *, for_workers: bool
     ) -> Steps[Callable[[OpenList], BatchSearch] | None]:
-        snapshot = self.kept_snapshot(options) or (yield from self.full_snapshot(options))
+        snapshot = self.kept_snapshot(options) or (yield from self.search_snapshot(options))
         if for_workers and options.smooth and snapshot.zone_costs is not None:
             return None  # Raycasts read the zones themselves, which only one thread may do.
-        layer, view = (yield from self._prepare(snapshot, options)), snapshot.ground
+        layer, view = (yield from self._prepare(snapshot)), snapshot.ground
         if for_workers and layer.tiles_left > count * TILES_FOR_A_SEARCH:
             return None
         if for_workers:
@@ -199,13 +196,11 @@ class GridNavigator(Navigator[GridView]):
         return profile.radius + self._grid.cell_size / 2 if profile.radius else 0.0
 
     def close(self) -> None:
+        super().close()
         self._landmarks.close()
-        self._snapshots.clear()
         self._tiles.clear()
 
     def world_changed(self, change: Change) -> None:
-        # Even a zone on another graph cannot be freed while a snapshot from before it is kept.
-        self._snapshots.clear()
         if applies_to(self.scope, change.scopes):
             for bounds in change.zone_bounds:
                 self._tiles.stamps.touch(bounds)
@@ -215,7 +210,6 @@ class GridNavigator(Navigator[GridView]):
 
     def link_changed(self, link: Link) -> None:
         super().link_changed(link)
-        self._snapshots.clear()
         self._link_tiles.clear()
 
     def _edited(self, edit: GridEdit, material: str | None) -> None:
@@ -237,8 +231,8 @@ class GridNavigator(Navigator[GridView]):
             may_cut = any(map(labels.may_forbid, [material, *replaced]))
         self.changed(boxes if may_cut else [], opens)
 
-    def _prepare(self, snapshot: GridSnapshot, options: Options) -> Steps[CostLayer]:
-        """Give a snapshot its layer and landmarks, and keep it if it can serve later searches."""
+    def _prepare(self, snapshot: GridSnapshot) -> Steps[CostLayer]:
+        """Give a snapshot its layer and landmarks."""
 
         def is_current() -> bool:
             attachments = self.attachments
@@ -246,13 +240,7 @@ class GridNavigator(Navigator[GridView]):
 
         if snapshot.ground.landmarks_of != self._landmarks.revision:
             yield from self._landmarks.guide(snapshot, is_current)
-        layer = yield from self.layer_of(snapshot)
-        is_for_all = snapshot.answers is None and not options.exclude
-        if is_for_all and is_current() and not self.attachments.outdated:
-            if len(self._snapshots) >= MAX_KEPT_SNAPSHOTS:
-                del self._snapshots[next(iter(self._snapshots))]
-            self._snapshots[_snapshot_key(options.profile)] = snapshot
-        return layer
+        return (yield from self.layer_of(snapshot))
 
     def _nearest_in(self, layer: CostLayer, point: Vec3, most: float) -> Steps[Anchor | None]:
         picker = NearestCells(layer, None)
@@ -262,7 +250,3 @@ class GridNavigator(Navigator[GridView]):
 
     def _anchor_at(self, cell: Cell) -> Anchor:
         return Anchor(self._grid.cells.code_of(cell), self._grid.center_of(cell))
-
-
-def _snapshot_key(profile: AgentProfile) -> Hashable:
-    return profile.radius, costs_key(profile)

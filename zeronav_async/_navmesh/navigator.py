@@ -32,7 +32,15 @@ from .search.path_table import TableKeeper
 from .search.places import QueryExtents
 from .search.query_cache import CacheLoader, CacheState, QueryCaches
 from .search.searching import CachedBatchSearch, MeshSearch, snap_end
-from .search.sector_loader import NO_ENDS, Absence, AgentTiles, LinkNode, MeshCosts, SectorLoader
+from .search.sector_loader import (
+    NO_ENDS,
+    Absence,
+    AgentTiles,
+    LinkNode,
+    MeshCosts,
+    SectorLoader,
+    link_node,
+)
 from .search.validation import cast_ray, first_obstructed
 from .search.walkable_surface import MeshSurface
 from .sectors import SectorNotReadyError
@@ -44,11 +52,12 @@ MOST_ZONES_LOOKED_THROUGH = 1000
 
 
 class MeshNavigator(Navigator[MeshCosts]):
+    keeps_snapshots = True
     cut_by = "sector"
 
     def __init__(self, setting: NavigatorContext, store: SectorStore) -> None:
         super().__init__(setting)
-        self._store = store
+        self._store, self._snapshots_of = store, store.version
         self._sampler: AreaSampler | None = None
         self._caches = QueryCaches(store, self.world)
         self._tables = TableKeeper(store)
@@ -83,6 +92,12 @@ class MeshNavigator(Navigator[MeshCosts]):
             rules,
             edits,
         )
+
+    def kept_snapshot(self, options: Options) -> QuerySnapshot[MeshCosts] | None:
+        if self._snapshots_of != self._store.version:  # New geometry may bring a new material.
+            self._snapshots_of = self._store.version
+            self._snapshots.clear()
+        return super().kept_snapshot(options)
 
     def snapshot_now(self, options: Options) -> QuerySnapshot[MeshCosts]:
         snapshot = super().snapshot_now(options)
@@ -152,6 +167,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         )
 
     def close(self) -> None:
+        super().close()
         self._caches.clear()
         self._tables.drop()
 
@@ -181,7 +197,7 @@ class MeshNavigator(Navigator[MeshCosts]):
             slack = math.dist((x, z), found.point[::2]) if found else 0.0
         except SectorNotReadyError:
             slack = radius
-        return Anchor(LinkNode((x, y, z), radius, slack), (x, y, z))
+        return Anchor(link_node(self._store.lattice, (x, y, z), radius, slack), (x, y, z))
 
     def is_attached(self, link: Link) -> Steps[bool]:
         if not applies_to(self.scope, scopes_of(values_of(link))):
@@ -285,6 +301,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         return None if found is None else found.point[1]
 
     def _mesh_changed(self, key: Key) -> None:
+        self._snapshots.clear()
         self.attachments.graph_changed(self._store.lattice.bounds(key))
 
     def _sector_changed(self, place: Bounds, opens: bool) -> None:

@@ -92,7 +92,7 @@ class Pathfinder:
         for attempt in range(1, MAX_TRIES + 1):
             snapshot = navigator.kept_snapshot(options)
             if snapshot is None:
-                snapshot = yield from navigator.full_snapshot(options)
+                snapshot = yield from navigator.search_snapshot(options)
             search_result = yield from navigator.search(query, snapshot)
             if options.spacing is not None and len(search_result.points):
                 search_result = yield from spaced(search_result, options.spacing)

@@ -28,6 +28,7 @@ from .scratch import ScratchPool
 from .snapshot import NO_QUESTIONS, Ground, QuerySnapshot, Questions
 from .walkable_surface import WalkableSurface
 
+MAX_KEPT_SNAPSHOTS = 64
 MAX_KEPT_LINK_EDGES = 8
 
 
@@ -50,6 +51,8 @@ class SectorHold(Protocol):
 class Navigator(abc.ABC, Generic[Ground]):
     knows_its_nodes = True
     """Whether `random_point` can answer."""
+    keeps_snapshots = False
+    """Whether one snapshot can serve many searches."""
     cut_by = "cell"
     """The `BlockCause` when the graph itself stops a path."""
 
@@ -65,6 +68,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         """It counts the versions in which a zone has only moved."""
         self.observers: Observers[Sequence[Bounds], bool, Change | None] = Observers()
         self._questions, self._questions_of = NO_QUESTIONS, 0
+        self._snapshots: dict[Hashable, QuerySnapshot[Ground]] = {}
         self._kept_link_edges: dict[object, tuple[dict[str, float], LinkEdges]] = {}
         self.world.links.observers.add(self._link_edited)
         self.world.observers.add(self.world_changed)
@@ -130,6 +134,7 @@ class Navigator(abc.ABC, Generic[Ground]):
 
     def close(self) -> None:
         """Let go of whatever it keeps for later searches."""
+        self._snapshots.clear()
 
     def numbering(self) -> Callable[[Any], int] | None:
         """Return what numbers the nodes that links reach, where they are not numbers already."""
@@ -195,8 +200,20 @@ class Navigator(abc.ABC, Generic[Ground]):
         )
 
     def kept_snapshot(self, options: Options) -> QuerySnapshot[Ground] | None:
-        """Return an earlier `full_snapshot` that still holds, if the graph keeps any."""
-        return None
+        """Return an earlier `search_snapshot` that still holds."""
+        return None if options.exclude else self._snapshots.get(_snapshot_key(options.profile))
+
+    def search_snapshot(self, options: Options) -> Steps[QuerySnapshot[Ground]]:
+        """Return a `full_snapshot`, and keep it until the next edit if it can serve others."""
+        revision, attachments = self.revision, self.attachments
+        snapshot = yield from self.full_snapshot(options)
+        is_for_all = self.keeps_snapshots and snapshot.answers is None and not options.exclude
+        is_current = revision == self.revision and snapshot.attachments is attachments.listed()
+        if is_for_all and is_current and not attachments.outdated:
+            if len(self._snapshots) >= MAX_KEPT_SNAPSHOTS:
+                del self._snapshots[next(iter(self._snapshots))]
+            self._snapshots[_snapshot_key(options.profile)] = snapshot
+        return snapshot
 
     def has_conditions(self, options: Options) -> bool:
         """Whether a search would have to ask some blocker or link about the profile."""
@@ -257,6 +274,8 @@ class Navigator(abc.ABC, Generic[Ground]):
         return (yield from self.attachments.attach(link, values_of(link), self.anchor)) is not None
 
     def world_changed(self, change: Change) -> None:
+        # Even a zone on another graph cannot be freed while a snapshot from before it is kept.
+        self._snapshots.clear()
         if applies_to(self.scope, change.scopes):
             self.changed(change.places, change.opens, change if change.zones else None)
 
@@ -266,10 +285,12 @@ class Navigator(abc.ABC, Generic[Ground]):
 
     def link_changed(self, link: Link) -> None:
         self.attachments.link_changed(link)
+        self._snapshots.clear()
         self._kept_link_edges.clear()  # They keep alive the graphs that the link named.
 
     def changed(self, places: Sequence[Bounds], opens: bool, of_zone: Change | None = None) -> None:
         self.version += 1
+        self._snapshots.clear()
         if opens:
             self.opened_in = self.version
         if of_zone is None:
@@ -277,3 +298,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         else:
             self.moves += of_zone.is_move
         self.observers.notify(places, opens, of_zone)
+
+
+def _snapshot_key(profile: AgentProfile) -> Hashable:
+    return profile.radius, costs_key(profile)

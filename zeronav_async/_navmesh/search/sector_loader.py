@@ -17,7 +17,7 @@ from ..._search.options import DEFAULT_OPTIONS, Options
 from ..._search.snapshot import QuerySnapshot
 from ..._world.cost_summary import CostSummary
 from ..bake.pipeline import BakedSector
-from ..config import Key
+from ..config import Key, Lattice
 from ..cutting import ZoneCutter, shapes_over
 from ..finishing import MeshFinisher
 from ..mesh import SIDEWAYS_WEIGHT_OF_A_SNAP, PolyMesh
@@ -77,6 +77,13 @@ class LinkNode:
     radius: float
     slack: float = attrs.field(eq=False)
     """Seen from above, the link attaches at most this far from the point."""
+    sectors: tuple[Key, ...] = attrs.field(eq=False)
+    """It may attach in any of these."""
+
+
+def link_node(lattice: Lattice, point: Point, radius: float, slack: float) -> LinkNode:
+    reach = min(radius, STREAMED_REACH * lattice.sector_size) + 1e-6
+    return LinkNode(point, radius, slack, tuple(lattice.rect(bounds_round(point, reach)).sectors()))
 
 
 class MeshCosts(NamedTuple):
@@ -325,14 +332,14 @@ def freeing(tiles: list[Any]) -> Iterator[None]:
 
 def sectors_of_ends(store: SectorStore, link_edges: LinkEdges) -> Steps[EndsBySector]:
     ends, budget = EndsBySector(), WorkBudget()
+    reach = STREAMED_REACH * store.lattice.sector_size + 1e-6
     for number in range(2 * link_edges.count):
         node = link_edges.node(number // 2, number % 2)
-        radius = min(node.radius, STREAMED_REACH * store.lattice.sector_size) + 1e-6
-        area = store.lattice.rect(bounds_round(node.point, radius))
-        ends.slack = max(ends.slack, min(node.slack, radius))
+        if node.slack > ends.slack:
+            ends.slack = min(node.slack, reach)
         packed = PACKED_END.pack(number, *node.point, node.radius)
-        for key in area.sectors():
+        for key in node.sectors:
             ends.setdefault(key, bytearray()).extend(packed)
-        if budget.spend(LOOK_WORK + 20 * area.size):
+        if budget.spend(80 + 30 * len(node.sectors)):
             yield None
     return ends

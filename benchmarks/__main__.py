@@ -16,6 +16,7 @@ SUITES = [
     "navmeshes",
     "streaming",
     "mesh_paths",
+    "surface",
     "lived_in_navmeshes",
     "workers",
     "roads",

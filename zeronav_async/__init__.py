@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from ._scheduling.statistics import FrameReport, JobStatistics, SlowStep, Statistics
     from ._search.graph import Graph
     from ._search.results import PathReason, PathResult, PathStatus
+    from ._search.surface_queries import Hit
     from ._search.validation import BlockCause
     from ._search.waypoint import Waypoint, WaypointAction
     from ._world.links import Link, LinkKind
@@ -75,6 +76,7 @@ else:
         "._scheduling.job": "Job JobStatus Priority",
         "._scheduling.signals": "Connection Signal",
         "._scheduling.statistics": "FrameReport JobStatistics SlowStep Statistics",
+        "._search.surface_queries": "Hit",
         "._search.validation": "BlockCause",
         "._search.graph": "Graph",
         "._search.results": "PathReason PathResult PathStatus",
@@ -122,6 +124,7 @@ __all__ = [
     "Geometry",
     "Graph",
     "GridGraph",
+    "Hit",
     "Job",
     "JobCancelledError",
     "JobStatistics",

@@ -2,21 +2,22 @@
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, Unpack, overload
 
 from . import _checks
 from ._diagnostics import Diagnostics
 from ._errors import ArgumentError
 from ._geometry.boxes import Box
-from ._geometry.points import Point, Points, Vec3
+from ._geometry.points import Point, Points, Vec3, spot
 from ._geometry.prisms import AnyShape
 from ._paths.batch import Batch
 from ._paths.path import Path
 from ._paths.pathfinder import Pathfinder
 from ._paths.point_queries import PointQueries
+from ._paths.surfaces import Surfaces
 from ._paths.tracker import PathTracker
 from ._scheduling import blocking
 from ._scheduling.arguments import (
@@ -31,9 +32,11 @@ from ._scheduling.job import Job, Priority, Steps
 from ._scheduling.scheduler import Scheduler
 from ._scheduling.settings import Settings
 from ._scheduling.statistics import FrameReport, Statistics
+from ._search import surface_queries
 from ._search.graph import Graph, check_options, checked_graph
 from ._search.options import Options, PathOptions, SearchOptions, checked_options
 from ._search.results import PathResult
+from ._search.surface_queries import Hit
 from ._world.handle import Condition
 from ._world.links import Link, LinkKind
 from ._world.profile import AgentProfile
@@ -94,6 +97,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         self._guard = self._scheduler.guard
         self._pathfinder = Pathfinder(self._scheduler, avoid_cost)
         self._world = self._pathfinder.world
+        self._surfaces = Surfaces(self._pathfinder)
         self._diagnostics = Diagnostics(self._scheduler, self._pathfinder.search_ended.signal)
 
     # Frames
@@ -203,6 +207,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         """Cancel what is left, call the handlers that are still due, and wake every waiter."""
         self._scheduler.close()
         self._pathfinder.close()
+        self._surfaces.close()
 
     def __enter__(self) -> Self:
         return self
@@ -291,8 +296,70 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         self, graph: Graph, a: Any, b: Any, profile: AgentProfile | None = None
     ) -> bool:
         """Whether the straight line from `a` to `b` can be walked."""
-        return self._points(graph, profile).line_of_sight(a, b)
+        surface = self._surfaces.find(graph, profile)
+        if surface is None:
+            return self._points(graph, profile).line_of_sight(a, b)
+        return surface_queries.line_of_sight(surface, spot(a, "a"), spot(b, "b"))
 
+    @overload
+    def raycast(
+        self,
+        graph: Graph,
+        a: Sequence[float],
+        b: Sequence[float],
+        profile: AgentProfile | None = None,
+    ) -> Hit | None: ...
+    @overload
+    def raycast(
+        self, graph: Graph, a: "ArrayLike", b: "ArrayLike", profile: AgentProfile | None = None
+    ) -> Any: ...
+    def raycast(self, graph: Graph, a: Any, b: Any, profile: AgentProfile | None = None) -> Any:
+        """The first wall on the straight way from `a` to `b`, or None. Many points give a list."""
+        return self._surfaces.between(
+            surface_queries.raycast, surface_queries.raycast_all, graph, a, b, profile
+        )
+
+    @overload
+    def slide(
+        self,
+        graph: Graph,
+        a: Sequence[float],
+        b: Sequence[float],
+        profile: AgentProfile | None = None,
+    ) -> Vec3: ...
+    @overload
+    def slide(
+        self, graph: Graph, a: "ArrayLike", b: "ArrayLike", profile: AgentProfile | None = None
+    ) -> Any: ...
+    def slide(self, graph: Graph, a: Any, b: Any, profile: AgentProfile | None = None) -> Any:
+        """Where a move from `a` to `b` ends if it slides along walls. Many points give an array."""
+        return self._surfaces.between(
+            surface_queries.slide, surface_queries.slide_all, graph, a, b, profile
+        )
+
+    @overload
+    def nearest_wall(
+        self,
+        graph: Graph,
+        point: Sequence[float],
+        max_distance: float,
+        profile: AgentProfile | None = None,
+    ) -> Hit | None: ...
+    @overload
+    def nearest_wall(
+        self,
+        graph: Graph,
+        point: "ArrayLike",
+        max_distance: float,
+        profile: AgentProfile | None = None,
+    ) -> Any: ...
+    def nearest_wall(
+        self, graph: Graph, point: Any, max_distance: float, profile: AgentProfile | None = None
+    ) -> Any:
+        """The nearest wall within `max_distance`, or None. Many points give a list."""
+        return self._surfaces.nearest_wall(graph, point, max_distance, profile)
+
+    @overload
     def random_point(
         self,
         graph: Graph,
@@ -300,9 +367,39 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         rng: "np.random.Generator | random.Random | int | None" = None,
         reachable_from: Any = None,
         profile: AgentProfile | None = None,
-    ) -> Vec3 | None:
-        """Any point at which one may stand, each as likely as the next, or None."""
-        return self._points(graph, profile).any_point(rng, reachable_from)
+        near: Sequence[float] | None = None,
+        radius: float | None = None,
+    ) -> Vec3 | None: ...
+    @overload
+    def random_point(
+        self,
+        graph: Graph,
+        *,
+        rng: "np.random.Generator | random.Random | int | None" = None,
+        reachable_from: Any = None,
+        profile: AgentProfile | None = None,
+        near: "ArrayLike",
+        radius: float | None = None,
+    ) -> Any: ...
+    def random_point(
+        self,
+        graph: Graph,
+        *,
+        rng: "np.random.Generator | random.Random | int | None" = None,
+        reachable_from: Any = None,
+        profile: AgentProfile | None = None,
+        near: Any = None,
+        radius: float | None = None,
+    ) -> Any:
+        """Any point at which one may stand, each as likely as the next, or None.
+
+        With `near`, it is one that can be walked to from there without going further off than
+        `radius`. Many points for `near` give a list.
+        """
+        queries = self._points(graph, profile)
+        if near is None and radius is None:
+            return queries.any_point(rng, reachable_from)
+        return queries.point_near(near, radius, rng, reachable_from)
 
     # Costs, blockers and links
 

@@ -8,7 +8,7 @@ import zeronav_async as zn
 from tests.navmesh import grounds, yards
 from tests.navmesh.test_levels import SETTINGS
 from zeronav_async import formats
-from zeronav_async._navmesh.search.sector_loader import AgentTiles
+from zeronav_async._navmesh.search.surface_tiles import SurfaceTiles
 
 from .scenes import DT, FAR_DOOR, NEAR_DOOR, WALL, Yard, heard, line_of, outline, record, strides
 
@@ -171,7 +171,7 @@ def test_a_crowd_pushes_nobody_through_a_door_that_closes_in_its_midst(kind, dri
 
 def observing_swaps(mesh):
     observers = (reference() for reference in mesh._store.mesh_swapped._entries.values())
-    return [observer for observer in observers if isinstance(observer, AgentTiles)]
+    return [observer for observer in observers if isinstance(observer, SurfaceTiles)]
 
 
 def test_an_edit_costs_nothing_for_each_sector_that_agents_have_met(stepped, monkeypatch):
@@ -179,7 +179,7 @@ def test_an_edit_costs_nothing_for_each_sector_that_agents_have_met(stepped, mon
     agent = stepped.create_agent(mesh, (4, 4))
     (tiles,) = observing_swaps(mesh)
     for x in range(2, 400):
-        tiles.index_of((x, 0))
+        tiles.add((x, 0))
     query_mesh = tiles.query_mesh
     del tiles
     with monkeypatch.context() as patch:
@@ -189,6 +189,9 @@ def test_an_edit_costs_nothing_for_each_sector_that_agents_have_met(stepped, mon
     assert [tiles.query_mesh for tiles in observing_swaps(mesh)] == [query_mesh]
     stepped.add_obstacle(zn.Box((1, 1), (2, 2)))
     stepped.run_until_idle()
+    stepped.tick(DT)
+    assert query_mesh.count >= 398
+    stepped.register_material_cost("mud", 2)  # That outdates them all.
     stepped.tick(DT)
     stepped.run_until_idle()
     assert stepped.statistics().jobs["freeing"].steps > 4

@@ -77,6 +77,7 @@ def test_point_queries_raise_until_the_sectors_are_built(nav, hall):
         lambda: nav.find_nearest_point(hall, EAST),
         lambda: nav.find_nearest_point(hall, EAST, reachable_from=WEST),
         lambda: nav.line_of_sight(hall, WEST, EAST),
+        lambda: nav.slide(hall, WEST, EAST),
         lambda: nav.random_point(hall),
         lambda: nav.random_point(hall, reachable_from=WEST),
     ]

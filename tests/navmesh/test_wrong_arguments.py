@@ -75,6 +75,7 @@ def test_points_beyond_every_sector_are_off_the_mesh(nav, far, is_streamed):
     assert nav.find_path(mesh, (2, 2), (far, far)).reason == "goal_off_graph"
     assert nav.find_path(mesh, (2, far, 2), (4, 4)).reason == "start_off_graph"
     assert not nav.line_of_sight(mesh, (2, 2), (far, 2))
+    assert nav.raycast(mesh, (far, far), (2, 2)).distance == 0
     assert nav.find_path(mesh, (2, 2), (6, 6))
 
 

@@ -50,6 +50,11 @@ def test_any_mixture_ends_in_an_answer(kind, data):
     nearest = nav.find_nearest_point(graph, goal)
     assert nearest is None or 0 <= nearest.x <= 9
     assert nav.line_of_sight(graph, start, goal) in (True, False)
+    if kind in ("grid", "voxels"):
+        for a in start, ENDS[0]:
+            hits = nav.raycast(graph, a, goal), nav.nearest_wall(graph, a, draw(distances))
+            assert all(np.isfinite(np.hstack(tuple(hit))).all() for hit in hits if hit)
+            assert np.isfinite(nav.slide(graph, a, goal)).all()
 
 
 @kinds

@@ -225,7 +225,7 @@ class AgentMover:
             target = Point(stand.at.x + move.x, stand.at.y + climb, stand.at.z + move.z)
             if surface.walk(stand, target):
                 return 0
-            away = VectorXZ(surface.hit.away_x, surface.hit.away_z)
+            away = VectorXZ(surface.hit.normal.x, surface.hit.normal.z)
             move = offset_xz(stand.at, target)
             move, climb = add_scaled(move, away, -1.0001 * dot(move, away)), 0
         return 0

@@ -8,16 +8,15 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-import attrs
-
 from .._errors import logger
 from .._geometry.points import Spot, Vec3
 from .._scheduling.blocking import run_inline
+from .._search.live_surface import LiveSurface
 from .._search.navigator import Navigator
 from .._search.options import Options
 from .._search.snapshot import ConditionCache
+from .._search.surface_queries import line_of_sight_without_zones
 from .._world.handle import Handle, applies_to, scopes_of, serial_of, values_of
-from .._world.zone_costs import CostRules, ZoneCosts
 
 SPARE_ANSWERS = 64
 
@@ -25,28 +24,12 @@ EXIT_REACH = 2.0
 """An agent steps out of a new wall by so many metres more than its own width."""
 
 
-class SharedSurface:
+class SharedSurface(LiveSurface):
     """It serves the profiles that fit in the same places, and to which the same is forbidden."""
 
     def __init__(self, key: Hashable, navigator: Navigator[Any], options: Options) -> None:
-        self.key, self.navigator, self._options = key, navigator, options
-        self.users = 0
-        self.rules = CostRules({}, "max", 1, 0)
-        self.surface = navigator.surface(navigator.snapshot_now(options), None)
-        self._revision = -1
-        self.refresh()
-
-    def new_zones(self) -> ZoneCosts:
-        return ZoneCosts(self.navigator.world.zone_registry.index, self.rules, (), is_live=True)
-
-    def refresh(self) -> None:
-        navigator = self.navigator
-        if self._revision != (revision := navigator.revision - navigator.moves):
-            snapshot = navigator.snapshot_now(self._options)
-            navigator.surface(snapshot, self.surface)
-            self.rules.assign(snapshot.cost_summary.cost_rules)
-            self.surface.set_zones(self.new_zones() if snapshot.forbids else None)
-            self._revision = revision
+        super().__init__(navigator, options)
+        self.key, self.users = key, 0
 
 
 class ProfileSurface:
@@ -55,9 +38,7 @@ class ProfileSurface:
         self.navigator = shared.navigator
         self.conditions = ConditionCache(options.profile)
         self.users = 0
-        self.zones = shared.new_zones()
-        if (body := self.navigator.body(options.profile)) is not None:
-            self.zones.give_body(*body)
+        self.zones = shared.new_zones(options)
         self._answered = self._answers_held = 0
         self._answered_early: dict[int, int] = {}
         self.ask_new_conditions()
@@ -101,8 +82,9 @@ class ProfileSurface:
         """
         navigator = self.navigator
         snapshot = run_inline(navigator.full_snapshot(self.options, with_links=False))
-        bare = attrs.evolve(snapshot, zone_costs=None, forbids=False)
-        has_ground = run_inline(navigator.can_walk_straight(at, at, bare))
+        self.shared.refresh()
+        surface = self.shared.surface
+        has_ground = line_of_sight_without_zones(surface, at, at)
         reach, (x, y, z) = EXIT_REACH + 2 * radius, at
         found: list[tuple[float, Vec3]] = []
         # The very nearest may lie behind a wall, so it looks to each side too.
@@ -114,7 +96,7 @@ class ProfileSurface:
             point = Vec3(*anchor.position)
             metres = math.dist(point.xz, (x, z))
             if metres <= reach and (
-                not has_ground or run_inline(navigator.can_walk_straight(at, point[:], bare))
+                not has_ground or line_of_sight_without_zones(surface, at, point[:])
             ):
                 found.append((metres, point))
                 if not (east or south):

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterable, Sequence
 
 from .._geometry.boxes import widened
 from .._geometry.points import Spot, Vec3
@@ -29,6 +30,7 @@ from .layer import CostLayer, LinkTiles
 from .picking import NearestCells, random_cell
 from .query import GridQuery
 from .raycast import GridRaycast
+from .sampling import random_center_near
 from .shared_tiles import SharedTiles
 from .walkable_surface import GridSurface
 
@@ -42,6 +44,7 @@ MAX_HANDLES_LISTED = 512
 
 class GridNavigator(Navigator[GridView]):
     keeps_snapshots = True
+    has_surface = True
 
     def __init__(self, context: NavigatorContext, grid: GridData) -> None:
         super().__init__(context)
@@ -148,20 +151,16 @@ class GridNavigator(Navigator[GridView]):
         target = self._grid.located(point, snapshot.ground.filter.cells)
         return (yield from self._nearest_in(layer, target, max_distance))
 
-    def can_walk_straight(self, a: Spot, b: Spot, snapshot: GridSnapshot) -> Steps[bool]:
-        grid, cells = self._grid, snapshot.ground.filter.cells
-        if grid.cell_at(a, cells) is None or grid.cell_at(b, cells) is None:
-            return False
-        ends = grid.located(a, cells), grid.located(b, cells)
-        if snapshot.forbids_way(*ends):
-            return False
-        raycast = GridRaycast(snapshot.ground.filter, None, grid.cut_corners)
-        raycast.begin(*ends, math.inf)
-        return (yield from WorkBudget().run(raycast)).cost < math.inf
-
     def random_point(self, seed: int, snapshot: GridSnapshot) -> Vec3 | None:
         cell = random_cell(snapshot.ground.filter, snapshot.zone_costs, seed)
         return None if cell is None else self._grid.center_of(cell)
+
+    def random_points_near(
+        self, points: Iterable[Spot], radius: float, rng: random.Random, snapshot: GridSnapshot
+    ) -> list[Vec3 | None]:
+        surface = self.surface(snapshot, None)
+        surface.set_zones(snapshot.zone_costs if snapshot.forbids else None)
+        return [random_center_near(surface, near, radius, rng.getrandbits(64)) for near in points]
 
     def first_obstructed(
         self,
@@ -182,7 +181,9 @@ class GridNavigator(Navigator[GridView]):
                 return None
             yield None
 
-    def surface(self, snapshot: GridSnapshot, old: WalkableSurface | None) -> GridSurface:
+    def surface(
+        self, snapshot: GridSnapshot, old: WalkableSurface | None, *, for_queries: bool = False
+    ) -> GridSurface:
         surface = old if isinstance(old, GridSurface) else GridSurface()
         surface.stand_on(snapshot.ground.filter)
         surface.is_uneven = snapshot.cost_summary.scales or not snapshot.ground.filter.is_even

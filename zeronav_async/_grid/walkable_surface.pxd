@@ -10,5 +10,10 @@ cdef class GridSurface(WalkableSurface):
 
     cdef bint is_free(self, Cell cell) noexcept
     cdef bint snap(self, SurfacePoint* stand) except -1
-    cdef bint raycast(self, SurfacePoint* stand, Point target) except -1
+    cdef bint raycast(self, SurfacePoint* stand, Point target, bint is_exact) except -1
+    cdef bint traverse(self, SurfacePoint* stand, Point target, bint is_exact) noexcept
+    cdef bint touches_wall(self, Cell own, Point at) noexcept
+    cdef double height_at(self, const SurfacePoint* stand, Point target) noexcept
     cdef int list_walls(self, SurfacePoint* stand, double reach) except -1
+    cdef double nearest_wall(self, const SurfacePoint* stand, double reach) except -1
+    cdef int first_wall(self, Cell cell, int direction, int most) noexcept

@@ -1,26 +1,46 @@
-"""A grid under moving agents: a position is good if its cell can be stood on.
+"""A grid as a walkable surface: a position is good if its cell can be stood on.
 
 Its raycast goes from cell to cell (Amanatides and Woo, 1987) and stops just inside the last free
-one, so no move ends in a wall.
+one, so no move ends in a wall. `traverse` is the one place that decides whether a line may pass
+from a cell to the next. The nearest wall is found in the rows outwards from a point, many cells at
+a time, until a row is further off than the best so far.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs, sqrt
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, grown, lerp, nearest_in
+from cython.cimports.libc.math import INFINITY, fabs, isnan, sqrt
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.zeronav_async._geometry.bits import leading_zeros, trailing_zeros
+from cython.cimports.zeronav_async._geometry.scalars import clamp
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    bounds_round,
+    distance,
+    grown,
+    including,
+    lerp,
+    nearest_in,
+)
 from cython.cimports.zeronav_async._geometry.solids import Wall
+from cython.cimports.zeronav_async._geometry.vectors import normalized
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     cell_nearest,
     center_of,
+    find_cell,
     in_cells,
     is_inside,
+    is_open,
+    moved,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand
-from cython.cimports.zeronav_async._search.walkable_surface import WalkableSurface
+from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit, WalkableSurface
 
-INSET = cython.declare(cython.double, 1e-4)  # A stopped walker is this many cells inside its own.
-TOGETHER = cython.declare(cython.double, 1e-7)
+# These two are in cells. A stopped walker is so far inside its own, and so near is touching.
+INSET = cython.declare(cython.double, 1e-4)
+TOUCH = cython.declare(cython.double, 1e-7)
 MOST_CELLS_AWAY = cython.declare(cython.int, 4)
+CELLS_IN_A_READ = cython.declare(cython.int, 32)
 
 
 @cython.final
@@ -28,9 +48,11 @@ MOST_CELLS_AWAY = cython.declare(cython.int, 4)
 class GridSurface(WalkableSurface):
     def stand_on(self, grid_filter: GridFilter):
         self.filter, self.layout = grid_filter, cython.address(grid_filter.cells.layout)
-        size = self.layout.cell_size
+        size, cells = self.layout.cell_size, self.layout.size
+        self.skin, self.floor_gap = INSET * size, size
+        self.extent = 1024.0 * (cells.x + cells.y + cells.z) * size
         self.clearance = 0.45 * size if grid_filter.body.empty() else 0
-        self.headroom, self.has_cells, self.climbs = 0.75 * size, True, self.layout.size.y > 1
+        self.headroom, self.has_cells, self.climbs = 0.75 * size, True, cells.y > 1
         self.stamp += 1
 
     def is_free(self, cell):
@@ -38,48 +60,118 @@ class GridSurface(WalkableSurface):
         return is_inside(self.layout, cell) and can_stand(self.filter, cell)
 
     def snap(self, stand):
-        at = in_cells(self.layout, stand.at)
-        cell = cell_nearest(self.layout, at)
-        offset = max(fabs(at.x - cell.x), fabs(at.y - cell.y), fabs(at.z - cell.z))
-        if offset > 0.5 or not self.is_free(cell):
+        cell = cython.declare(Cell)
+        is_on_grid: cython.bint = find_cell(
+            self.filter.cells.rows, self.layout, stand.at, cython.address(cell)
+        )
+        if isnan(stand.at.y) or (is_on_grid and not self.climbs):
+            stand.at.y = center_of(self.layout, cell).y
+        if not is_on_grid:
             return False
-        stand.stamp = self.stamp
-        if not self.climbs:
-            stand.at.y = self.layout.origin[1]
-        return True
+        is_free: cython.bint = self.is_free(cell)
+        nudge = TOUCH / 2 * self.layout.cell_size
+        for corner in range(0 if is_free else 8):  # A point on a wall's face may stand beside it.
+            at = Point(
+                stand.at.x + (nudge if corner & 1 else -nudge),
+                stand.at.y + (nudge if corner & 2 else -nudge) * self.climbs,
+                stand.at.z + (nudge if corner & 4 else -nudge),
+            )
+            if self.is_free(cell_nearest(self.layout, in_cells(self.layout, at))):
+                stand.at, is_free = at, True
+                break
+        if is_free:
+            stand.stamp = self.stamp
+        return is_free
 
-    def raycast(self, stand, target):
+    def raycast(self, stand, target, is_exact):
+        start = stand.at
         if not self.climbs:
-            target.y = stand.at.y
+            target.y = start.y
+        is_clear: cython.bint = self.traverse(stand, target, is_exact)
+        end, inset = target if is_clear else self.hit.at, stand.at
+        if self.zone_costs is None or not self.gather_zones(
+            including(bounds_round(start, end), inset)
+        ):
+            return is_clear
+        hit = self.hit
+        if not self.meets_zone(stand, start, end):
+            if is_clear or is_exact or not self.meets_zone(stand, end, inset):
+                return is_clear
+            # The step back from the wall would enter a zone, so it steps back along the line.
+            self.hit, stand.at = hit, lerp(end, start, min(self.skin / distance(start, end), 1))
+        if not self.is_free(cell_nearest(self.layout, in_cells(self.layout, stand.at))):
+            stand.at = start  # The line runs along a wall's face.
+        return False
+
+    def traverse(self, stand, target, is_exact):
+        """Do as `raycast` does, among the cells alone."""
         start, end = in_cells(self.layout, stand.at), in_cells(self.layout, target)
         cell = cell_nearest(self.layout, start)
         delta = Point(end.x - start.x, end.y - start.y, end.z - start.z)
+        # A line through a corner passes it if paths may. If not, any touch stops an exact one.
+        hair = TOUCH / max(fabs(delta.x), fabs(delta.y), fabs(delta.z), TOUCH)
+        slack = hair if self.layout.cut_corners else 0
+        is_strict: cython.bint = is_exact and not self.layout.cut_corners
+        if is_strict and faces_touched(cell, start) and self.touches_wall(cell, start):
+            self.hit.at = stand.at
+            return False
+        x, y = leaves_at(start.x, delta.x, cell.x), leaves_at(start.y, delta.y, cell.y)
+        z = leaves_at(start.z, delta.z, cell.z)
         while True:
-            x, y = leaves_at(start.x, delta.x, cell.x), leaves_at(start.y, delta.y, cell.y)
-            z = leaves_at(start.z, delta.z, cell.z)
             t = min(x, y, z)
-            if t > 1:
-                stand.at = target
-                return True
-            # A line through a corner passes it, if paths may.
-            slack = (
-                TOGETHER / max(fabs(delta.x), fabs(delta.y), fabs(delta.z))
-                if self.layout.cut_corners
-                else 0
-            )
+            if t > 1 or (is_exact and is_in_cell(cell, end)):
+                stand.at = self.hit.at = target
+                return not (is_strict and faces_touched(cell, end) and self.touches_wall(cell, end))
+            at = lerp(start, end, t)
+            if is_strict and faces_touched(cell, at) > 1 and self.touches_wall(cell, at):
+                self.hit.at = lerp(stand.at, target, t)
+                return False
             step = Cell(sign_if(delta.x, x <= t + slack), 0, 0)
             step.z = sign_if(delta.z, z <= t + slack and (slack > 0 or not step.x))
             step.y = sign_if(delta.y, y <= t + slack and (slack > 0 or not (step.x or step.z)))
-            next_cell = Cell(cell.x + step.x, cell.y + step.y, cell.z + step.z)
-            if not self.is_free(next_cell):
+            if not self.is_free(moved(cell, step)):
                 break
-            cell = next_cell
-        at, center = lerp(stand.at, target, t), center_of(self.layout, cell)
-        half = (0.5 - INSET) * self.layout.cell_size
-        inside = grown(Bounds(center, center), half)
-        stand.at = nearest_in(cython.address(inside), at)
-        self.hit = Wall(-step.x, 0 if step.x else -step.z, 0)
+            cell = moved(cell, step)
+            x = leaves_at(start.x, delta.x, cell.x) if step.x else x
+            y = leaves_at(start.y, delta.y, cell.y) if step.y else y
+            z = leaves_at(start.z, delta.z, cell.z) if step.z else z
+        # Of the faces that meet at a corner, the wall is one with a closed cell behind it.
+        normal = Point(-step.x, 0, 0) if step.x else Point(0, 0, -step.z)
+        if not step.x or self.is_free(moved(cell, Cell(step.x, 0, 0))):
+            if step.z and not self.is_free(moved(cell, Cell(0, 0, step.z))):
+                normal = Point(0, 0, -step.z)
+            elif step.y and not self.is_free(moved(cell, Cell(0, step.y, 0))):
+                normal = Point(0, -step.y, 0)
+        self.hit = SurfaceHit(lerp(stand.at, target, t), normal)
+        center = center_of(self.layout, cell)
+        inside = grown(Bounds(center, center), (0.5 - INSET) * self.layout.cell_size)
+        stand.at = nearest_in(cython.address(inside), self.hit.at)
         return False
+
+    def touches_wall(self, own, at):
+        """Test every cell that a point touches, and give `hit` the normal. The rim is no wall."""
+        low = cell_nearest(self.layout, Point(at.x - TOUCH, at.y - TOUCH, at.z - TOUCH))
+        high = cell_nearest(self.layout, Point(at.x + TOUCH, at.y + TOUCH, at.z + TOUCH))
+        fewest: cython.int = 4
+        for y in range(low.y, high.y + 1):
+            for z in range(low.z, high.z + 1):
+                for x in range(low.x, high.x + 1):
+                    axes: cython.int = abs(own.x - x) + abs(own.y - y) + abs(own.z - z)
+                    if axes < fewest and not self.is_free(Cell(x, y, z)):
+                        fewest = axes
+                        self.hit.normal = normalized(Point(own.x - x, own.y - y, own.z - z))
+        return fewest < 4
+
+    def height_at(self, stand, target):
+        """It is that of the highest open cell there, if there is one."""
+        cell = cython.declare(Cell)
+        if self.climbs and find_cell(
+            self.filter.cells.rows, self.layout, target, cython.address(cell)
+        ):
+            return (
+                center_of(self.layout, cell).y if is_open(self.filter.cells, cell) else stand.at.y
+            )
+        return stand.at.y
 
     def list_walls(self, stand, reach):
         at, size = in_cells(self.layout, stand.at), self.layout.cell_size
@@ -102,6 +194,75 @@ class GridSurface(WalkableSurface):
                 ):  # Only a corner that juts out is nearer than the walls beside it.
                     self.walls.push_back(Wall(away_x * to_x / gap, away_z * to_z / gap, gap))
         return 0
+
+    def nearest_wall(self, stand, reach):
+        """It lies in the point's own layer."""
+        at, size = in_cells(self.layout, stand.at), self.layout.cell_size
+        own = cell_nearest(self.layout, at)
+        limit, least = reach / size, cython.declare(cython.double, INFINITY)
+        foot, wall = at, own
+        offset: cython.int = 0
+        while offset - 1 <= limit:
+            for side in range(2 if offset else 1):
+                z: cython.int = own.z + (offset if side else -offset)
+                to_z = max(fabs(at.z - z) - 0.5, 0)
+                for turn in range(2 if to_z <= limit else 0):
+                    most: cython.int = cython.cast(cython.int, min(limit + 1, self.layout.size.x))
+                    x: cython.int = self.first_wall(Cell(own.x, own.y, z), 2 * turn - 1, most)
+                    to_x = max(fabs(at.x - x) - 0.5, 0)
+                    gap = sqrt(to_x * to_x + to_z * to_z)
+                    if gap <= limit and gap < least:
+                        limit, least, wall = gap, gap, Cell(x, own.y, z)
+            offset += 1
+        if least == INFINITY:
+            return INFINITY
+        foot.x, foot.z = (
+            clamp(at.x, wall.x - 0.5, wall.x + 0.5),
+            clamp(at.z, wall.z - 0.5, wall.z + 0.5),
+        )
+        away = Point(at.x - foot.x, 0, at.z - foot.z)
+        self.hit.at = Point(stand.at.x - away.x * size, stand.at.y, stand.at.z - away.z * size)
+        self.hit.normal = normalized(
+            away if least > 0 else Point(own.x - wall.x, 0, own.z - wall.z)
+        )
+        return least * size
+
+    def first_wall(self, cell, direction, most):
+        """Return the X of the first along a row from a cell, or one over `most` cells beyond."""
+        if not 0 <= cell.z < self.layout.size.z:
+            return cell.x
+        x: cython.int = cell.x
+        while abs(x - cell.x) <= most:
+            count: cython.int = min(most + 1 - abs(x - cell.x), CELLS_IN_A_READ)
+            first: cython.int = x if direction > 0 else max(x - count + 1, -1)
+            if direction < 0:
+                count = x - first + 1
+            walls: uint64_t = ~self.filter.fitting_from(Cell(first, cell.y, cell.z), count, True)
+            walls &= (cython.cast(uint64_t, 1) << count) - 1
+            if walls:
+                return first + (
+                    trailing_zeros(walls) if direction > 0 else 63 - leading_zeros(walls)
+                )
+            x += direction * count
+        return x + direction
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def faces_touched(cell: Cell, at: Point) -> cython.int:
+    """Count the faces of its cell on which a point lies."""
+    count: cython.int = fabs(at.x - cell.x) >= 0.5 - TOUCH
+    count += fabs(at.y - cell.y) >= 0.5 - TOUCH
+    count += fabs(at.z - cell.z) >= 0.5 - TOUCH
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_in_cell(cell: Cell, at: Point) -> cython.bint:
+    return max(fabs(at.x - cell.x), fabs(at.y - cell.y), fabs(at.z - cell.z)) <= 0.5 + TOUCH
 
 
 @cython.cfunc

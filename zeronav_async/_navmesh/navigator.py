@@ -1,7 +1,8 @@
 """A navmesh in its runtime."""
 
 import math
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 import numpy as np
@@ -16,7 +17,7 @@ from .._search.batching import BatchSearch
 from .._search.navigator import Navigator, NavigatorContext, SectorHold
 from .._search.open_list import OpenList
 from .._search.options import Options
-from .._search.query import Anchor, Query, SearchResult, SnapFailure
+from .._search.query import Anchor, Query, SearchResult
 from .._search.snapshot import QuerySnapshot
 from .._search.walkable_surface import WalkableSurface
 from .._world.change import Change
@@ -27,21 +28,21 @@ from .._world.profile import AgentProfile
 from .config import Key
 from .footprints import gap_to_segment
 from .pins import AgentPin
-from .sampling import AreaSampler
+from .sampling import AreaSampler, point_near
 from .search.path_table import TableKeeper
 from .search.places import QueryExtents
 from .search.query_cache import CacheLoader, CacheState, QueryCaches
-from .search.searching import CachedBatchSearch, MeshSearch, snap_end
+from .search.searching import CachedBatchSearch, MeshSearch
 from .search.sector_loader import (
     NO_ENDS,
     Absence,
-    AgentTiles,
     LinkNode,
     MeshCosts,
     SectorLoader,
     link_node,
 )
-from .search.validation import cast_ray, first_obstructed
+from .search.surface_tiles import SurfaceTiles
+from .search.validation import first_obstructed
 from .search.walkable_surface import MeshSurface
 from .sectors import SectorNotReadyError
 from .store import SectorStore
@@ -54,6 +55,7 @@ MOST_ZONES_LOOKED_THROUGH = 1000
 class MeshNavigator(Navigator[MeshCosts]):
     keeps_snapshots = True
     cut_by = "sector"
+    has_surface = True
 
     def __init__(self, setting: NavigatorContext, store: SectorStore) -> None:
         super().__init__(setting)
@@ -106,12 +108,18 @@ class MeshNavigator(Navigator[MeshCosts]):
         return snapshot
 
     def surface(
-        self, snapshot: QuerySnapshot[MeshCosts], old: WalkableSurface | None
+        self,
+        snapshot: QuerySnapshot[MeshCosts],
+        old: WalkableSurface | None,
+        *,
+        for_queries: bool = False,
     ) -> MeshSurface:
         if not isinstance(old, MeshSurface):
             old = MeshSurface(self._store.lattice)
-        if old.tiles is None or not old.tiles.is_current(snapshot.cost_summary):
-            old.stand_on(AgentTiles(self._store, snapshot.cost_summary))
+        if old.tiles is None or not old.tiles.serves(snapshot.cost_summary):
+            old.stand_on(SurfaceTiles(self._store, snapshot.cost_summary, for_queries=for_queries))
+        elif old.tiles.drop_swapped():
+            old.stand_on(old.tiles)
         old.is_uneven = snapshot.ground.may_vary
         return old
 
@@ -214,19 +222,6 @@ class MeshNavigator(Navigator[MeshCosts]):
         place = yield from loader.place(point, QueryExtents(max_distance, max_distance))
         return None if place is None else Anchor(None, place.point)
 
-    def can_walk_straight(
-        self, a: Spot, b: Spot, snapshot: QuerySnapshot[MeshCosts]
-    ) -> Steps[bool]:
-        loader = SectorLoader(self._store, snapshot, Absence.RAISE)
-        start = yield from snap_end(loader, a)
-        goal = yield from snap_end(loader, b)
-        if isinstance(start, SnapFailure) or isinstance(goal, SnapFailure):
-            return False
-        has_arrived, end = yield from cast_ray(loader, start, goal.point)
-        return (
-            has_arrived and abs(end.point[1] - goal.point[1]) <= self._store.lattice.seam_tolerance
-        )
-
     def random_point(self, seed: int, snapshot: QuerySnapshot[MeshCosts]) -> Vec3 | None:
         if self._sampler is None or self._sampler.version != self._store.version:
             self._sampler = AreaSampler(self._store)
@@ -237,6 +232,18 @@ class MeshNavigator(Navigator[MeshCosts]):
             if place is not None:
                 return Vec3(*place.point)
         return None
+
+    def random_points_near(
+        self,
+        points: Iterable[Spot],
+        radius: float,
+        rng: random.Random,
+        snapshot: QuerySnapshot[MeshCosts],
+    ) -> list[Vec3 | None]:
+        loader = SectorLoader(self._store, snapshot, Absence.RAISE)
+        return [
+            run_inline(point_near(loader, near, radius, rng.getrandbits(64))) for near in points
+        ]
 
     def first_obstructed(
         self,

@@ -1,4 +1,4 @@
-"""Random points on a navmesh, evenly by area and whatever zones lie there."""
+"""Random points on a navmesh, evenly by area: anywhere, or within a walk of a point."""
 
 import bisect
 import itertools
@@ -8,14 +8,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._errors import NotReady
-from .._geometry.points import Spot
+from .._geometry.points import Spot, Vec3
+from .._scheduling.job import Steps
+from .._search.query import SnapFailure
 from .mesh import PolyMesh
+from .search.disc_sampler import DiscSampler
+from .search.searching import snap_end
+from .search.sector_loader import SectorLoader
 from .sectors import SectorNotReadyError
 from .store import SectorStore
 
 
 class AreaSampler:
-    """It serves one `version` of a store. All added geometry must have been built."""
+    """It serves one `version` of a store. It ignores zones, and all geometry must be built."""
 
     def __init__(self, store: SectorStore) -> None:
         for rect in store.provider.rects_in() if store.provider else ():
@@ -33,6 +38,17 @@ class AreaSampler:
         rng, areas = random.Random(seed), self._summed_areas
         for _ in range(count if areas else 0):
             yield _point_on(self._meshes[bisect.bisect(areas, rng.random() * areas[-1])], rng)
+
+
+def point_near(loader: SectorLoader, near: Spot, radius: float, seed: int) -> Steps[Vec3 | None]:
+    start = yield from snap_end(loader, near)
+    if isinstance(start, SnapFailure):
+        return None
+    sampler = DiscSampler(loader.query_mesh, start, near, radius)
+    while (yield from loader.budget.run(sampler)).is_waiting:
+        yield from loader.supply()
+    point = sampler.point(seed)
+    return point and Vec3(*point)
 
 
 def _point_on(mesh: PolyMesh, rng: random.Random) -> Spot:

@@ -8,13 +8,14 @@ import attrs
 import numpy as np
 
 from .. import _checks
-from .._errors import ArgumentTypeError
-from .._geometry.points import Vec3, spot
+from .._errors import ArgumentError, ArgumentTypeError
+from .._geometry.points import Spots, Vec3, is_one_point, spot
 from .._scheduling.blocking import run_inline
 from .._search.graph import Graph, checked_place
 from .._search.options import Options
 from .._search.query import Place, Query, SearchResult
 from .pathfinder import Pathfinder
+from .surfaces import no_surface
 
 MAX_REJECTIONS = 32
 """So many random points are tried before a flood goes through all that can be reached."""
@@ -41,6 +42,7 @@ class PointQueries:
         return end if math.dist(end, (x, end.y if y is None else y, z)) <= reach + 1e-9 else None
 
     def line_of_sight(self, a: object, b: object) -> bool:
+        """It serves the graphs that have no surface."""
         ends = checked_place(self._graph, a, "a"), checked_place(self._graph, b, "b")
         return run_inline(self._navigator.can_walk_straight(*ends, self._snapshot()))
 
@@ -50,6 +52,21 @@ class PointQueries:
         start = checked_place(self._graph, reachable_from, "reachable_from")
         seeds = random.Random(_seed_from(rng))
         return self._sample_by_rejection(start, seeds) or self._sample_by_flood(start, seeds)
+
+    def point_near(
+        self, near: Any, radius: object, rng: object, reachable_from: object
+    ) -> Vec3 | list[Vec3 | None] | None:
+        if near is None or radius is None:
+            raise ArgumentError("near and radius must be given together")
+        if reachable_from is not None:
+            raise ArgumentError("give near or reachable_from, not both; near is walked from")
+        if not self._navigator.has_surface:
+            raise no_surface(self._graph)
+        reach, is_one = _checks.non_negative(radius, "radius"), is_one_point(near)
+        many = [spot(near, "near")] if is_one else Spots(near, "near")
+        points, seeds = map(many.__getitem__, range(len(many))), random.Random(_seed_from(rng))
+        found = self._navigator.random_points_near(points, reach, seeds, self._snapshot())
+        return found[0] if is_one else found
 
     def _sample_by_rejection(self, start: Place, seeds: random.Random) -> Vec3 | None:
         for _ in range(MAX_REJECTIONS if self._navigator.knows_its_nodes else 0):

@@ -1,7 +1,8 @@
 """One graph in one runtime: the interface through which paths search it and follow its edits."""
 
 import abc
-from collections.abc import Callable, Collection, Hashable, Sequence
+import random
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol
 
 from .._errors import ArgumentTypeError
@@ -53,6 +54,8 @@ class Navigator(abc.ABC, Generic[Ground]):
     """Whether `random_point` can answer."""
     keeps_snapshots = False
     """Whether one snapshot can serve many searches."""
+    has_surface = False
+    """Whether it has ground between its nodes, and so a `surface`."""
     cut_by = "cell"
     """The `BlockCause` when the graph itself stops a path."""
 
@@ -93,12 +96,21 @@ class Navigator(abc.ABC, Generic[Ground]):
         """The nearest node at which the walker may stand."""
 
     @abc.abstractmethod
-    def can_walk_straight(
-        self, a: Place, b: Place, snapshot: QuerySnapshot[Ground]
-    ) -> Steps[bool]: ...
-
-    @abc.abstractmethod
     def random_point(self, seed: int, snapshot: QuerySnapshot[Ground]) -> Vec3 | None: ...
+
+    def can_walk_straight(self, a: Place, b: Place, snapshot: QuerySnapshot[Ground]) -> Steps[bool]:
+        """A graph supplies this unless it `has_surface`."""
+        raise NotImplementedError
+
+    def random_points_near(
+        self,
+        points: Iterable[Spot],
+        radius: float,
+        rng: random.Random,
+        snapshot: QuerySnapshot[Ground],
+    ) -> list[Vec3 | None]:
+        """A graph supplies this if it `has_surface`."""
+        raise NotImplementedError
 
     def first_obstructed(
         self,
@@ -141,9 +153,13 @@ class Navigator(abc.ABC, Generic[Ground]):
         return None
 
     def surface(
-        self, snapshot: QuerySnapshot[Ground], old: WalkableSurface | None
+        self,
+        snapshot: QuerySnapshot[Ground],
+        old: WalkableSurface | None,
+        *,
+        for_queries: bool = False,
     ) -> WalkableSurface:
-        """Return the graph as moving agents test it. `old` is brought up to date and returned."""
+        """Return the graph as moving things test it. `old` is brought up to date and returned."""
         raise ArgumentTypeError(
             "graph must be a grid or a navmesh for an agent; along other paths, use a follower"
         )

@@ -104,13 +104,13 @@ class ZoneCosts:
 
     def is_inside_forbidden(self, point) -> bool:
         """Test the shape itself, and not the margin that a body needs."""
-        had_body, self.has_body = self.has_body, False
         at = point_of(point)
-        serial = self.forbidder(
-            Point(at.x, at.y - self.slack, at.z), Point(at.x, at.y + self.slack, at.z)
-        )
-        self.has_body = had_body
-        return serial >= 0
+        low, high = Point(at.x, at.y - self.slack, at.z), Point(at.x, at.y + self.slack, at.z)
+        had_body, self.has_body = self.has_body, False
+        try:
+            return self.forbidder(low, high) >= 0
+        finally:
+            self.has_body = had_body
 
     def forbidder_between(self, a, b):
         """Return the serial of the first zone that forbids a segment, or None."""

@@ -58,6 +58,10 @@ def grid_points(nav):
         nav.find_nearest_point(grid, (11.5, 2), reachable_from=(1, 1)),
         nav.random_point(grid, rng=1),
         nav.line_of_sight(grid, (1, 1), (20, 1)),
+        nav.raycast(grid, *ENDS[:, :9]),
+        nav.slide(grid, *ENDS[:, :9]).tolist(),
+        nav.nearest_wall(grid, ENDS[0, :9], 30),
+        nav.random_point(grid, near=(9, 3), radius=6, rng=1),
     )
 
 

@@ -1,7 +1,7 @@
 import itertools
 
 import zeronav_async as zn
-from tests.memory.work.parts import costs_on, furnish
+from tests.memory.work.parts import ENDS, costs_on, furnish
 from tests.navmesh import grounds, yards
 
 
@@ -117,6 +117,10 @@ def mesh_points(nav):
     return lambda: (
         nav.find_nearest_point(mesh, (12, 0, 3), max_distance=5),
         nav.line_of_sight(mesh, (1, 1), (6, 22)),
+        nav.raycast(mesh, *ENDS[:, :9]),
+        nav.slide(mesh, *ENDS[:, :9]).tolist(),
+        nav.nearest_wall(mesh, ENDS[0, :9], 30),
+        nav.random_point(mesh, near=(9, 3), radius=6, rng=1),
         nav.random_point(mesh, rng=1),
         nav.random_point(mesh, rng=1, reachable_from=(1, 1)),
     )

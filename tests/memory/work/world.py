@@ -77,4 +77,18 @@ def moving_blocker(nav):
     return ask
 
 
-WORK = [zones_and_links, live_paths, moving_blocker]
+def shapes(nav):
+    grid = zn.GridGraph(np.ones((24, 24), bool))
+    mesh = nav.add_navmesh_from_outline([(0, 0), (24, 0), (24, 24), (0, 24)], agent_radius=0.3)
+    blocker = nav.add_blocker(zn.Circle((5, 5), 1))
+
+    def ask():
+        blocker.box = zn.Polygon([(8, 4), (16, 4), (16, 20), (14, 20), (14, 6), (8, 6)])
+        options = {"exclude": [zn.Circle((12, 2), 1.5)], "smooth": True}
+        costs = [nav.find_path(graph, (10, 9), (20, 9), **options).cost for graph in (grid, mesh)]
+        return costs, nav.slide(mesh, (13.9, 9), (20, 2))
+
+    return ask
+
+
+WORK = [zones_and_links, live_paths, moving_blocker, shapes]

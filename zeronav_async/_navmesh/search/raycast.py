@@ -2,6 +2,7 @@
 
 Faces are convex, so the line leaves each by one edge. At a vertex or along an edge it tries the
 whole fan of faces there, so it stops only where none leads on. `place` is how far it has come.
+If it stops at a wall well between that wall's ends, `exit` is that edge, and else NONE.
 """
 
 import cython
@@ -20,6 +21,8 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     has_face,
     rate_beside,
 )
+
+AT_A_WALL = cython.declare(cython.double, -3)
 
 
 @cython.final
@@ -44,6 +47,8 @@ class MeshRaycast(MeshKernel):
         self.crossings.clear()
         while self.work > 0:
             t = -1 if self.exit == NONE else self.cross_exit()
+            if t == AT_A_WALL:
+                return KernelState.IS_OVER
             if t < 0:
                 t = self.choose_face()
             if t < 0:
@@ -76,7 +81,7 @@ class MeshRaycast(MeshKernel):
                     place.tile, twin = portion.tile, portion.edge
             tile = self.query_mesh.tiles[place.tile]
         if twin < 0 or rate_beside(tile, twin) == INFINITY:
-            return -1
+            return -1 if twin <= SEAM else AT_A_WALL
         place.face = tile.edges[twin].face
         t = self.reach_across(tile, twin)
         if t < 0:

@@ -15,7 +15,6 @@ from ..._scheduling.work import WorkBudget
 from ..._search.link_edges import LinkEdges
 from ..._search.options import DEFAULT_OPTIONS, Options
 from ..._search.snapshot import QuerySnapshot
-from ..._world.cost_summary import CostSummary
 from ..bake.pipeline import BakedSector
 from ..config import Key, Lattice
 from ..cutting import ZoneCutter, shapes_over
@@ -293,35 +292,6 @@ class SectorLoader:
             if self.budget.spend(LOOK_WORK):
                 yield None
         return self._ends[number]
-
-
-class AgentTiles:
-    """The sectors that moving agents have met. Unlike a query, this waits for none and pins none.
-
-    Zones are not cut in. The walkable surface tests them apart, so a moving one costs nothing here.
-    """
-
-    def __init__(self, store: SectorStore, cost_summary: CostSummary) -> None:
-        self._store, self._cost_summary = store, cost_summary
-        self.query_mesh, self._is_stale = QueryMesh(store.lattice), False
-        store.mesh_swapped.add(self._mesh_swapped)
-
-    def index_of(self, key: Key) -> int:
-        if (index := self.query_mesh.index_of(key)) is None:
-            baked = self._store.current(key) or BakedSector(PolyMesh())
-            rates = [self._cost_summary.multiplier(material) for material in baked.materials]
-            index = self.query_mesh.add(key, SectorTile(baked.mesh, baked.mesh, None, rates, False))
-            if self.query_mesh.count == TOO_MANY_TO_FREE_AT_ONCE:
-                steps = freeing(self.query_mesh.owners)
-                self._store.scheduler.deferred_free.when_dropped(self, steps, waits_for_ticks=True)
-        return index
-
-    def is_current(self, cost_summary: CostSummary) -> bool:
-        is_stale = self._is_stale or self._store.is_removed
-        return not is_stale and cost_summary.multipliers == self._cost_summary.multipliers
-
-    def _mesh_swapped(self, key: Key) -> None:
-        self._is_stale |= self.query_mesh.index_of(key) is not None
 
 
 def freeing(tiles: list[Any]) -> Iterator[None]:

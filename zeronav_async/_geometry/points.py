@@ -80,8 +80,10 @@ class Spots:
             and given.shape[1:] in ((2,), (3,))
             and np.isfinite(given).all()
         ):
-            self.array = np.full((len(given), 3), np.nan)
+            self.array = np.empty((len(given), 3))
             self.array[:, :: 2 if given.shape[1] == 2 else 1] = given
+            if given.shape[1] == 2:
+                self.array[:, 1] = np.nan
         else:
             each = enumerate(_checks.listed(values, name, most))
             rows = [spot(row, f"{name}[{index}]") for index, row in each]

@@ -10,6 +10,7 @@ from cython.cimports.libc.math import INFINITY, fabs, isnan
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.algorithm import pop_heap, push_heap
 from cython.cimports.libcpp.unordered_set import unordered_set
+from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.planar import (
     cross_xz,
@@ -18,16 +19,22 @@ from cython.cimports.zeronav_async._geometry.planar import (
     nearest_t,
 )
 from cython.cimports.zeronav_async._geometry.scalars import clamp
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, including, lerp
+from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, grown, including, lerp
 from cython.cimports.zeronav_async._geometry.solids import Wall
 from cython.cimports.zeronav_async._navmesh.mesh import (
     EPSILON,
     NONE,
     SNAP_WEIGHT,
+    MeshView,
     QueryExtents,
     height_on,
     nearest_among,
     next_round,
+)
+from cython.cimports.zeronav_async._navmesh.search.face_index import (
+    faces_in,
+    fill_index,
+    strips_under,
 )
 from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     IS_WAITING,
@@ -37,12 +44,15 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     edge_start,
     face_beyond,
     has_face,
-    polygons_of,
     sector_at,
 )
 from cython.cimports.zeronav_async._navmesh.search.raycast import MeshRaycast
 from cython.cimports.zeronav_async._navmesh.search.walkable_surface import RankedEdge
-from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit, WalkableSurface
+from cython.cimports.zeronav_async._search.walkable_surface import (
+    SurfaceHit,
+    SurfacePoint,
+    WalkableSurface,
+)
 
 from ..config import MAX_COORDINATE
 
@@ -64,6 +74,8 @@ class MeshSurface(WalkableSurface):
 
     def stand_on(self, tiles):
         """Take the `SurfaceTiles` that are to supply sectors. Every walker must snap again."""
+        if tiles is not self.tiles:
+            self.indices.clear()
         self.tiles, self.query_mesh = tiles, tiles.query_mesh
         self.ray = MeshRaycast(self.query_mesh)
         self.stamp += 1
@@ -71,78 +83,95 @@ class MeshSurface(WalkableSurface):
     def snap(self, stand):
         if not max(fabs(stand.at.x), fabs(stand.at.z)) <= self.extent:
             return False
-        if self.find_floor(stand):
-            stand.stamp = self.stamp
+        at, size = stand.at, self.sector_size
+        least = self.find_floor(stand, cython.address(at))
+        if least < self.headroom / 4:
             return True
-        at, size, reach = stand.at, self.sector_size, self.snap_reach.sideways
-        least: cython.double = INFINITY
-        weight: cython.double = 1 if isnan(at.y) else SNAP_WEIGHT
+        weight = sideways_weight(at)
+        reach = min(self.snap_reach.sideways, least / weight)
         own_x, own_z = sector_at(at.x, size), sector_at(at.z, size)
-        first_x, first_z = sector_at(at.x - reach, size), sector_at(at.z - reach, size)
-        across: int64_t = sector_at(at.x + reach, size) - first_x + 1
         # Its own sector comes first, since that mostly rules out the others.
-        for index in range(-1, across * (sector_at(at.z + reach, size) - first_z + 1)):
-            x: int64_t = own_x if index < 0 else first_x + index % across
-            z: int64_t = own_z if index < 0 else first_z + index // across
-            rim = Point(
-                clamp(at.x, x * size, (x + 1) * size), 0, clamp(at.z, z * size, (z + 1) * size)
-            )
-            gap = distance_xz(at, rim)
-            if gap > reach or weight * gap >= least or (index >= 0 and x == own_x and z == own_z):
-                continue
-            tile: cython.int = self.tile_at(x, z)
-            if tile == NONE:
-                continue
-            ground = self.query_mesh.tiles[tile]
-            self.work_done += 30 + ground.rates.size() // 2
-            nearest = nearest_among(polygons_of(ground), ground.rates.data(), at, self.snap_reach)
-            if nearest.score < least:
-                least, stand.at = nearest.score, nearest.at
-                stand.tile, stand.face, stand.stamp = tile, nearest.face, self.stamp
+        least = self.find_beside(stand, at, self.tile_at(own_x, own_z), least)
+        for z in range(sector_at(at.z - reach, size), sector_at(at.z + reach, size) + 1):
+            for x in range(sector_at(at.x - reach, size), sector_at(at.x + reach, size) + 1):
+                rim_x = clamp(at.x, x * size, (x + 1) * size)
+                gap = distance_xz(at, Point(rim_x, 0, clamp(at.z, z * size, (z + 1) * size)))
+                if (x != own_x or z != own_z) and gap <= reach and weight * gap < least:
+                    least = self.find_beside(stand, at, self.tile_at(x, z), least)
         return least < INFINITY
 
     def tile_at(self, x, z):
-        """Return NONE where there is no ground."""
+        """Return one that has its index of faces, or NONE where there is no ground."""
         tile: cython.int = self.query_mesh.find_tile(x, z)
-        if tile == NONE and self.tiles.has_ground((x, z)):
+        if tile == NONE:
+            if not self.tiles.has_ground((x, z)):
+                return NONE
             tile = self.tiles.add((x, z))
+        if cython.cast(cython.size_t, tile) >= self.indices.size():
+            self.indices.resize(tile + 1)
+        index, slot = (
+            cython.address(self.indices[tile]),
+            cython.address(self.query_mesh.slots[tile]),
+        )
+        if index.serial != slot.serial:
+            fill_index(index, self.query_mesh.tiles[tile], slot, self.sector_size)
         return tile
 
-    def find_floor(self, stand):
-        """Handle the common case of `snap`, where the point is on or just over a face."""
-        at, size = stand.at, self.sector_size
-        tile: cython.int = self.tile_at(sector_at(at.x, size), sector_at(at.z, size))
+    def find_floor(self, stand, at):
+        """Stand on a face right under or over a point. Return how far that is, or infinity."""
+        size, point = self.sector_size, at[0]
+        tile: cython.int = self.tile_at(sector_at(point.x, size), sector_at(point.z, size))
         if tile == NONE:
-            return False
-        ground, has_height = (
-            self.query_mesh.tiles[tile],
-            cython.declare(cython.bint, not isnan(at.y)),
-        )
-        least: cython.double = self.headroom / 4 if has_height else INFINITY
-        best, height = cython.declare(cython.int, NONE), at.y
-        self.work_done += 5 + ground.rates.size() // 4
-        for face in range(cython.cast(cython.int, ground.rates.size())):
-            bounds = cython.address(ground.faces[face].bounds)
-            is_over: cython.bint = (
-                (bounds.low.x <= at.x)
-                & (at.x <= bounds.high.x)
-                & (bounds.low.z <= at.z)
-                & (at.z <= bounds.high.z)
-            )
-            if is_over and lies_in(ground, face, at):
-                y = height_on(ground.faces + face, at)
-                score = fabs(y - at.y) if has_height else -y
-                if score < least:
+            return INFINITY
+        ground, index = self.query_mesh.tiles[tile], cython.address(self.indices[tile])
+        strips, has_height = strips_under(index, Bounds(point, point)), not isnan(point.y)
+        least: cython.double = self.snap_reach.upright if has_height else INFINITY
+        best, height = cython.declare(cython.int, NONE), point.y
+        self.work_done += 8 + index.words
+        for word in range(index.words):
+            left = faces_in(index, word, strips)
+            while left:
+                face: cython.int = 64 * word + trailing_zeros(left)
+                left &= left - 1
+                y = height_on(ground.faces + face, point)
+                score = fabs(y - point.y) if has_height else -y
+                if score < least and lies_in(ground, face, point):
                     least, best, height = score, face, y
-                    if has_height:
-                        break
+                    if has_height and score < self.headroom / 4:
+                        left = 0
         if best == NONE:
-            return False
+            return INFINITY
         if ground.rates[best] == INFINITY:
-            stand.at.y = height  # A lower floor is no stand-in for a forbidden one.
-            return False
-        stand.at.y, stand.tile, stand.face = height, tile, best
-        return True
+            at.y = height  # A lower floor is no stand-in for a forbidden one.
+            return INFINITY
+        stand[0] = SurfacePoint(Point(point.x, height, point.z), tile, best, self.stamp)
+        return least if has_height else 0
+
+    def find_beside(self, stand, at, tile, least):
+        """Stand on a face of a tile if one scores less than `least`, and return the best score."""
+        if tile == NONE:
+            return least
+        ground, index = self.query_mesh.tiles[tile], cython.address(self.indices[tile])
+        reach, weight = self.snap_reach, sideways_weight(at)
+        reach.sideways = min(reach.sideways, least / weight + 1e-9)
+        strips = strips_under(index, grown(Bounds(at, at), reach.sideways))
+        self.work_done += 30 + index.words
+        for word in range(index.words):
+            left = faces_in(index, word, strips)
+            while left:
+                face: cython.int = 64 * word + trailing_zeros(left)
+                left &= left - 1
+                bounds = cython.address(ground.faces[face].bounds)
+                if max(bounds.low.y - at.y, at.y - bounds.high.y) > 1.25 * reach.upright:
+                    continue
+                one = MeshView(ground.vertices, ground.edges, ground.faces + face, 1)
+                nearest = nearest_among(one, ground.rates.data() + face, at, reach)
+                is_higher: cython.bint = isnan(at.y) and nearest.at.y > stand.at.y
+                if nearest.score < least + (1e-9 if is_higher else -1e-9):
+                    least = nearest.score
+                    stand[0] = SurfacePoint(nearest.at, tile, face, self.stamp)
+                    reach.sideways = min(reach.sideways, least / weight + 1e-9)
+        return least
 
     def raycast(self, stand, target, is_exact):
         self.ray.work, state = MOST_WORK, cython.declare(cython.int, IS_WAITING)
@@ -312,6 +341,14 @@ class MeshSurface(WalkableSurface):
             if self.query_mesh.portions[index].first <= t <= self.query_mesh.portions[index].last:
                 return True
         return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def sideways_weight(point: Point) -> cython.double:
+    """It is what a metre sideways adds to the score of `nearest_among`."""
+    return 1 if isnan(point.y) else SNAP_WEIGHT
 
 
 @cython.cfunc

@@ -24,6 +24,7 @@ cdef class ZoneCutter(PhasedKernel):
     cdef vector[int] order  # These sides cut, in this order.
     cdef vector[int] sides_tried  # It has a count for each face, or NONE if the face is done.
     cdef unordered_map[int, int] lists_with_zone
+    cdef Py_ssize_t work_done  # It counts within one visit.
     cdef readonly PolyMesh mesh
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil

@@ -67,6 +67,7 @@ CLEARANCE = cython.declare(cython.double, 2e-6)
 CIRCLE_ERROR = cython.declare(cython.double, 0.005)
 CORNER_ERROR = cython.declare(cython.double, 0.02)
 MOST_TANGENTS = cython.declare(cython.int, 256)  # This many make a full turn.
+MOST_WORK_IN_A_VISIT = cython.declare(cython.int, 2000)
 NO_LINE = cython.declare(HalfPlane, HalfPlane(0, 0, 0))
 
 
@@ -134,14 +135,15 @@ class ZoneCutter(PhasedKernel):
         bounds = cython.address(self.mesh.faces[index].bounds)
         if first == NONE or not overlaps(bounds, cython.address(self.zone.bounds)):
             return 1
+        self.work_done = 8
         for place in range(first, cython.cast(cython.int, self.order.size())):
-            side = self.order[place]
+            side, outer = self.order[place], cython.declare(cython.int, NONE)
             if self.crosses(index, side):
                 outer = self.split(index, self.sides[side].line, place + 1)
-                if outer not in (NONE, index):
-                    self.sides_tried[index] = place + 1
-                    self.index -= 1
-                    return 25 + place - first
+            if outer not in (NONE, index) or self.work_done > MOST_WORK_IN_A_VISIT:
+                self.sides_tried[index] = place + 1
+                self.index -= 1
+                return self.work_done
         if self.is_inside(index) and self.keep_to_heights(index):
             rest = self.mesh.faces[index].zones
             if not self.lists_with_zone.count(rest):
@@ -149,12 +151,13 @@ class ZoneCutter(PhasedKernel):
                 self.lists_with_zone[rest] = self.mesh.zone_lists.size()
                 self.mesh.zone_lists.push_back(ZoneList(self.phase, rest))
             self.mesh.faces[index].zones = self.lists_with_zone[rest]
-        return 8 + self.zone.count
+        return self.work_done + self.zone.count // 4
 
     def crosses(self, face, side):
         """Whether a side meets a face with more than one of its ends."""
         a, b = self.sides[side].start, self.sides[(side + 1) % self.zone.count].start
         around = bounds_round(a, b)
+        self.work_done += 1
         around.low.y, around.high.y = -INFINITY, INFINITY
         if not overlaps(cython.address(around), cython.address(self.mesh.faces[face].bounds)):
             return False
@@ -163,6 +166,7 @@ class ZoneCutter(PhasedKernel):
         first = edge = self.mesh.faces[face].edge
         while edge != NONE and span.enter <= span.leave:
             start, end = start_of(self.mesh, edge), end_of(self.mesh, edge)
+            self.work_done += 1
             # A very short edge has no direction to speak of, and leaving it out only cuts more.
             if dot_xz(start, end, end) > 1e-8:
                 here, there = cross_xz(start, end, a), cross_xz(start, end, b)
@@ -202,8 +206,7 @@ class ZoneCutter(PhasedKernel):
         """Do as `split_face` does, and add a new face to the loop."""
         outer = split_face(self.mesh, face, line)
         if outer not in (NONE, face):
-            self.mesh.fit_plane(outer)
-            self.mesh.fit_plane(face)
+            self.work_done += 3 * (self.mesh.fit_plane(outer) + self.mesh.fit_plane(face))
             self.sides_tried.push_back(sides_tried)
             self.count += 1
         return outer

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import zeronav_async as zn
@@ -106,6 +106,7 @@ def bricks(rng, x, z, far_x, far_z, depth):
 
 @settings(max_examples=20)
 @given(seeds, st.sampled_from([0, 1e-7, 1e-4]))
+@example(40, 1e-7)  # A path has to follow a wall that is straight but for the noise.
 def test_a_turned_and_shaken_brick_floor_has_the_paths_of_the_true_one(seed, noise):
     rng, nav = np.random.default_rng(seed), zn.Runtime()
     kept = [brick for brick in bricks(rng, 0, 0, 30, 30, 6) if rng.random() < 0.8]
@@ -120,3 +121,21 @@ def test_a_turned_and_shaken_brick_floor_has_the_paths_of_the_true_one(seed, noi
     for a, b in itertools.permutations(range(len(points)), 2):
         cost = nav.find_path(mesh, points[a] @ turn, points[b] @ turn).cost
         assert cost == pytest.approx(truth[a, b], abs=2e-3)
+
+
+@settings(max_examples=12)
+@given(seeds, st.sampled_from([0, 3e-8, 3e-7, 3e-6, 5e-5]), st.booleans())
+@example(223, 5e-5, True)  # Its sectors' corner lies amid specks of faces.
+def test_an_export_comes_back_with_the_same_paths_however_it_was_rounded(seed, noise, is_loose):
+    rng = np.random.default_rng(seed)
+    nav, mesh = yards.baked(yards.random_yard(rng))
+    vertices, triangles = mesh.triangles()
+    if is_loose:
+        vertices = vertices[triangles].reshape(-1, 3)
+        triangles = np.arange(triangles.size).reshape(-1, 3)
+    vertices = vertices + rng.uniform(0, noise, vertices.shape)
+    again = nav.add_navmesh_from_polygons(vertices if noise else vertices.astype("f4"), triangles)
+    points = [nav.random_point(mesh, rng=seed) for seed in range(6)]
+    for ends in itertools.permutations(points, 2):
+        cost = nav.find_path(again, *ends, max_expanded=100_000).cost
+        assert cost == pytest.approx(nav.find_path(mesh, *ends).cost, abs=2e-3)

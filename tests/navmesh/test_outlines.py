@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import zeronav_async as zn
@@ -60,7 +60,7 @@ def test_paths_are_the_shortest_in_the_region(seed, is_on_a_lattice):
     rng, nav = np.random.default_rng(seed), zn.Runtime()
     outline, holes, region = random_world(rng, is_on_a_lattice)
     mesh = nav.add_navmesh_from_outline(outline, holes)
-    assert mesh.statistics().area == pytest.approx(region.area, rel=1e-9)
+    assert mesh.statistics().area == pytest.approx(region.area, abs=1e-4)
     # No path leads through a point where walls touch, which shapely cannot be told.
     region = region.buffer(-1e-5, join_style="mitre", mitre_limit=2)
     points = yards.points_on(region, rng, 7)
@@ -76,11 +76,25 @@ def test_a_radius_is_kept_from_every_wall_and_at_most_a_hundredth_more(seed, on_
     mesh = nav.add_navmesh_from_outline(outline, holes, agent_radius=radius)
     surface = yards.surface_of(mesh)
     assert region.covers(surface)
-    assert surface.distance(region.boundary) >= radius - 2e-6
+    assert surface.distance(region.boundary) >= radius - 2e-5
     assert (region.buffer(-1.01 * radius, quad_segs=32) - surface).area < 1e-6
     points = yards.points_on(surface, rng, 6)
     truth = yards.visibility_costs(surface, points)
     assert costs_on(nav, mesh, points) == pytest.approx(truth, abs=1e-4)
+
+
+@settings(max_examples=15)
+@given(seeds, st.sampled_from([1e-8, 1e-7, 1e-6]), st.sampled_from([0, 0.3]))
+@example(8, 1e-7, 0)
+def test_walls_that_touch_but_for_rounding_give_the_paths_of_the_exact_ones(seed, noise, radius):
+    rng, nav = np.random.default_rng(seed), zn.Runtime()
+    outline, holes, _ = random_world(rng, True)
+    shaken = [ring + rng.uniform(-noise, noise, ring.shape) for ring in (outline, *holes)]
+    exact = nav.add_navmesh_from_outline(outline, holes, agent_radius=radius)
+    mesh = nav.add_navmesh_from_outline(shaken[0], shaken[1:], agent_radius=radius)
+    points = [nav.random_point(exact, rng=seed) for seed in range(6)]
+    truth = costs_on(nav, exact, points)
+    assert costs_on(nav, mesh, points) == pytest.approx(truth, abs=1e-4 + radius / 100)
 
 
 def test_a_path_bends_at_the_very_corners_that_were_given(nav):
@@ -137,6 +151,17 @@ def test_every_way_to_give_a_plain_room(nav, outline, holes, radius):
     assert nav.find_path(mesh, *ACROSS).cost == pytest.approx(26)
 
 
+def test_shapes_and_points_with_heights_serve_as_polygons(nav):
+    holes = [
+        zn.Circle((5, 5), 2),
+        zn.Polygon(square(9, 9, 11, 12)),
+        zn.Box.around((20, 9), (2, 4), 30),
+    ]
+    for outline in zn.Box((0, 0), (30, 20)), [zn.Polygon(ROOM)], [(x, 0, z) for x, z in ROOM]:
+        area = nav.add_navmesh_from_outline(outline, holes).statistics().area
+        assert area == pytest.approx(600 - 4 * math.pi - 6 - 8, abs=0.01)
+
+
 def test_a_ring_may_reach_its_hole_by_a_slit_which_is_no_wall(nav):
     ring = [*ROOM, (0, 0), *square(10, 8, 20, 12)[:1], *square(10, 8, 20, 12)[::-1]]
     meshes = [
@@ -175,15 +200,14 @@ def test_zones_links_obstacles_and_agents_work_on_it(nav):
 @pytest.mark.parametrize(
     ("cause", "arguments"),
     [
-        ("outline must be 3 or more", {"outline": ROOM[:2]}),
-        ("outline must be 3 or more", {"outline": []}),
-        (r"outline must be 3 or more \(x, z\)", {"outline": [(x, 0, z) for x, z in ROOM]}),
+        ("outline must be a polygon of 3", {"outline": ROOM[:2]}),
+        ("outline must be a polygon of 3", {"outline": []}),
         ("outline has no area", {"outline": [(0, 0), (1, 1), (5, 5)]}),
         ("outline has no area", {"outline": [(0, 0), (1, 0), (5, 0)]}),
         ("outline has no area", {"outline": [(1, 1)] * 3}),
         ("no area outside the holes", {"holes": [ROOM]}),
         (r"holes\[0\] must be a polygon", {"holes": square(1, 1, 2, 2)}),
-        (r"holes\[1\] must be a number", {"holes": [ROOM, square(1, 1, 2, math.nan)]}),
+        (r"holes\[1\]", {"holes": [ROOM, square(1, 1, 2, math.nan)]}),
         (r"outline\[1\] must be a number", {"outline": [ROOM, square(1, 1, 2, 2e7)]}),
         ("agent_radius is 10, and no ground", {"agent_radius": 10}),
     ],

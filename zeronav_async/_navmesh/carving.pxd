@@ -27,6 +27,7 @@ cdef class Carver(PhasedKernel):
     cdef readonly PolyMesh mesh
     cdef readonly bint has_cut
     cdef int first_new_vertex
+    cdef double tolerance  # A cut that passes this near to a vertex goes through it.
     cdef BoxTree tree
     cdef vector[Cutter] cutters
     cdef vector[HalfPlane] lines

@@ -60,7 +60,7 @@ class Carver(PhasedKernel):
 
     def __init__(self, mesh: PolyMesh):
         self.mesh, self.tree = mesh.copy(), BoxTree()
-        self.first_new_vertex = mesh.vertices.size()
+        self.first_new_vertex, self.tolerance = mesh.vertices.size(), EPSILON
 
     def add_convex(self, corners, radius: cython.double, low: cython.double, high: cython.double):
         """Take the floor between two heights, and within `radius` of a convex outline.
@@ -97,7 +97,9 @@ class Carver(PhasedKernel):
         """Add a side that lies so far from a point, at an angle from +X towards +Z."""
         x, z = cos(angle), sin(angle)
         x, z = 0 if fabs(x) < 1e-15 else x, 0 if fabs(z) < 1e-15 else z
-        self.lines.push_back(HalfPlane(x, z, through.x * x + through.z * z + distance))
+        offset = through.x * x + through.z * z + distance
+        scale = EPSILON / self.tolerance  # Whatever is within `EPSILON` of a side counts as on it.
+        self.lines.push_back(HalfPlane(x * scale, z * scale, offset * scale))
         return 0
 
     def add_cutter(self, bounds, is_segment):

@@ -20,13 +20,21 @@ from .soup import checked_vertices
 POLYGONS_IN_A_SECTOR = 256
 """Its sectors only keep each query's work local."""
 
+ON_A_BORDER = 1e-5
+"""A vertex this near a sector's border is put on it, or the split would leave specks of faces."""
+
 WIDEST_GAP = 1 / 16
 """However long its edges are, no gap is closed that is wider than so many cells."""
 
 
 def imported(vertices: object, polygons: object) -> FixedMesh:
-    points, corners = _welded(vertices, polygons)
-    config = config_for(float(np.ptp(points[:, ::2], axis=0).max()), len(corners), 0)
+    given, listed = checked_vertices(vertices, "vertices"), _checks.listed(polygons, "polygons")
+    if not listed:
+        raise ArgumentError("polygons must hold at least one polygon")
+    width = float(np.ptp(given[:, ::2], axis=0).max()) if len(given) else 0.0
+    config = config_for(width, len(listed), 0)
+    points, welded = _welded(given, config.sector_size)
+    corners = [_checked_polygon(polygon, index, welded) for index, polygon in enumerate(listed)]
     mesh = joined(points, corners, WIDEST_GAP * config.cell_size)
     if not mesh.polygons:
         raise ArgumentError("polygons have no area as seen from above; Y must be up")
@@ -45,24 +53,23 @@ def in_sectors(mesh: PolyMesh, config: NavMeshConfig, origin: Origin) -> FixedMe
     return FixedMesh(lattice_of(config, origin), origin, sectors)
 
 
+def onto_borders(coordinates: NDArray[np.float64], sector_size: float) -> NDArray[np.float64]:
+    borders = (coordinates / sector_size).round() * sector_size + 0.0
+    return np.where(np.abs(coordinates - borders) < ON_A_BORDER, borders, coordinates)
+
+
 def finished(rough: PolyMesh) -> PolyMesh:
     finisher = MeshFinisher(rough, 1)
     finisher.step(sys.maxsize)
     return finisher.mesh
 
 
-def _welded(vertices: object, polygons: object) -> tuple[Points, list[list[int]]]:
+def _welded(given: Points, sector_size: float) -> tuple[Points, NDArray[np.intp]]:
     """Vertices at one point become one. Adding 0 turns -0 into it."""
-    points, welded = np.unique(
-        checked_vertices(vertices, "vertices") + 0.0, axis=0, return_inverse=True
-    )
-    corners = [
-        _checked_polygon(polygon, index, welded.ravel())
-        for index, polygon in enumerate(_checks.listed(polygons, "polygons"))
-    ]
-    if not corners:
-        raise ArgumentError("polygons must hold at least one polygon")
-    return points, corners
+    points = given.copy()
+    points[:, ::2] = onto_borders(given[:, ::2], sector_size)
+    points, welded = np.unique(points + 0.0, axis=0, return_inverse=True)
+    return points, welded.ravel()
 
 
 def _checked_polygon(polygon: object, index: int, welded: NDArray[np.intp]) -> list[int]:

@@ -15,6 +15,7 @@ from cython.cimports.zeronav_async._geometry.containers import add_key, refill
 from cython.cimports.zeronav_async._geometry.planar import cross_xz, distance_xz, dot_xz
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._navmesh.mesh import (
+    EPSILON,
     NONE,
     SEAM,
     PolyMesh,
@@ -50,7 +51,7 @@ def split_at_borders(mesh: PolyMesh, size: cython.double):
         for axis in range(2):
             mesh.fit_plane(face)
             low = mesh.faces[face].bounds.low
-            border = (floor((low.z if axis else low.x) / size + 1e-7) + 1) * size
+            border = (floor(((low.z if axis else low.x) + EPSILON) / size) + 1) * size
             split_face(mesh, face, HalfPlane(1 - axis, axis, border))
         mesh.fit_plane(face)
         face += 1

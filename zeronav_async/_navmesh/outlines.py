@@ -7,9 +7,12 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import ArgumentError
+from .._geometry.points import Spots
+from .._geometry.prisms import AnyShape
 from .config import MAX_COORDINATE
 from .fixed import FixedMesh, Origin
-from .imported import config_for, finished, in_sectors
+from .footprints import corners_of
+from .imported import config_for, finished, in_sectors, onto_borders
 from .importing import split_at_borders
 from .outlining import Outliner, rectangle
 
@@ -21,13 +24,17 @@ POLYGONS_FOR_A_ROUNDED_POINT = 4
 
 def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
     radius = _checks.within(0, MAX_RADIUS)(agent_radius, "agent_radius")
-    given = _checks.listed(outline, "outline", MAX_POINTS)
+    given = _checks.listed(
+        [outline] if isinstance(outline, AnyShape) else outline, "outline", MAX_POINTS
+    )
     named = _named(given, "outline") if _holds_polygons(given) else {"outline": given}
     count = len(named)
     rings = _checked_rings(named | _named(_checks.listed(holes, "holes", MAX_POINTS), "holes"))
-    corners, (edges, owners) = np.concatenate(rings[:count]), _edges_of(rings)
-    polygons = len(edges) * (POLYGONS_FOR_A_ROUNDED_POINT if radius else 1)
+    corners = np.concatenate(rings[:count])
+    polygons = sum(map(len, rings)) * (POLYGONS_FOR_A_ROUNDED_POINT if radius else 1)
     config = config_for(float(np.ptp(corners, axis=0).max()), polygons, radius)
+    corners = onto_borders(corners, config.sector_size)
+    edges, owners = _edges_of(rings, config.sector_size)
     ground = rectangle(corners.min(axis=0).tolist(), corners.max(axis=0).tolist())
     split_at_borders(ground, config.sector_size)
     outliner = Outliner(ground)
@@ -45,7 +52,9 @@ def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
 
 def _holds_polygons(items: list[Any]) -> bool:
     """The first item of one polygon is a point, which holds numbers."""
-    return bool(items) and _checks.numeric_array(items[0], "outline[0]").ndim > 1
+    return bool(items) and (
+        isinstance(items[0], AnyShape) or _checks.numeric_array(items[0], "outline[0]").ndim > 1
+    )
 
 
 def _named(polygons: list[Any], name: str) -> dict[str, Any]:
@@ -55,17 +64,16 @@ def _named(polygons: list[Any], name: str) -> dict[str, Any]:
 def _checked_rings(polygons: dict[str, Any]) -> list[NDArray[np.float64]]:
     rings, total = [], 0
     for name, polygon in polygons.items():
-        if np.isscalar(polygon) or np.isscalar(
-            (points := _checks.listed(polygon, name, MAX_POINTS) or [()])[0]
-        ):
-            raise ArgumentError(f"{name} must be a polygon: a list of (x, z) points")
+        points = _checks.listed(
+            corners_of(polygon) if isinstance(polygon, AnyShape) else polygon, name, MAX_POINTS
+        )
         total += len(points)
         _checks.few_enough(total, MAX_POINTS, "outline and holes", "points")
-        ring = _checks.numeric_array(points, name).astype(np.float64)
-        if ring.shape[1:] != (2,) or len(ring) < 3:
+        if len(points) < 3 or np.isscalar(points[0]):
             raise ArgumentError(
-                f"{name} must be 3 or more (x, z) points, not {_checks.shown(polygon)}"
+                f"{name} must be a polygon of 3 or more (x, z) points, not {_checks.shown(polygon)}"
             )
+        ring = Spots(points, name).array[:, ::2]
         if not np.abs(ring).max() <= MAX_COORDINATE:
             raise ArgumentError(
                 f"each coordinate of {name} must be a number within ±{MAX_COORDINATE:g}"
@@ -74,13 +82,18 @@ def _checked_rings(polygons: dict[str, Any]) -> list[NDArray[np.float64]]:
     return rings
 
 
-def _edges_of(rings: list[NDArray[np.float64]]) -> tuple[NDArray[np.float64], NDArray[np.intc]]:
+def _edges_of(
+    rings: list[NDArray[np.float64]], sector_size: float
+) -> tuple[NDArray[np.float64], NDArray[np.intc]]:
     """Return them as rows of `x, z, x, z`, with the number of each one's ring.
 
     Long ones come first, which leaves few faces. Like ones are scattered, or a curve would be cut
     off edge by edge, in quadratic time.
     """
-    sizes, starts = np.array(list(map(len, rings))), np.concatenate(rings)
+    sizes, starts = (
+        np.array(list(map(len, rings))),
+        onto_borders(np.concatenate(rings), sector_size),
+    )
     onward = np.arange(1, len(starts) + 1)
     onward[sizes.cumsum() - 1] -= sizes
     lengths = np.hypot(*(starts[onward] - starts).T)

@@ -21,7 +21,6 @@ from cython.cimports.zeronav_async._geometry.planar import cross_xz, distance_xz
 from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, bounds_round, grown
 from cython.cimports.zeronav_async._navmesh.carving import Carver, facets_in, turn_between
 from cython.cimports.zeronav_async._navmesh.mesh import (
-    EPSILON,
     NONE,
     WALL,
     PolyMesh,
@@ -30,7 +29,10 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
 )
 from cython.cimports.zeronav_async._navmesh.outlining import RingEdge
 
-OVERLAP = cython.declare(cython.double, 1e-5)  # Bands overlap, or a hairline could stay between.
+# Walls that were meant to touch or line up differ by rounding. With this tolerance they leave no
+# hairline between them, nor faces so small that a search, with its finer one, could lose its way.
+TOLERANCE = cython.declare(cython.double, 1e-5)
+OVERLAP = cython.declare(cython.double, 5 * TOLERANCE)  # Bands overlap by so much at their ends.
 
 
 def rectangle(low, high) -> PolyMesh:
@@ -57,13 +59,14 @@ class Outliner(Carver):
     ):
         """A row of `edges` is `x, z, x, z`. Its ring is a hole unless it is under `outlines`."""
         self.outlines, self.first_new_vertex, self.has_cut = outlines, 0, True
+        self.tolerance = TOLERANCE
         for row in range(edges.shape[0]):
             a, b = Point(edges[row, 0], 0, edges[row, 1]), Point(edges[row, 2], 0, edges[row, 3])
             heading = atan2(b.z - a.z, b.x - a.x)
             self.add_line(a, heading + M_PI_2, 0)
-            self.add_line(a, heading + 2 * M_PI_2, 3 * EPSILON)
-            self.add_line(b, heading, 3 * EPSILON)
-            self.add_cutter(grown(bounds_round(a, b), 3 * EPSILON), True)
+            self.add_line(a, heading + 2 * M_PI_2, 3 * TOLERANCE)
+            self.add_line(b, heading, 3 * TOLERANCE)
+            self.add_cutter(grown(bounds_round(a, b), 3 * TOLERANCE), True)
             self.ring_edges.push_back(RingEdge(a, b, rings[row]))
             self.windings.resize(
                 max(self.windings.size(), cython.cast(cython.size_t, rings[row] + 1))

@@ -164,6 +164,8 @@ class Polyanya(MeshKernel):
                 return True
             if twin >= 0:
                 self.cross(node, EdgePortion(node.tile, twin, 0, 1))
+            elif twin <= SEAM and is_past(self.query_mesh, node.tile, SEAM - twin, root.place.at):
+                return True  # Rounding has turned a tiny seam, and the ray could circle for ever.
             elif not self.query_mesh.look_beyond(node.tile, node.edge):
                 return False
             for index in range(0 if twin >= 0 else self.query_mesh.portions.size()):
@@ -262,11 +264,10 @@ class Polyanya(MeshKernel):
         walls = self.walls_at(tile, ground.edges[edge].origin)
         before, after = ground.vertices[walls.before].at, ground.vertices[walls.after].at
         viewer = root_at(self, source.parent).place.at
-        if not cast_shadow(cython.address(wedge), viewer, before, after):
-            return True
-        if wedge.left.x == 0 and wedge.left.z == 0:
-            return False
-        turns_right: cython.bint = cross_xz(viewer, at, before) + cross_xz(viewer, at, after) > 0
+        shadow = cast_shadow(cython.address(wedge), viewer, before, after)
+        if shadow in (visibility.NO_SHADOW, visibility.ALL_ROUND):
+            return shadow == visibility.NO_SHADOW
+        turns_right: cython.bint = shadow == visibility.ON_THE_RIGHT
         while True:
             last = edge
             while ground.edges[last].next != edge:
@@ -579,3 +580,15 @@ class Polyanya(MeshKernel):
         ground = self.query_mesh.tiles[source.place.tile]
         a, b = edge_start(ground, source.edge), edge_end(ground, source.edge)
         return cross_xz(a, b, point) < -4 * EPSILON * (fabs(b.x - a.x) + fabs(b.z - a.z))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_past(query_mesh: QueryMesh, tile: cython.int, side: cython.int, at: Point) -> cython.bint:
+    """Check whether a point lies on or beyond the line of one side of a sector."""
+    slot = cython.address(query_mesh.slots[tile])
+    border = ((slot.x if side < 2 else slot.z) + (side & 1)) * query_mesh.sector_size
+    offset = (at.x if side < 2 else at.z) - border
+    return offset >= 0 if side & 1 else offset <= 0

@@ -11,6 +11,12 @@ cdef struct Wedge:  # It spans the directions from `apex` that lie between two r
     Point left  # The rays have unit length, or are both zero for every direction.
     Point right
 
+cdef enum Shadow:  # It says where the ground lies that a corner hides from a viewer.
+    NO_SHADOW
+    ON_THE_RIGHT
+    ON_THE_LEFT
+    ALL_ROUND
+
 
 cdef inline Point heading(Point a, Point b) noexcept nogil:
     cdef double scale = 1 / distance_xz(a, b)
@@ -27,6 +33,11 @@ cdef inline Wedge all_round(Point apex) noexcept nogil:
 
 cdef inline double right_of(Point apex, Point ray, Point point) noexcept nogil:
     return ray.x * (point.z - apex.z) - ray.z * (point.x - apex.x)
+
+
+cdef inline double ahead(Point apex, Point ray, Point point) noexcept nogil:
+    """Return the cosine of the angle between a ray and the way to a point."""
+    return (ray.x * (point.x - apex.x) + ray.z * (point.z - apex.z)) / distance_xz(apex, point)
 
 
 cdef inline bint sees(const Wedge* wedge, Point point) noexcept nogil:
@@ -77,21 +88,23 @@ cdef inline void find_tangents(Wedge* wedges, Point before, Point after) noexcep
         wedges[1] = Wedge(at, rotated(heading(at, after), -1e-6), rotated(heading(before, at), angle))
 
 
-cdef inline bint cast_shadow(Wedge* wedge, Point viewer, Point before, Point after) noexcept nogil:
-    """Narrow a wedge at a wall's corner to what that hides. Return False if it hides nothing."""
+cdef inline Shadow cast_shadow(Wedge* wedge, Point viewer, Point before, Point after) noexcept nogil:
+    """Narrow a wedge at a wall's corner to what that hides."""
     cdef Point at = wedge.apex, onward = heading(viewer, at)
     cdef double to_before = right_of(at, onward, before), to_after = right_of(at, onward, after)
     if not juts_out(before, at, after):
-        return is_blade(before, at, after)
-    if min(to_before, to_after) >= -10 * EPSILON:
+        return ALL_ROUND if is_blade(before, at, after) else NO_SHADOW
+    cdef bint is_right = min(to_before, to_after) >= -10 * EPSILON
+    cdef bint is_left = max(to_before, to_after) <= 10 * EPSILON
+    if is_right and is_left:  # The viewer looks along a wall that is all but straight.
+        is_right = ahead(at, onward, before) > ahead(at, onward, after)
+    if is_right:
         wedge.right = heading(at, before)
         wedge.left = rotated(onward, -widening(onward, wedge.right))
-    elif max(to_before, to_after) <= 10 * EPSILON:
+    elif is_left:
         wedge.left = heading(at, after)
         wedge.right = rotated(onward, widening(wedge.left, onward))
-    else:
-        return False
-    return True
+    return ON_THE_RIGHT if is_right else ON_THE_LEFT if is_left else NO_SHADOW
 
 
 cdef inline void keep_positive(Interval* span, double at_start, double at_end) noexcept nogil:

@@ -45,6 +45,7 @@ MAX_GROWTH = 1.25
 """Of the cost of a square metre, between those two sides: room for the machine's drift."""
 
 EDITS = 200
+FURTHER_RUNTIMES = 40
 WALK_METRES = 5000
 
 
@@ -114,6 +115,25 @@ class Scale(NamedTuple):
     statistics_ms: float
     collection_ms: tuple[float, float]
     """Of a full garbage collection, before the bake and after it."""
+    loading: "Loading"
+
+
+class Loading(NamedTuple):
+    file_megabytes: float
+    first_ms: float
+    further_ms: float
+    further_megabytes: float
+
+
+def loading(mesh: zn.NavMesh) -> Loading:
+    """Save it, and load it into one runtime after another."""
+    first, *further = (zn.Runtime() for _ in range(1 + FURTHER_RUNTIMES))
+    with tempfile.TemporaryDirectory() as folder:
+        mesh.save(file := Path(folder, "level.znav"))
+        first_ms, before = cpu_ms(first.load_navmesh, file), resident_megabytes()
+        further_ms = statistics.median(cpu_ms(nav.load_navmesh, file) for nav in further)
+        megabytes = (resident_megabytes() - before) / len(further)
+        return Loading(file.stat().st_size / 1e6, first_ms, further_ms, megabytes)
 
 
 def at_scale(side: float) -> Scale:
@@ -129,7 +149,8 @@ def at_scale(side: float) -> Scale:
         editing.append(cpu_ms(nav.add_obstacle, zn.Box((x, z), (x + 2, z + 2))))
         editing += frames_until_idle(nav)
     collection_ms = bare_collection_ms, cpu_ms(gc.collect)
-    return Scale(job.result(), megabytes, baking, editing, cpu_ms(mesh.statistics), collection_ms)
+    figures = megabytes, baking, editing, cpu_ms(mesh.statistics), collection_ms
+    return Scale(job.result(), *figures, loading(mesh))
 
 
 def scale_rows() -> Iterator[Row]:
@@ -149,6 +170,20 @@ def scale_rows() -> Iterator[Row]:
         method="default settings; the memory includes the triangles",
     )
     yield frame_limits("Baking that 1 km²", large.bake_frames, 1.0)
+    loads = large.loading
+    yield Row(
+        f"Load it from a file of {loads.file_megabytes:.0f} MB",
+        f"{loads.first_ms:.0f} ms",
+        "a twentieth of the bake",
+        loads.first_ms <= seconds * 1000 / 20,
+        ratio=f"1/{seconds * 1000 / loads.first_ms:.0f} of the bake's time",
+        method="thread CPU time, with every check; the file is in the system's cache",
+    )
+    yield Row(
+        "Load it into a further runtime",
+        f"{loads.further_ms:.0f} ms, {loads.further_megabytes:.1f} MB kept",
+        method=f"median time and mean memory of {FURTHER_RUNTIMES}",
+    )
     edit_ms, small_edit_ms = (sum(each.edit_frames) / EDITS for each in (large, small))
     yield Row(
         "Carve an obstacle out of it",

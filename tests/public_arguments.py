@@ -2,6 +2,7 @@
 
 import io
 from math import inf, nan
+from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ def steps():
 
 FLOOR = [(0, 0, 0), (0, 0, 8), (8, 0, 8), (8, 0, 0)]
 FACES = [(0, 1, 2), (0, 2, 3)]
+SAVED_NAVMESH = Path(__file__).parent / "surface" / "version_1" / "keep.znav"
 NOT_OUR_MESHES = (part("removed_mesh"), part("foreign_mesh"))
 """Any other graph may serve several runtimes."""
 
@@ -180,10 +182,12 @@ BY_PLACE = {
     "GridGraph.set_cost.value": kind(1, means="inf"),
     "GridGraph.set_material.value": kind("mud", means="text none"),
     "GridGraph.set_walkable.value": kind(False, means="inf -inf negative"),
+    "NavMesh.save.file": file("saved.znav"),
     "RoadNetwork.add_edge.b": kind("c", "removed node"),
     "RoadNetwork.lane.id": LANE,
     "RoadNetwork.nearest.lanes": kind(None, [1], means="text"),
     "RoadNetwork.split_edge.s": kind(20.0),
+    "Runtime.load_navmesh.file": kind(SAVED_NAVMESH, means="text"),
     "WaypointGraph.from_networkx.graph": kind(part("networkx")),
     "WaypointGraph.from_networkx.position": TEXT,
     "draw.things": kind(part("grid"), (nan, 1), np.ones((2, 5)), *NOT_OUR_MESHES, means="shape"),

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from ._agents.crowd import Crowd
     from ._agents.followers import Follower
     from ._agents.states import AgentDrive
+    from ._files import File
     from ._grid.flow import FlowField
     from ._grid.graph import GridGraph
     from ._navmesh.config import NavMeshConfig
@@ -531,7 +532,11 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         return self._meshes.add_imported(vertices, polygons)
 
     def add_navmesh_from_outline(
-        self, outline: "ArrayLike", holes: "Iterable[ArrayLike]" = (), *, agent_radius: float = 0
+        self,
+        outline: "ArrayLike | AnyShape | Iterable[ArrayLike | AnyShape]",
+        holes: "Iterable[ArrayLike | AnyShape]" = (),
+        *,
+        agent_radius: float = 0,
     ) -> "NavMesh":
         """The exact navmesh of a flat world: inside `outline`, and outside `holes`. It blocks.
 
@@ -539,6 +544,13 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         `outline` may be several, which are united. The mesh keeps `agent_radius` from all walls.
         """
         return self._meshes.add_outlined(outline, holes, agent_radius)
+
+    def load_navmesh(self, file: "File") -> "NavMesh":
+        """A navmesh that `NavMesh.save` wrote. Any other file raises `FormatError`. It blocks.
+
+        Runtimes that load the same content share its memory, and each has its own obstacles.
+        """
+        return self._meshes.add_loaded(file)
 
     def add_obstacle(
         self,

@@ -37,7 +37,8 @@ def test_the_saved_surface_lies_on_the_level(zeronav, suffix):
 
 def test_a_level_with_nothing_to_walk_on_fails_with_a_hint(zeronav):
     Path("floor.obj").write_text(Z_UP_FLOOR)
-    ran = zeronav("bake", "floor.obj", "--out", "out.obj")
+    ran = zeronav("bake", "floor.obj", "--out", "out.obj", "--save", "out.znav")
+    assert not Path("out.znav").exists()
     assert (ran.code, "--up" in ran.out, Path("out.obj").exists()) == (1, True, False)
 
 
@@ -46,6 +47,8 @@ def test_a_level_with_nothing_to_walk_on_fails_with_a_hint(zeronav):
     [
         ("bake floor.obj --cell-size 0", "--cell-size must be"),
         ("bake floor.obj --out floor.obj", "would overwrite"),
+        ("bake floor.obj --save floor.glb", "--save must name a .znav"),
+        ("bake floor.obj --up z --save gone/floor.znav", "cannot be written"),
         ("bake floor.obj --out floor.fbx", "'.fbx' is not supported"),
         ("bake floor.obj --up z --out gone/floor.obj", "cannot be written"),
         ("bake floor.obj --workers 0", "--workers"),
@@ -88,3 +91,18 @@ def test_a_scheduler_needs_the_extra(zeronav, monkeypatch):
         own.bind(("127.0.0.1", 0))
         ran = zeronav("bake", YARD, "--scheduler", f"127.0.0.1:{own.getsockname()[1]}")
     assert 'pip install "zeronav_async[dask]"' in ran.refusal
+
+
+def test_a_saved_navmesh_gives_the_path_of_its_level(zeronav):
+    ends = "--from", "2,2", "--to", "21,2,3"
+    assert "yard.znav" in zeronav("bake", YARD, "--agent-radius", 0.6, "--save", "yard.znav").out
+    Path("yard.znav").rename("YARD.ZNAV")
+    baked = zeronav("path", YARD, *ends, "--agent-radius", 0.6, "--json").json
+    assert zeronav("path", "YARD.ZNAV", *ends, "--json").json["cost"] == pytest.approx(
+        baked["cost"]
+    )
+    assert "radius 0.6 m" in zeronav("path", "YARD.ZNAV", *ends).out
+    assert "baked already" in zeronav("path", "YARD.ZNAV", *ends, "--cell-size", 1).refusal
+    assert "agent_radius of 0.6" in zeronav("path", "YARD.ZNAV", *ends, "--radius", 1).refusal
+    Path("cut.znav").write_bytes(Path("YARD.ZNAV").read_bytes()[:-9])
+    assert "cut short" in zeronav("path", "cut.znav", *ends).refusal

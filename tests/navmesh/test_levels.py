@@ -1,5 +1,7 @@
 """Real levels, against what Recast and Detour make of them."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,19 @@ def test_the_published_lengths_on_aurora(data, nav):
     problems = np.loadtxt(data / "meshes/aurora_navmesh.pairs.csv", delimiter=",", skiprows=1)
     costs = [nav.find_path(mesh, problem[:2], problem[2:4]).cost for problem in problems]
     assert costs == pytest.approx(problems[:, 4], abs=2e-6)
+
+
+@pytest.mark.parametrize("name", ["dungeon.obj", "nav_test.obj", "house.obj", "dive.glb"])
+def test_paths_keep_their_costs_when_saved_and_when_exported(data, tmp_path, name):
+    nav, mesh = yards.baked(formats.load_mesh(data / "meshes" / name), sector_size=16)
+    mesh.save(tmp_path / "level.znav")
+    formats.save_gltf(tmp_path / "level.glb", mesh)
+    loaded = nav.load_navmesh(tmp_path / "level.znav")
+    imported = nav.add_navmesh_from_polygons(*formats.load_mesh(tmp_path / "level.glb"))
+    points = [nav.random_point(mesh, rng=seed) for seed in range(600)]
+    baked, *others = (
+        [nav.find_path(each, *ends).cost for ends in itertools.pairwise(points)]
+        for each in (mesh, loaded, imported)
+    )
+    assert np.isfinite(baked).sum() > 60
+    assert others == [pytest.approx(baked, rel=1e-9), pytest.approx(baked, rel=1e-4)]

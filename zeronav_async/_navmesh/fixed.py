@@ -3,7 +3,8 @@
 from enum import StrEnum
 
 from .._geometry.box_tree import BoxTree
-from .._geometry.boxes import Bounds, Box
+from .._geometry.boxes import Bounds
+from .._geometry.prisms import AnyShape
 from .bake.pipeline import BakedSector
 from .config import LEAST_SNAP, NOWHERE, Key, Lattice, NavMeshConfig, SectorRect
 from .footprints import bounds_of
@@ -35,7 +36,7 @@ class FixedMesh:
         lattice: Lattice,
         origin: Origin,
         sectors: dict[Key, BakedSector],
-        occluders: tuple[TriangleSoup | Box, ...] = (),
+        occluders: tuple[TriangleSoup | AnyShape, ...] = (),
     ) -> None:
         self.lattice, self.origin, self.sectors = lattice, origin, sectors
         self.occluders = occluders
@@ -52,7 +53,7 @@ class FixedMesh:
             )
         self._keys.add_all([((x, 0, z), (x, 0, z)) for x, z in sectors], 0)
 
-    def occluders_in(self, region: list[Bounds]) -> list[TriangleSoup | Box]:
+    def occluders_in(self, region: list[Bounds]) -> list[TriangleSoup | AnyShape]:
         near = {index for part in region for index in self._occluders.items_in(part)}
         return [self.occluders[index] for index in sorted(near)]
 

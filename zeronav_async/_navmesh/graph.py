@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import ArgumentError, StateError
+from .._files import File
 from .._geometry.boxes import EVERYWHERE, Bounds, Box
 from .._geometry.points import Point, Points, Spot, Vec3, spot
 from .._scheduling.arguments import group_key
@@ -26,6 +27,7 @@ from .fixed import Origin
 from .footprints import bounds_of
 from .navigator import MeshNavigator
 from .pins import NavMeshBuildTask
+from .saving import save
 from .sectors import SectorChange, SectorState, SectorTotals
 from .store import SectorStore
 
@@ -115,6 +117,14 @@ class NavMesh(Graph, Guarded):
         corners = conforming_triangles(store.meshes(), store.lattice.seam_tolerance).reshape(-1, 3)
         vertices, indices = np.unique(corners + 0.0, axis=0, return_inverse=True)
         return vertices, indices.reshape(-1, 3).astype(np.int32)
+
+    def save(self, file: File) -> None:
+        """Write it for `Runtime.load_navmesh`, with its materials, generated links and cover.
+
+        It blocks, and first bakes what is missing or out of date under the added geometry. The
+        obstacles of now become part of the mesh. A file is replaced whole or not at all.
+        """
+        save(self._store, file)
 
     def statistics(self) -> NavMeshStatistics:
         store = self._store

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
+from .._files import File
 from .._geometry.boxes import EVERYWHERE, Box
 from .._world.handle import is_removed
 from .._world.world import World
@@ -19,6 +20,7 @@ from .outlines import outlined
 from .prebuild import PrebuildVolume, set_stores, stores_under, volume_bounds
 from .provider import GeometryProvider
 from .retrying import RetryPolicy
+from .saving import load
 from .source import Source
 from .store import SectorStore
 
@@ -81,6 +83,10 @@ class NavMeshRegistry:
     def add_outlined(self, outline: object, holes: object, agent_radius: object) -> NavMesh:
         self._scheduler.require_open()
         return self._add_fixed(outlined(outline, holes, agent_radius))
+
+    def add_loaded(self, file: File) -> NavMesh:
+        self._scheduler.require_open()
+        return self._add_fixed(load(file))
 
     def add_volume(
         self, navmesh: object, group: Hashable, owner: object, retry: object, **fields: Any

@@ -33,17 +33,19 @@ class TriangleSoup(NamedTuple):
 
     def chunked(self) -> "TriangleSoup":
         """Put near triangles side by side, so that a bake can pass over most of a large level."""
-        triangles = self.triangles
-        xs, zs = np.ascontiguousarray(self.vertices[:, ::2].T)
-        if len(triangles) > 4 * TRIANGLES_IN_A_CHUNK:
-            order = _in_strips(xs.take(triangles[:, 0]), zs.take(triangles[:, 0]))
-            triangles = triangles.take(order, axis=0)
-        firsts = np.arange(0, triangles.size, 3 * TRIANGLES_IN_A_CHUNK)
-        xs, zs = xs.take(triangles.ravel()), zs.take(triangles.ravel())
+        if len(self.triangles) <= 4 * TRIANGLES_IN_A_CHUNK:
+            return self.bounded()
+        order = _in_strips(*(self.vertices[:, axis].take(self.triangles[:, 0]) for axis in (0, 2)))
+        return self._replace(triangles=self.triangles.take(order, axis=0)).bounded()
+
+    def bounded(self) -> "TriangleSoup":
+        """Measure its chunks, with the triangles in the order that they have."""
+        firsts = np.arange(0, self.triangles.size, 3 * TRIANGLES_IN_A_CHUNK)
+        xs, zs = (self.vertices[:, axis].take(self.triangles.ravel()) for axis in (0, 2))
         bounds = np.column_stack(
             [end.reduceat(axis, firsts) for end in (np.minimum, np.maximum) for axis in (xs, zs)]
         )
-        return TriangleSoup(self.vertices, triangles, self.material, (bounds, *_runs_of(bounds)))
+        return self._replace(levels=(bounds, *_runs_of(bounds)))
 
 
 def _runs_of(bounds: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:

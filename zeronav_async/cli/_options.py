@@ -26,6 +26,7 @@ from ..formats._meshes import UpAxis
 from ..formats._osm.projection import checked_degrees
 from ._worlds import Degrees, GridWorld, MeshWorld, RoadWorld
 
+SAVED_SUFFIX = ".znav"
 DEFAULT_BUDGET_MS = 2.0
 
 _MESH_SETTING = re.compile(r"\b(agent|max|cell|sector)_([a-z]+)\b")

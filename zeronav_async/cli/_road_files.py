@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from .._errors import ArgumentError, FormatError
+from .._files import reader_for
 from .._runtime import Runtime
-from ..formats._files import reader_for
 from ..formats._osm import loading as osm
 from ..formats._terrains import load_terrain, load_terrain_between
 from ..formats._text import read_json

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .._checks import shown
 from .._errors import FormatError
+from .._files import MAX_FILE_BYTES, File, library_errors, opened
 from ._extras import imported
-from ._files import MAX_FILE_BYTES, File, library_errors, opened
 
 MAX_NPY_BYTES = 2 * MAX_FILE_BYTES
 """This leaves room for the largest terrain in float64."""

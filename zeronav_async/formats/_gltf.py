@@ -11,8 +11,8 @@ import numpy as np
 
 from .._checks import shown
 from .._errors import FormatError
+from .._files import File, library_errors, read_bytes
 from ._extras import imported_trimesh
-from ._files import File, library_errors, read_bytes
 from ._polygons import Mesh
 from ._text import read_json
 

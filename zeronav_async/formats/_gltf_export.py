@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from .._checks import listed, shown
 from .._errors import ArgumentError, ArgumentTypeError
+from .._files import File, reader_for
 from .._geometry.points import Points
 from .._navmesh.graph import NavMesh
 from .._paths.path import Path
 from .._search.results import PathResult, Route
 from ..roads import RoadNetwork, Surface, Terrain
 from ._extras import imported_trimesh
-from ._files import File, reader_for
 from ._mesh_export import EXPORT_OPTIONS, write_export
 from ._terrains import placed_samples
 

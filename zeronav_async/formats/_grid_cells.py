@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from .._checks import shown
 from .._errors import ArgumentError, FormatError
+from .._files import File
 from .._grid.arguments import MAX_CELLS, MAX_SIDE
 from .._grid.graph import GridGraph
-from ._files import File
 from ._text import read_text
 
 GridShape: TypeAlias = tuple[int, ...]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from .. import _checks
 from .._checks import shown
 from .._errors import ArgumentError, ArgumentTypeError, FormatError
+from .._files import File, reader_for
 from .._grid.graph import OPTIONS, GridGraph
 from ._arrays import read_npy, read_png, stated_png_shape
-from ._files import File, reader_for
 from ._grid_cells import (
     MAX_UNPACKED_CELLS,
     GridCells,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._files import reader_for
 from .._geometry.points import Points
 from ._extras import imported_trimesh
-from ._files import reader_for
 from ._meshes import UpAxis
 
 EXPORT_OPTIONS: dict[str, dict[str, Any]] = {

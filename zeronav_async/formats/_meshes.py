@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import FormatError
+from .._files import File, library_errors, opened, read_bytes, reader_for
 from .._geometry.points import Points
 from ._extras import imported, imported_trimesh
-from ._files import File, library_errors, opened, read_bytes, reader_for
 from ._gltf import read_glb, read_gltf
 from ._obj import read_obj
 from ._polygons import MAX_CORNERS, Mesh, triangulated

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._checks import shown
 from .._errors import FormatError
-from ._files import File, opened, reader_for
+from .._files import File, opened, reader_for
 from ._grid_cells import GridCells, GridShape, TooLargeError, parse_value, require_size
 from ._text import MAX_DIGITS, Line, decode, lines_of, read_text
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._checks import shown
-from ._files import File
+from .._files import File
 from ._polygons import MAX_CORNERS, Mesh, triangulated
 from ._text import Line, lines_of, read_text
 

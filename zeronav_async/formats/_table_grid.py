@@ -11,7 +11,7 @@ import numpy as np
 
 from .._checks import shown
 from .._errors import FormatError
-from ._files import File
+from .._files import File
 from ._grid_cells import (
     GridCells,
     Value,

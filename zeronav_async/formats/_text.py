@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._checks import shown
 from .._errors import FormatError
-from ._files import MAX_FILE_BYTES, File, read_bytes
+from .._files import MAX_FILE_BYTES, File, read_bytes
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 MAX_DIGITS = 18

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._checks import shown
 from .._errors import ArgumentError
-from ._files import File
+from .._files import File
 from ._grid_cells import MAX_UNPACKED_CELLS, GridCells, Value, listing, read_grid_text, require_size
 from ._table_grid import parse_table
 from ._text import Line

@@ -1,4 +1,5 @@
 import itertools
+import tempfile
 
 import zeronav_async as zn
 from tests.memory.work.parts import ENDS, costs_on, furnish
@@ -111,6 +112,18 @@ def outlined_mesh(nav):
     return ask
 
 
+def saved_mesh(nav):
+    mesh = grounds.built(nav, walled_yard(nav))
+
+    def ask():
+        with tempfile.TemporaryDirectory() as folder:
+            mesh.save(f"{folder}/yard.znav")
+            loaded = nav.load_navmesh(f"{folder}/yard.znav")
+        return round(nav.find_path(loaded, (1, 12), (22, 12)).cost, 6)
+
+    return ask
+
+
 def mesh_points(nav):
     furnish(nav)
     mesh = grounds.built(nav, walled_yard(nav))
@@ -153,6 +166,7 @@ WORK = [
     streamed_mesh,
     imported_mesh,
     outlined_mesh,
+    saved_mesh,
     mesh_paths,
     weighted_mesh_paths,
     linked_mesh_paths,

@@ -18,6 +18,7 @@ from .._as_json import finite_or_null, print_json
 from .._frames import print_frame_times, run_frames
 from .._options import (
     DEFAULT_BUDGET_MS,
+    SAVED_SUFFIX,
     Budget,
     ExitCode,
     MeshOptions,
@@ -43,6 +44,7 @@ def bake(
     ],
     level: MeshOptions,
     out: Path | None = option("FILE", "Save the walkable surface, in a LEVEL's formats."),
+    save: Path | None = option("FILE.znav", "Save the navmesh, to be loaded without a bake."),
     workers: int | None = typer.Option(
         None, metavar="N", min=1, max=MAX_WORKERS, help="Bake on N threads."
     ),
@@ -56,6 +58,7 @@ def bake(
     Examples:
       zeronav bake yard.obj --png yard.png
       zeronav bake castle.glb --agent-radius 0.6 --out walkable.glb
+      zeronav bake castle.glb --save castle.znav
       zeronav bake scan.ply --up z --budget-ms 1 --json
       zeronav bake city.glb --workers 4
     """
@@ -63,6 +66,9 @@ def bake(
     config = world.config
     writer = None if out is None else MeshWriter(out, level.up_axis)
     keep_intact(file, "the level", "--out", out)
+    if save is not None and save.suffix.lower() != SAVED_SUFFIX:
+        raise ArgumentError(f"--save must name a {SAVED_SUFFIX} file; for triangles, use --out")
+    keep_intact(file, "the level", "--save", save)
     output.check(file)
     with (
         _executor_from(workers, scheduler) as executor,
@@ -75,6 +81,8 @@ def bake(
         sectors, statistics = job.result(), mesh.statistics()
         if writer is not None and statistics.polygons:
             writer.write(*mesh.triangles())
+        if save is not None and statistics.polygons:
+            mesh.save(save)
         output.save_picture(file.name, nav, mesh)
     if output.as_json:
         settings = attrs.asdict(config, filter=attrs.filters.exclude("name", "layers"))
@@ -95,8 +103,8 @@ def bake(
         say(f"  sectors   {sectors:,} of {config.sector_size:g} m")
         say(f"  polygons  {statistics.polygons:,}")
         say(f"  area      {statistics.area:,.1f} square metres")
-        if out is not None:
-            say(f"  saved as  {out}")
+        for saved in filter(None, (out, save)):
+            say(f"  saved as  {saved}")
         say()
         print_frame_times(frames, f"at a budget of {budget_ms:g} ms")
     if statistics.polygons:

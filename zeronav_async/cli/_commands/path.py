@@ -10,6 +10,7 @@ import numpy as np
 import typer
 
 from ..._errors import ArgumentError
+from ..._files import reader_for
 from ..._geometry.points import Points
 from ..._runtime import Runtime
 from ..._scheduling.job import Job
@@ -18,13 +19,13 @@ from ..._search.options import Measure
 from ..._search.results import PathResult
 from ..._world.profile import AgentProfile
 from ...formats import _grids, _meshes
-from ...formats._files import reader_for
 from ...formats._osm.projection import projected
 from ...formats._tiled.loading import is_tiled_map
 from .._as_json import print_json, result_as_json
 from .._frames import run_frames
 from .._options import (
     DEFAULT_BUDGET_MS,
+    SAVED_SUFFIX,
     Budget,
     ExitCode,
     GridFileOptions,
@@ -39,10 +40,11 @@ from .._options import (
     parsed_point,
 )
 from .._terminal import abridged, counted, figure, point_text, say, warn
-from .._worlds import AnyWorld, GridWorld, RoadWorld, explain
+from .._worlds import AnyWorld, GridWorld, MeshWorld, RoadWorld, explain
 
-GRID, MESH, ROADS = "a grid", "a mesh", "roads"
+GRID, MESH, SAVED, ROADS = "a grid", "a mesh", "a saved navmesh", "roads"
 KINDS = dict.fromkeys(_grids.READERS, GRID) | dict.fromkeys(_meshes.READERS, MESH)
+KINDS[SAVED_SUFFIX] = SAVED
 
 STRAIGHT_TOLERANCE = 1e-6
 
@@ -53,7 +55,8 @@ def path(
         Path,
         typer.Argument(
             metavar="WORLD",
-            help="A .tmx, .tmj, .txt, .csv, .png, .npy, .map or .3dmap, or as for bake or roads.",
+            help="A .tmx, .tmj, .txt, .csv, .png, .npy, .map, .3dmap or .znav, or as for bake "
+            "or roads.",
         ),
     ],
     start_text: Annotated[
@@ -85,6 +88,7 @@ def path(
       zeronav path floor.csv --from 0,0 --to 7,4 --blocked 2,3
       zeronav path ship.3dmap --from 5,0,8 --to 40,12,9 --budget-ms 0.5
       zeronav path yard.obj --from 2,2 --to 21,2,3 --agent-radius 0.3
+      zeronav path yard.znav --from 2,2 --to 21,2,3
       zeronav path streets.json --from -150,40 --to 200,-80 --by time
       zeronav path andorra.osm --degrees --from 42.507,1.521 --to 42.543,1.734
     """
@@ -111,6 +115,9 @@ def path(
             world = _with_radius(mesh, search.radius).world()
             mesh.add_level(nav, file)
             graph = world.added_to(nav)
+        elif kind == SAVED:
+            graph = loaded = nav.load_navmesh(file)
+            world = MeshWorld(loaded.config)
         else:
             world = grid.load(file)
             graph = world.graph
@@ -150,6 +157,8 @@ def _kind_of(file: Path) -> str:
 
 def _check_options(kind: str, meant_for: str, options: dict[str, object]) -> None:
     for name, value in options.items():
+        if value is not None and (kind, meant_for) == (SAVED, MESH):
+            raise ArgumentError(f"{option_name(name)} is for a bake, and {kind} is baked already")
         if value is not None and kind != meant_for:
             raise ArgumentError(f"{option_name(name)} is for {meant_for}, not for {kind}")
 

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from ..._errors import FormatError
+from ..._files import File
 from ...roads import Plan
-from .._files import File
 from .reading import Streets
 from .tags import Tags, runs_backwards, settings_of
 

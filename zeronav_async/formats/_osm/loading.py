@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..._errors import ArgumentError, FormatError
+from ..._files import File, reader_for
 from ..._geometry.points import Point
 from ...roads import Plan
 from ...roads._records import MAX_COORDINATE
-from .._files import File, reader_for
 from .edges import build_plan
 from .projection import centre_of, checked_degrees, projected
 from .reading import read_pbf, read_xml

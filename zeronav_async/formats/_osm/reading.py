@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from ..._errors import FormatError
+from ..._files import MAX_FILE_BYTES, File, library_errors, read_bytes, shortened
 from .._extras import imported
-from .._files import MAX_FILE_BYTES, File, library_errors, read_bytes, shortened
 from .._text import decode
 from .tags import CLASSES, is_area
 

@@ -8,7 +8,7 @@ import attrs
 
 from ..._checks import shown
 from ..._errors import FormatError
-from .._files import File
+from ..._files import File
 from .._text import json_of, read_text
 
 MAX_NUMBER = 1 << 32

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..._checks import shown
 from ..._errors import ArgumentError
+from ..._files import File
 from ..._grid.arguments import MAX_MATERIALS
-from .._files import File
 from .._grid_cells import GridCells, Value, listing, only_numbers
 from .._text import read_text
 from .elements import SHAPES, Element, read_root

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..._checks import MAX_COST, shown
-from .._files import UnreadableFileError
+from ..._files import UnreadableFileError
 from .elements import Element, parse_number, read_root
 
 GROUND_NAMES = ("walkable", "passable")

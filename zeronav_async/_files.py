@@ -1,4 +1,4 @@
-"""From a file's name to its reader and its bytes."""
+"""From a file's name to its reader and its bytes, and from bytes to a file."""
 
 import contextlib
 import os
@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO, TypeAlias, TypeVar
 
-from .._checks import shown
-from .._errors import ArgumentTypeError, FormatError, NavError
+from ._checks import shown
+from ._errors import ArgumentTypeError, FormatError, NavError
 
 File: TypeAlias = str | os.PathLike[str]
 Reader = TypeVar("Reader")
@@ -18,7 +18,7 @@ MAX_FILE_BYTES = 1 << 30
 
 
 class UnreadableFileError(FormatError, OSError):
-    """The system would not open or read the file."""
+    """The system would not open, read or write the file."""
 
     def __new__(cls, *_: object) -> "UnreadableFileError":
         # Dask unpickles errors through `cls.__new__`, and ValueError's cannot make an OSError.
@@ -29,11 +29,15 @@ class MissingFileError(UnreadableFileError, FileNotFoundError):
     """There is no such file."""
 
 
-def reader_for(file: File, readers: Mapping[str, Reader], content: str) -> Reader:
-    """The reader for the file's suffix, in any letter case."""
+def checked_file(file: File) -> File:
     if not isinstance(file, str | os.PathLike):
         raise ArgumentTypeError(f"file must be a path, not {shown(file)}")
-    suffix = os.path.splitext(file)[1]
+    return file
+
+
+def reader_for(file: File, readers: Mapping[str, Reader], content: str) -> Reader:
+    """The reader for the file's suffix, in any letter case."""
+    suffix = os.path.splitext(checked_file(file))[1]
     reader = readers.get(suffix.lower())
     if reader is None:
         found = f"the suffix {shown(suffix)}" if suffix else "a name without a suffix"
@@ -48,6 +52,29 @@ def read_bytes(file: File, max_bytes: int = MAX_FILE_BYTES) -> bytes:
         return stream.read()
 
 
+def replace_whole(file: File, content: bytes) -> None:
+    """Whatever goes wrong, and whoever reads it meanwhile, the file is the old or the new."""
+    try:
+        target = os.path.realpath(file)  # A link stays one.
+        old = os.stat(target) if os.path.exists(target) else None
+        if old is not None and not stat.S_ISREG(old.st_mode):
+            raise OSError("it is a folder, a pipe or a device")
+        draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
+        try:
+            with open(draft, "xb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if old is not None:
+                os.chmod(draft, stat.S_IMODE(old.st_mode))
+            os.replace(draft, target)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
+    except (OSError, ValueError) as error:
+        raise _refusal(file, error, "written") from None
+
+
 @contextlib.contextmanager
 def opened(file: File, max_bytes: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
     try:
@@ -55,7 +82,7 @@ def opened(file: File, max_bytes: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
     except FileNotFoundError:
         raise MissingFileError(file, None, "there is no such file") from None
     except (OSError, ValueError) as error:  # ValueError is for a name that no file can have.
-        raise _unreadable(file, error) from None
+        raise _refusal(file, error, "read") from None
     if not stat.S_ISREG(status.st_mode):
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
         raise UnreadableFileError(file, None, f"this is {kind}, not a file")
@@ -68,7 +95,7 @@ def opened(file: File, max_bytes: int = MAX_FILE_BYTES) -> Iterator[BinaryIO]:
         with open(file, "rb") as stream:
             yield stream
     except OSError as error:
-        raise _unreadable(file, error) from None
+        raise _refusal(file, error, "read") from None
 
 
 @contextlib.contextmanager
@@ -91,6 +118,6 @@ def shortened(message: object) -> str:
     return textwrap.shorten(str(message), 160, placeholder=" ...")
 
 
-def _unreadable(file: File, error: Exception) -> UnreadableFileError:
+def _refusal(file: File, error: Exception, verb: str) -> UnreadableFileError:
     reason = getattr(error, "strerror", None) or error
-    return UnreadableFileError(file, None, f"the file cannot be read: {reason}")
+    return UnreadableFileError(file, None, f"the file cannot be {verb}: {reason}")

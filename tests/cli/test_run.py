@@ -183,3 +183,20 @@ def test_a_long_list_of_failures_is_cut_short(run_job):
     assert ran.out.count("expected no_path") == 20
     assert "10 more" in ran.out
     assert "Failed: 30 of 30 requests" in ran.out
+
+
+def test_circles_and_polygons_serve_as_boxes(run_job):
+    report = run_job(
+        """version = 1
+        graphs.g.rows = [".......", ".......", ".......", "......."]
+        blockers = [{ name = "b", box = { points = [[2, -1], [4, -1], [3, 2]] } }]
+        edits = [{ at = 1, blocker = "b", set.box = { center = [3, 0], radius = 1, y = [2, 3] } }]
+        requests = [
+            { start = [0, 0], goal = [6, 0] },
+            { start = [0, 0], goal = [6, 0], exclude = { center = [3, 3], radius = 0.2 } },
+            { start = [0, 0], goal = [6, 0], at = 2 },
+        ]""",
+        "--json",
+    ).json
+    costs = [request["cost"] for request in report["requests"]]
+    assert costs == [pytest.approx(6 * 2**0.5), None, 6]

@@ -94,6 +94,7 @@ def test_the_job_is_sound(run_job):
         ),
         ("box = { min = [0, 0]", "box = { min = [2, 0]", "line 19: modifiers[1].box: min"),
         ("center = [9, 9]", "min = [9, 9]", "line 22: blockers[1].box: give 'min' and 'max', or"),
+        ("yaw = 30", "radius = 3", "line 22: blockers[1].box: give 'center' and 'radius', or"),
         ("yaw = 30", "yaw = inf", "yaw must be finite"),
         ('["house"]', '["hose"]', "line 23: blockers[1].graphs: there is no graph 'hose'; did"),
         (

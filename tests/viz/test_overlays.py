@@ -37,6 +37,18 @@ def test_blockers_are_coloured_by_state(world, options, label, colour):
     assert colour_at(figure, 7, 7) == pytest.approx(colour, abs=15)
 
 
+def test_circles_and_concave_polygons_cover_what_they_contain(world):
+    nav, grid = world
+    corner = zn.Polygon([(0, 0), (10, 0), (10, 3), (3, 3), (3, 10), (0, 10)])
+    nav.add_blocker(corner, owner=SimpleNamespace(position=(2, 15), yaw=90))
+    nav.add_modifier(zn.Circle((22, 10), 6), "mud")
+    figure = viz.draw(nav, grid, zn.Circle((14, 2), 1))
+    assert "shape" in legend(figure)
+    inside = {(3, 7): True, (10, 14): True, (9, 8): False, (22, 15): True, (27, 15): False}
+    for place, is_inside in inside.items():
+        assert (colour_at(figure, *place) != key_colour(figure, "ground")) == is_inside
+
+
 def test_a_turned_box_of_a_turned_owner_covers_what_it_contains(world):
     nav, grid = world
     owner = SimpleNamespace(position=(12, 0, 12), yaw=20)

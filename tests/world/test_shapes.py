@@ -161,6 +161,30 @@ def test_navmesh_paths_go_round_grown_shapes_as_shapely_does(seed):
         assert not (result and line_of(result).intersects(solid))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_navmesh_path_through_a_modifier_is_near_the_cheapest(nav, seed):
+    """The truth goes by points along the shape's border, each joined to every other."""
+    rng, rate = np.random.default_rng(seed), [0.4, 1.3, 4][seed % 3]
+    shape = star(rng, (12, 12), 7) if seed % 2 else zn.Circle(rng.uniform(11, 13, 2), 5)
+    mesh, zone = built(nav, yard(nav)), outline(shape, quad_segs=24)
+    nav.register_material_cost("odd", rate)
+    nav.add_modifier(shape, "odd")
+    ends = [(2, rng.uniform(6, 18)), (22, rng.uniform(6, 18)), (12, 12)]
+    nodes = np.vstack([ends, shapely.get_coordinates(zone.segmentize(0.5))[1:]])
+    pairs = np.triu_indices(len(nodes), 1)
+    lines = shapely.linestrings(nodes[np.transpose(pairs)])
+
+    def cost_of(lines):
+        inside = shapely.intersection(lines, zone.buffer(1e-6 if rate < 1 else -1e-6, 1))
+        return shapely.length(lines) + (rate - 1) * shapely.length(inside)
+
+    truths = dijkstra(csr_matrix((cost_of(lines), pairs), (len(nodes),) * 2), False, 0)
+    for goal in 1, 2:
+        result = nav.find_path(mesh, ends[0], ends[goal])
+        assert result.cost == pytest.approx(truths[goal], rel=0.02)
+        assert cost_of(line_of(result)) == pytest.approx(truths[goal], rel=0.02)
+
+
 def test_a_shape_keeps_to_its_own_floor(nav):
     nav.add_geometry(*yards.floor(0, 0, 24, 4, y=5))
     mesh = built(nav, yard(nav, 24, 4))

@@ -164,7 +164,9 @@ def test_no_edit_is_paid_for_by_each_profile_outside_the_budget(kind, monkeypatc
         yard.agent((2 + index % 20, 2 + index // 20), profile=profile)
     navigator = yard.agents[0].path._tracker.navigator
     surface, refreshed = navigator.surface, []
-    monkeypatch.setattr(navigator, "surface", lambda *a: refreshed.append(1) or surface(*a))
+    monkeypatch.setattr(
+        navigator, "surface", lambda *a, **k: refreshed.append(1) or surface(*a, **k)
+    )
     door = yard.nav.add_blocker(zn.Box((30, 30), (31, 31)), condition=asked.append)
     yard.tick()
     assert (len(refreshed), 0 < len(asked) < 100) == (1, True)

@@ -54,7 +54,7 @@ from cython.cimports.zeronav_async._search.walkable_surface import (
     WalkableSurface,
 )
 
-from ..config import MAX_COORDINATE
+from .. import config
 
 TOUCHING = cython.declare(cython.double, 1e-5)
 SKIN = cython.declare(cython.double, 5e-5)  # It is this part of the agent's height.
@@ -69,7 +69,7 @@ class MeshSurface(WalkableSurface):
     def __init__(self, lattice):
         self.sector_size, self.headroom = lattice.sector_size, 0.9 * lattice.config.agent_height
         self.skin = max(SKIN * lattice.config.agent_height, 10 * EPSILON)
-        self.floor_gap, self.extent = lattice.seam_tolerance, 8 * MAX_COORDINATE
+        self.floor_gap, self.extent = lattice.seam_tolerance, 8 * config.MAX_COORDINATE
         self.snap_reach = QueryExtents(lattice.snap.sideways, lattice.snap.upright, True)
 
     def stand_on(self, tiles):

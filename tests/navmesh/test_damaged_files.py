@@ -37,6 +37,8 @@ def test_the_manuals_description_gives_the_same_file():
         (CONTENT[:-1], "cut short"),
         (CONTENT + b"\n", "altered"),
         (CONTENT.replace(b"\r\n", b"\n"), "as text"),
+        (CONTENT.decode("latin-1").encode("utf-8-sig"), "as text"),
+        (CONTENT.decode("latin-1").encode("utf-16"), "as text"),
         (CONTENT[:8] + struct.pack("<I", 2) + CONTENT[12:], "version 2.*upgrade"),
         (sealed(CONTENT[:12] + struct.pack("<I", 2**32 - 1) + CONTENT[16:-32]), "header"),
         (sealed(CONTENT[:12] + struct.pack("<I", 10**5) + b"[" * 10**5), "header"),
@@ -223,6 +225,10 @@ def ask_everything(nav, mesh, rng):
     for start, goal in zip(points, points[::-1], strict=True):
         nav.find_path(mesh, start, goal, partial=True, snap=3)
         nav.line_of_sight(mesh, start, goal)
+    nav.raycast(mesh, points, points[::-1])
+    nav.slide(mesh, points, points[::-1])
+    nav.nearest_wall(mesh, points, 5)
+    nav.random_point(mesh, rng=1, near=points[0], radius=5)
     nav.find_nearest_point(mesh, (50, 50))
     nav.random_point(mesh, rng=1, reachable_from=points[0])
     mesh.find_cover(points[0], points[1], 20)

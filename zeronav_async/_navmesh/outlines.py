@@ -20,6 +20,7 @@ MAX_POINTS = 1 << 20
 MAX_RADIUS = 10_000
 
 POLYGONS_FOR_A_ROUNDED_POINT = 4
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
@@ -34,13 +35,15 @@ def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
     polygons = sum(map(len, rings)) * (POLYGONS_FOR_A_ROUNDED_POINT if radius else 1)
     config = config_for(float(np.ptp(corners, axis=0).max()), polygons, radius)
     corners = onto_borders(corners, config.sector_size)
-    edges, owners = _edges_of(rings, config.sector_size)
     ground = rectangle(corners.min(axis=0).tolist(), corners.max(axis=0).tolist())
     split_at_borders(ground, config.sector_size)
     outliner = Outliner(ground)
-    outliner.keep_inside(edges, owners, count)
+    rings = [onto_borders(np.vstack([ring, ring[0]]), config.sector_size) for ring in rings]
+    for ring in rings:
+        outliner.add_ring(np.ascontiguousarray(ring))
+    outliner.keep_inside(count, _cutting_order(rings))
     mesh = finished(outliner.mesh)
-    if not (len(edges) and mesh.area > 0):
+    if mesh.area <= 0:
         raise ArgumentError(f"outline has no area{' outside the holes' * (len(rings) > count)}")
     if radius:
         outliner.erode(radius)
@@ -82,22 +85,14 @@ def _checked_rings(polygons: dict[str, Any]) -> list[NDArray[np.float64]]:
     return rings
 
 
-def _edges_of(
-    rings: list[NDArray[np.float64]], sector_size: float
-) -> tuple[NDArray[np.float64], NDArray[np.intc]]:
-    """Return them as rows of `x, z, x, z`, with the number of each one's ring.
+def _cutting_order(rings: list[NDArray[np.float64]]) -> NDArray[np.intp]:
+    """Return the corners at which edges start, counted over all the rings, which are closed.
 
-    Long ones come first, which leaves few faces. Like ones are scattered, or a curve would be cut
+    Long edges come first, which leaves few faces. Like ones are scattered, or a curve would be cut
     off edge by edge, in quadratic time.
     """
-    sizes, starts = (
-        np.array(list(map(len, rings))),
-        onto_borders(np.concatenate(rings), sector_size),
-    )
-    onward = np.arange(1, len(starts) + 1)
-    onward[sizes.cumsum() - 1] -= sizes
-    lengths = np.hypot(*(starts[onward] - starts).T)
-    order = np.lexsort((onward * 0.6180339887498949 % 1, -np.frexp(lengths)[1]))
-    order = order[lengths[order] > 0]
-    owners = np.arange(len(rings), dtype=np.intc).repeat(sizes)
-    return np.hstack([starts, starts[onward]])[order], owners[order]
+    corners = np.concatenate(rings)
+    lengths = np.hypot(*(np.roll(corners, -1, axis=0) - corners).T)
+    lengths[np.cumsum(list(map(len, rings))) - 1] = 0
+    starts = np.flatnonzero(lengths)
+    return starts[np.lexsort((starts * GOLDEN_RATIO % 1, -np.frexp(lengths[starts])[1]))]

@@ -13,12 +13,19 @@ bands cover just those points.
 import sys
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI_2, atan2, fabs
+from cython.cimports.libc.math import M_PI_2, atan2, fabs
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.box_tree import BoxTree
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.planar import cross_xz, distance_xz
-from cython.cimports.zeronav_async._geometry.shapes import Bounds, Point, bounds_round, grown
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Interval,
+    Point,
+    bounds_round,
+    grown,
+    including,
+)
 from cython.cimports.zeronav_async._navmesh.carving import Carver, facets_in, turn_between
 from cython.cimports.zeronav_async._navmesh.mesh import (
     NONE,
@@ -27,7 +34,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     end_of,
     start_of,
 )
-from cython.cimports.zeronav_async._navmesh.outlining import RingEdge
+from cython.cimports.zeronav_async._navmesh.outlining import Run
 
 # Walls that were meant to touch or line up differ by rounding. With this tolerance they leave no
 # hairline between them, nor faces so small that a search, with its finer one, could lose its way.
@@ -51,30 +58,37 @@ def rectangle(low, high) -> PolyMesh:
 class Outliner(Carver):
     """It blocks. Faces of the mesh that it is given are never merged with each other."""
 
-    def keep_inside(
-        self,
-        edges: cython.const[cython.double][:, ::1],
-        rings: cython.const[cython.int][::1],
-        outlines: cython.int,
-    ):
-        """A row of `edges` is `x, z, x, z`. Its ring is a hole unless it is under `outlines`."""
+    def __init__(self, mesh: PolyMesh):
+        super().__init__(mesh)
+        self.ring_tree, self.tolerance = BoxTree(), TOLERANCE
+
+    def add_ring(self, points: cython.const[cython.double][:, ::1]):
+        """The last of its `(x, z)` rows must be the first again. Add the outlines first."""
+        ring = Run(self.corners.size(), self.corners.size() + points.shape[0] - 1)
+        first = Point(points[0, 0], 0, points[0, 1])
+        bounds = Bounds(first, first)
+        for row in range(points.shape[0]):
+            self.corners.push_back(Point(points[row, 0], 0, points[row, 1]))
+            bounds = including(bounds, self.corners.back())
+        self.spans.resize(self.corners.size())
+        self.measure(ring)
+        self.rings.push_back(ring)
+        self.ring_tree.insert(bounds, self.rings.size() - 1)
+
+    def keep_inside(self, outlines: cython.int, order: cython.const[cython.Py_ssize_t][::1]):
+        """Cut along the edges that start at the corners in `order`, counted over all rings."""
         self.outlines, self.first_new_vertex, self.has_cut = outlines, 0, True
-        self.tolerance = TOLERANCE
-        for row in range(edges.shape[0]):
-            a, b = Point(edges[row, 0], 0, edges[row, 1]), Point(edges[row, 2], 0, edges[row, 3])
+        for index in range(order.shape[0]):
+            a, b = self.corners.at(order[index]), self.corners.at(order[index] + 1)
             heading = atan2(b.z - a.z, b.x - a.x)
             self.add_line(a, heading + M_PI_2, 0)
             self.add_line(a, heading + 2 * M_PI_2, 3 * TOLERANCE)
             self.add_line(b, heading, 3 * TOLERANCE)
             self.add_cutter(grown(bounds_round(a, b), 3 * TOLERANCE), True)
-            self.ring_edges.push_back(RingEdge(a, b, rings[row]))
-            self.windings.resize(
-                max(self.windings.size(), cython.cast(cython.size_t, rings[row] + 1))
-            )
         self.step(sys.maxsize)
         for edge in range(self.mesh.edges.size()):
             if self.mesh.edges[edge].face != NONE and self.mesh.edges[edge].twin == WALL:
-                self.restore_corner(self.mesh.edges[edge].origin)
+                self.restore_corner(self.mesh.edges[edge].origin, cython.address(order[0]))
 
     def erode(self, radius: cython.double):
         edges, count = self.mesh.edges.data(), self.mesh.edges.size()
@@ -92,7 +106,7 @@ class Outliner(Carver):
         self.tree, self.phase, self.index, self.count = BoxTree(), -1, 0, 0
         self.cutters.clear()
         self.lines.clear()
-        self.ring_edges.clear()
+        self.rings.clear()
         for face in range(self.lineages.size()):
             self.lineages[face].next_cutter = 0
         for wall in range(count):
@@ -100,35 +114,51 @@ class Outliner(Carver):
                 self.add_band(wall, before[wall], after[wall], radius)
         self.step(sys.maxsize)
 
+    def measure(self, run):
+        if run.last - run.first < 2:
+            z, other = self.corners[run.first].z, self.corners[run.last].z
+            return Interval(min(z, other), max(z, other))
+        middle: cython.int = (run.first + run.last) // 2
+        near, far = self.measure(Run(run.first, middle)), self.measure(Run(middle, run.last))
+        self.spans[middle] = Interval(min(near.enter, far.enter), max(near.leave, far.leave))
+        return self.spans[middle]
+
+    def winding(self, run, point):
+        """Count the edges that cross a ray from the point towards -X, by their direction."""
+        if run.last - run.first < 2:
+            a, b = self.corners[run.first], self.corners[run.last]
+            # Two rings that share an edge must find the point on the same side of it.
+            low, high = a if a.z < b.z else b, b if a.z < b.z else a
+            if low.z <= point.z < high.z and cross_xz(low, high, point) < 0:
+                return 1 if a.z < b.z else -1
+            return 0
+        middle: cython.int = (run.first + run.last) // 2
+        if not self.spans[middle].enter <= point.z < self.spans[middle].leave:
+            return 0
+        near = self.winding(Run(run.first, middle), point)
+        return near + self.winding(Run(middle, run.last), point)
+
     def is_floor(self, face):
-        if self.ring_edges.empty():
+        if self.rings.empty():
             return True
         middle = self.mesh.faces[face].pivot
-        self.crossed.clear()
-        self.tree.collect(Bounds(Point(-INFINITY, 0, middle.z), middle), self.crossed)
-        for index in range(self.crossed.size()):
-            edge = self.ring_edges[self.crossed[index]]
-            # Two rings that share an edge must find the middle on the same side of it.
-            is_rising: cython.bint = edge.start.z < edge.end.z
-            low, high = edge.start if is_rising else edge.end, edge.end if is_rising else edge.start
-            if low.z <= middle.z < high.z and cross_xz(low, high, middle) < 0:
-                self.windings[edge.ring] += 1 if is_rising else -1
+        self.found.clear()
+        self.ring_tree.collect(Bounds(middle, middle), self.found)
         is_inside: cython.bint = False
-        is_in_hole: cython.bint = False
-        for index in range(self.crossed.size()):
-            ring = self.ring_edges[self.crossed[index]].ring
-            is_inside |= self.windings[ring] != 0 and ring < self.outlines
-            is_in_hole |= self.windings[ring] != 0 and ring >= self.outlines
-            self.windings[ring] = 0
-        return is_inside and not is_in_hole
+        for index in range(self.found.size()):
+            if self.winding(self.rings[self.found[index]], middle):
+                if self.found[index] >= self.outlines:
+                    return False
+                is_inside = True
+        return is_inside
 
-    def restore_corner(self, vertex):
+    def restore_corner(self, vertex, order):
         """Undo the rounding of a ring's corner, so that paths bend at the numbers given."""
         at = self.mesh.vertices[vertex].at
-        self.crossed.clear()
-        self.tree.collect(Bounds(at, at), self.crossed)
-        for index in range(self.crossed.size()):
-            corner = self.ring_edges[self.crossed[index]].start
+        self.found.clear()
+        self.tree.collect(Bounds(at, at), self.found)
+        for index in range(self.found.size()):
+            corner = self.corners[order[self.found[index]]]
             if distance_xz(corner, at) <= 1e-14 * (1 + fabs(at.x) + fabs(at.z)):
                 self.mesh.vertices[vertex].at = corner
         return 0

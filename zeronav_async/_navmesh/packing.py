@@ -62,6 +62,9 @@ def checked_mesh(
 ) -> PolyMesh:
     """Return a rough mesh, or raise `ValueError`. Points may be out of place by `slack`."""
     mesh: PolyMesh = PolyMesh()
+    mesh.vertices.reserve(vertices.shape[0])
+    mesh.faces.reserve(faces.shape[0])
+    mesh.edges.reserve(corners.shape[0])
     sector = bounds_of(bounds)
     room = grown(sector, slack)
     for row in range(vertices.shape[0]):

@@ -58,6 +58,17 @@ def navmesh() -> Figure:
     return viz.draw(nav, result)
 
 
+def ledges() -> Figure:
+    nav = zn.Runtime()
+    for x, z, far_x, far_z, y in [(0, 0, 14, 12, 0), (15.5, 0, 23, 12, 0), (0, 3, 6, 9, 2)]:
+        corners = [(x, y, z), (x, y, far_z), (far_x, y, far_z), (far_x, y, z)]
+        nav.add_geometry(corners, [(0, 1, 2), (0, 2, 3)])
+    nav.add_obstacle(zn.Box((14.5, -1, 4), (15, 2, 12)))
+    mesh = nav.add_navmesh(zn.NavMeshConfig(max_drop=3, max_jump=2, sector_size=12))
+    nav.run_until(mesh.build(), dt=DT)
+    return viz.draw(nav, nav.find_path(mesh, (2, 2, 6), (21, 0, 10)))
+
+
 def streets() -> Figure:
     x, z = np.meshgrid(np.arange(0, 272, 2.0), np.arange(0, 152, 2.0))
     hills = roads.Terrain(7 * np.sin(x / 30) * np.cos(z / 24), spacing=2)
@@ -115,5 +126,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?", type=Path, default=DOCS / "images")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for picture in town, costs, navmesh, streets, crowd, frames:
+    for picture in town, costs, navmesh, ledges, streets, crowd, frames:
         save(picture(), folder / f"{picture.__name__}.png")

@@ -114,7 +114,7 @@ BY_NAME = {
     **each("max_expanded max_jobs max_jobs_per_group max_sectors points_per_edge", COUNT),
     **each("rows seed", COUNT),
     **each("all auto_repath avoidance bidirectional blocked closed conform cut_corners", FLAG),
-    **each("directed enabled loop partial smooth", FLAG),
+    **each("directed enabled hollow loop partial smooth", FLAG),
     **each("label layer layers material name title weight", TEXT),
     **each("by clear config drive elevation executor kind mode modifier_conflict", WORD),
     **each("priority profile retry up legend traits", WORD),

@@ -209,6 +209,7 @@ REFUSED = {
     "Cells along a sector": [
         lambda n: zn.NavMeshConfig(cell_size=1, sector_size=n),
         lambda n: zn.NavMeshConfig(cell_size=1, agent_radius=n),
+        lambda n: zn.NavMeshConfig(cell_size=1, max_jump=n),
     ],
     "Sectors under": [lambda n: zn.Runtime().add_navmesh().build(zn.Box((1, 1), (16 * n - 1, 2)))],
     "Nodes and edges in a network": [

@@ -497,15 +497,17 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         *,
         material: str | None = None,
         layer: str = "default",
+        hollow: bool = False,
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> "Geometry":
         """Triangles to bake navmeshes from. One that is anticlockwise from above faces up.
 
         A road's `Surface`, or many such as `net.surfaces()`, can be given in place of both arrays.
+        There is no floor inside a closed solid whose faces point outwards, unless it is `hollow`.
         """
         return self._meshes.add_geometry(
-            graphs, owner, vertices, triangles, material=material, layer=layer
+            graphs, owner, vertices, triangles, material=material, layer=layer, hollow=hollow
         )
 
     def add_navmesh(

@@ -175,9 +175,10 @@ def test_a_ramp_up_to_a_ledge_is_no_wall():
 
 
 @pytest.mark.parametrize("is_streamed", [False, True])
-def test_the_floor_inside_a_closed_solid_is_no_cover(is_streamed):
+def test_the_floor_inside_a_solid_without_a_bottom_is_no_cover(is_streamed):
     poking_in = block((14, 1, 10.5), (5, 2, 0.4))
-    geometry = joined([GROUND, block((12, 2, 12), (6, 4, 6)), poking_in])
+    corners, faces = block((12, 2, 12), (6, 4, 6))
+    geometry = joined([GROUND, (corners, np.delete(faces, [4, 5], axis=0)), poking_in])
     nav, mesh = streamed(lambda box: geometry) if is_streamed else yards.baked(geometry)
     nav.run_until(mesh.build(zn.Box((0, 0), (24, 24))))
     assert nav.find_nearest_point(mesh, (12, 0, 12), max_distance=0.1)

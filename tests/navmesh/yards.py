@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -24,6 +25,34 @@ def block(center, size, yaw=0.0):
     corners = np.column_stack([x * cos + z * sin, y, z * cos - x * sin]) + center
     triangles = [(a, *pair) for a, b, c, d in CUBE_FACES for pair in ((b, c), (c, d))]
     return corners, np.array(triangles)
+
+
+def box(x, y, z, far_x, far_y, far_z):
+    low, high = np.array([x, y, z], float), np.array([far_x, far_y, far_z], float)
+    corners = np.array(list(itertools.product(*zip(low, high, strict=True))))
+    return corners, block((0, 0, 0), (1, 1, 1))[1]
+
+
+class Placing(NamedTuple):
+    """It turns and moves a scene, as the owner of its parts."""
+
+    position: tuple[float, float, float]
+    yaw: float
+
+    @classmethod
+    def random(cls, rng, cell):
+        """Many are square to the cells or on their diagonal, and some lie on their borders."""
+        yaw = rng.choice([0, 45, 90, 135, *rng.uniform(0, 360, 5)])
+        x, z = rng.uniform(-4, 4, 2) * cell if rng.random() < 0.8 else rng.integers(-4, 4, 2) * cell
+        return cls((float(x), float(rng.choice([0, 7.3])), float(z)), float(yaw))
+
+    def of(self, points):
+        cos, sin = math.cos(math.radians(self.yaw)), math.sin(math.radians(self.yaw))
+        turn = np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
+        return np.asarray(points, float) @ turn + self.position
+
+    def undone(self, points):
+        return Placing((0, 0, 0), -self.yaw).of(np.subtract(points, self.position))
 
 
 def joined(parts):

@@ -145,7 +145,7 @@ class Lattice:
         self.cells = round(config.sector_size / config.cell_size)
         self.cell_size = self.sector_size / self.cells
         self.radius = math.ceil(config.agent_radius / self.cell_size - 0.05)
-        self.run_up = 1.5 * config.agent_radius + 3 * self.cell_size
+        self.run_up = 1.5 * (self.radius + 3) * self.cell_size
         """A link's end lies at most so far from its ledge, even at a corner."""
         self.drop_run = 0.0
         """The foot of a cliff may lie so far out from its top."""
@@ -156,8 +156,8 @@ class Lattice:
         self.link_reach = widest and widest + 2 * self.run_up + self.cell_size
         """Seen from above, no link that the bake makes is longer. It is 0 if none are made."""
         # This is enough to tell whether two cells beyond a seam are eroded, and whether each cell
-        # that erodes them is a ledge.
-        self.border = self.radius + 3
+        # that erodes them is a ledge. It also holds the far end of every link.
+        self.border = self.radius + 3 + math.ceil(self.link_reach / self.cell_size)
         self.height_error = max(
             config.cell_size / 20,
             min(0.3 * config.max_step, 2 * config.cell_height, config.agent_height / 6),
@@ -171,6 +171,10 @@ class Lattice:
             is_snap=True,
         )
         """A start, a goal or an agent is moved at most this far."""
+        self.landing = QueryExtents(1.5 * self.cell_size, self.seam_tolerance, is_snap=True)
+        """An end of a link that the bake has made is moved at most this far."""
+        self.leeway = max(min(1.6, 0.8 * self.radius) * self.cell_size, 1e-6)
+        """A rebuild may move an outline so far, which is less than anything solid would."""
         height = config.agent_height
         self.body_scale = 1.0 if 1 <= height <= 3 else height / HUMAN_HEIGHT
         """The lengths of cover are a human's, in metres. This fits them to any other body."""
@@ -184,12 +188,19 @@ class Lattice:
             "side": self.cells + 2 * self.border,
             "border": self.border,
             "radius": self.radius,
+            "agent_radius": config.agent_radius,
             "cell_size": self.cell_size,
             "cell_height": config.cell_height,
             "agent_height": config.agent_height,
             "max_step": config.max_step,
             "max_rise": math.tan(math.radians(config.max_slope)),
             "height_error": self.height_error,
+            "slack": self.cell_size / 2000,
+            "max_drop": config.max_drop,
+            "max_jump": config.max_jump,
+            "run_up": self.run_up,
+            "drop_run": self.drop_run,
+            "link_reach": self.link_reach,
             "cover_spacing": self.cover_spacing,
         }
 

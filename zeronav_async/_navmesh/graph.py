@@ -19,6 +19,7 @@ from .._search.graph import Graph
 from .._search.navigator import NavigatorContext
 from .._world.profile import AgentProfile
 from .._world.world import World
+from .baked_links import LinkMaker
 from .config import NavMeshConfig
 from .cover.points import CoverPoint
 from .cover.query import find_cover
@@ -53,6 +54,7 @@ class NavMesh(Graph, Guarded):
         """`make_store` is given the scope by which handles name this graph."""
         self._world, self._guard = world, world.guard
         self._store = make_store(id(self))
+        self._store.link_maker = LinkMaker(world, self, self._store.lattice)
 
     @property
     def config(self) -> NavMeshConfig:

@@ -1,5 +1,7 @@
 """What navmeshes are baked from: geometry and obstacles, and the index that holds them."""
 
+import functools
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -27,6 +29,7 @@ from .._world.handle import (
     values_of,
 )
 from .._world.world import World
+from .bake.closed_solids import SolidFinder
 from .config import MAX_COORDINATE
 from .footprints import bounds_of, furthest_move
 from .soup import TriangleSoup, check_indices, checked_triangles, checked_vertices
@@ -107,18 +110,26 @@ class TriangleArrays:
         self.vertices = vertices
         self.triangles = triangles
 
+    @functools.cached_property
+    def solids(self) -> NDArray[np.float64] | None:
+        """Moving the geometry leaves them as they are."""
+        finder = SolidFinder(self.vertices, self.triangles)
+        finder.step(sys.maxsize)
+        return finder.solids
+
 
 class Geometry(ScopedHandle):
     """Triangles to walk on and round, made by `Runtime.add_geometry`.
 
-    Set `position` and `yaw` to move it, or `vertices`, `triangles`, `material`, `layer`, `enabled`
-    or `graphs`. The sectors that it touches are rebuilt.
+    Set `position` and `yaw` to move it, or `vertices`, `triangles`, `material`, `layer`, `hollow`,
+    `enabled` or `graphs`. The sectors that it touches are rebuilt.
     """
 
     __slots__ = ("_geometry",)
 
     material = Field(_checks.optional(_checks.text))
     layer = Field(_checks.text)
+    hollow = Field(_checks.flag)
     position = Field(vec3)
     yaw = Field(_checks.finite)
     _triangles = Field(lambda value, _: value)
@@ -173,7 +184,9 @@ class Geometry(ScopedHandle):
     def _apply(self, before: Values | None) -> None:
         piece = None
         if self.enabled and len(self.triangles):
-            soup = TriangleSoup(world_vertices(self), self.triangles, self.material).chunked()
+            solids = None if self.hollow else self._triangles.solids
+            soup = TriangleSoup(world_vertices(self), self.triangles, self.material, (), solids)
+            soup = soup.chunked()
             piece = InputPiece(self, soup, soup.bounds, scopes_of(self._values), self.layer)
         self._geometry.put(self, piece)
 

@@ -8,12 +8,13 @@ import attrs
 import numpy as np
 
 from .._errors import SectorUnavailableError
-from .._geometry.boxes import Bounds
+from .._geometry.boxes import Bounds, bounds_round
 from .._geometry.points import Spot, Vec3
 from .._geometry.prisms import AnyShape
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
 from .._search.batching import BatchSearch
+from .._search.link_edges import AttachedLink
 from .._search.navigator import Navigator, NavigatorContext, SectorHold
 from .._search.open_list import OpenList
 from .._search.options import Options
@@ -25,6 +26,7 @@ from .._world.cost_summary import CostSummary
 from .._world.handle import Handle, applies_to, scopes_of, values_of
 from .._world.links import Link, ends_of, reaches_of
 from .._world.profile import AgentProfile
+from .baked_links import KINDS, BakedLink, is_among
 from .config import Key
 from .footprints import gap_to_segment
 from .pins import AgentPin
@@ -77,6 +79,9 @@ class MeshNavigator(Navigator[MeshCosts]):
         rates = [rate for label, rate in cost_summary.multipliers.items() if may_have(label)]
         varies = cost_summary.scales or any(rate not in (1, math.inf) for rate in rates)
         ground_rate, has_materials = min([1.0, *rates]), any(rate != 1 for rate in rates)
+        link_rates = self._link_rates(cost_summary) if self._store.lattice.link_reach else ()
+        if link_rates and min(link_rates) < ground_rate:  # The heuristic takes them for ground.
+            ground_rate, varies = min(link_rates), True
         lowest_rate = plain_rate = cost_summary.lowest_rate(ground_rate)
         zones = (counts.labels.total() for counts in self.world.zone_registry.zone_counts.values())
         if cost_summary.lowest_multiplier < 1 and sum(zones) <= MOST_ZONES_LOOKED_THROUGH:
@@ -93,6 +98,7 @@ class MeshNavigator(Navigator[MeshCosts]):
             radius,
             rules,
             edits,
+            link_rates,
         )
 
     def kept_snapshot(self, options: Options) -> QuerySnapshot[MeshCosts] | None:
@@ -207,9 +213,16 @@ class MeshNavigator(Navigator[MeshCosts]):
             slack = radius
         return Anchor(link_node(self._store.lattice, (x, y, z), radius, slack), (x, y, z))
 
+    def attached_now(self, taken: AttachedLink) -> Steps[AttachedLink | None]:
+        if isinstance(taken.link, BakedLink):
+            return taken if self._still_has(taken.link) else None
+        return (yield from super().attached_now(taken))
+
     def is_attached(self, link: Link) -> Steps[bool]:
         if not applies_to(self.scope, scopes_of(values_of(link))):
             return False
+        if isinstance(link, BakedLink):
+            return self._still_has(link)
         for end in ends_of(values_of(link)):
             if (yield from self._height_near(end, link.radius)) is None:
                 return False
@@ -275,6 +288,22 @@ class MeshNavigator(Navigator[MeshCosts]):
         }
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         return nearest if nearest is not None and gaps[nearest][0] <= reach else None
+
+    def _link_rates(self, cost_summary: CostSummary) -> tuple[float, ...]:
+        lattice = self._store.lattice
+        rates = tuple(
+            cost_summary.multiplier(kind) if reach else math.inf
+            for kind, reach in zip(KINDS, (lattice.drop_run, lattice.config.max_jump), strict=True)
+        )
+        return rates if min(rates) < math.inf else ()
+
+    def _still_has(self, link: BakedLink) -> bool:
+        store, lattice = self._store, self._store.lattice
+        keys = lattice.rect(bounds_round(link.start, lattice.leeway)).sectors()
+        return any(
+            baked is not None and is_among(link, baked.links, lattice)
+            for baked in map(store.baked_at, keys)
+        )
 
     def _radius(self, profile: AgentProfile) -> float:
         return max(self._store.lattice.config.agent_radius, profile.radius or 0)

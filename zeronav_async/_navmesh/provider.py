@@ -1,12 +1,16 @@
 """Where one navmesh gets its triangles: from the input geometry, and the user's source."""
 
+from collections.abc import Callable
+
 from .._geometry.boxes import EVERYWHERE, Bounds
 from .._geometry.prisms import AnyShape
 from .._scheduling.job import Steps
 from .._scheduling.work import WorkBudget
+from .bake.closed_solids import SolidFinder
 from .bake.input import BakeInput
-from .bake.pipeline import BakedSector, bake_in_steps, packed
+from .bake.pipeline import NO_LINKS, BakedSector, bake_in_steps, packed
 from .config import NOWHERE, Key, Lattice, SectorRect
+from .diagnosis import Diagnosis
 from .dispatcher import PendingBake
 from .input_geometry import InputGeometry, InputPiece
 from .mesh import PolyMesh
@@ -24,6 +28,7 @@ class GeometryProvider:
         self._geometry = geometry
         self._scope = scope
         self.source = source
+        self.diagnosis = Diagnosis(lattice.config)
 
     @property
     def is_async(self) -> bool:
@@ -62,6 +67,12 @@ class GeometryProvider:
             for piece in self.pieces_in((low, high))
         )
 
+    def explain_no_floor(self, is_resident: Callable[[Key], bool]) -> None:
+        """Log why the bakes so far have found no floor, if they have not and that can be told."""
+        if self.diagnosis.has_news:
+            keys = (key for rect in self.rects_in() for key in rect.sectors())
+            self.diagnosis.report(is_complete=self.source is None and all(map(is_resident, keys)))
+
     def may_have(self, material: str) -> bool:
         return self.source is not None or material in self._geometry.materials
 
@@ -76,7 +87,11 @@ class GeometryProvider:
             box = self._lattice.box(key, with_border=True)
             for piece in streamed_pieces((yield from call.ask(box, pending))):
                 yield None
-                streamed.append(streamed_soup(piece))
+                soup = streamed_soup(piece)
+                finder = yield from WorkBudget().run(
+                    SolidFinder(soup.vertices, soup.triangles, bounds)
+                )
+                streamed.append(soup._replace(solids=finder.solids))
         soups = [shape for shape in shapes if isinstance(shape, TriangleSoup)] + streamed
         if not soups:
             return BakedSector(PolyMesh())
@@ -84,16 +99,18 @@ class GeometryProvider:
         named = {soup.material for soup in soups if soup.material is not None}
         config, materials = self._lattice.bake_config(key), (None, *sorted(named))
         bake_input = yield from _filled(BakeInput(config), soups, obstacles, materials)
-        mesh, candidates = yield from (
+        mesh, candidates, links, survey = yield from (
             pending.bake(bake_input) if pending else bake_in_steps(bake_input)
         )
+        self.diagnosis.note(survey, has_floor=mesh.polygons > 0)
+        baked = BakedSector(mesh, materials, candidates, (), links if len(links) else NO_LINKS)
         if not streamed:
-            return BakedSector(mesh, materials, candidates)
+            return baked
         yield None
         kept = yield from packed(
             (yield from _filled(BakeInput(config, 0), streamed, [], materials))
         )
-        return BakedSector(mesh, materials, candidates, tuple(page for page, _ in kept.pages))
+        return baked._replace(streamed=tuple(page for page, *_ in kept.pages))
 
 
 def _filled(
@@ -105,7 +122,7 @@ def _filled(
     budget = WorkBudget()
     for soup in soups:
         bake_input.add_soup(
-            soup.vertices, soup.triangles, soup.levels, materials.index(soup.material)
+            soup.vertices, soup.triangles, soup.levels, materials.index(soup.material), soup.solids
         )
         if budget.spend(SOUP_WORK):
             yield None

@@ -23,6 +23,8 @@ class TriangleSoup(NamedTuple):
     material: str | None
     levels: tuple[NDArray[np.float64], ...] = ()
     """Their rows bound chunks in X and Z, then runs of chunks, then runs of those."""
+    solids: NDArray[np.float64] | None = None
+    """Each triangle has the label that `SolidFinder` gave it."""
 
     @property
     def bounds(self) -> Bounds:
@@ -36,7 +38,8 @@ class TriangleSoup(NamedTuple):
         if len(self.triangles) <= 4 * TRIANGLES_IN_A_CHUNK:
             return self.bounded()
         order = _in_strips(*(self.vertices[:, axis].take(self.triangles[:, 0]) for axis in (0, 2)))
-        return self._replace(triangles=self.triangles.take(order, axis=0)).bounded()
+        solids = None if self.solids is None else self.solids.take(order)
+        return self._replace(triangles=self.triangles.take(order, axis=0), solids=solids).bounded()
 
     def bounded(self) -> "TriangleSoup":
         """Measure its chunks, with the triangles in the order that they have."""

@@ -15,6 +15,7 @@ from .._scheduling.scheduler import Scheduler
 from .._scheduling.signals import Connection, Emitter
 from .bake.pipeline import BakedSector
 from .bake_turns import BakeTurns
+from .baked_links import LinkMaker
 from .config import MAX_COORDINATE, NOWHERE, Key, Lattice, SectorRect
 from .dispatcher import BakeDispatcher, PendingBake
 from .fixed import FixedMesh, Origin
@@ -36,6 +37,9 @@ REBUILDS = object()
 
 
 class SectorStore:
+    link_maker: LinkMaker
+    """Its navmesh sets this."""
+
     def __init__(
         self,
         scheduler: Scheduler,
@@ -261,6 +265,17 @@ class SectorStore:
         rects = self.rects_near(point[0], point[2], radius, 1) if self.provider else []
         return not all(self.is_resident(key) for rect in rects for key in rect.sectors())
 
+    def link_sources(self, key: Key) -> list[Key]:
+        """Return the sectors whose links may end in this one, which is among them."""
+        provider, lattice = self.provider, self.lattice
+        return [
+            (x, z)
+            for x, z in lattice.rect(lattice.bounds(key), lattice.link_reach).sectors()
+            if self.is_streamed
+            or self.is_resident((x, z))
+            or (provider and provider.may_cover(SectorRect(range(x, x + 1), range(z, z + 1))))
+        ]
+
     def may_have(self, material: str) -> bool:
         if self.fixed is not None:
             return material in self.fixed.materials
@@ -287,7 +302,7 @@ class SectorStore:
         """Swap a sector's mesh, whole."""
         old = sector.baked
         self.set_state(sector, SectorState.READY)
-        if old is None or old.materials != baked.materials or not old.mesh.is_same_as(baked.mesh):
+        if old is None or not old.is_same_as(baked):
             self._swap(sector, baked)
             if old is not None or sector.key in self._missed:
                 self._missed.pop(sector.key, None)
@@ -305,6 +320,8 @@ class SectorStore:
     def bake_ended(self, sector: Sector) -> None:
         if sector.observers is not None:
             sector.observers.notify(sector)
+        if self.provider is not None and not self.totals.pending and self.can_bake:
+            self.provider.explain_no_floor(self.is_resident)
         self._settle(sector)
         self._evict()
 

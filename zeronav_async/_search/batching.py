@@ -30,6 +30,7 @@ SHARED_POINTS = cython.declare(cython.int, 1024)
 MOST_SHARERS = cython.declare(cython.size_t, 64)
 RESULT_WORK = cython.declare(cython.int, 60)
 TAKEN_LINK_WORK = cython.declare(cython.int, 50)
+OWN_LINK_WORK = cython.declare(cython.int, 800)
 WORK_BETWEEN_LOOKS = cython.declare(cython.int, 100_000)  # A worker then checks `stop`.
 
 NO_CROSSINGS = cython.declare(dict, {})  # It is shared, to spare the collector.
@@ -163,6 +164,10 @@ class BatchSearch:
         for _ in range(outcome.taken_links):
             taken_link = self.taken_links.front()
             self.taken_links.pop_front()
+            if taken_link.link_edge < 0:
+                far, self.work = taken_link.far_point, self.work - OWN_LINK_WORK
+                crossings[far] = self.own_crossing(taken_link.link_edge, points, far)
+                continue
             link_edge = link_edge_at(self.link_edges, taken_link.link_edge)
             crossings[taken_link.far_point] = LinkCrossing(
                 self.link_edges.attachments[link_edge.attachment], link_edge.is_reversed
@@ -174,6 +179,10 @@ class BatchSearch:
         if not outcome.taken_links:
             PyObject_GC_UnTrack(cython.cast(cython.p_void, result))  # It can be in no cycle.
         return result
+
+    def own_crossing(self, link_edge, points, far):
+        """Return the `LinkCrossing` for a link of the graph's own, whose link edge is negative."""
+        raise NotImplementedError
 
     def begin_search(self, start, goal):
         """Set up a search, and nothing more. A height may be NaN, for the ground there."""

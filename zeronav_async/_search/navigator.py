@@ -20,7 +20,7 @@ from .._world.world import World
 from .._world.zone_costs import ZoneCosts
 from .attachments import Attachments
 from .batching import BatchSearch
-from .link_edges import LinkEdges
+from .link_edges import AttachedLink, LinkEdges
 from .open_list import OpenList
 from .options import Options
 from .query import Anchor, Place, Query, SearchResult
@@ -285,6 +285,13 @@ class Navigator(abc.ABC, Generic[Ground]):
             self._kept_link_edges[key] = (snapshot.cost_summary.multipliers, link_edges)
         yield from WorkBudget().run(link_edges)
         return link_edges if link_edges.count else None
+
+    def attached_now(self, taken: AttachedLink) -> Steps[AttachedLink | None]:
+        """Return a link that a path has taken as it is now, or None if it is of no use."""
+        link = taken.link
+        if not link.enabled:
+            return None
+        return (yield from self.attachments.attach(link, values_of(link), self.anchor))
 
     def is_attached(self, link: Link) -> Steps[bool]:
         return (yield from self.attachments.attach(link, values_of(link), self.anchor)) is not None

@@ -115,9 +115,7 @@ class PathValidator:
             )
             if obstructed is not None:
                 return self._cut_by_graph(far)
-        now = None
-        if link.enabled:
-            now = yield from navigator.attachments.attach(link, values_of(link), navigator.anchor)
+        now = yield from navigator.attached_now(taken)
         if (
             now is None
             or now.nodes != taken.nodes

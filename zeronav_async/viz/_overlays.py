@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import EllipseCollection
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from .._agents.agent import NavAgent
 from .._agents.followers import Follower
 from .._geometry.boxes import Box
 from .._geometry.prisms import AnyShape, Circle, Polygon
+from .._navmesh.bake.pipeline import NO_LINKS
+from .._navmesh.baked_links import KINDS
 from .._navmesh.footprints import corners_of
 from .._navmesh.graph import NavMesh, store_of
 from .._navmesh.input_geometry import Obstacle
@@ -21,7 +24,7 @@ from .._paths.path import Path, goal_of
 from .._search.graph import Graph
 from .._search.results import PathResult, PathStatus, Route
 from .._world.handle import is_removed, values_of
-from .._world.links import Link, ends_of
+from .._world.links import Link, LinkKind, ends_of
 from .._world.volumes import Blocker, BlockerMode, Modifier
 from . import _colours
 from ._canvas import Canvas, FloatArray, ZOrder
@@ -41,6 +44,8 @@ LINK_LOOKS = {
     "link, off": (_colours.OFF, "D", 6),
     "link, unattached": (_colours.BLOCK, "X", 9),
 }
+
+BAKED_LINK_COLOURS = {LinkKind.DROP: "#d95f02", LinkKind.JUMP: "#0f8b8d"}
 
 MANY_FOLLOWERS = 100
 
@@ -156,6 +161,7 @@ def draw_paths(canvas: Canvas, scene: Scene) -> None:
 
 
 def draw_links(canvas: Canvas, scene: Scene) -> None:
+    _draw_baked_links(canvas, scene)
     groups = defaultdict(list)
     for link in scene.all(Link):
         if not is_removed(link):
@@ -169,6 +175,20 @@ def draw_links(canvas: Canvas, scene: Scene) -> None:
         if len(one_way):
             steps = 0.6 * (one_way[:, 1] - one_way[:, 0])
             canvas.arrows(one_way[:, 0], steps, ZOrder.LINES, color=colour, width=0.02)
+
+
+def _draw_baked_links(canvas: Canvas, scene: Scene) -> None:
+    """There may be thousands, so each is one fine arrow."""
+    sectors = (each for mesh in scene.all(NavMesh) for each in store_of(mesh).sectors.values())
+    rows = np.concatenate([NO_LINKS, *(each.baked.links for each in sectors if each.baked)])
+    for number, kind in enumerate(KINDS):
+        ends, cost = rows[rows[:, 6] == number][:, [0, 2, 3, 5]], scene.multiplier(kind)
+        if len(ends):
+            colour = _colours.OFF if cost == math.inf else BAKED_LINK_COLOURS[kind]
+            starts, steps = ends[:, :2], ends[:, 2:] - ends[:, :2]
+            canvas.arrows(starts, steps, ZOrder.ZONES, color=colour)
+            label = f"{kind} link" if cost == 1 else _colours.priced(f"{kind} link", cost)
+            canvas.keys.setdefault(label, Line2D([], [], color=colour, marker=">", markersize=4))
 
 
 def _link_label(link: Link, graphs: list[Graph]) -> str:

@@ -16,6 +16,21 @@ def bake(nav):
     return lambda: grounds.built(nav, mesh).triangles()[0].tolist()
 
 
+def ledge_links(nav):
+    """It has solids, a neck, and links within a sector and across a seam."""
+    mesh = nav.add_navmesh(zn.NavMeshConfig(sector_size=8, cell_size=0.4, max_drop=3, max_jump=2))
+    parts = [yards.floor(0, 0, 7.5, 8), yards.floor(9, 0, 15, 8), yards.box(0, 0, 0, 4, 2.5, 6.3)]
+
+    def ask():
+        geometry = nav.add_geometry(*yards.joined(parts))
+        try:
+            return round(nav.find_path(grounds.built(nav, mesh), (2, 2.5, 2), (13, 0, 4)).cost, 6)
+        finally:
+            geometry.remove()
+
+    return ask
+
+
 def mesh_paths(nav):
     return costs_on(nav, grounds.built(nav, walled_yard(nav)), 70)
 
@@ -162,6 +177,7 @@ def mesh_agents(nav):
 
 WORK = [
     bake,
+    ledge_links,
     rebakes,
     streamed_mesh,
     imported_mesh,

@@ -1,15 +1,12 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..mesh import PolyMesh
 from .input import BakeInput
+from .pipeline import BakeOutput
 
 @final
 class SectorBake:
     def __init__(self, bake_input: BakeInput) -> None: ...
     def step(self, work: int) -> int: ...
-    def output(self) -> tuple[PolyMesh, NDArray[np.float64]]: ...
+    def output(self) -> BakeOutput: ...
 
 def finish(bakes: list[SectorBake]) -> None: ...

@@ -1,6 +1,8 @@
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.phased_kernel cimport PhasedKernel
+from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._geometry.solids cimport Shape, meets_square
 from zeronav_async._navmesh.bake.heightfield cimport Heightfield
 from zeronav_async._navmesh.bake.input cimport BakeConfig, BakeInput
 
@@ -9,11 +11,7 @@ cdef enum:
 
 cdef enum CompactPhase:
     FINDING_SPANS
-    FREEING_HEIGHTFIELD
-    MEASURING_FORWARDS
-    MEASURING_BACKWARDS
-    ERODING
-    PARTING_PINCHES
+    UNTWISTING
 
 cdef struct CompactSpan:  # It is the top of a solid span, with room to stand on it.
     double y
@@ -23,12 +21,11 @@ cdef struct CompactSpan:  # It is the top of a solid span, with room to stand on
     int material
     short x  # Columns are counted from the corner of the sector's border.
     short z
-    # So many spans, up to the radius, lie in a line with it before a break, towards -X and +X.
-    unsigned char clearances[2]
-    # So many spans in a line towards -Z and +Z, itself first, have the full clearance along X.
-    unsigned char clear_rows[2]
-    bint is_clear  # It is at least the radius from every edge.
-    bint is_kept
+    float rise  # Its surface climbs by so much from one cell to the next.
+    char is_whole  # It has floor under all four corners.
+    char is_tight  # It lies in a neck, and so is measured against the true outline.
+    char is_clear  # It is far enough from every edge.
+    char is_kept
 
 
 cdef class CompactHeightfield(PhasedKernel):
@@ -46,10 +43,13 @@ cdef class CompactHeightfield(PhasedKernel):
     cdef bint is_obstructed(self, CompactSpan* span) noexcept nogil
     cdef int connect(self, int span, int beside, int direction) noexcept nogil
     cdef int untwist(self, int span) noexcept nogil
-    cdef int measure_clearance(self, int span, int toward) noexcept nogil
-    cdef int count_clear_rows(self, CompactSpan* span, int toward) noexcept nogil
-    cdef int erode(self, int span) noexcept nogil
-    cdef int part_pinch(self, int span) noexcept nogil
+
+
+cdef class FieldFreer(PhasedKernel):
+    cdef CompactHeightfield compact
+
+    cdef Py_ssize_t begin_phase(self) except -2 nogil
+    cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
 
 
 cdef inline int column_beside(int side, const CompactSpan* span, int direction) noexcept nogil:
@@ -59,8 +59,23 @@ cdef inline int column_beside(int side, const CompactSpan* span, int direction) 
     return z * side + x if 0 <= min(x, z) and max(x, z) < side else -1
 
 
-cdef inline int clearance_of(const CompactSpan* span) noexcept nogil:
-    return min(span.clearances[0], span.clearances[1])
+cdef inline Point center_of(const BakeConfig* config, int x, int z) noexcept nogil:
+    return Point((config.x + x + 0.5) * config.cell_size, 0, (config.z + z + 0.5) * config.cell_size)
+
+
+cdef inline bint is_in_cell(
+    const Shape* shape, const BakeConfig* config, int x, int z, double foot, double head
+) noexcept nogil:
+    """An obstacle that ends on a cell's border, or level with its floor, is not in it."""
+    cdef Point center = center_of(config, x, z), low = shape.bounds.low, high = shape.bounds.high
+    cdef double half = config.cell_size / 2
+    return (
+        low.x - half < center.x <= high.x + half - min(config.slack, (high.x - low.x) / 2)
+        and low.z - half < center.z <= high.z + half - min(config.slack, (high.z - low.z) / 2)
+        and low.y < head
+        and foot + config.slack < high.y
+        and meets_square(shape, center, half)
+    )
 
 
 cdef inline Py_ssize_t turns_for(size_t spans) noexcept nogil:

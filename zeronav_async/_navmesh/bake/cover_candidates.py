@@ -1,4 +1,4 @@
-"""The last stage: space the candidates for cover evenly along the walls of a sector's mesh.
+"""Stage 7: space the candidates for cover evenly along the walls of a sector's mesh.
 
 A long wall has its own, centred on it, so that a crate has one behind each face. Short walls, as
 round a pillar, are strung into runs first. No ray is cast here: a query decides what is hidden.

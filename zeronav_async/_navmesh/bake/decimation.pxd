@@ -3,6 +3,7 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.phased_kernel cimport PhasedKernel
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async._navmesh.bake.rectangles cimport RectangleCover
 from zeronav_async._navmesh.mesh cimport PolyMesh
 
 cdef enum:
@@ -19,7 +20,7 @@ cdef struct HoleSide:  # It belongs to the hole that is still open, or to a tria
 @cython.final
 cdef class Hole:
     cdef PolyMesh mesh
-    cdef double level_weight
+    cdef double level_weight, flatness
     cdef Point center
     cdef int spokes[MAX_SPOKES]
     cdef int spoke_count
@@ -62,6 +63,7 @@ cdef struct Covering:
 
 cdef class Decimation(PhasedKernel):
     cdef PolyMesh mesh
+    cdef RectangleCover rectangles
     cdef Hole hole
     cdef double height_error
     cdef int level

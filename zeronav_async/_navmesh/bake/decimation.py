@@ -1,4 +1,4 @@
-"""Stage 4: remove every vertex that the outline and the heights can do without.
+"""Stage 5: remove every vertex that the outline and the heights can do without.
 
 This is vertex decimation (Schroeder, Zarge and Lorensen, "Decimation of Triangle Meshes", 1992):
 take a vertex out, fill its hole by ear clipping, and keep the result if it is within the errors.
@@ -24,11 +24,14 @@ from cython.cimports.zeronav_async._navmesh.bake.decimation import (
     VertexRecord,
     edge_into,
 )
+from cython.cimports.zeronav_async._navmesh.bake.rectangles import RectangleCover
 from cython.cimports.zeronav_async._navmesh.mesh import NONE, PolyMesh, start_of
 
-# An outline may move by so many cells onto the floor, and off it.
+# An outline may move by so many cells onto the floor, and off it. In a neck the cells themselves
+# reach nearer to the walls. Either way it keeps the radius, less half a cell.
 INWARD_ERROR = cython.declare(cython.double, 1.05)
 OUTWARD_ERROR = cython.declare(cython.double, 0.5)
+TIGHT_OUTWARD_ERROR = cython.declare(cython.double, 0.23)
 # These fractions of the errors are allowed in turn, so true corners are the last to be at risk.
 LEVELS = cython.declare(cython.double[3], [0.01, 0.7, 1.0])
 
@@ -36,9 +39,12 @@ LEVELS = cython.declare(cython.double[3], [0.01, 0.7, 1.0])
 @cython.final
 @cython.cclass
 class Decimation(PhasedKernel):
-    def __init__(self, mesh: PolyMesh, cell_size: cython.double, height_error: cython.double):
+    def __init__(
+        self, rectangles: RectangleCover, cell_size: cython.double, height_error: cython.double
+    ):
         """The edges of triangle `i` must be those from `3 * i` on."""
-        self.mesh, self.hole, self.height_error = mesh, Hole(mesh, cell_size), height_error
+        self.rectangles, self.mesh, self.height_error = rectangles, rectangles.mesh, height_error
+        self.hole = Hole(self.mesh, cell_size)
 
     def begin_phase(self):
         if self.phase == 0:
@@ -94,16 +100,16 @@ class Decimation(PhasedKernel):
         self.border_edges[0] = self.hole.spokes[0]
         self.border_edges[1] = edges[edges[self.hole.spokes[stop - 1]].next].next
         a, b = vertices[self.hole.rim[stop]].at, vertices[self.hole.rim[0]].at
-        inward = INWARD_ERROR * LEVELS[self.level]
-        outward = OUTWARD_ERROR * LEVELS[self.level] if self.hole.is_open else inward
         self.records[vertex].next_hidden = self.hidden[self.border_edges[0]]
         for side in range(2):
             other = self.hidden[self.border_edges[1]] if side else vertex
             while other != NONE:
-                point = vertices[other].at
-                if distance_to_segment(a, b, point) > (
-                    outward if cross_xz(a, b, point) > 0 else inward
-                ):
+                point, error = vertices[other].at, INWARD_ERROR
+                if self.hole.is_open and cross_xz(a, b, point) > 0:
+                    error = (
+                        TIGHT_OUTWARD_ERROR if self.rectangles.is_tight[other] else OUTWARD_ERROR
+                    )
+                if distance_to_segment(a, b, point) > error * LEVELS[self.level]:
                     return False
                 other = self.records[other].next_hidden
                 self.work_done += 1
@@ -204,7 +210,7 @@ class Hole:
 
     def __init__(self, mesh: PolyMesh, cell_size: cython.double):
         self.mesh = mesh
-        self.level_weight = 4 / (cell_size * cell_size)
+        self.level_weight, self.flatness = 4 / (cell_size * cell_size), cell_size / 200
 
     def open_round(self, edge):
         """Take the vertex that `edge` leaves. Return False if it must stay."""
@@ -270,7 +276,7 @@ class Hole:
                 + cross_xz(c, a, point) * b.y
                 + cross_xz(a, b, point) * c.y
             )
-            if fabs(plane - cross_xz(a, b, c) * point.y) > 1e-3 * cross_xz(a, b, c):
+            if fabs(plane - cross_xz(a, b, c) * point.y) > self.flatness * cross_xz(a, b, c):
                 return False
         return True
 

@@ -15,13 +15,16 @@ cdef struct BakeConfig:  # It covers a sector and its border. Lengths that are w
     int64_t z
     int side
     int border
-    int radius
+    int radius  # It is rounded up.
+    double agent_radius
     double cell_size
     double cell_height
     double agent_height
     double max_step
     double max_rise  # A walkable slope climbs at most so much in a metre.
     double height_error
+    double slack  # It lets a step of exactly `max_step` count, and the like.
+    double max_drop, max_jump, run_up, drop_run, link_reach
     double cover_spacing
 
 cdef struct BoundsXZ:
@@ -33,6 +36,7 @@ cdef struct BoundsXZ:
 cdef struct TriangleBatch:  # Its triangles are all of one material.
     const Point* vertices
     const int* corners  # It is NULL where the vertices come in threes.
+    const double* solids  # These are the labels of `SolidFinder`, or NULL.
     Py_ssize_t count
     const BoundsXZ* chunk_bounds[MAX_LEVELS]  # Level 0 bounds chunks, and 1 runs of those.
     int levels
@@ -41,8 +45,9 @@ cdef struct TriangleBatch:  # Its triangles are all of one material.
 cdef struct TriangleCursor:
     size_t batch
     Py_ssize_t triangle
-    Point corners[3]  # These two describe the triangle that was last found.
+    Point corners[3]  # These three describe the triangle that was last found.
     int material
+    double solid
 
 
 @cython.final
@@ -55,6 +60,11 @@ cdef class BakeInput:
     cdef list owners  # They keep alive the memory that the batches point into.
 
     cdef bint find_next(self, TriangleCursor* cursor) noexcept nogil
+
+
+cdef inline Point corner_in(const TriangleBatch* batch, Py_ssize_t triangle, int corner) noexcept nogil:
+    cdef Py_ssize_t slot = 3 * triangle + corner
+    return batch.vertices[batch.corners[slot] if batch.corners else slot]
 
 
 cdef inline bint is_at_end(BakeInput bake_input, const TriangleCursor* cursor) noexcept nogil:

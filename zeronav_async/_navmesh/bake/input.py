@@ -16,6 +16,7 @@ from cython.cimports.zeronav_async._navmesh.bake.input import (
     TriangleBatch,
     TriangleCursor,
     are_apart,
+    corner_in,
     is_at_end,
 )
 from cython.cimports.zeronav_async._world.zones import shape_of
@@ -39,7 +40,7 @@ class BakeInput:
             (z + side + margin) * size,
         )
 
-    def add_soup(self, vertices, triangles, levels: tuple, material: cython.int):
+    def add_soup(self, vertices, triangles, levels: tuple, material: cython.int, solids=None):
         """A row of a level is the least and most X and Z of a chunk of the level below."""
         points: cython.const[cython.double][:, ::1] = vertices
         corners: cython.const[cython.int][:, ::1] = triangles
@@ -51,10 +52,14 @@ class BakeInput:
             rows: cython.const[cython.double][:, ::1] = levels[level]
             first = cython.address(rows[0, 0])
             batch.chunk_bounds[level] = cython.cast(cython.pointer[BoundsXZ], first)
-        self.owners += (vertices, triangles, levels)
+        batch.solids = cython.NULL
+        if solids is not None:
+            labels: cython.const[cython.double][::1] = solids
+            batch.solids = cython.address(labels[0])
+        self.owners += (vertices, triangles, levels, solids)
         self.batches.push_back(batch)
 
-    def add_page(self, page: bytes, material: cython.int):
+    def add_page(self, page: bytes, material: cython.int, solids: bytes):
         """Take triangles that `TriangleGatherer` has copied."""
         start: cython.p_char = page
         batch = cython.declare(TriangleBatch)
@@ -62,7 +67,9 @@ class BakeInput:
         batch.corners = cython.NULL
         batch.count = len(page) // (3 * cython.sizeof(Point))
         batch.levels, batch.material = 0, material
-        self.owners.append(page)
+        labels: cython.p_char = solids
+        batch.solids = cython.cast(cython.p_double, labels) if solids else cython.NULL
+        self.owners += (page, solids)
         self.batches.push_back(batch)
 
     def add_obstacle(self, box):
@@ -83,9 +90,9 @@ class BakeInput:
                 cursor.triangle = ((index >> bits) + 1) << bits
                 return False
         cursor.triangle, cursor.material = index + 1, batch.material
+        cursor.solid = batch.solids[index] if batch.solids else 0
         for corner in range(3):
-            slot = 3 * index + corner
-            cursor.corners[corner] = batch.vertices[batch.corners[slot] if batch.corners else slot]
+            cursor.corners[corner] = corner_in(batch, index, corner)
         a, b, c = cursor.corners[0], cursor.corners[1], cursor.corners[2]
         own = BoundsXZ(
             min(a.x, b.x, c.x), min(a.z, b.z, c.z), max(a.x, b.x, c.x), max(a.z, b.z, c.z)
@@ -96,11 +103,13 @@ class BakeInput:
 @cython.final
 @cython.cclass
 class TriangleGatherer:
-    """Copies the triangles over the sector into `pages`, each of one material."""
+    """Copies the triangles over the sector into `pages`, each with its material and solids."""
 
     bake_input: BakeInput
     cursor: TriangleCursor
     points: vector[Point]
+    solids: vector[cython.double]
+    has_solids: cython.bint
     material: cython.int
     pages = cython.declare(list, visibility="readonly")
 
@@ -119,6 +128,8 @@ class TriangleGatherer:
                     self.material = cursor.material
                 for corner in range(3):
                     self.points.push_back(cursor.corners[corner])
+                self.solids.push_back(cursor.solid)
+                self.has_solids |= cursor.solid != 0
                 work -= 8
         self.turn_page()
         return max(work, 0)
@@ -127,5 +138,10 @@ class TriangleGatherer:
     def turn_page(self):
         if not self.points.empty():
             start = cython.cast(cython.p_char, self.points.data())
-            self.pages.append((start[: self.points.size() * cython.sizeof(Point)], self.material))
+            labels = cython.cast(cython.p_char, self.solids.data())
+            page = start[: self.points.size() * cython.sizeof(Point)]
+            solids = labels[: self.has_solids * self.solids.size() * cython.sizeof(cython.double)]
+            self.pages.append((page, self.material, solids))
             self.points.clear()
+            self.solids.clear()
+            self.has_solids = False

@@ -1,4 +1,4 @@
-"""Stage 5: merge triangles into convex polygons, by removing the diagonals that are not needed.
+"""Stage 6: merge triangles into convex polygons, by removing the diagonals that are not needed.
 
 The method is Hertel and Mehlhorn's ("Fast Triangulation of Simple Polygons", 1983). As in Recast,
 a heap offers the longest edges first. An edge goes only if its two faces have one material, and

@@ -34,11 +34,12 @@ cdef class RectangleCover(PhasedKernel):
     cdef bint is_growing
     cdef int last_row
     cdef PolyMesh mesh
+    cdef vector[char] is_tight  # Each vertex has one. It says whether the vertex lies in a neck.
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil
     cdef int reserve(self) except -1 nogil
-    cdef int free_part(self, int part) except -1 nogil
+    cdef int free_cells(self) except -1 nogil
     cdef int add_cell(self, int span) except -1 nogil
     cdef int grow(self, int span) except -1 nogil
     cdef bint fits(self, int span, int first, int x, int z) noexcept nogil

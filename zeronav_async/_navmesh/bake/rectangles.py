@@ -1,4 +1,4 @@
-"""Stage 3: cover the eroded spans exactly with flat rectangles, and triangulate those.
+"""Stage 4: cover the eroded spans exactly with flat rectangles, and triangulate those.
 
 This takes the place of Recast's regions and contours. A rectangle grows greedily, first along X
 and then row by row, while its spans share a material and stay near one plane. It grows along the
@@ -58,7 +58,7 @@ class RectangleCover(PhasedKernel):
             return self.rects.size()
         if self.phase == FINDING_TWINS:
             return self.mesh.edges.size()
-        return 2 if self.phase == FREEING else -1
+        return 1 if self.phase == FREEING else -1
 
     def visit(self, index):
         if self.phase == ADDING_CELLS:
@@ -71,7 +71,7 @@ class RectangleCover(PhasedKernel):
             return self.grow(index)
         if self.phase == TRIANGULATING:
             return self.triangulate(self.rects[index])
-        return self.find_twin(index) if self.phase == FINDING_TWINS else self.free_part(index)
+        return self.find_twin(index) if self.phase == FINDING_TWINS else self.free_cells()
 
     def reserve(self):
         """A plane mesh has under two triangles for each vertex, and seams add few vertices."""
@@ -81,15 +81,11 @@ class RectangleCover(PhasedKernel):
         self.next_leaving.reserve(3 * triangles)
         return 0
 
-    def free_part(self, part):
-        """With fine cells each takes megabytes, and a step to free."""
+    def free_cells(self):
+        """Fine cells take megabytes, and a step to free."""
         work: cython.int = self.cells.size() // 16
-        if part == 0:
-            self.compact.spans.clear()
-            self.compact.spans.shrink_to_fit()
-        else:
-            self.cells.clear()
-            self.cells.shrink_to_fit()
+        self.cells.clear()
+        self.cells.shrink_to_fit()
         return work
 
     def add_cell(self, span):
@@ -188,6 +184,7 @@ class RectangleCover(PhasedKernel):
         x, z = config.x + own.x + corner % 2, config.z + own.z + corner // 2
         vertex = self.mesh.add_vertex(Point(x, self.cells[span].heights[corner], z))
         self.cells[span].vertices[corner] = vertex
+        self.is_tight.push_back(own.is_tight)
         for axis in range(2):
             other, its_corner = span, corner
             for leg in range(3):
@@ -198,6 +195,7 @@ class RectangleCover(PhasedKernel):
                     break
                 its_corner ^= 1 << (axis ^ (leg & 1))
                 self.cells[other].vertices[its_corner] = vertex
+                self.is_tight[vertex] |= self.compact.spans[other].is_tight
         return 0
 
     def triangulate(self, rect):

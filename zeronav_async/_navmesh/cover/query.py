@@ -143,7 +143,8 @@ def _beside_walls(
         if len(remaining):
             shifted = starts[remaining] + side * aside[remaining]
             is_kept[remaining] = occluders.is_occluded(shifted, shifted + direction[remaining])
-    # A bake leaves floor inside a large solid. A roof alone proves nothing: it may be one sheet.
+    # A solid that is hollow, or lacks a face, has floor inside.
+    # A roof alone proves nothing: it may be one sheet.
     roofed = np.flatnonzero(is_kept & (occluders.exits(starts, starts + TO_THE_SKY * scale) > 0))
     if len(roofed):
         is_kept[roofed] = ~_is_enclosed(starts[roofed], direction[roofed], surroundings, scale)

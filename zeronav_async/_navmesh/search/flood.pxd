@@ -8,7 +8,10 @@ from zeronav_async._navmesh.mesh cimport QueryExtents
 from zeronav_async._navmesh.search.query_mesh cimport FacePoint, MeshKernel
 
 cdef enum:
-    BY_LINK = 4  # The other ways out of a region are the four sides of its tile.
+    # The first four ways out of a region are the sides of its tile.
+    BY_LINK = 4
+    BY_BAKED_LINK = 5
+    BACK_ALONG_BAKED_LINKS = 6
     MAX_ENDS = 64
 
 
@@ -33,6 +36,7 @@ cdef class Flood(MeshKernel):
     cdef int advance(self) except -1 nogil
     cdef int push(self, int tile, int index, int way) except -1 nogil
     cdef bint take(self, int tile, int index, int way) except -1 nogil
+    cdef bint go_back_along_links(self, int tile, int region) except -1 nogil
     cdef char* seen_in(self, int tile) except NULL nogil
     cdef int enter(self, int tile, int face) except -1 nogil
     cdef int look_in(self, int tile) except -1 nogil

@@ -24,7 +24,12 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     nearest_among,
     next_round,
 )
-from cython.cimports.zeronav_async._navmesh.search.flood import BY_LINK, MAX_ENDS
+from cython.cimports.zeronav_async._navmesh.search.flood import (
+    BACK_ALONG_BAKED_LINKS,
+    BY_BAKED_LINK,
+    BY_LINK,
+    MAX_ENDS,
+)
 from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     FacePoint,
     KernelState,
@@ -110,13 +115,21 @@ class Flood(MeshKernel):
         return heap_push(self.heap, cython.address(self.heap_size), entry)
 
     def take(self, tile, index, way):
-        """Leave the region `index`, or else go to that link end. Return False if it is missing."""
+        """Leave the region `index`, or else take that link. Return False if it must wait."""
         ground, place = self.query_mesh.tiles[tile], cython.declare(FacePoint)
         self.work -= 4
         if way == BY_LINK:
             if not self.query_mesh.find_link_end(index, cython.address(place)):
                 return False
             return place.tile == NONE or not self.enter(place.tile, place.face)
+        if way == BY_BAKED_LINK:
+            link = cython.address(ground.links[index])
+            if not self.query_mesh.find_landing(tile, link, cython.address(place)):
+                return False
+            self.work -= 50 * (link.end_face == NONE)
+            return place.tile == NONE or not self.enter(place.tile, place.face)
+        if way == BACK_ALONG_BAKED_LINKS:
+            return self.go_back_along_links(tile, index)
         for portal in range(ground.portals[way].size()):
             edge = ground.portals[way][portal].edge
             if ground.regions[ground.edges[edge].face] == index:
@@ -126,6 +139,28 @@ class Flood(MeshKernel):
                     portion = self.query_mesh.portions[number]
                     self.enter(portion.tile, face_beyond(self.query_mesh, portion))
                 self.work -= 4
+        return True
+
+    def go_back_along_links(self, tile, region):
+        """A tile holds the links that start in it, so those round it are looked through."""
+        ground, slot = self.query_mesh.tiles[tile], self.query_mesh.slots[tile]
+        place = cython.declare(FacePoint)
+        for key in ground.link_sources:
+            source = self.query_mesh.find_tile(key.x, key.z)
+            if source == NONE:
+                return False
+            theirs = self.query_mesh.tiles[source]
+            self.work -= 2 + theirs.links.size() // 4
+            for index in range(theirs.links.size()):
+                link = cython.address(theirs.links[index])
+                is_to_here: cython.bint = (
+                    link.end_sector.x == slot.x and link.end_sector.z == slot.z
+                )
+                if is_to_here and not self.seen_in(source)[theirs.regions[link.face]]:
+                    self.query_mesh.find_landing(source, link, cython.address(place))
+                    self.work -= 1 if source == tile else ground.rates.size() // 2
+                    if place.tile != NONE and ground.regions[place.face] == region:
+                        self.enter(source, link.face)
         return True
 
     def seen_in(self, tile):
@@ -151,6 +186,11 @@ class Flood(MeshKernel):
             link_end = ground.link_ends[index]
             if ground.regions[link_end.face] == region and link_end.number % 2 == self.is_backwards:
                 self.push(tile, link_end.number ^ 1, BY_LINK)
+        if self.is_backwards and not ground.link_sources.empty():
+            self.push(tile, region, BACK_ALONG_BAKED_LINKS)
+        for index in range(0 if self.is_backwards else ground.links.size()):
+            if ground.regions[ground.links[index].face] == region:
+                self.push(tile, index, BY_BAKED_LINK)
         for index in range(0 if self.is_backwards else ground.regions.size()):
             self.work -= index % 8 == 0
             if ground.regions[index] == region:

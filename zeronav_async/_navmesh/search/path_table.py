@@ -6,11 +6,14 @@ zones, doors and links. A query tests what it reads there, so no answer needs it
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..._scheduling.deferred_free import shrinking
 from ..._scheduling.job import Job, Priority, Steps
 from ..._scheduling.round_robin import SPARE
-from ..._scheduling.work import WorkBudget
+from ..._scheduling.work import CALL_WORK, WorkBudget
 from ..._search.backoff import Backoff
+from ..bake.pipeline import NO_LINKS
 from ..config import Key
 from ..store import SectorStore
 from .hub_labels import HubLabels
@@ -19,6 +22,9 @@ from .sector_loader import Absence, SectorLoader, freeing
 from .visibility_graph import VisibilityGraph
 
 MAX_TABLE_BYTES = 32 << 20
+MOST_LINKS = 1024
+"""A query compares the table's path with every link, and past so many does without it."""
+
 MIN_BACKOFF = 32
 """This many searches come before a table is begun, or one for each two sectors if that is more."""
 
@@ -34,6 +40,8 @@ class PathTable:
 
     def __init__(self, store: SectorStore) -> None:
         self.labels: HubLabels | None = None
+        self.links = NO_LINKS
+        """These are the bake's own, or enough of them to show that there are too many."""
         self.was_too_large, self.searches = False, 0
         self._building: Steps[None] | None = self._build(store)
         submit = store.scheduler.submit_task
@@ -68,8 +76,14 @@ class PathTable:
             # A query may read the labels for as long as it holds this table.
             store.scheduler.deferred_free.when_dropped(self, _freeing(parts, loader))
             yield from loader.supply_all()
+            budget = WorkBudget()
+            for sector in list(store.sectors.values()) if store.lattice.link_reach else ():
+                if sector.baked is not None and len(self.links) <= MOST_LINKS:
+                    self.links = np.concatenate([self.links, sector.baked.links])
+                    if budget.spend(CALL_WORK + len(self.links) // 4):
+                        yield None
             parts.append(graph := VisibilityGraph(loader.query_mesh, MAX_TABLE_BYTES))
-            yield from (budget := WorkBudget()).run(graph)
+            yield from budget.run(graph)
             parts.append(labels := HubLabels(graph))
             yield from budget.run(labels)
             self.was_too_large = labels.nbytes > MAX_TABLE_BYTES

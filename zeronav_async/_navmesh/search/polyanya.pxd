@@ -15,13 +15,14 @@ cdef enum RootKind:
     CRITICAL  # Rays meet cheaper ground here at the critical angle.
     VIRTUAL  # It is the apex of a beam, and the path truly bends where it crosses `edge`.
     LINK  # It is the near end of one.
+    BAKED_LINK  # It is the start of one that the bake has made.
     GOAL
 
 cdef struct Root:  # A path bends at this point.
     FacePoint place
     RootKind kind
     int parent
-    int edge  # A CORNER is its origin, and a LINK has its link edge here.
+    int edge  # A CORNER is its origin, a LINK has its link edge, and a BAKED_LINK its index.
     double cost
     double rate  # A metre of the line from its parent costs this.
     double* best_cost  # It is the least of all paths to that point so far, or NULL.
@@ -37,11 +38,11 @@ cdef struct PolyanyaNode:
     Interval interval
 
 cdef struct TileScratch:
-    vector[double] best_costs  # Each vertex has one, and then each link end.
+    vector[double] best_costs  # Each vertex has one, then each link end, and then each link.
     vector[int] fronts  # Each edge heads a list of the wavefronts that have reached it.
     vector[char] may_bend  # Each vertex has one. Surveys clear them, for as long as `serial` stays.
     int serial
-    bint has_end  # The start or a goal lies in the tile.
+    bint has_end  # The start, a goal or a landing from another tile lies in it.
 
 cdef enum NearestRule:  # It says whether a search keeps the point that is nearest to its goal.
     IGNORED
@@ -77,6 +78,7 @@ cdef class Polyanya(MeshKernel):
     cdef bint drop_spare_block(self) noexcept nogil
     cdef int advance(self) except -1 nogil
     cdef bint take(self, PolyanyaNode node) except -1 nogil
+    cdef bint land(self, int root) except -1 nogil
     cdef int push(self, PolyanyaNode node, double estimate, double remaining) except -1 nogil
     cdef int add_root(self, Root root) except -1 nogil
     cdef int relax(self, Root root) except -1 nogil

@@ -27,12 +27,14 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     bounds_round,
     distance,
+    grown,
     lerp,
 )
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, NONE, ROUND_WALL, SEAM, height_on
 from cython.cimports.zeronav_async._navmesh.search import refraction, visibility
 from cython.cimports.zeronav_async._navmesh.search.fan import Fan
 from cython.cimports.zeronav_async._navmesh.search.polyanya import (
+    BAKED_LINK,
     CORNER,
     CRITICAL,
     GOAL,
@@ -179,9 +181,26 @@ class Polyanya(MeshKernel):
                 return False
             if far.place.tile != NONE:
                 self.relax(far)
+        elif root.kind == BAKED_LINK:
+            if not self.land(node.root):
+                return False
         elif not (self.turn_round(node.root) or self.look_round(node.root)):
             return False
         self.expanded += 1
+        return True
+
+    def land(self, root):
+        """Take a link that the bake has made. Return False if the sector beyond it is missing."""
+        source, place = root_at(self, root), cython.declare(FacePoint)
+        link = cython.address(self.query_mesh.tiles[source.place.tile].links[source.edge])
+        if not self.query_mesh.find_landing(source.place.tile, link, cython.address(place)):
+            return False
+        if place.tile != NONE:
+            if link.end_face == NONE:  # That tile did not know of it, so it may be in a dead end.
+                self.scratch_of(place.tile).has_end = True
+                self.work -= self.query_mesh.tiles[place.tile].rates.size() // 2
+            cost = source.cost + link.rate * distance(link.start, place.at)
+            self.relax(Root(place, POINT, root, NONE, cost, link.rate, cython.NULL, cost, 0))
         return True
 
     def push(self, node, estimate, remaining):
@@ -217,6 +236,12 @@ class Polyanya(MeshKernel):
         if root.kind == LINK:
             link_edge = link_edge_at(self.link_edges, root.edge)
             place, remaining = link_end_box(link_edge, 1), link_edge.cost
+        elif root.kind == BAKED_LINK:
+            link = cython.address(self.query_mesh.tiles[root.place.tile].links[root.edge])
+            slack = self.query_mesh.landing.sideways if link.end_face == NONE else 0
+            place = grown(Bounds(link.end, link.end), slack)
+            length = distance_xz(link.start, link.end) if slack else distance(link.start, link.end)
+            remaining = link.rate * max(length - slack, 0)
         if root.kind != GOAL:
             remaining += plane_heuristic(cython.address(self.plane), place, 0)
         self.least_heuristic = min(self.least_heuristic, remaining)
@@ -236,7 +261,8 @@ class Polyanya(MeshKernel):
                     scratch.may_bend[vertex] = may_bend_at(ground, vertex)
                 scratch.serial = self.query_mesh.slots[tile].serial
             refill(scratch.fronts, ground.edge_count if self.may_vary else 0, NONE)
-            refill(scratch.best_costs, ground.vertex_count + ground.link_ends.size(), INFINITY)
+            ends = ground.link_ends.size() + ground.links.size()
+            refill(scratch.best_costs, ground.vertex_count + ends, INFINITY)
             for index in range(0, ground.edge_count, 3):  # Most of a tile that is met will be read.
                 prefetch(ground.edges + index)
                 prefetch(ground.vertices + min(index // 2, ground.vertex_count))
@@ -325,6 +351,7 @@ class Polyanya(MeshKernel):
         """Look across the face of an edge, from beyond that edge or else from in or on the face."""
         ground = self.query_mesh.tiles[tile]
         has_ends: cython.bint = self.scratch_of(tile).has_end or not ground.link_ends.empty()
+        has_ends |= not ground.links.empty()
         edges, passages = ground.edges, ground.passages.data()
         may_bend, least = self.scratch[tile].may_bend.data(), self.least_passage(tile)
         while True:
@@ -400,6 +427,18 @@ class Polyanya(MeshKernel):
                 if is_cheaper(end.cost, best_cost[0]):
                     end.edge, end.best_cost, best_cost[0] = link.number // 2, best_cost, end.cost
                     self.relax(end)
+        number: cython.int = NONE if ground.links.empty() else ground.first_links[face]
+        while number != NONE:
+            baked, self.work = cython.address(ground.links[number]), self.work - 1
+            if sees(wedge, baked.start):
+                start = FacePoint(tile, face, baked.start)
+                end = self.reached(root, start, BAKED_LINK, ground.rates[face])
+                best_cost = self.scratch_of(tile).best_costs.data() + ground.vertex_count
+                best_cost += ground.link_ends.size() + number
+                if is_cheaper(end.cost, best_cost[0]):
+                    end.edge, end.best_cost, best_cost[0] = number, best_cost, end.cost
+                    self.relax(end)
+            number = baked.rest
         return 0
 
     def push_interval(self, node):

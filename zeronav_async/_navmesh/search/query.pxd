@@ -22,7 +22,9 @@ cdef class MeshQuery(MeshKernel):
     cdef LabelLookup lookup
     cdef readonly Flood flood
     cdef QueryExtents snap
-    cdef object prepared_for
+    cdef object prepared_for, link_maker
+    cdef double[2] link_rates  # A metre of each kind of link that the bake makes costs this.
+    cdef const double[:, ::1] table_links
     cdef FacePoint start
     cdef Point target  # It is the goal as it was given.
     cdef QueryStage stage
@@ -36,6 +38,7 @@ cdef class MeshQuery(MeshKernel):
 
     cdef int place(self, Point point, FacePoint* place) except -1 nogil
     cdef int set_out(self, bint is_first) except -1 nogil
+    cdef double least_by_baked_link(self) noexcept nogil
     cdef int advance(self) except -1 nogil
     cdef int guess(self) except -1 nogil
     cdef int begin_search(self) except -1 nogil

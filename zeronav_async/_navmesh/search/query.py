@@ -36,7 +36,11 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     sector_at,
 )
 from cython.cimports.zeronav_async._navmesh.search.visibility_graph import bend_at
-from cython.cimports.zeronav_async._navmesh.search.waypoints import PathVertex, WaypointBuilder
+from cython.cimports.zeronav_async._navmesh.search.waypoints import (
+    PathVertex,
+    WaypointBuilder,
+    baked_link_edge,
+)
 from cython.cimports.zeronav_async._search import batching
 from cython.cimports.zeronav_async._search.batching import BatchSearch, SearchState, Shortfall
 from cython.cimports.zeronav_async._search.heuristics import least_by_link, survey_shortcuts
@@ -45,17 +49,19 @@ from cython.cimports.zeronav_async._world.zone_costs import Effects, ZoneCosts
 
 from ..._search import results
 from ..._search.query import SearchResult
+from .path_table import MOST_LINKS
 
 WORK_BETWEEN_FLOODS = cython.declare(cython.int, 1000)
 MOST_FLOOD_WORK = cython.declare(cython.int, 3000)
 BLOCK_WORK = cython.declare(cython.int, 800)
-MOST_LINKS_FOR_THE_TABLE = cython.declare(cython.int, 1024)  # Each lookup looks at all of them.
+MOST_LINKS_FOR_THE_TABLE = cython.declare(cython.int, MOST_LINKS)
 
 
 @cython.final
 @cython.cclass
 class MeshQuery(MeshKernel):
-    def __init__(self, query_mesh: QueryMesh, lattice):
+    def __init__(self, query_mesh: QueryMesh, store):
+        lattice, self.link_maker = store.lattice, store.link_maker
         self.query_mesh, self.stage = query_mesh, QueryStage.TIDYING
         self.search, self.flood = Polyanya(query_mesh), Flood(query_mesh)
         self.waypoints = WaypointBuilder(self.search, lattice.height_error / 2)
@@ -72,11 +78,16 @@ class MeshQuery(MeshKernel):
         plane = cython.address(self.search.plane)
         survey_shortcuts(plane, costs.lowest_rate, costs.plain_rate, effects, link_edges)
         self.search.may_vary, self.search.link_edges = costs.may_vary, link_edges
+        for kind in range(2):
+            self.link_rates[kind] = costs.link_rates[kind] if costs.link_rates else INFINITY
         self.prepared_for = (snapshot.cost_summary, costs, link_edges)
 
-    def use_table(self, hubs: HubLabels | None):
+    def use_table(self, table):
+        hubs: HubLabels = None if table is None else table.labels
         if hubs is None or self.lookup is None or self.lookup.hubs is not hubs:
             self.lookup = None if hubs is None else LabelLookup(hubs)
+            if hubs is not None:
+                self.table_links = table.links
 
     def limit(self, max_cost: cython.double, max_expanded, partial: cython.bint):
         self.search.max_cost, self.search.max_expanded = max_cost * (1 + 1e-12), max_expanded
@@ -114,10 +125,19 @@ class MeshQuery(MeshKernel):
         slots: cython.double[:, ::1] = points
         memcpy(cython.address(slots[0, 0]), waypoints.draped.data(), points.nbytes)
         for taken in waypoints.taken_links:
+            if taken.link_edge < 0:
+                crossings[taken.far_point] = self.baked_crossing(
+                    taken.link_edge, points, taken.far_point
+                )
+                continue
             link_edge = link_edge_at(self.search.link_edges, taken.link_edge)
             attachment = self.search.link_edges.attachments[link_edge.attachment]
             crossings[taken.far_point] = results.LinkCrossing(attachment, link_edge.is_reversed)
         return SearchResult(reason, waypoints.cost, waypoints.length, points, crossings)
+
+    def baked_crossing(self, link_edge: cython.int, points, far: cython.Py_ssize_t):
+        ends = points[far - 1 : far + 1].tolist()
+        return self.link_maker.crossing(baked_link_edge(link_edge), *ends)
 
     @property
     def expanded(self) -> int:
@@ -180,14 +200,36 @@ class MeshQuery(MeshKernel):
         if self.search.goals.size() > 1 or straight > self.search.max_cost or not is_plain:
             return self.begin_search()
         links: cython.int = 0 if self.search.link_edges is None else self.search.link_edges.count
+        takes_baked_links: cython.bint = min(self.link_rates[0], self.link_rates[1]) < INFINITY
+        if self.lookup is not None and takes_baked_links:
+            links += self.table_links.shape[0]
         if self.lookup is None or links > MOST_LINKS_FOR_THE_TABLE:
             return self.guess()
         if not self.lookup.begin(self.query_mesh, self.start, goal):
             return self.guess()
         by_link = least_by_link(plane, self.search.link_edges, self.start.at)
+        if takes_baked_links:
+            by_link = min(by_link, self.least_by_baked_link() - plane.most_saved)
         self.stage, self.least_by_link = QueryStage.LOOKING_UP, max(by_link, straight)
         self.work -= links
         return 0
+
+    def least_by_baked_link(self):
+        """The first link of any path starts in a sector that the table has."""
+        least, rate, slack = (
+            INFINITY,
+            self.search.plane.lowest_rate,
+            self.query_mesh.landing.sideways,
+        )
+        for index in range(self.table_links.shape[0]):
+            row = cython.address(self.table_links[index, 0])
+            start, end = Point(row[0], 0, row[2]), Point(row[3], 0, row[5])
+            if self.link_rates[row[6] != 0] < INFINITY:
+                run = distance_xz(self.start.at, start) + distance_xz(start, end)
+                least = min(
+                    least, rate * (run + distance_xz(end, self.search.goals[0].at) - 4 * slack)
+                )
+        return least
 
     def advance(self):
         state: cython.int = IS_PAUSED
@@ -325,6 +367,9 @@ class MeshBatchSearch(BatchSearch):
         self.query, self.link_edges = query, query.search.link_edges
         self.moves_goals = options.partial or options.snap is not None
         query.limit(options.max_cost, options.max_expanded or INFINITY, False)
+
+    def own_crossing(self, link_edge, points, far):
+        return self.query.baked_crossing(link_edge, points, far)
 
     def begin_search(self, start, goal):
         self.start, self.query.target, self.is_placed = start, goal, False

@@ -9,18 +9,19 @@ from ..._search.options import Options
 from ..._search.query import SearchResult
 from ..._search.results import PathReason
 from ..._search.snapshot import QuerySnapshot
-from ..config import Key, Lattice
+from ..config import Key
+from ..store import SectorStore
 from .flood import Flood
-from .hub_labels import HubLabels
+from .path_table import PathTable
 from .places import FacePoint
 from .query_mesh import MeshKernel, QueryMesh
 
 @final
 class MeshQuery(MeshKernel):
     work_without_table: int
-    def __init__(self, query_mesh: QueryMesh, lattice: Lattice) -> None: ...
+    def __init__(self, query_mesh: QueryMesh, store: SectorStore) -> None: ...
     def prepare(self, snapshot: QuerySnapshot[Any], link_edges: LinkEdges | None) -> None: ...
-    def use_table(self, hubs: HubLabels | None) -> None: ...
+    def use_table(self, table: PathTable | None) -> None: ...
     def limit(self, max_cost: float, max_expanded: float, partial: bool) -> None: ...
     def locate(self, spot: Spot) -> FacePoint | None: ...
     def begin(

@@ -71,7 +71,7 @@ class CacheLoader(SectorLoader):
         query, self.cache.spare = self.cache.spare, None
         if query is None or for_worker:
             query_mesh = self.query_mesh.copy() if for_worker else self.query_mesh
-            query = MeshQuery(query_mesh, self.store.lattice)
+            query = MeshQuery(query_mesh, self.store)
         query.prepare(self.snapshot, self.link_edges)
         return query
 

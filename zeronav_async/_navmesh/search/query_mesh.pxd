@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.rng cimport random_unit
 from zeronav_async._geometry.shapes cimport Interval, Point
 from zeronav_async._navmesh.mesh cimport (
-    IF_UNEVEN, NEVER, ROUND_WALL, Face, HalfEdge, MeshView, PolyMesh, Portal, Vertex,
+    IF_UNEVEN, NEVER, ROUND_WALL, Face, HalfEdge, MeshView, PolyMesh, Portal, QueryExtents, Vertex,
 )
 from zeronav_async._navmesh.search.visibility cimport may_turn
 
@@ -19,6 +19,20 @@ cdef struct LinkEnd:  # This end of an off-mesh link lies in a tile.
     int number  # It is twice the link edge's index, plus 1 where the link arrives.
     int face
     Point at
+
+cdef struct SectorKey:
+    int64_t x
+    int64_t z
+
+cdef struct TileLink:  # The bake has made it, and it starts in this tile.
+    Point start
+    Point end
+    SectorKey end_sector
+    double rate  # A metre of it costs this.
+    int kind
+    int face
+    int end_face  # It is NONE if the end lies in another sector, and is yet to be put on the mesh.
+    int rest  # It chains the links that start on one face.
 
 cdef struct EdgePortion:  # One other edge lies beyond this part of an edge.
     int tile
@@ -47,6 +61,9 @@ cdef struct QueryTile:  # It is a sector as one profile finds it.
     vector[char] passages
     vector[CornerWalls] core_walls  # Here, dead ends count as walls.
     vector[LinkEnd] link_ends
+    vector[TileLink] links
+    vector[int] first_links  # Each face has one, unless there are no links.
+    vector[SectorKey] link_sources  # The links of these sectors may end here.
 
 cdef struct TileSlot:
     int64_t x
@@ -74,6 +91,7 @@ cdef class QueryMesh:
     cdef vector[int] end_tiles  # Each link end has the slot in which it was last seen.
     cdef int unusable  # An end that is of no use has this instead. It changes with each edit.
     cdef double sector_size, seam_tolerance
+    cdef QueryExtents landing
     cdef vector[EdgePortion] portions
     cdef int64_t[2] missing_sector
     cdef int missing_end
@@ -81,6 +99,7 @@ cdef class QueryMesh:
     cdef int find_tile(self, int64_t x, int64_t z) noexcept nogil
     cdef bint look_beyond(self, int tile, int edge) except -1 nogil
     cdef bint find_link_end(self, int number, FacePoint* place) noexcept nogil
+    cdef bint find_landing(self, int tile, const TileLink* link, FacePoint* place) noexcept nogil
     cdef FacePoint place_of(self, object given) except *
     cdef object remove(self, int tile)
     cdef int list_end(self, size_t number, int tile) except -1

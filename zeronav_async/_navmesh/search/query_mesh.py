@@ -11,12 +11,20 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.containers import copy_into, refill
-from cython.cimports.zeronav_async._geometry.shapes import bounds_of, grown, lerp, point_of, xyz
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Point,
+    bounds_of,
+    grown,
+    lerp,
+    point_of,
+    xyz,
+)
 from cython.cimports.zeronav_async._navmesh.mesh import (
     EPSILON,
     LEAST_RATE,
     NONE,
     SEAM,
+    NearestPoly,
     PolyMesh,
     QueryExtents,
     along_side,
@@ -33,6 +41,9 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     FacePoint,
     KernelState,
     LinkEnd,
+    QueryTile,
+    SectorKey,
+    TileLink,
     bucket_of,
     edge_end,
     edge_start,
@@ -87,6 +98,34 @@ class SectorTile:
         if nearest.face != NONE:
             tile.link_ends.push_back(LinkEnd(number, nearest.face, nearest.at))
 
+    def add_links(
+        self, rows: cython.const[cython.double][:, ::1], rates: tuple, key: tuple, lattice
+    ):
+        """Take some of the sector's links, less those that are forbidden or end where it is."""
+        tile, link = cython.address(self.ground), cython.declare(TileLink)
+        size: cython.double = lattice.sector_size
+        own = SectorKey(key[0], key[1])
+        reach = QueryExtents(lattice.landing.sideways, lattice.landing.upright, True)
+        tile.first_links.resize(tile.rates.size(), NONE)
+        for row in range(rows.shape[0]):
+            link.kind = rows[row, 6] != 0
+            link.rate, link.end = rates[link.kind], Point(rows[row, 3], rows[row, 4], rows[row, 5])
+            start = foothold_in(tile, Point(rows[row, 0], rows[row, 1], rows[row, 2]), reach)
+            link.start, link.face, link.end_face = start.at, start.face, NONE
+            link.end_sector = SectorKey(sector_at(link.end.x, size), sector_at(link.end.z, size))
+            if link.end_sector.x == own.x and link.end_sector.z == own.z:
+                end = foothold_in(tile, link.end, reach)
+                link.end, link.end_face = end.at, end.face
+                link.face = NONE if end.face == NONE else link.face
+            if link.face != NONE and link.rate < INFINITY:
+                link.rest = tile.first_links[link.face]
+                tile.links.push_back(link)
+                tile.first_links[link.face] = tile.links.size() - 1
+
+    def add_link_sources(self, keys: list):
+        for x, z in keys:
+            self.ground.link_sources.push_back(SectorKey(x, z))
+
     def find_regions(self):
         """Searches need them, once the ends of links are there. Rays do not."""
         tile, waiting = cython.address(self.ground), cython.declare(vector[cython.int])
@@ -118,6 +157,10 @@ class SectorTile:
                 exits[tile.edges[edge].face] += 1 if tile.edges[edge].twin >= 0 else 2
         for index in range(tile.link_ends.size()):
             exits[tile.link_ends[index].face] += 2
+        for index in range(tile.links.size()):
+            exits[tile.links[index].face] += 2
+            if tile.links[index].end_face != NONE:
+                exits[tile.links[index].end_face] += 2
         for index in range(exits.size()):
             face: cython.int = index
             while exits[face] == 1:
@@ -142,6 +185,7 @@ class SectorTile:
 class QueryMesh:
     def __init__(self, lattice):
         self.sector_size, self.seam_tolerance = lattice.sector_size, lattice.seam_tolerance
+        self.landing = QueryExtents(lattice.landing.sideways, lattice.landing.upright, True)
         self.missing_end, self.free_slot, self.unusable = NONE, NONE, NONE - 1
         self.owners = []
         refill(self.buckets, 1024, NONE)
@@ -150,7 +194,7 @@ class QueryMesh:
         """Another thread may read the copy, whatever happens to this one."""
         twin: QueryMesh = QueryMesh.__new__(QueryMesh)
         twin.sector_size, twin.seam_tolerance = self.sector_size, self.seam_tolerance
-        twin.owners, twin.count = self.owners.copy(), self.count
+        twin.owners, twin.count, twin.landing = self.owners.copy(), self.count, self.landing
         twin.free_slot, twin.unusable, twin.added = self.free_slot, self.unusable, self.added
         copy_into(twin.tiles, self.tiles)
         copy_into(twin.slots, self.slots)
@@ -271,6 +315,17 @@ class QueryMesh:
         place.tile, self.missing_end = NONE, number
         return tile == self.unusable
 
+    def find_landing(self, tile, link, place):
+        """Return False if the link ends in a missing sector. Its tile is NONE if it is no use."""
+        place[0] = FacePoint(tile, link.end_face, link.end)
+        if link.end_face != NONE:
+            return True
+        tile = self.find_tile(link.end_sector.x, link.end_sector.z)
+        if tile != NONE:
+            end = foothold_in(self.tiles[tile], link.end, self.landing)
+            place[0] = FacePoint(NONE if end.face == NONE else tile, end.face, end.at)
+        return tile != NONE
+
     def look_beyond(self, tile, edge):
         """Fill `portions` with what can be walked onto. Return False if a sector is missing."""
         self.portions.clear()
@@ -301,6 +356,18 @@ class QueryMesh:
                 portion = EdgePortion(beside, portal.edge, min(first, last), max(first, last))
                 self.portions.push_back(portion)
         return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def foothold_in(tile: cython.pointer[QueryTile], point: Point, reach: QueryExtents) -> NearestPoly:
+    """Put a point on the mesh. It is not moved off forbidden ground, but has no face there."""
+    nearest = nearest_among(polygons_of(tile), cython.NULL, point, reach)
+    if nearest.face != NONE and tile.rates[nearest.face] == INFINITY:
+        reach.sideways = 1e-6
+        return nearest_among(polygons_of(tile), tile.rates.data(), nearest.at, reach)
+    return nearest
 
 
 def given_place(place):

@@ -1,5 +1,7 @@
 from typing import Any, Final, final
 
+import numpy as np
+from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from ..._geometry.boxes import Bounds
@@ -15,6 +17,10 @@ class SectorTile:
         self, uncut: PolyMesh, mesh: PolyMesh, zones: ZoneCosts | None, rates: Any, is_uneven: bool
     ) -> None: ...
     def add_link_end(self, number: int, point: Point, upright: float) -> None: ...
+    def add_links(
+        self, rows: NDArray[np.float64], rates: tuple[float, ...], key: Key, lattice: Lattice
+    ) -> None: ...
+    def add_link_sources(self, keys: list[Key]) -> None: ...
     def find_regions(self) -> None: ...
 
 @final

@@ -58,7 +58,7 @@ class MeshSearch:
         self._expanded_before, loader.pins.query = query.expanded, query
         limit = STREAMED_MAX_EXPANDED if loader.store.is_streamed else math.inf
         self._kernel.limit(options.max_cost, options.max_expanded or limit, options.partial)
-        self._kernel.use_table(table.labels if table else None)
+        self._kernel.use_table(table)
 
     def steps(self) -> Steps[SearchResult]:
         loader, pins = self._loader, self._loader.pins
@@ -211,7 +211,7 @@ class CachedBatchSearch(MeshBatchSearch):
     def begin(self, starts: Points, goals: Points) -> None:
         super().begin(starts, goals)
         self._table, self._last_to_help = self._tables.table, len(starts) - LEAST_LEFT_TO_HELP
-        self.query.use_table(self._table.labels if self._table else None)
+        self.query.use_table(self._table)
 
     def step(self, work: int) -> int:
         table, first = self._tables.table, self.index
@@ -223,7 +223,7 @@ class CachedBatchSearch(MeshBatchSearch):
             return -1
         if table is not None and table.labels is not None:
             self._table = table
-            self.query.use_table(table.labels)
+            self.query.use_table(table)
         left = super().step(work)
         self._tables.count(self.index - first)
         self._missing = self._loader.query_mesh.missing

@@ -33,6 +33,7 @@ STREAMED_REACH = 8
 SECTOR_WORK = 800
 LOOK_WORK = 400
 NARROWING_WORK = 2000
+LINKS_IN_A_CALL = 16
 FREED_IN_A_STEP = 64
 TOO_MANY_TO_FREE_AT_ONCE = 2 * FREED_IN_A_STEP + 1
 
@@ -100,6 +101,8 @@ class MeshCosts(NamedTuple):
     """Where these are equal, the same zones give the same tiles."""
     edits: int
     """The navmesh had seen so many."""
+    link_rates: tuple[float, ...] = ()
+    """A metre of each kind of link that the bake makes costs this. It is empty if none is taken."""
 
 
 class SectorLoader:
@@ -164,6 +167,13 @@ class SectorLoader:
         for number, *_ in PACKED_END.iter_unpack(self.ends_by_sector.get(key, b"")):
             if (end := (yield from self._end(number))) and end.key == key:
                 tile.add_link_end(number, end.point, store.lattice.seam_tolerance)
+        if self._is_shared and snapshot and snapshot.ground.link_rates and mesh.polygons:
+            for first in range(0, len(baked.links), LINKS_IN_A_CALL):
+                rows = baked.links[first : first + LINKS_IN_A_CALL]
+                tile.add_links(rows, snapshot.ground.link_rates, key, store.lattice)
+                if self.budget.spend(LOOK_WORK + len(rows) * (40 + mesh.polygons)):
+                    yield None
+            tile.add_link_sources(store.link_sources(key))
         if self._is_shared:
             tile.find_regions()
         if (index := self.query_mesh.index_of(key)) is None:  # Another search may have come first.

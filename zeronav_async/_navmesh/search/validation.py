@@ -37,9 +37,8 @@ def first_obstructed(
     A rebuild may straighten outlines a little differently, which must not block a path that hugs
     them. So a path may stray from the mesh by less than anything solid would take from it.
     """
-    leeway = max(min(1.6, 0.8 * lattice.radius) * lattice.cell_size, 1e-6)
     height = max(lattice.config.max_step, lattice.cell_size) + 2 * lattice.height_error
-    reach, stride = QueryExtents(leeway, height, is_snap=True), lattice.cell_size / 2
+    reach, stride = QueryExtents(lattice.leeway, height, is_snap=True), lattice.cell_size / 2
     place = yield from loader.place(origin, reach)
     for index in range(min(first + 1, last), last + 1):
         x, y, z = points[index].tolist()

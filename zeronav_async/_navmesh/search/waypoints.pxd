@@ -9,7 +9,7 @@ from zeronav_async._search.batching cimport TakenLink
 cdef struct PathVertex:
     FacePoint place
     double rate  # A metre of the line to it costs this.
-    int link_edge  # It is reached by this instead, unless this is NONE.
+    int link_edge  # It is reached by this instead, unless this is NONE. See also `baked_link_edge`.
 
 
 cdef class WaypointBuilder(MeshKernel):
@@ -37,3 +37,8 @@ cdef class WaypointBuilder(MeshKernel):
     cdef int arrive(self) except -1 nogil
     cdef int pass_over(self, FacePoint place) except -1 nogil
     cdef int keep(self, Point point) except -1 nogil
+
+
+cdef inline int baked_link_edge(int kind) noexcept nogil:
+    """A link that the bake has made has no link edge. This stands for its kind, and back again."""
+    return -2 - kind

@@ -15,7 +15,13 @@ from cython.cimports.zeronav_async._geometry.planar import (
 from cython.cimports.zeronav_async._geometry.scalars import clamp
 from cython.cimports.zeronav_async._geometry.shapes import distance, lerp
 from cython.cimports.zeronav_async._navmesh.mesh import EPSILON, LEAST_RATE, NONE
-from cython.cimports.zeronav_async._navmesh.search.polyanya import LINK, VIRTUAL, Polyanya, root_at
+from cython.cimports.zeronav_async._navmesh.search.polyanya import (
+    BAKED_LINK,
+    LINK,
+    VIRTUAL,
+    Polyanya,
+    root_at,
+)
 from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     IS_OVER,
     IS_PAUSED,
@@ -26,7 +32,7 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
     run_within,
 )
 from cython.cimports.zeronav_async._navmesh.search.raycast import MeshRaycast
-from cython.cimports.zeronav_async._navmesh.search.waypoints import PathVertex
+from cython.cimports.zeronav_async._navmesh.search.waypoints import PathVertex, baked_link_edge
 from cython.cimports.zeronav_async._search.batching import TakenLink
 from cython.cimports.zeronav_async._search.link_edges import link_edge_at
 
@@ -79,6 +85,9 @@ class WaypointBuilder(MeshKernel):
             stop.place.at = lerp(a, b, clamp(here / (here - there), 0, 1) if here != there else 0)
         elif root.kind == LINK:
             self.stops.back().link_edge = root.edge
+        elif root.kind == BAKED_LINK:
+            kind = self.query_mesh.tiles[root.place.tile].links[root.edge].kind
+            self.stops.back().link_edge = baked_link_edge(kind)
         self.stops.push_back(stop)
         self.root, self.work = root.parent, self.work - 3
         return 0
@@ -97,7 +106,9 @@ class WaypointBuilder(MeshKernel):
         self.stops.pop_back()
         self.is_in_mid_line, self.work = False, self.work - 3
         if stop.link_edge != NONE:
-            cost = link_edge_at(self.search.link_edges, stop.link_edge).cost
+            cost = stop.rate * distance(self.place.at, stop.place.at)
+            if stop.link_edge >= 0:
+                cost = link_edge_at(self.search.link_edges, stop.link_edge).cost
             if self.cost + cost > self.max_cost:
                 self.stops.clear()
                 return 0

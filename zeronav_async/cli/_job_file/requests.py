@@ -17,14 +17,16 @@ from .._worlds import AnyWorld, GridWorld, Location, MeshWorld, RoadWorld, Waypo
 from .limits import MAX_REQUESTS, MAX_SCENARIO_BYTES, Quota
 from .mistakes import JobFileError, graph_meant, new_name, require_known, under
 from .plan import JobPlan, PlannedRequest
-from .schema import BatchEntry, GraphTable, RoadTable, SearchEntry, TimedEntry
+from .schema import BatchEntry, GraphTable, NavMeshTable, RoadTable, SearchEntry, TimedEntry
 
 CHUNK_CELLS = 4096
 
 
 def check_entries(plan: JobPlan) -> None:
     """Check all that can be checked before the graphs are loaded."""
-    job, links = plan.job, plan.handles_of("link")
+    job, links = plan.job, dict.fromkeys(plan.handles_of("link"))
+    if any(isinstance(graph, NavMeshTable) for graph in job.graphs.values()):
+        links |= dict.fromkeys(["drop", "jump"])  # Those that a bake makes go by their kinds.
     has_roads = any(isinstance(graph, RoadTable) for graph in job.graphs.values())
     if not (job.requests or job.batches or job.agents or job.crowds or job.prebuilds or has_roads):
         raise JobFileError(

@@ -392,6 +392,7 @@ class GeometryFields(HandleEntry):
 
     material: Name | None = None
     layer: Name = "default"
+    hollow: bool = False
     position: Point = (0.0, 0.0, 0.0)
     yaw: Angle = 0.0
 

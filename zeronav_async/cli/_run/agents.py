@@ -80,7 +80,7 @@ class AgentRun:
         # A handler of `link_reached` would have to carry the agent across by itself.
         traversal = traversal_of(self.agent)
         if traversal is not None and traversal is not self._traversal:
-            self.links.append(link := self._level.names[traversal.link])
+            self.links.append(link := self._level.name_of(traversal.link))
             self._log("link", link=link)
         self._traversal = traversal
         assert self.journey is not None

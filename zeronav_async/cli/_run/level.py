@@ -11,6 +11,7 @@ from ..._geometry.prisms import Circle, Polygon
 from ..._navmesh.retrying import RetryPolicy
 from ..._runtime import Runtime
 from ..._scheduling.job import Job
+from ..._world.links import Link
 from .._as_json import JsonObject
 from .._job_file.plan import Fields, JobPlan, PlannedEdit, Subject
 from .._job_file.schema import AGENT_KINDS, TraitCondition
@@ -115,6 +116,10 @@ class LoadedLevel:
                 setattr(self.handles[edit.subject], key, value)
         else:
             self.handles.pop(edit.subject).remove()
+
+    def name_of(self, link: Link) -> str:
+        """One that a bake has made goes by its kind."""
+        return self.names.get(link, link.kind.value)
 
     def unattached_links(self) -> list[str]:
         """The links that no graph can use, which is easy to miss in a level."""

@@ -72,7 +72,7 @@ class RequestRun:
         self.result, self.stale = attrs.evolve(result, status=path.status), path.stale
         # Asking for `waypoints` would make an object of every point in a large batch.
         crossings = sorted(crossings_of(result).items())
-        self.links = [self._level.names[crossing.attachment.link] for _, crossing in crossings]
+        self.links = [self._level.name_of(crossing.attachment.link) for _, crossing in crossings]
         self.failures = [*self._wrong_ending(), *self._wrong_path(), *self._wrong_history()]
         if not keep_points:
             self.result = attrs.evolve(self.result, points=NO_POINTS, route=None)

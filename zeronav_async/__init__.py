@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
     from ._grid.flow import FlowField
-    from ._grid.graph import GridGraph
+    from ._grid.graph import GridGraph, HexGraph
+    from ._grid.grid_data import HexLayout, StepCost
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.cover.points import CoverKind, CoverPoint
     from ._navmesh.graph import NavMesh, NavMeshStatistics
@@ -62,7 +63,8 @@ else:
         "._graphs.callback_graph": "CallbackGraph",
         "._graphs.waypoint_graph": "WaypointGraph",
         "._grid.flow": "FlowField",
-        "._grid.graph": "GridGraph",
+        "._grid.graph": "GridGraph HexGraph",
+        "._grid.grid_data": "HexLayout StepCost",
         "._navmesh.config": "NavMeshConfig",
         "._navmesh.cover.points": "CoverKind CoverPoint",
         "._navmesh.graph": "NavMesh NavMeshStatistics",
@@ -124,6 +126,8 @@ __all__ = [
     "Geometry",
     "Graph",
     "GridGraph",
+    "HexGraph",
+    "HexLayout",
     "Hit",
     "Job",
     "JobCancelledError",
@@ -160,6 +164,7 @@ __all__ = [
     "Signal",
     "SlowStep",
     "Statistics",
+    "StepCost",
     "Vec3",
     "Waypoint",
     "WaypointAction",

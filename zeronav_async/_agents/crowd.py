@@ -11,7 +11,7 @@ from .._paths.tracker import PathTracker
 from .._scheduling.work import STEP_WORK
 from .._search.graph import Graph, agent_radius_of
 from .._search.options import Options
-from .._world.profile import costs_key
+from .._world.profile import walker_key
 from .agent import NavAgent
 from .agent_pool import AgentPool
 from .avoidance import LocalAvoidance
@@ -150,4 +150,4 @@ def _surface_key(graph: Graph, options: Options) -> Hashable:
         traits: Hashable = frozenset(profile.traits.items())
     except TypeError:
         traits = id(profile)
-    return id(graph), profile.radius, costs_key(profile), traits
+    return id(graph), walker_key(profile), traits

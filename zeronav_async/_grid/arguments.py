@@ -15,7 +15,7 @@ MAX_CELLS = 1 << 29
 
 MAX_SIDE = 1 << 20
 MAX_MATERIALS = 255
-MAX_RADIUS_IN_CELLS = {"flat": 64, "layered": 16}
+MAX_RADIUS_IN_CELLS = {"flat": 64, "layered or hex": 16}
 
 VOXEL_SIZES = (1e-9, 1e9)
 
@@ -50,8 +50,8 @@ def checked_flags(array: NDArray[Any], name: str) -> NDArray[np.bool_]:
     return array.astype(np.bool_, order="C")
 
 
-def check_radius(radius: float, voxel_size: float, layers: int) -> None:
-    most = MAX_RADIUS_IN_CELLS["layered" if layers > 1 else "flat"]
+def check_radius(radius: float, voxel_size: float, is_flat: bool) -> None:
+    most = MAX_RADIUS_IN_CELLS["flat" if is_flat else "layered or hex"]
     if radius > most * voxel_size:
         raise ArgumentError(
             f"profile.radius is {radius:g}, but on this grid it may be at most {most} cells, "

@@ -9,14 +9,9 @@ from zeronav_async._grid.cells cimport Cell, CellLayout, key_of_cell, packed
 from zeronav_async._grid.heuristic cimport GridHeuristic
 from zeronav_async._grid.landmark_table cimport LandmarkHeuristic, landmark_costs
 from zeronav_async._grid.layer cimport CellRange, CostLayer, TileSlot
-from zeronav_async._grid.moves cimport FIRST_FLAT, StepRule
+from zeronav_async._grid.moves cimport FIRST_FLAT, Direction, Payer, StepRule
 from zeronav_async._grid.records cimport place_of
 from zeronav_async._search.open_list cimport PAGE_NODES, Node, OpenList
-
-cdef enum Direction:  # These say from which of their ends links are taken.
-    FORWARDS = 1
-    BACKWARDS = 2
-    BOTH_WAYS = 3
 
 cdef enum:
     PAGE_WORK = 10
@@ -49,7 +44,8 @@ cdef class AStar:
     cdef OpenList open_list
     cdef LandmarkHeuristic landmarks
     cdef StepRule rule
-    cdef Direction direction
+    cdef Direction direction  # It is that of links. The layer has its own.
+    cdef Payer payer
     cdef Py_ssize_t work
     cdef int miss_work  # An expansion takes this much more once the open list outgrows the cache.
     cdef double[3] step_lengths

@@ -18,7 +18,7 @@ from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
 from cython.cimports.zeronav_async._geometry.prefetch import prefetch
 from cython.cimports.zeronav_async._geometry.rng import random_below
 from cython.cimports.zeronav_async._geometry.shapes import squared_distance
-from cython.cimports.zeronav_async._grid.astar import BACKWARDS, BUNDLE, FORWARDS, relax
+from cython.cimports.zeronav_async._grid.astar import BUNDLE, relax
 from cython.cimports.zeronav_async._grid.bucket_queue import (
     QueueEntry,
     clear_queue,
@@ -58,12 +58,15 @@ from cython.cimports.zeronav_async._grid.layer import (
 )
 from cython.cimports.zeronav_async._grid.moves import (
     ALL_OPEN,
+    BACKWARDS,
     FIRST_FLAT,
-    LENGTHS,
+    FORWARDS,
     OFFSETS,
     STILL,
     as_steps,
     flat_successors,
+    lengths_of,
+    payer_of,
     step_rule,
     successors,
 )
@@ -123,8 +126,10 @@ class AStar:
         self.layer, self.layout, self.open_list = layer, layer.layout[0], open_list
         self.rule, self.direction = step_rule(layer.layout), FORWARDS
         self.max_cost, self.max_expanded = DBL_MAX, -1
+        self.payer = payer_of(layer.layout, layer.builder.direction)
         for axes in range(1, 4):
-            self.step_lengths[axes - 1] = sqrt(axes) if self.layout.diagonals else axes
+            length = sqrt(axes) if self.layout.diagonals else axes
+            self.step_lengths[axes - 1] = 1 if self.layout.stagger else length
         width: uint32_t = 1 << self.layout.page_bits.x
         area: uint32_t = width << self.layout.page_bits.z
         self.code_x = (1 << self.layout.bits.x) - 1
@@ -134,7 +139,7 @@ class AStar:
         for index in range(8):
             step = cython.address(self.flat_steps[index])
             step.move = FIRST_FLAT + index + index // 4
-            to, step.length = OFFSETS[step.move], LENGTHS[step.move]
+            to, step.length = OFFSETS[step.move], lengths_of(layer.layout)[step.move]
             step.code = to.z * (1 << self.layout.bits.x) + to.x
             step.half, step.key = to.z * WINDOW + to.x, to.z * cython.cast(cython.int, width) + to.x
             step.last_x, step.last_z = self.page_x * (to.x > 0), self.page_z * (to.z > 0)
@@ -194,7 +199,7 @@ class AStar:
         low = high = goals[0]
         for goal in goals:
             record_of(self.open_list, key_of_cell(self.layer.layout, goal)).mark |= IS_GOAL
-            allow_for_goal(heuristic, goal)
+            allow_for_goal(heuristic, self.layer.layout, goal)
             low = Cell(min(low.x, goal.x), min(low.y, goal.y), min(low.z, goal.z))
             high = Cell(max(high.x, goal.x), max(high.y, goal.y), max(high.z, goal.z))
         self.goals = CellRange(low, high)

@@ -1,26 +1,36 @@
 """A grid's cells as kernels read them. A cell is open if it is walkable and its cost is finite.
 
-Open cells are bits, so that a row is read a word at a time. Costs and materials get a plane only
-once a cell differs.
+Open cells are bits, so that a row is read a word at a time. Costs, materials and thin walls get a
+plane only once a cell differs.
 """
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, NAN, sqrt
 from cython.cimports.libc.stdint import uint8_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.zeronav_async._geometry.containers import refill
+from cython.cimports.zeronav_async._geometry.shapes import Point, xyz
 from cython.cimports.zeronav_async._grid.cells import (
+    COLUMNS,
     MARGIN_BYTES,
+    ROWS,
+    SQUARES,
     Cell,
     CellLayout,
+    cell_material,
     cell_of,
-    highest_open_in,
+    center_of,
+    find_cell,
     is_open,
+    is_symmetric,
     line_index,
+    line_of,
     packed,
 )
 from cython.cimports.zeronav_async._search.open_list import PAGE_BITS
+
+from .._geometry.points import Vec3
 
 MAX_CHUNKS = cython.declare(cython.size_t, 2048)
 MIN_CHUNK_BYTES = cython.declare(cython.size_t, 4096)
@@ -77,13 +87,10 @@ FEW_FLOORS = cython.declare(cython.int, 8)
 @cython.final
 @cython.cclass
 class Cells:
-    def __init__(self, is_open_cell, costs, origin, cell_size, diagonals, cut_corners):
+    def __init__(self, is_open_cell, costs, tiling):
         """Both arrays are `[y, z, x]`. `costs` may be None."""
         self.layout = make_layout(is_open_cell.shape)
-        self.layout.origin = origin
-        self.layout.cell_size = cell_size
-        self.layout.diagonals = diagonals
-        self.layout.cut_corners = cut_corners and diagonals
+        apply_tiling(cython.address(self.layout), tiling)
         self.usual_cost = self.lowest_cost = self.highest_cost = 1.0
         load_bits(self, is_open_cell)
         if costs is not None:
@@ -92,11 +99,26 @@ class Cells:
 
     def fork(self):
         """Return a copy to edit, while searches go on reading this one."""
-        twin: Cells = Cells.__new__(Cells)
-        twin.layout = self.layout
+        twin = self.twin()
         twin.rows = self.rows.fork()
         twin.costs = None if self.costs is None else self.costs.fork()
         twin.materials = None if self.materials is None else self.materials.fork()
+        twin.sides = None if self.sides is None else self.sides.fork()
+        return twin
+
+    def at_corners(self):
+        """Return a view in which each cell stands for its far corner. It must never be edited."""
+        twin = self.twin()
+        twin.layout.corner_offset = self.layout.cell_size / 2
+        twin.layout.origin[0] += twin.layout.corner_offset
+        twin.layout.origin[2] += twin.layout.corner_offset
+        return twin
+
+    def twin(self):
+        twin: Cells = Cells.__new__(Cells)
+        twin.layout, twin.rows, twin.costs = self.layout, self.rows, self.costs
+        twin.materials, twin.sides = self.materials, self.sides
+        twin.closed_sides, twin.one_way_sides = self.closed_sides, self.one_way_sides
         twin.material_counts = self.material_counts
         twin.usual_cost = self.usual_cost
         twin.lowest_cost = self.lowest_cost
@@ -118,10 +140,63 @@ class Cells:
             return []
         return [number for number in range(1, 256) if self.material_counts[number]]
 
-    def highest_open(self, x: cython.int, z: cython.int) -> int:
-        """Return the layer of the highest open cell in a column, or 0 if there is none."""
-        cell = cell_of(self, (x, 0, z))
-        return highest_open_in(self.rows, cython.address(self.layout), cell.x, cell.z)
+    @property
+    def has_symmetric_steps(self) -> bool:
+        return is_symmetric(self)
+
+    def cell_at(self, spot):
+        """Return the cell that holds a point, or None. For `(x, z)` it is the highest open one."""
+        cell = cython.declare(Cell)
+        point = Point(spot[0], NAN if spot[1] is None else spot[1], spot[2])
+        is_there = find_cell(self.rows, cython.address(self.layout), point, cython.address(cell))
+        return (cell.x, cell.y, cell.z) if is_there else None
+
+    def center_at(self, cell: tuple):
+        return Vec3(*xyz(center_of(cython.address(self.layout), cell_of(self, cell))))
+
+    def located(self, spot):
+        """Return the point, at the height of the ground if it has none of its own."""
+        x, y, z = spot
+        if y is None:
+            cell = self.cell_at(spot)
+            y = self.layout.origin[1] if cell is None else self.center_at(cell).y
+        return Vec3(x, y, z)
+
+    def material_at(self, cell: tuple) -> int:
+        return cell_material(self, cell_of(self, cell))
+
+    def all_costs(self):
+        return _read(self.costs, self, np.float64, self.usual_cost)
+
+    def all_materials(self):
+        return _read(self.materials, self, np.uint8, 0)
+
+
+@cython.cfunc
+def _read(plane: CellPlane | None, cells: Cells, dtype, blank):
+    """Return a plane as a new `[y, z, x]` array."""
+    layout = cython.address(cells.layout)
+    array = np.full((layout.size.y, layout.size.z, layout.size.x), blank, dtype)
+    lines: uint8_t[:, :, ::1] = array.view(np.uint8)
+    for y in range(0 if plane is None else layout.size.y):
+        for z in range(layout.size.z):
+            source = line_of(plane, line_index(layout, y, z))
+            memcpy(cython.address(lines[y, z, 0]), source, lines.shape[2])
+    return array
+
+
+@cython.cfunc
+def apply_tiling(layout: cython.pointer[CellLayout], tiling) -> cython.int:
+    layout.origin, layout.cell_size = tiling.origin, tiling.cell_size
+    layout.diagonals, layout.cut_corners = tiling.diagonals, tiling.diagonals and tiling.cut_corners
+    layout.prices_entry = tiling.step_cost == "enter"
+    layout.stagger, layout.shift, layout.corner_offset = SQUARES, 0, 0
+    if tiling.hex_layout is not None:
+        layout.stagger = ROWS if tiling.hex_layout.endswith("r") else COLUMNS
+        layout.shift = 0.5 if tiling.hex_layout.startswith("odd") else -0.5
+    layout.pitch_x = sqrt(0.75) if layout.stagger == COLUMNS else 1
+    layout.pitch_z = sqrt(0.75) if layout.stagger == ROWS else 1
+    return 0
 
 
 @cython.cfunc

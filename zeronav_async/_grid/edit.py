@@ -20,12 +20,15 @@ from cython.cimports.zeronav_async._grid.cells import (
     Cells,
     cell_cost,
     cell_material,
+    cell_of,
     center_of,
     flip_cell,
     is_open,
     write_cost,
     write_material,
 )
+
+from .sides import write_side
 
 MAX_BOXES = cython.declare(cython.size_t, 32)
 NEAR_CELLS = cython.declare(cython.double, 16)
@@ -36,15 +39,16 @@ NEAR_CELLS = cython.declare(cython.double, 16)
 class GridEdit:
     cells: Cells
     walkable: uint8_t[:, :, ::1]
+    costs: cython.double[:, :, ::1]
     extents: vector[Bounds]
     opened = cython.declare(cython.bint, visibility="readonly")
     closed = cython.declare(cython.bint, visibility="readonly")
     cheapened = cython.declare(cython.bint, visibility="readonly")
     replaced_materials = cython.declare(set, visibility="readonly")
 
-    def __init__(self, cells: Cells, walkable):
-        self.cells = cells
-        self.walkable = walkable
+    def __init__(self, cells: Cells, walkable, costs):
+        """The two arrays are what users read back. `costs` may be None."""
+        self.cells, self.walkable, self.costs = cells, walkable, costs
         self.replaced_materials = set()
         self.extents.reserve(MAX_BOXES)  # Noting a change must not fail after it is made.
 
@@ -55,7 +59,7 @@ class GridEdit:
     @property
     def boxes(self) -> list:
         """They enclose the cells that changed. Cells that lie far apart get boxes of their own."""
-        margin = self.cells.layout.cell_size * (0.5 + 1e-6)
+        margin = self.cells.layout.cell_size * (0.58 if self.cells.layout.stagger else 0.500001)
         return [corners_of(grown(extent, margin)) for extent in self.extents]
 
     def write_walkable(
@@ -84,6 +88,8 @@ class GridEdit:
             before = cell_cost(self.cells, cell)
             if costs[index] != before:
                 write_cost(self.cells, cell, costs[index])
+                if self.costs is not None:
+                    self.costs[cell.y, cell.z, cell.x] = costs[index]
                 self.cheapened |= costs[index] < before and is_open(self.cells, cell)
                 note_change(self, cell)
             # This runs even if the cost is the same, in case memory ran out here last time.
@@ -91,6 +97,13 @@ class GridEdit:
             wanted: cython.bint = is_walkable and costs[index] != INFINITY
             if wanted != is_open(self.cells, cell):
                 set_open(self, cell, wanted)
+
+    def write_side(self, a: tuple, b: tuple, is_passable: cython.bint, both_ways: cython.bint):
+        if write_side(self.cells, a, b, not is_passable, both_ways):
+            self.opened |= is_passable
+            self.closed |= not is_passable
+            note_change(self, cell_of(self.cells, a))
+            note_change(self, cell_of(self.cells, b))
 
     def write_material(
         self,

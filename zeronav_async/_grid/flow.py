@@ -19,8 +19,8 @@ from .._search.navigator import Navigator
 from .._search.open_list import OpenList
 from .._search.options import Options
 from .astar import AStar
+from .cell_graph import CellGraph
 from .flow_table import FlowTable
-from .graph import GridGraph
 from .navigator import GridNavigator
 from .query import GridQuery
 
@@ -39,7 +39,7 @@ class FlowField(Guarded, unguarded=["cost", "direction"]):
     def __init__(
         self,
         scheduler: Scheduler,
-        grid: GridGraph,
+        grid: CellGraph,
         navigator: Navigator[Any],
         goals: object,
         options: Options,
@@ -122,7 +122,10 @@ class FlowSearch:
         field, navigator = self._field, self._field._navigator
         self._version = navigator.version
         snapshot = yield from navigator.full_snapshot(field._options)
-        layer, cells = (yield from navigator.layer_of(snapshot)), snapshot.ground.filter.cells
+        layer, cells = (
+            (yield from navigator.layer_of(snapshot, backwards=True)),
+            snapshot.ground.filter.cells,
+        )
         open_list = OpenList()
         table = FlowTable(open_list, cells)
         try:
@@ -159,7 +162,7 @@ class FlowSearch:
                 yield None
 
 
-def grid_of(field: FlowField) -> GridGraph:
+def grid_of(field: FlowField) -> CellGraph:
     return field._grid
 
 
@@ -167,10 +170,10 @@ def goals_of(field: FlowField) -> Points:
     return field._goals.array
 
 
-def checked_grid(grid: object) -> GridGraph:
-    if not isinstance(grid, GridGraph):
+def checked_grid(grid: object) -> CellGraph:
+    if not isinstance(grid, CellGraph):
         raise ArgumentTypeError(
-            f"grid must be a GridGraph, not {_checks.shown(grid)}: flow fields are for grids "
+            f"grid must be a GridGraph or a HexGraph, not {_checks.shown(grid)}: flow fields are for grids "
             "only; on other graphs, use `compute_paths`"
         )
     return grid

@@ -8,7 +8,15 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.zeronav_async._geometry.shapes import Point
-from cython.cimports.zeronav_async._grid.cells import Cell, Cells, find_cell, key_of_cell, unpacked
+from cython.cimports.zeronav_async._geometry.vectors import subtract
+from cython.cimports.zeronav_async._grid.cells import (
+    Cell,
+    Cells,
+    find_cell,
+    in_sizes,
+    key_of_cell,
+    unpacked,
+)
 from cython.cimports.zeronav_async._grid.records import reached_record
 from cython.cimports.zeronav_async._search.open_list import OpenList
 
@@ -41,7 +49,8 @@ class FlowTable:
             point = Point(points[index, 0], points[index, 1], points[index, 2])
             node = self.look_up(point, cython.address(cell))
             next_cell = unpacked(cython.address(self.layout), node.parent) if node else cell
-            delta = Point(next_cell.x - cell.x, next_cell.y - cell.y, next_cell.z - cell.z)
+            layout = cython.address(self.layout)
+            delta = subtract(in_sizes(layout, next_cell), in_sizes(layout, cell))
             length = sqrt(delta.x * delta.x + delta.y * delta.y + delta.z * delta.z)
             if length > 0:
                 directions[index, 0] = delta.x / length

@@ -1,39 +1,36 @@
-"""The public face of a grid."""
+"""The two public kinds of grid: squares or cubes, and hexagons."""
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _checks
-from .._errors import ArgumentError, ArgumentIndexError
+from .._errors import ArgumentError
 from .._geometry.boxes import Box
-from .._geometry.points import Point, Spot, Vec3, spot, vec3
-from .._scheduling.guarded import Guarded
-from .._search.graph import Graph
-from .._search.navigator import NavigatorContext
-from .._world.profile import AgentProfile
+from .._geometry.points import Point, vec3
 from . import arguments
-from .cells import Cells
-from .edit import GridEdit
-from .grid_data import GridData
-from .navigator import GridNavigator
+from .cell_graph import CellGraph
+from .grid_data import HexLayout, StepCost, Tiling
 
-OPTIONS = ("origin", "voxel_size", "connectivity", "costs", "cut_corners")
+OPTIONS = ("origin", "voxel_size", "connectivity", "costs", "cut_corners", "step_cost")
 
 
-class GridGraph(Graph, Guarded, unguarded=["cell_box", "index_of"]):
+class GridGraph(CellGraph, unguarded=["cell_box"]):
     """Square cells in 2D, `walkable[z, x]`, or cubes in 3D, `walkable[y, z, x]`.
 
     `origin` is the centre of the first cell, so by default a point is `(column, row)`.
     `connectivity` is 4 or 8 in 2D and 6 or 26 in 3D; the default is the larger. A diagonal step
     needs every cell of the box that it spans, unless `cut_corners` is set. A step costs its length
-    times the mean of its two cells' `costs`, and a cell of infinite cost is a wall. The arrays are
-    copied.
+    times the mean of its two cells' `costs`, or with `step_cost="enter"` times that of the cell
+    that it enters. A cell of infinite cost is a wall. The arrays are copied.
     """
+
+    __module__ = "zeronav_async"  # Pickles name it so, wherever it moves.
+    _has_square_cells = True
 
     def __init__(
         self,
@@ -44,6 +41,7 @@ class GridGraph(Graph, Guarded, unguarded=["cell_box", "index_of"]):
         connectivity: int | None = None,
         costs: ArrayLike | None = None,
         cut_corners: bool = False,
+        step_cost: StepCost | str = "mean",
     ) -> None:
         given = _checks.numeric_array(walkable, "walkable")
         if given.ndim not in (2, 3):
@@ -51,24 +49,15 @@ class GridGraph(Graph, Guarded, unguarded=["cell_box", "index_of"]):
                 f"walkable must be indexed [z, x] or [y, z, x], but has the shape {given.shape}"
             )
         arguments.checked_shape(given.shape, "walkable")
-        corner = vec3(origin, "origin")
-        cell_size = arguments.checked_voxel_size(voxel_size, "voxel_size")
-        self._connectivity = arguments.checked_connectivity(connectivity, given.shape)
-        self._cut_corners = _checks.flag(cut_corners, "cut_corners")
-        self._walkable = arguments.checked_flags(given, "walkable")
-        self._coordinates = arguments.coordinate_views(given.shape)
-
-        is_open = self._walkable.reshape((1, *given.shape)[-3:])
-        cell_costs = None
-        if costs is not None:
-            cell_costs = self._costs_for_all(costs).reshape(is_open.shape)
-            is_open = is_open & np.isfinite(cell_costs)
-        diagonals = self._connectivity in (8, 26)
-        cells = Cells(is_open, cell_costs, corner, cell_size, diagonals, self._cut_corners)
-        layers, rows, columns = is_open.shape
-        self._data = GridData(
-            (columns, layers, rows), corner, cell_size, cells, self._cut_corners and diagonals
+        count = arguments.checked_connectivity(connectivity, given.shape)
+        tiling = Tiling(
+            vec3(origin, "origin"),
+            size := arguments.checked_voxel_size(voxel_size, "voxel_size"),
+            _checks.choice(step_cost, StepCost, "step_cost"),
+            diagonals=count in (8, 26),
+            cut_corners=(cuts := _checks.flag(cut_corners, "cut_corners")),
         )
+        self._set_up(given, costs, tiling, voxel_size=size, connectivity=count, cut_corners=cuts)
 
     @classmethod
     def from_predicate(
@@ -93,116 +82,75 @@ class GridGraph(Graph, Guarded, unguarded=["cell_box", "index_of"]):
         return cls(np.fromiter(answers, np.bool_, math.prod(shape)).reshape(shape), **options)
 
     @property
-    def walkable(self) -> NDArray[np.bool_]:
-        """A read-only view that follows edits."""
-        return np.asarray(memoryview(self._walkable.data).toreadonly())
-
-    @property
-    def origin(self) -> Vec3:
-        return self._data.origin
-
-    @property
     def voxel_size(self) -> float:
-        return self._data.cell_size
+        return self._data.tiling.cell_size
 
     @property
     def connectivity(self) -> int:
-        return self._connectivity
+        count: int = self._options["connectivity"]
+        return count
 
     @property
     def cut_corners(self) -> bool:
-        return self._cut_corners
-
-    def set_walkable(self, where: Any, value: ArrayLike) -> None:
-        """Open or close cells, as `walkable[where] = value` would."""
-        selection = arguments.CellSelection(self._coordinates, where)
-        flags = selection.fitted(value, arguments.checked_flags, "value")
-        self._edit(GridEdit.write_walkable, selection.batches(flags.view(np.uint8)))
-
-    def set_cost(self, where: Any, value: ArrayLike) -> None:
-        """Set the cost a metre of the cells that the NumPy index `where` picks."""
-        selection = arguments.CellSelection(self._coordinates, where)
-        costs = selection.fitted(value, _checks.costs, "value")
-        self._edit(GridEdit.write_costs, selection.batches(costs))
-
-    def set_material(self, where: Any, value: str | None) -> None:
-        """Give cells a label, or None. Its multiplier, for each profile, scales their own cost."""
-        selection = arguments.CellSelection(self._coordinates, where)
-        number = self._material_number(None if value is None else _checks.text(value, "value"))
-        self._edit(
-            GridEdit.write_material, ((*axes, number) for axes in selection.batches()), value
-        )
-
-    def index_of(self, point: Point) -> tuple[int, ...]:
-        """The index into `walkable` of the cell that holds a point. Raises if there is none."""
-        cell = self._data.cell_at(spot(point, "point"), self._data.cells)
-        if cell is None:
-            raise ArgumentIndexError(f"point {_checks.shown(point)} is outside the grid")
-        x, y, z = cell
-        return (y, z, x)[-self._walkable.ndim :]
+        return self._data.tiling.cut_corners
 
     def cell_box(self, index: Sequence[int]) -> Box:
         """The volume of the cell `walkable[index]`."""
-        shape = self._walkable.shape
-        numbers = [_checks.integer(n, "each part of index") for n in _checks.listed(index, "index")]
-        if len(numbers) != len(shape) or not all(
-            0 <= number < count for number, count in zip(numbers, shape, strict=True)
-        ):
-            raise ArgumentIndexError(
-                f"index {_checks.shown(index)} names no cell in a grid of the shape {shape}"
-            )
-        y, z, x = (0, *numbers)[-3:]
-        return Box.around(self._data.center_of((x, y, z)), (self.voxel_size,) * 3)
+        return Box.around(self.center_of(index), (self.voxel_size,) * 3)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        GridGraph.__init__(self, state["walkable"], costs=state["costs"], **state["options"])
+        self._restore(state)
 
     def __repr__(self) -> str:
-        return f"<GridGraph of the shape {self._walkable.shape}, {self._connectivity} neighbours>"
+        return f"<GridGraph of the shape {self._walkable.shape}, {self.connectivity} neighbours>"
 
-    def _position_of(self, place: Spot) -> Vec3:
-        return self._data.located(place, self._data.cells)
 
-    def _identity_of(self, place: Spot) -> Hashable:
-        cell = self._data.cell_at(place, self._data.cells)
-        return ("outside", place) if cell is None else cell
+class HexGraph(CellGraph):
+    """Hexagons, `walkable[row, column]`, in one of the four offset layouts.
 
-    def _check_profile(self, profile: AgentProfile) -> None:
-        if profile.radius:
-            arguments.check_radius(profile.radius, self.voxel_size, self._data.size[1])
+    In `odd-r` and `even-r` the odd or even rows lie half a cell further along +X. In `odd-q` and
+    `even-q` those columns lie further along +Z. `size` is the distance between neighbouring
+    centres, and `origin` the centre of cell `[0, 0]`. The rest is as for a `GridGraph`.
+    """
 
-    def _navigator(self, setting: NavigatorContext) -> GridNavigator:
-        return GridNavigator(setting, self._data)
+    __module__ = "zeronav_async"
 
-    def _material_number(self, label: str | None) -> int:
-        materials = self._data.materials
-        if label not in materials:
-            if len(materials) > arguments.MAX_MATERIALS:
-                raise ArgumentError(
-                    f"value would be material number {len(materials)} on this grid, which may "
-                    f"have {arguments.MAX_MATERIALS}; use `set_cost` for finer differences"
-                )
-            materials.append(label)
-        return materials.index(label)
-
-    def _costs_for_all(self, costs: ArrayLike) -> NDArray[np.float64]:
-        given, shape = _checks.numeric_array(costs, "costs"), self._walkable.shape
-        if given.ndim and given.shape != shape and (1, *given.shape) != shape:
-            raise ArgumentError(f"costs has the shape {given.shape}, but walkable has {shape}")
-        checked = _checks.costs(given, "costs")
-        return checked if checked.ndim else np.broadcast_to(checked, shape)
-
-    def _edit(
-        self, write: Callable[..., None], batches: Iterable[Any], material: str | None = None
+    def __init__(
+        self,
+        walkable: ArrayLike,
+        *,
+        layout: HexLayout | str = "odd-r",
+        size: float = 1.0,
+        origin: Point = (0, 0, 0),
+        costs: ArrayLike | None = None,
+        step_cost: StepCost | str = "mean",
     ) -> None:
-        """If it is cut short, as for want of memory, paths still hear of the part that was made."""
-        flags = self._walkable.view(np.uint8).reshape((1, *self._walkable.shape)[-3:])
-        edit = GridEdit(self._data.cells_to_edit(), flags)
-        try:
-            for batch in batches:
-                write(edit, *batch)
-        finally:
-            if edit.is_change:
-                self._data.observers.notify(edit, material)
+        given = _checks.numeric_array(walkable, "walkable")
+        if given.ndim != 2:
+            raise ArgumentError(
+                f"walkable must be indexed [row, column], but has the shape {given.shape}"
+            )
+        arguments.checked_shape(given.shape, "walkable")
+        tiling = Tiling(
+            vec3(origin, "origin"),
+            arguments.checked_voxel_size(size, "size"),
+            _checks.choice(step_cost, StepCost, "step_cost"),
+            hex_layout=(lines := _checks.choice(layout, HexLayout, "layout")),
+        )
+        self._set_up(given, costs, tiling, size=tiling.cell_size, layout=lines.value)
 
+    @property
+    def layout(self) -> HexLayout:
+        return HexLayout(self._options["layout"])
 
-def data_of(grid: GridGraph) -> GridData:
-    """Return the cells and materials, for other packages to read."""
-    return grid._data
+    @property
+    def size(self) -> float:
+        return self._data.tiling.cell_size
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        HexGraph.__init__(self, state["walkable"], costs=state["costs"], **state["options"])
+        self._restore(state)
+
+    def __repr__(self) -> str:
+        return f"<HexGraph of the shape {self._walkable.shape}, {self.layout}>"

@@ -3,9 +3,10 @@
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint32_t
+from libc.stdlib cimport abs
 
 from zeronav_async._geometry.shapes cimport Bounds, Point, distance
-from zeronav_async._grid.cells cimport Cell, CellLayout, can_climb, center_of, unpacked
+from zeronav_async._grid.cells cimport ROWS, Cell, CellLayout, can_climb, center_of, in_sizes, unpacked
 from zeronav_async._grid.landmark_table cimport MAX_SHORTCUTS, LandmarkShortcut, landmark_costs
 from zeronav_async._grid.layer cimport MAX_CHEAP_AREAS, CostLayer
 from zeronav_async._search.heuristics cimport (
@@ -19,7 +20,7 @@ cdef struct GridHeuristic:
     LandmarkBox goal_box
     int landmark_shortcut_count
     bint uses_distance
-    bint is_plain  # The grid is flat, and has no shortcut.
+    bint is_plain  # The grid is one layer of squares, and has no shortcut.
     bint has_floors
     Cell aim
     double aim_x, aim_z
@@ -33,12 +34,29 @@ cdef struct GridHeuristic:
     LandmarkShortcut landmark_shortcuts[MAX_SHORTCUTS + 1]
 
 
+cdef inline double walking_distance(const CellLayout* layout, Cell a, Cell b, const double* steps) noexcept nogil:
+    """Price a walk over open cells, as `octile_distance` does among squares."""
+    if not layout.stagger:
+        return octile_distance(a.x - b.x, a.y - b.y, a.z - b.z, steps)
+    cdef Point first = in_sizes(layout, a), second = in_sizes(layout, b)
+    cdef double lines = abs(a.z - b.z if layout.stagger == ROWS else a.x - b.x)
+    cdef double along = fabs(first.x - second.x if layout.stagger == ROWS else first.z - second.z)
+    return max(lines, along + lines / 2) * steps[0]
+
+
+cdef inline Bounds at_corners(Bounds bounds, double offset) noexcept nogil:
+    return Bounds(
+        Point(bounds.low.x + offset, bounds.low.y, bounds.low.z + offset),
+        Point(bounds.high.x + offset, bounds.high.y, bounds.high.z + offset),
+    )
+
+
 cdef inline void prepare_heuristic(GridHeuristic* heuristic, CostLayer layer, Cell aim, const double* lengths) noexcept nogil:
     """`lengths` are those of steps along one, two and three axes."""
     cdef Point goal = center_of(layer.layout, aim)
     cdef Bounds end = Bounds(goal, goal), area
     cdef LinkHeuristic links
-    cdef double detour, DIAGONAL_DETOUR = 1.1281, STRAIGHT_DETOUR = 1.7321
+    cdef double detour, DIAGONAL_DETOUR = 1.1548 if layer.layout.stagger else 1.1281, STRAIGHT_DETOUR = 1.7321
     cdef int index
     heuristic.aim, heuristic.spread, heuristic.uses_distance = aim, 0, True
     heuristic.aim_x, heuristic.aim_z, heuristic.code_x = aim.x, aim.z, (1 << layer.layout.bits.x) - 1
@@ -50,21 +68,25 @@ cdef inline void prepare_heuristic(GridHeuristic* heuristic, CostLayer layer, Ce
     if layer.links is not None:
         # A walk is at most this many times the straight line, but none leads to another floor.
         detour = INFINITY if heuristic.has_floors else DIAGONAL_DETOUR if layer.layout.diagonals else STRAIGHT_DETOUR
+        # Links know only the cells' centres, where an even footprint stands on their corners.
+        goal = at_corners(end, -layer.layout.corner_offset).low
         prepare_link_heuristic(&links, layer.links.edges, goal, heuristic.rate, detour, False)
         heuristic.floor_rate = min(heuristic.floor_rate, links.floor_rate)
     for index in range(links.count):
         heuristic.shortcuts[index] = links.shortcuts[index]
+        heuristic.shortcuts[index].entrance = at_corners(links.shortcuts[index].entrance, layer.layout.corner_offset)
+        heuristic.shortcuts[index].exit = at_corners(links.shortcuts[index].exit, layer.layout.corner_offset)
     for index in range(layer.cheap_area_count):
         area = layer.cheap_areas[index]
         heuristic.shortcuts[links.count + index] = Shortcut(area, area, 0, 0)
     heuristic.shortcut_count = links.count + layer.cheap_area_count
-    heuristic.is_plain = not heuristic.shortcut_count and layer.layout.size.y == 1
+    heuristic.is_plain = not heuristic.shortcut_count and layer.layout.size.y == 1 and not layer.layout.stagger
     rank_shortcuts(heuristic.shortcuts, heuristic.shortcut_count, &end, euclidean, heuristic.rate)
 
 
-cdef inline void allow_for_goal(GridHeuristic* heuristic, Cell goal) noexcept nogil:
+cdef inline void allow_for_goal(GridHeuristic* heuristic, const CellLayout* layout, Cell goal) noexcept nogil:
     cdef Cell aim = heuristic.aim
-    cdef double gap = octile_distance(goal.x - aim.x, goal.y - aim.y, goal.z - aim.z, heuristic.steps)
+    cdef double gap = walking_distance(layout, goal, aim, heuristic.steps)
     heuristic.spread = DBL_MAX if heuristic.has_floors and goal.y != aim.y else max(heuristic.spread, gap)
 
 
@@ -84,7 +106,7 @@ cdef inline double by_distance(
 ) noexcept nogil:
     """Return at least `known`."""
     cdef Cell aim = heuristic.aim, cell = unpacked(layout, code)
-    cdef double walking = octile_distance(cell.x - aim.x, cell.y - aim.y, cell.z - aim.z, &heuristic.steps[0])
+    cdef double walking = walking_distance(layout, cell, aim, &heuristic.steps[0])
     cdef Bounds place
     if heuristic.has_floors and cell.y != aim.y and heuristic.shortcut_count:
         walking = INFINITY

@@ -24,7 +24,7 @@ from .landmark_upkeep import (
     sheets_for,
     typical_rate,
 )
-from .layer import CostLayer, LinkTiles
+from .layer import EITHER_WAY, CostLayer, LinkTiles
 from .shared_tiles import SharedTiles
 
 SHEETS = range(64, 16385)
@@ -191,7 +191,7 @@ class LandmarkCache:
 
     def _best_below(self, pricing: Pricing) -> KeptTable | None:
         serving = [kept for kept in self._tables.values() if kept.pricing.is_below(pricing)]
-        return max(serving, key=lambda kept: kept.pricing.body_cells, default=None)
+        return max(serving, key=lambda kept: kept.pricing.fit, default=None)
 
     def _repair(self, kept: KeptTable) -> Steps[None]:
         repair = LandmarkRepair(kept.table, self._relaxed_layer(kept.pricing, kept.max_rate))
@@ -215,7 +215,7 @@ class LandmarkCache:
 
     def _relaxed_filter(self, pricing: Pricing) -> GridFilter:
         multipliers = {label: min(cost, MAX_RATE_RATIO) for label, cost in pricing.multipliers}
-        return self._grid.filter_for(multipliers, pricing.radius)
+        return self._grid.filter_for(multipliers, pricing.body)
 
     def _relaxed_layer(self, pricing: Pricing, max_rate: float) -> CostLayer:
         registry, grid_filter = self._world.zone_registry, self._relaxed_filter(pricing)
@@ -227,9 +227,9 @@ class LandmarkCache:
             zone_costs = ZoneCosts(registry.index, rules, ())
         # Nothing but the width of the floods' buckets depends on this rate.
         rate = grid_filter.lowest_cost * min([1.0, *costs.values()])
-        layer = CostLayer(grid_filter, zone_costs, rate, max_rate)
+        layer = CostLayer(grid_filter, zone_costs, rate, max_rate, EITHER_WAY)
         if grid_filter.highest_cost <= max_rate:  # Relaxing then leaves bare ground as it is.
-            self._tiles.share_with(layer, None, pricing.body_cells, self._tiles.stamps.now)
+            self._tiles.share_with(layer, None, self._tiles.stamps.now)
         return layer
 
 

@@ -12,7 +12,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
 from cython.cimports.zeronav_async._geometry.containers import copy_into
-from cython.cimports.zeronav_async._grid.astar import BOTH_WAYS, AStar
+from cython.cimports.zeronav_async._grid.astar import AStar
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     cell_of_key,
@@ -35,7 +35,7 @@ from cython.cimports.zeronav_async._grid.landmark_table import (
     note_savings,
 )
 from cython.cimports.zeronav_async._grid.layer import CostLayer, known_slot, slot_of, tile_index
-from cython.cimports.zeronav_async._grid.moves import OFFSETS, bit, step_rule
+from cython.cimports.zeronav_async._grid.moves import BOTH_WAYS, OFFSETS, bit, step_rule
 from cython.cimports.zeronav_async._grid.picking import try_random_cell
 from cython.cimports.zeronav_async._grid.records import reached_record
 from cython.cimports.zeronav_async._grid.tiles import (

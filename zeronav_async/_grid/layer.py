@@ -19,9 +19,10 @@ from cython.cimports.zeronav_async._grid.cells import (
     Cell,
     CellLayout,
     Cells,
-    center_of,
     in_cells,
+    is_symmetric,
     moved,
+    round_centers,
     unpacked,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter
@@ -37,7 +38,7 @@ from cython.cimports.zeronav_async._grid.layer import (
     tile_counts,
     tile_index,
 )
-from cython.cimports.zeronav_async._grid.moves import bit
+from cython.cimports.zeronav_async._grid.moves import BACKWARDS, BOTH_WAYS, FORWARDS, bit
 from cython.cimports.zeronav_async._grid.tile_builder import TileBuilder
 from cython.cimports.zeronav_async._grid.tiles import (
     LAST,
@@ -57,13 +58,15 @@ TILE_WORK = cython.declare(cython.int, 120)
 BYTES_FOR_A_UNIT = cython.declare(cython.int, 16)  # Fresh memory is slow to touch.
 LINK_WORK = cython.declare(cython.int, 30)
 
+FORWARD_STEPS, BACKWARD_STEPS, EITHER_WAY = FORWARDS, BACKWARDS, BOTH_WAYS
+
 NO_LINKS = cython.declare(LinkTile)
 NO_SLOTS = cython.declare(TileSlot[64])
 
 
 def cells_near(layout: cython.pointer[cython.const[CellLayout]], bounds: Bounds) -> CellRange:
     """Return the cells whose steps may meet a box. It is empty if they are off the grid."""
-    margin = 1.01
+    margin = 1.51 if layout.stagger else 1.01
     low, high, size = in_cells(layout, bounds.low), in_cells(layout, bounds.high), layout.size
     return CellRange(
         Cell(
@@ -188,7 +191,7 @@ class LinkTiles:
 @cython.final
 @cython.cclass
 class CostLayer:
-    """No metre costs less than `lowest_rate`. `TileBuilder` says what `max_rate` does."""
+    """No metre costs less than `lowest_rate`. `TileBuilder` says what the last two do."""
 
     def __init__(
         self,
@@ -196,12 +199,14 @@ class CostLayer:
         zone_costs: ZoneCosts | None,
         lowest_rate: cython.double,
         max_rate: cython.double,
+        direction: cython.int = FORWARDS,
     ):
         self.filter, self.zone_costs = grid_filter, zone_costs
         self.layout = cython.address(grid_filter.cells.layout)
         self.lowest_rate, self.is_relaxed = min(lowest_rate, max_rate), max_rate < INFINITY
         self.plain_rate = self.lowest_rate
-        self.builder, self.building = TileBuilder(grid_filter, zone_costs, max_rate), -1
+        direction = FORWARDS if is_symmetric(grid_filter.cells) else direction
+        self.builder, self.building = TileBuilder(grid_filter, zone_costs, max_rate, direction), -1
         self.tiles = tiles = tile_counts(self.layout)
         pages = (tiles.x * tiles.y * tiles.z >> SLOT_BITS) + 1
         refill(self.pages, pages, cython.address(NO_SLOTS[0]))
@@ -210,6 +215,11 @@ class CostLayer:
         for page in self.pages:
             drop_page(page)
 
+    @property
+    def kind(self) -> tuple:
+        """It is equal for layers that find bare ground alike."""
+        return self.filter.fit, self.builder.direction
+
     def share(self, cache: TileCache | None, bare_cache: TileCache, version: uint64_t):
         """`version` is the stamps' `now` as of the filter and zones."""
         self.cache, self.bare_cache, self.version = cache, bare_cache, version
@@ -217,7 +227,7 @@ class CostLayer:
     def list_cheap_areas(self, plain_rate: cython.double):
         """If few zones cost less than 1, the heuristic need not take all ground to be as cheap."""
         last = moved(self.layout.size, Cell(-1, -1, -1))
-        grid = Bounds(center_of(self.layout, Cell(0, 0, 0)), center_of(self.layout, last))
+        grid = round_centers(self.layout, Cell(0, 0, 0), last)
         self.zone_costs.gather(grid, self.zone_costs.found)
         count = 0
         for effect in self.zone_costs.found:
@@ -321,7 +331,7 @@ class CostLayer:
     def window_of(self, index):
         corner = self.corner_of(index)
         low, high = moved(corner, Cell(-1, -1, -1)), moved(corner, Cell(TILE_SIDE, 1, TILE_SIDE))
-        return Bounds(center_of(self.layout, low), center_of(self.layout, high))
+        return round_centers(self.layout, low, high)
 
     def hold(self, index, tile):
         page = cython.address(self.pages[index >> SLOT_BITS])
@@ -371,6 +381,7 @@ def drop_page(page: cython.pointer[TileSlot]) -> cython.bint:
 @cython.nogil
 def has_own_zones(zone_costs: ZoneCosts, window: Bounds) -> cython.bint:
     """Whether a box that this search excludes, or a blocker that it ignores, is near."""
+    window = grown(window, 1.5 * zone_costs.radius)
     for index in range(zone_costs.excluded.size()):
         if overlaps(cython.address(zone_costs.excluded[index].bounds), cython.address(window)):
             return True

@@ -6,6 +6,10 @@ from .._world.zone_costs import ZoneCosts
 from .cells import Cells
 from .grid_filter import GridFilter
 
+FORWARD_STEPS: int
+BACKWARD_STEPS: int
+EITHER_WAY: int
+
 @final
 class TileStamps:
     def __new__(cls, cells: Cells) -> TileStamps: ...
@@ -33,7 +37,10 @@ class CostLayer:
         zone_costs: ZoneCosts | None,
         lowest_rate: float,
         max_rate: float,
+        direction: int = ...,
     ) -> None: ...
+    @property
+    def kind(self) -> tuple[tuple[int, int], int]: ...
     def share(self, cache: TileCache | None, bare_cache: TileCache, version: int) -> None: ...
     def list_cheap_areas(self, plain_rate: float) -> None: ...
     def add_links(self, links: LinkTiles) -> None: ...

@@ -19,8 +19,20 @@ cdef enum StepRule:
     DIAGONALS
     CUT_CORNERS
 
+cdef enum Direction:  # These say from which of their ends steps and links are taken.
+    FORWARDS = 1
+    BACKWARDS = 2
+    BOTH_WAYS = 3
+
+cdef enum Payer:  # It says whose ground a step pays for.
+    BOTH_CELLS
+    NEXT_CELL
+    OWN_CELL
+    CHEAPER_CELL
+
 cdef Cell[MOVES] OFFSETS
 cdef double[MOVES] LENGTHS
+cdef double[MOVES] HEX_LENGTHS
 cdef uint64_t[1 << MEMO_BITS] MEMO
 cdef uint16_t[3 * FIRST_FLAT << FIRST_FLAT] FLAT_SUCCESSORS
 
@@ -39,6 +51,20 @@ cdef inline StepRule step_rule(const CellLayout* layout) noexcept nogil:
     return <StepRule>(layout.diagonals + layout.cut_corners)
 
 
+cdef inline const double* lengths_of(const CellLayout* layout) noexcept nogil:
+    return &HEX_LENGTHS[0] if layout.stagger else &LENGTHS[0]
+
+
+cdef inline Payer payer_of(const CellLayout* layout, Direction direction) noexcept nogil:
+    return <Payer>(<int>direction * layout.prices_entry)
+
+
+cdef inline double straight_cost(Payer payer, double own_half, double next_half) noexcept nogil:
+    if payer == BOTH_CELLS:
+        return own_half + next_half
+    return 2 * (next_half if payer == NEXT_CELL else own_half if payer == OWN_CELL else min(own_half, next_half))
+
+
 cdef inline size_t flat_question(StepRule rule, int arrival, uint32_t square) noexcept nogil:
     return (<int>rule * FIRST_FLAT + arrival - FIRST_FLAT) << FIRST_FLAT | square
 
@@ -51,6 +77,10 @@ cdef inline uint32_t flat_successors(StepRule rule, int arrival, uint32_t square
 cdef inline uint32_t as_steps(uint32_t flat_moves) noexcept nogil:
     """Leave out STILL, so that the set fits in a byte."""
     return flat_moves >> FIRST_FLAT & 0x0F | flat_moves >> (FIRST_FLAT + 1) & 0xF0
+
+
+cdef inline uint32_t as_moves(uint32_t steps) noexcept nogil:
+    return (steps & 0x0F) << FIRST_FLAT | (steps & 0xF0) << (FIRST_FLAT + 1)
 
 
 cdef inline uint32_t successors(StepRule rule, int arrival, uint32_t around) noexcept nogil:

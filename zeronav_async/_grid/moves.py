@@ -97,7 +97,7 @@ def fill_tables() -> cython.int:
     for move in range(MOVES):
         for other in range(MOVES):
             describe_step(move, other)
-        LENGTHS[move] = STEPS[move][STILL]
+        LENGTHS[move], HEX_LENGTHS[move] = STEPS[move][STILL], move != STILL
     for number in range(3):
         rule = cython.cast(StepRule, number)
         for arrival in range(FIRST_FLAT, 2 * FIRST_FLAT):

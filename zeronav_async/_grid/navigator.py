@@ -23,10 +23,11 @@ from .._world.handle import applies_to
 from .._world.links import Link
 from .._world.profile import AgentProfile
 from .batching import GridBatchSearch
+from .cells import Cells
 from .edit import GridEdit
-from .grid_data import Cell, GridData, GridSnapshot, GridView, Pricing
+from .grid_data import Body, Cell, GridData, GridSnapshot, GridView, Pricing
 from .landmark_cache import LandmarkCache
-from .layer import CostLayer, LinkTiles
+from .layer import BACKWARD_STEPS, FORWARD_STEPS, CostLayer, LinkTiles
 from .picking import NearestCells, random_cell
 from .query import GridQuery
 from .raycast import GridRaycast
@@ -52,16 +53,19 @@ class GridNavigator(Navigator[GridView]):
         self._tiles = SharedTiles(grid.cells, self.world.scheduler.deferred_free)
         self._widest = 0.0
         """A wall matters this far away, to the widest body that has been asked for."""
+        self._largest = 0.0
+        """Costs and zones matter this far away, to the largest footprint."""
         self._link_tiles: dict[LinkEdges, LinkTiles] = {}
         self._landmarks = LandmarkCache(context, grid, self.attachments, self._tiles)
         grid.observers.add(self._edited)
 
     def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> GridView:
-        radius = profile.radius or 0
-        grid_filter = self._grid.filter_for(cost_summary.multipliers, radius)
-        self._widest = max(self._widest, radius)
-        conflict = self.world.conflict.value
-        pricing = Pricing(cost_summary.key, conflict, grid_filter.body_cells, radius)
+        body = _body_of(profile)
+        grid_filter = self._grid.filter_for(cost_summary.multipliers, body)
+        self._widest = max(self._widest, body.radius)
+        if body.footprint > 1:
+            self._largest = max(self._largest, body.footprint * self._grid.tiling.cell_size)
+        pricing = Pricing(cost_summary.key, self.world.conflict.value, grid_filter.fit, body)
         return GridView(grid_filter, pricing, self._tiles.stamps.now)
 
     def search(self, query: Query, snapshot: GridSnapshot) -> Steps[SearchResult]:
@@ -117,43 +121,33 @@ class GridNavigator(Navigator[GridView]):
             GridQuery(layer, open_list, view.landmarks, options, for_workers), report
         )
 
-    def layer_of(self, snapshot: GridSnapshot) -> Steps[CostLayer]:
+    def layer_of(self, snapshot: GridSnapshot, *, backwards: bool = False) -> Steps[CostLayer]:
+        """A search from the goals needs the steps `backwards`, unless they are the same."""
         view = snapshot.ground
+        if backwards and not view.filter.cells.has_symmetric_steps:
+            return (yield from self._new_layer(snapshot, BACKWARD_STEPS))
         if view.layer is None:
-            summary, lowest = snapshot.cost_summary, view.filter.lowest_cost
-            rate = summary.lowest_rate(lowest)
-            layer = CostLayer(view.filter, snapshot.zone_costs, rate, math.inf)
-            self._tiles.share_with(layer, view.pricing, view.pricing.body_cells, view.stamp)
-            if summary.lowest_multiplier < 1 and len(self.world.handles) <= MAX_HANDLES_LISTED:
-                layer.list_cheap_areas(summary.lowest_plain_rate(lowest))
-            if (edges := (yield from self.link_edges(snapshot))) is not None:
-                if edges not in self._link_tiles:
-                    if len(self._link_tiles) >= MAX_KEPT_LINK_TILES:
-                        del self._link_tiles[next(iter(self._link_tiles))]
-                    self._link_tiles[edges] = LinkTiles(view.filter.cells, edges)
-                layer.add_links((yield from WorkBudget().run(self._link_tiles[edges])))
-            view.layer = layer
+            view.layer = yield from self._new_layer(snapshot, FORWARD_STEPS)
         return view.layer
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         cells = self._grid.cells
-        cell = self._grid.cell_at(end, cells)
+        cell = cells.cell_at(end)
         if cell is not None and cells.is_open_at(cell):
-            return self._anchor_at(cell)
-        layer = CostLayer(self._grid.filter_for({}, 0), None, 0, math.inf)
-        self._tiles.share_with(layer, None, 0, self._tiles.stamps.now)
-        return (yield from self._nearest_in(layer, self._grid.located(end, cells), radius))
+            return _anchor_at(cells, cell)
+        layer = CostLayer(self._grid.filter_for({}, Body()), None, 0, math.inf)
+        self._tiles.share_with(layer, None, self._tiles.stamps.now)
+        return (yield from _nearest_in(layer, cells, end, radius))
 
     def nearest(
         self, point: Spot, max_distance: float, snapshot: GridSnapshot
     ) -> Steps[Anchor | None]:
         layer = yield from self.layer_of(snapshot)
-        target = self._grid.located(point, snapshot.ground.filter.cells)
-        return (yield from self._nearest_in(layer, target, max_distance))
+        return (yield from _nearest_in(layer, snapshot.ground.filter.cells, point, max_distance))
 
     def random_point(self, seed: int, snapshot: GridSnapshot) -> Vec3 | None:
         cell = random_cell(snapshot.ground.filter, snapshot.zone_costs, seed)
-        return None if cell is None else self._grid.center_of(cell)
+        return None if cell is None else snapshot.ground.filter.cells.center_at(cell)
 
     def random_points_near(
         self, points: Iterable[Spot], radius: float, rng: random.Random, snapshot: GridSnapshot
@@ -170,7 +164,9 @@ class GridNavigator(Navigator[GridView]):
         last: int,
         snapshot: GridSnapshot,
     ) -> Steps[int | None]:
-        raycast = GridRaycast(snapshot.ground.filter, None, self._grid.cut_corners)
+        tiling = self._grid.tiling
+        may_graze = tiling.cut_corners and tiling.diagonals
+        raycast = GridRaycast(snapshot.ground.filter, None, may_graze)
         point = min(first + 1, last)
         raycast.begin(origin, search_result.points[point].tolist(), math.inf)
         while True:
@@ -189,12 +185,19 @@ class GridNavigator(Navigator[GridView]):
         surface.is_uneven = snapshot.cost_summary.scales or not snapshot.ground.filter.is_even
         return surface
 
-    def fit(self, profile: AgentProfile) -> int:
-        return self._grid.filter_for({}, profile.radius or 0).body_cells
+    def fit(self, profile: AgentProfile) -> tuple[int, int]:
+        return self._grid.filter_for({}, _body_of(profile)).fit
+
+    def body(self, profile: AgentProfile) -> tuple[float, float, float] | None:
+        """A blocker stops a footprint wherever it would stop the centre of one of its cells."""
+        reach = (profile.footprint - 1) * self._grid.tiling.cell_size / 2
+        return (reach, 0, 0) if reach else None
 
     def margin(self, profile: AgentProfile) -> float:
-        # The radius counts from the centre of each cell that the path touches.
-        return profile.radius + self._grid.cell_size / 2 if profile.radius else 0.0
+        # The body counts from the centre of each cell that the path touches.
+        size = self._grid.tiling.cell_size
+        reach = max(profile.radius or 0, profile.footprint * size * (profile.footprint > 1))
+        return reach and reach + size * 0.58
 
     def close(self) -> None:
         super().close()
@@ -203,10 +206,13 @@ class GridNavigator(Navigator[GridView]):
 
     def world_changed(self, change: Change) -> None:
         if applies_to(self.scope, change.scopes):
-            for bounds in change.zone_bounds:
+            reaches = change.zone_bounds
+            if self._largest:
+                reaches = [widened(bounds, self._largest) for bounds in reaches]
+            for bounds in reaches:
                 self._tiles.stamps.touch(bounds)
             if not change.is_blocker:
-                self._landmarks.note_edit(change.zone_bounds)
+                self._landmarks.note_edit(reaches)
         super().world_changed(change)
 
     def link_changed(self, link: Link) -> None:
@@ -218,7 +224,8 @@ class GridNavigator(Navigator[GridView]):
         labels, boxes = self.world.labels, edit.boxes
         replaced = [self._grid.materials[number] for number in edit.replaced_materials]
         may_cut = edit.opened or edit.closed
-        reaches = [widened(bounds, self._widest * may_cut) for bounds in boxes]
+        reach = max(self._widest * may_cut, self._largest)
+        reaches = [widened(bounds, reach) for bounds in boxes]
         for bounds in reaches:
             self._tiles.stamps.touch(bounds)
         is_cheaper = edit.opened or edit.cheapened
@@ -243,11 +250,33 @@ class GridNavigator(Navigator[GridView]):
             yield from self._landmarks.guide(snapshot, is_current)
         return (yield from self.layer_of(snapshot))
 
-    def _nearest_in(self, layer: CostLayer, point: Vec3, most: float) -> Steps[Anchor | None]:
-        picker = NearestCells(layer, None)
-        picker.begin(point, most)
-        cell = (yield from WorkBudget().run(picker)).cell
-        return None if cell is None else self._anchor_at(cell)
+    def _new_layer(self, snapshot: GridSnapshot, direction: int) -> Steps[CostLayer]:
+        view, summary = snapshot.ground, snapshot.cost_summary
+        lowest = view.filter.lowest_cost
+        rate = summary.lowest_rate(lowest)
+        layer = CostLayer(view.filter, snapshot.zone_costs, rate, math.inf, direction)
+        self._tiles.share_with(layer, view.pricing, view.stamp)
+        if summary.lowest_multiplier < 1 and len(self.world.handles) <= MAX_HANDLES_LISTED:
+            layer.list_cheap_areas(summary.lowest_plain_rate(lowest))
+        if (edges := (yield from self.link_edges(snapshot))) is not None:
+            if edges not in self._link_tiles:
+                if len(self._link_tiles) >= MAX_KEPT_LINK_TILES:
+                    del self._link_tiles[next(iter(self._link_tiles))]
+                self._link_tiles[edges] = LinkTiles(view.filter.cells, edges)
+            layer.add_links((yield from WorkBudget().run(self._link_tiles[edges])))
+        return layer
 
-    def _anchor_at(self, cell: Cell) -> Anchor:
-        return Anchor(self._grid.cells.code_of(cell), self._grid.center_of(cell))
+
+def _body_of(profile: AgentProfile) -> Body:
+    return Body(profile.radius or 0, profile.footprint)
+
+
+def _nearest_in(layer: CostLayer, cells: Cells, point: Spot, most: float) -> Steps[Anchor | None]:
+    picker = NearestCells(layer, None)
+    picker.begin(cells.located(point), most)
+    cell = (yield from WorkBudget().run(picker)).cell
+    return None if cell is None else _anchor_at(cells, cell)
+
+
+def _anchor_at(cells: Cells, cell: Cell) -> Anchor:
+    return Anchor(cells.code_of(cell), cells.center_at(cell))

@@ -12,10 +12,14 @@ from cython.cimports.zeronav_async._geometry.rng import random_below
 from cython.cimports.zeronav_async._geometry.scalars import clamp
 from cython.cimports.zeronav_async._geometry.shapes import Point, point_of, squared_distance
 from cython.cimports.zeronav_async._grid.cells import (
+    COLUMNS,
+    ROWS,
+    SQUARES,
     Cell,
     cell_nearest,
     center_of,
     in_cells,
+    offset_from,
     row_bits,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand
@@ -72,20 +76,35 @@ class NearestCells:
 
     def advance(self, work):
         tiles, turns, target = self.layer.tiles, cython.address(self.turns), self.target
+        layout = self.layer.layout
         while work[0] > 0:
             work[0] -= 2
             y = self.middle.y + outwards(turns.y)
             row = (self.middle.z >> TILE_BITS) + outwards(turns.z)
             column = (self.middle.x >> TILE_BITS) + outwards(turns.x)
             most = self.least * (1 + TIE)
-            gap = squared_gap(turns.y, self.middle.y, target.y, 1)
+            gap = squared_gap(turns.y, self.middle.y, target.y, 1, 0, 1)
             if turns.y > 2 * tiles.y or gap > most:
                 return True
-            gap += squared_gap(turns.z, self.middle.z & ~LAST, target.z, TILE_SIDE)
+            gap += squared_gap(
+                turns.z,
+                self.middle.z & ~LAST,
+                target.z,
+                TILE_SIDE,
+                layout.stagger == COLUMNS,
+                layout.pitch_z,
+            )
             if not 0 <= y < tiles.y or turns.z > 2 * tiles.z or gap > most:
                 turns.y, turns.z = turns.y + 1, 0
                 continue
-            gap += squared_gap(turns.x, self.middle.x & ~LAST, target.x, TILE_SIDE)
+            gap += squared_gap(
+                turns.x,
+                self.middle.x & ~LAST,
+                target.x,
+                TILE_SIDE,
+                layout.stagger == ROWS,
+                layout.pitch_x,
+            )
             if not 0 <= row < tiles.z or turns.x > 2 * tiles.x or gap > most:
                 turns.z, turns.x = turns.z + 1, 0
                 continue
@@ -111,9 +130,9 @@ class NearestCells:
                 starts &= starts - 1
                 last = first + trailing_zeros(~cython.cast(uint64_t, cells & ~starts) >> first) - 1
                 x = clamp(self.target.x - corner.x, first, last)
-                for column in range(
-                    cython.cast(cython.int, floor(x)), cython.cast(cython.int, ceil(x)) + 1
-                ):
+                spare: cython.int = self.layer.layout.stagger != SQUARES
+                low = max(cython.cast(cython.int, floor(x)) - spare, first)
+                for column in range(low, min(cython.cast(cython.int, ceil(x)) + spare, last) + 1):
                     if not self.consider(Cell(corner.x + column, corner.y, corner.z + z), work):
                         return False
             self.rows_done += 1
@@ -123,7 +142,7 @@ class NearestCells:
     def consider(self, cell, work):
         """Return False if the work ran out first."""
         work[0] -= 1
-        gap = squared_distance(Point(cell.x, cell.y, cell.z), self.target)
+        gap = squared_distance(offset_from(self.layer.layout, cell, self.target), Point(0, 0, 0))
         if gap > self.least * (1 + TIE):
             return True
         self.has_seen_any = True
@@ -142,8 +161,11 @@ class NearestCells:
 @cython.nogil
 @cython.exceptval(check=False)
 def is_in_range(picker: NearestCells, corner: Cell, row: cython.int) -> cython.bint:
-    nearest = Point(clamp(picker.target.x, corner.x, corner.x + LAST), corner.y, corner.z + row)
-    return squared_distance(nearest, picker.target) <= picker.least * (1 + TIE)
+    layout, target = picker.layer.layout, picker.target
+    gap = squared_gap(0, corner.y, target.y, 1, 0, 1)
+    gap += squared_gap(0, corner.z + row, target.z, 1, layout.stagger == COLUMNS, layout.pitch_z)
+    gap += squared_gap(0, corner.x, target.x, TILE_SIDE, layout.stagger == ROWS, layout.pitch_x)
+    return gap <= picker.least * (1 + TIE)
 
 
 @cython.cfunc
@@ -218,7 +240,12 @@ def turn_of(offset: cython.int) -> cython.long:
 @cython.nogil
 @cython.exceptval(check=False)
 def squared_gap(
-    turn: cython.int, first: cython.int, target: cython.double, side: cython.int
+    turn: cython.int,
+    first: cython.int,
+    target: cython.double,
+    side: cython.int,
+    is_staggered: cython.bint,
+    pitch: cython.double,
 ) -> cython.double:
     """Bound the gap along one axis from the target to the strips of this and all later turns.
 
@@ -228,4 +255,5 @@ def squared_gap(
     steps = (turn + 1) // 2 * side
     # Beyond the edge, every strip lies on the far side of the middle one.
     gap = max((offset + steps if offset > side / 2.0 else steps - offset) - (side - 1) / 2.0, 0)
+    gap = max(gap - is_staggered / 2.0, 0) * pitch
     return gap * gap * (1 - TIE)

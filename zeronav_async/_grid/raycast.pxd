@@ -1,7 +1,7 @@
 cimport cython
 
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._grid.cells cimport CellLayout
+from zeronav_async._grid.cells cimport Cell, CellLayout
 from zeronav_async._grid.grid_filter cimport GridFilter
 from zeronav_async._world.zone_costs cimport ZoneCosts
 
@@ -14,7 +14,9 @@ cdef class GridRaycast:
     cdef bint may_graze
     cdef Point a
     cdef Point b
-    cdef double[3] start  # This and the next two are in cells.
+    cdef Point a_in_cells, b_in_cells
+    cdef Cell cell  # The last piece lay in this.
+    cdef double[3] start  # Along each of these axes, faces lie half-way between whole numbers.
     cdef double[3] span
     cdef double[3] next_face
     cdef double t

@@ -2,6 +2,7 @@
 
 It moves from one cell face to the next, and `t` is the fraction of the line behind it. Where the
 line touches an edge or a corner, every cell there is tested, so it cannot slip between two walls.
+The sides of hexagons lie on three sets of parallel lines, which take the place of the three axes.
 """
 
 import cython
@@ -15,8 +16,13 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     lerp,
     point_of,
 )
-from cython.cimports.zeronav_async._grid.cells import Cell, cell_nearest, in_cells
-from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand, ground_cost
+from cython.cimports.zeronav_async._grid.cells import ROWS, Cell, CellLayout, cell_nearest, in_cells
+from cython.cimports.zeronav_async._grid.grid_filter import (
+    GridFilter,
+    can_pass,
+    can_stand,
+    ground_cost,
+)
 from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts
 
 TOUCH = cython.declare(cython.double, 1e-7)  # It is in cells.
@@ -67,7 +73,8 @@ class GridRaycast:
 
     def restart(self, a, b, max_cost):
         self.a, self.b, self.max_cost, self.length = a, b, max_cost, distance(a, b)
-        start, end = in_cells(self.layout, a), in_cells(self.layout, b)
+        self.a_in_cells, self.b_in_cells = in_cells(self.layout, a), in_cells(self.layout, b)
+        start, end = on_axes(self.layout, self.a_in_cells), on_axes(self.layout, self.b_in_cells)
         self.start[0], self.start[1], self.start[2] = start.x, start.y, start.z
         self.span[0], self.span[1], self.span[2] = end.x - start.x, end.y - start.y, end.z - start.z
         for axis in range(3):
@@ -109,7 +116,17 @@ class GridRaycast:
 
     def is_clear_at(self, t):
         """Whether the walker may stand on every cell that a point of the line touches."""
-        low, high = cell_at(self, t, -TOUCH), cell_at(self, t, TOUCH)
+        at = lerp(self.a_in_cells, self.b_in_cells, t)
+        if self.layout.stagger:
+            for corner in range(4):
+                near = Point(
+                    at.x + (corner & 1) * 2 * TOUCH - TOUCH, 0, at.z + (corner & 2) * TOUCH - TOUCH
+                )
+                if not can_stand(self.filter, cell_nearest(self.layout, near)):
+                    return False
+            return True
+        low = cell_nearest(self.layout, Point(at.x - TOUCH, at.y - TOUCH, at.z - TOUCH))
+        high = cell_nearest(self.layout, Point(at.x + TOUCH, at.y + TOUCH, at.z + TOUCH))
         for y in range(low.y, high.y + 1):
             for z in range(low.z, high.z + 1):
                 for x in range(low.x, high.x + 1):
@@ -118,8 +135,10 @@ class GridRaycast:
         return True
 
     def piece_cost(self, end):
-        cell = cell_at(self, (self.t + end) / 2, 0)
-        if not can_stand(self.filter, cell):
+        cell = cell_nearest(self.layout, lerp(self.a_in_cells, self.b_in_cells, (self.t + end) / 2))
+        last, self.cell = self.cell if self.t else cell, cell
+        step = Cell(cell.x - last.x, cell.y - last.y, cell.z - last.z)
+        if not (can_stand(self.filter, cell) and can_pass(self.filter, last, step)):
             return INFINITY
         rate = ground_cost(self.filter, cell)
         if self.zone_costs is not None and end > self.zones_known_to:
@@ -153,8 +172,9 @@ def look_for_zones(raycast: GridRaycast, end: cython.double) -> cython.int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def cell_at(raycast: GridRaycast, t: cython.double, nudge: cython.double) -> Cell:
-    x = raycast.start[0] + raycast.span[0] * t + nudge
-    y = raycast.start[1] + raycast.span[1] * t + nudge
-    z = raycast.start[2] + raycast.span[2] * t + nudge
-    return cell_nearest(raycast.layout, Point(x, y, z))
+def on_axes(layout: cython.pointer[CellLayout], at: Point) -> Point:
+    if not layout.stagger:
+        return at
+    along = at.x if layout.stagger == ROWS else at.z
+    lines = at.z if layout.stagger == ROWS else at.x
+    return Point(2 * along + 0.5, along + 1.5 * lines + 0.5, along - 1.5 * lines + 0.5)

@@ -12,6 +12,7 @@ from cython.cimports.libc.stdlib import abs
 from cython.cimports.libcpp.algorithm import pop_heap, push_heap
 from cython.cimports.zeronav_async._grid.cells import Cell, packed, page_count, unpacked
 from cython.cimports.zeronav_async._grid.layer import CostLayer, known_slot, slot_at, tile_index
+from cython.cimports.zeronav_async._grid.moves import BOTH_WAYS
 from cython.cimports.zeronav_async._grid.reachability import CUT_OFF, REACHABLE, UNDECIDED
 from cython.cimports.zeronav_async._grid.tiles import LAST, NO_EXIT, is_open_in, region_at
 from cython.cimports.zeronav_async._search.link_edges import link_edge_at
@@ -80,18 +81,21 @@ class Reachability:
         while self.next_exit != NO_EXIT or self.next_end:
             is_exit: cython.bint = self.next_exit != NO_EXIT
             index = self.next_exit if is_exit else (self.next_end - 1) >> 1
-            is_followed: cython.bint = is_exit or self.leaves_from(source)
             if is_exit:
                 to = slot.tile.exits[index]
+                is_followed: cython.bint = to.ways >> self.side & 1
+                is_mutual: cython.bint = to.ways == BOTH_WAYS
                 far = Cell((cell.x & ~LAST) + to.x, cell.y + to.y, (cell.z & ~LAST) + to.z)
             else:
+                is_followed = self.leaves_from(source)
+                is_mutual = is_two_way(self.layer, index)
                 far = unpacked(
                     self.layer.layout,
                     link_edge_at(self.layer.links.edges, index).codes[1 - self.side],
                 )
             if is_followed and not slot_at(self.layer, far, work).tile:
                 return False
-            if is_followed and self.follow(source, far, is_exit or is_two_way(self.layer, index)):
+            if is_followed and self.follow(source, far, is_mutual):
                 self.is_expanding = False
                 queue.push_back(self.entry)  # A later question may need the rest.
                 push_heap(queue.begin(), queue.end())

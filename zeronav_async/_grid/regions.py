@@ -2,21 +2,27 @@
 
 It is union-find over the runs of joined cells in each row. Of several steps side by side that join
 the same two regions only the first is followed, and a diagonal is left out where straight steps
-imply it. So two cells are connected exactly if a chain of regions and exits joins them.
+imply it. A step that cannot be taken back joins nothing, and is an exit one way. So one cell leads
+to another exactly if a chain of regions and exits does.
 """
 
 import cython
 from cython.cimports.libc.stdint import UINT32_MAX, uint32_t
 from cython.cimports.zeronav_async._geometry.bits import count_ones, trailing_zeros
+from cython.cimports.zeronav_async._grid.cells import Cell
 from cython.cimports.zeronav_async._grid.moves import (
+    BACKWARDS,
+    BOTH_WAYS,
     EAST,
     FIRST_FLAT,
+    FORWARDS,
     LENGTHS,
     MOVES,
     OFFSETS,
     STILL,
     bit,
 )
+from cython.cimports.zeronav_async._grid.sides import cells_with_step
 from cython.cimports.zeronav_async._grid.tiles import LAST, NO_EXIT, RegionExit, run_at
 
 
@@ -25,13 +31,13 @@ from cython.cimports.zeronav_async._grid.tiles import LAST, NO_EXIT, RegionExit,
 class RegionFinder:
     def begin(self, window, layout, climbs):
         """Return how many moves there are to `follow`."""
-        self.window, self.cuts_corners = window, layout.cut_corners
+        self.window, self.layout = window, layout
         self.first_move = 0 if climbs else FIRST_FLAT
         self.exits.clear()
         runs = 0
         for z in range(window.depth):
             row = cython.address(window.marks[z])
-            row.run_starts = window.open[1][z + 1] >> 1 & ~(self.cells_with(EAST, z) << 1)
+            row.run_starts = window.open[1][z + 1] >> 1 & ~(self.cells_joined_by(EAST, z) << 1)
             row.first_run = runs
             runs += count_ones(row.run_starts)
         self.parents.resize(runs)
@@ -44,10 +50,31 @@ class RegionFinder:
         window, to = self.window, OFFSETS[move]
         priced = window.marks[z].priced
         cells: uint32_t = window.priced_moves[move][z] if priced else 0
-        if self.cuts_corners or LENGTHS[move] == 1:
+        if self.layout.cut_corners or LENGTHS[move] == 1:
             ends = window.open[1 + to.y][z + 1 + to.z] >> (1 + to.x)
+            ends &= cells_with_step(self.layout, Cell(0, 0, z), to)
             cells |= window.open[1][z + 1] >> 1 & ends & ~priced
         return cells
+
+    def cells_joined_by(self, move, z):
+        """Do as `cells_with` does, for the cells to which the move back is allowed too."""
+        cells = self.cells_with(move, z)
+        if self.window.fenced[z]:
+            cells &= ~(self.window.stopped[0][move][z] | self.window.stopped[1][move][z])
+        return cells
+
+    def add_ledges(self, move, z):
+        """Return the work done."""
+        out, back = self.window.stopped[0][move][z], self.window.stopped[1][move][z]
+        left: uint32_t = self.cells_with(move, z) & (out ^ back)
+        to, work = OFFSETS[move], 1 + 2 * count_ones(left)
+        while left:
+            x = trailing_zeros(left)
+            left &= left - 1
+            ways: cython.int = BACKWARDS if out >> x & 1 else FORWARDS
+            run = run_at(self.window.marks + z, x)
+            self.exits.push_back(RegionExit(x + to.x, to.y, z + to.z, ways, run))
+        return work
 
     def follow(self, index):
         move: cython.int = self.first_move + index
@@ -55,7 +82,9 @@ class RegionFinder:
         rim: uint32_t = bit(0) if to.x < 0 else bit(LAST) if to.x > 0 else 0
         leaving_before: uint32_t = 0
         for z in range(0 if move == STILL else self.window.depth):
-            cells, plain = self.cells_with(move, z), ~self.window.marks[z].priced
+            cells = self.cells_joined_by(move, z)
+            plain: uint32_t = ~(self.window.marks[z].priced | self.window.fenced[z])
+            work += self.add_ledges(move, z) if self.window.fenced[z] else 0
             leaving: uint32_t = cells & (UINT32_MAX if to.y or not 0 <= z + to.z <= LAST else rim)
             joining: uint32_t = cells & ~leaving if to.z > 0 else 0
             joining &= ~((joining & plain) << 1 & plain)
@@ -67,7 +96,7 @@ class RegionFinder:
                 left &= left - 1
                 run = run_at(self.window.marks + z, x)
                 if exits >> x & 1:
-                    self.exits.push_back(RegionExit(x + to.x, to.y, z + to.z, run))
+                    self.exits.push_back(RegionExit(x + to.x, to.y, z + to.z, BOTH_WAYS, run))
                 else:
                     self.unite(run, run_at(self.window.marks + z + 1, x + to.x))
                 work += 2

@@ -24,6 +24,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     packed,
     unpacked,
 )
+from cython.cimports.zeronav_async._grid.sides import cells_with_step
 from cython.cimports.zeronav_async._grid.walkable_surface import GridSurface
 from cython.cimports.zeronav_async._search.walkable_surface import SurfacePoint
 from cython.cimports.zeronav_async._world.zone_costs import forbids
@@ -44,7 +45,7 @@ def random_center_near(surface: GridSurface, near: tuple, radius: cython.double,
     if not surface.walk(cython.address(stand), center_of(layout, start)):
         return None
     radius += 1e-9 * layout.cell_size
-    around = grown(Bounds(center, center), radius)
+    around = grown(Bounds(center, center), radius + (layout.cell_size if layout.stagger else 0))
     low = cell_nearest(layout, in_cells(layout, around.low))
     high = cell_nearest(layout, in_cells(layout, around.high))
     if isnan(center.y):
@@ -86,6 +87,7 @@ def random_center_near(surface: GridSurface, near: tuple, radius: cython.double,
             at = center_of(layout, beside)
             if (
                 (axes == 1 or layout.diagonals)
+                and cells_with_step(layout, cell, step) & 1
                 and is_inside(layout, beside)
                 and is_near(center, radius, at)
                 and not is_marked(seen.data(), low, size, beside)

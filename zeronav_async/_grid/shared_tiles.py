@@ -1,5 +1,7 @@
 """The tiles that the cost layers of one grid share, in one runtime."""
 
+from collections.abc import Hashable
+
 from .._scheduling.deferred_free import DeferredFree, shrinking
 from .cells import Cells
 from .grid_data import Pricing
@@ -12,20 +14,18 @@ class SharedTiles:
     def __init__(self, cells: Cells, deferred_free: DeferredFree) -> None:
         self.stamps = TileStamps(cells)
         self._deferred_free = deferred_free
-        self._caches: dict[Pricing | int, TileCache] = {}
+        self._caches: dict[Hashable, TileCache] = {}
 
-    def share_with(
-        self, layer: CostLayer, pricing: Pricing | None, body_cells: int, stamp: int
-    ) -> None:
+    def share_with(self, layer: CostLayer, pricing: Pricing | None, stamp: int) -> None:
         """Without a pricing, the layer shares only the tiles that no zone or material changes."""
-        bare_cache = self._cache(body_cells)
-        layer.share(None if pricing is None else self._cache(pricing), bare_cache, stamp)
+        bare_cache = self._cache(kind := layer.kind)
+        layer.share(None if pricing is None else self._cache((kind, pricing)), bare_cache, stamp)
 
     def clear(self) -> None:
         self._caches.clear()
 
-    def _cache(self, key: Pricing | int) -> TileCache:
-        """A number is the cells of a body on bare ground. The longest unused makes room."""
+    def _cache(self, key: Hashable) -> TileCache:
+        """The longest unused makes room."""
         caches = self._caches
         caches[key] = cache = caches.pop(key, None) or TileCache(self.stamps)
         if len(caches) > MAX_CACHES:

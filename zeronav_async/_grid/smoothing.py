@@ -75,7 +75,8 @@ class Smoother:
     def cast(self, a, b, max_cost):
         layout, self.is_casting = self.path.layout, True
         most = max_cost * (1 + 1e-10)
-        return self.raycast.restart(center_of(layout, a.cell), center_of(layout, b.cell), most)
+        # The path is walked from `b` to `a`, which matters at a ledge.
+        return self.raycast.restart(center_of(layout, b.cell), center_of(layout, a.cell), most)
 
     def heed(self, cost):
         corners, self.is_casting = cython.address(self.path.corners), False

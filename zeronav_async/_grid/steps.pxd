@@ -3,7 +3,6 @@
 # Which steps improve a neighbour cannot be predicted, and its record may be out of the cache. So a
 # bundle of cells from one bucket goes through each stage together, in loops that hardly branch.
 
-from libc.math cimport M_SQRT2
 from libc.stdint cimport uint32_t, uint64_t
 
 from zeronav_async._geometry.bits cimport trailing_zeros
@@ -13,7 +12,7 @@ from zeronav_async._grid.bucket_queue cimport QueueEntry
 from zeronav_async._grid.cells cimport Cell, unpacked
 from zeronav_async._grid.landmark_table cimport landmark_costs
 from zeronav_async._grid.layer cimport TileSlot, known_slot, tile_index
-from zeronav_async._grid.moves cimport STRAIGHT_ONLY
+from zeronav_async._grid.moves cimport STRAIGHT_ONLY, Payer, straight_cost
 from zeronav_async._grid.records cimport improves, with_margin
 from zeronav_async._grid.tiles cimport LAST, TILE_BITS, TO_EAST, TO_NORTH, TO_SOUTH, TO_WEST, WINDOW, RoughSteps
 from zeronav_async._search.heuristics cimport LandmarkCosts
@@ -46,7 +45,7 @@ cdef inline RoughSteps rough_steps_of(AStar search, uint32_t code, const double*
     return slot.tile.rough_steps[z * WINDOW + x]
 
 
-cdef inline uint32_t improving_steps(AStar search, const RoughCell* rough, uint32_t on_page) noexcept nogil:
+cdef inline uint32_t improving_steps(AStar search, const RoughCell* rough, uint32_t on_page, Payer payer) noexcept nogil:
     """The answer is good only for the steps that are given."""
     cdef const double* half = rough.half
     cdef const Node* node = rough.node
@@ -54,26 +53,25 @@ cdef inline uint32_t improving_steps(AStar search, const RoughCell* rough, uint3
     cdef const Node* above = node - width if on_page & TO_NORTH else node
     cdef const Node* below = node + width if on_page & TO_SOUTH else node
     cdef uint32_t generation = search.open_list.generation
-    cdef double cost = with_margin(rough.cost), reached = cost + half[0]
+    cdef double cost = with_margin(rough.cost), own = half[0], length = search.flat_steps[0].length
     cdef uint32_t better = (
-        improves(above, reached + half[-WINDOW], generation) << 1
-        | improves(node - west, reached + half[-1], generation) << 3
-        | improves(node + east, reached + half[1], generation) << 4
-        | improves(below, reached + half[WINDOW], generation) << 6
+        improves(above, cost + straight_cost(payer, own, half[-WINDOW]), generation) << 1
+        | improves(node - west, cost + straight_cost(payer, own, half[-1]), generation) << 3
+        | improves(node + east, cost + straight_cost(payer, own, half[1]), generation) << 4
+        | improves(below, cost + straight_cost(payer, own, half[WINDOW]), generation) << 6
     )
     if search.rule == STRAIGHT_ONLY:
         return better
-    reached = cost + M_SQRT2 * half[0]
     return better | (
-        improves(above - west, reached + M_SQRT2 * half[-WINDOW - 1], generation)
-        | improves(above + east, reached + M_SQRT2 * half[-WINDOW + 1], generation) << 2
-        | improves(below - west, reached + M_SQRT2 * half[WINDOW - 1], generation) << 5
-        | improves(below + east, reached + M_SQRT2 * half[WINDOW + 1], generation) << 7
+        improves(above - west, cost + length * straight_cost(payer, own, half[-WINDOW - 1]), generation)
+        | improves(above + east, cost + length * straight_cost(payer, own, half[-WINDOW + 1]), generation) << 2
+        | improves(below - west, cost + length * straight_cost(payer, own, half[WINDOW - 1]), generation) << 5
+        | improves(below + east, cost + length * straight_cost(payer, own, half[WINDOW + 1]), generation) << 7
     )
 
 
-cdef inline void describe_step(Successor* successor, const RoughCell* rough, const FlatStep* step) noexcept nogil:
-    successor.cost = rough.cost + step.length * (rough.half[0] + rough.half[step.half])
+cdef inline void describe_step(Successor* successor, const RoughCell* rough, const FlatStep* step, Payer payer) noexcept nogil:
+    successor.cost = rough.cost + step.length * straight_cost(payer, rough.half[0], rough.half[step.half])
     successor.code, successor.parent, successor.arrival = rough.code + step.code, rough.code, step.move
 
 
@@ -84,6 +82,7 @@ cdef inline int step_bundle(
     cdef Successor* successor = &search.successors[0]
     cdef const RoughCell* rough
     cdef const FlatStep* step
+    cdef Payer payer = search.payer
     cdef uint64_t better = 0
     cdef const LandmarkCosts* costs
     cdef size_t index, width = search.page_x + 1
@@ -97,17 +96,17 @@ cdef inline int step_bundle(
         key += step.past_z & -<uint32_t>(rough.key & search.page_z == step.last_z)
         successor.node, successor.key = paid_place(search, key), key
         prefetch(successor.node)
-        describe_step(successor, rough, step)
+        describe_step(successor, rough, step, payer)
         successor += 1
     for index in range(count):
-        better |= <uint64_t>improving_steps(search, bundle + index, on_page >> 8 * index) << 8 * index
+        better |= <uint64_t>improving_steps(search, bundle + index, on_page >> 8 * index, payer) << 8 * index
     better &= on_page
     while better:
         index = trailing_zeros(better)
         better &= better - 1
         rough, step = bundle + index // 8, &search.flat_steps[index % 8]
         successor.node, successor.key = rough.node + step.key, rough.key + step.key
-        describe_step(successor, rough, step)
+        describe_step(successor, rough, step, payer)
         if search.heuristic.sheets:
             # The successor's own expansion reads the rows beside it.
             costs = landmark_costs(search.heuristic.sheets, successor.key)

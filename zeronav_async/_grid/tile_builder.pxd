@@ -5,6 +5,7 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.phased_kernel cimport PhasedKernel
 from zeronav_async._grid.cells cimport Cell, CellLayout
 from zeronav_async._grid.grid_filter cimport GridFilter
+from zeronav_async._grid.moves cimport Direction
 from zeronav_async._grid.regions cimport RegionFinder, Window
 from zeronav_async._grid.tiles cimport WINDOW, RoughSteps, Tile, TileLine
 from zeronav_async._world.zone_costs cimport Effect, Effects, EffectSum, ZoneCosts
@@ -12,6 +13,7 @@ from zeronav_async._world.zone_costs cimport Effect, Effects, EffectSum, ZoneCos
 cdef enum:
     READING
     RATING
+    FENCING
     ZONING
     SCALING
     PRICING
@@ -29,13 +31,14 @@ cdef class TileBuilder(PhasedKernel):
     cdef ZoneCosts zone_costs
     cdef CellLayout* layout
     cdef double max_half
+    cdef Direction direction
     cdef Cell corner
     cdef int rows  # The window has this many on each level.
     cdef int climb  # It is 1 while the levels below and above count, and else 0.
     cdef Window window
     cdef uint64_t[3][WINDOW] ground  # These cells are open but for zones.
     cdef uint64_t[WINDOW] differing
-    cdef bint meets_walls, has_rates, has_forbidders, is_uniform
+    cdef bint meets_walls, meets_sides, has_rates, has_forbidders, is_uniform
     cdef double half
     cdef vector[double] ground_halves
     cdef vector[double] halves
@@ -56,6 +59,9 @@ cdef class TileBuilder(PhasedKernel):
     cdef void find_climbs(self) noexcept nogil
     cdef int gather_effects(self) except -1 nogil
     cdef Py_ssize_t rate_row(self, int level, int row) noexcept nogil
+    cdef Py_ssize_t fence_row(self, int z) noexcept nogil
+    cdef uint32_t possible_moves(self, int x, int z) noexcept nogil
+    cdef uint32_t stopped_moves(self, int x, int z) noexcept nogil
     cdef Py_ssize_t draw_zone(self, const Effect* effect) noexcept nogil
     cdef Py_ssize_t scale_row(self, int level, int row) noexcept nogil
     cdef Py_ssize_t list_priced_cells(self) except -1 nogil

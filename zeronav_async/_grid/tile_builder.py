@@ -1,4 +1,4 @@
-"""Resolves walls, clearance, materials and zones into one tile of a cost layer.
+"""Resolves walls, thin walls, clearance, materials and zones into one tile of a cost layer.
 
 It works on a window of three levels, of which 1 is the tile's own, and of 34 rows and columns,
 whose first and last belong to the neighbours. A zone that covers all of a cell's neighbours scales
@@ -24,24 +24,43 @@ from cython.cimports.zeronav_async._geometry.solids import (
     meets_square,
     work_of,
 )
-from cython.cimports.zeronav_async._grid.cells import Cell, can_climb, center_of, in_cells, moved
+from cython.cimports.zeronav_async._grid.cells import (
+    COLUMNS,
+    ROWS,
+    SQUARES,
+    Cell,
+    can_climb,
+    center_of,
+    in_cells,
+    lean_of,
+    moved,
+    round_centers,
+)
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, ground_cost, has_one_cost
 from cython.cimports.zeronav_async._grid.moves import (
     ALL_OPEN,
+    BACKWARDS,
+    BOTH_CELLS,
+    BOTH_WAYS,
     FIRST_FLAT,
-    LENGTHS,
     MOVES,
     OFFSETS,
     STILL,
+    as_moves,
     as_steps,
     bit,
     flat_successors,
+    lengths_of,
+    payer_of,
     step_rule,
+    straight_cost,
     successors,
 )
 from cython.cimports.zeronav_async._grid.regions import RegionFinder
+from cython.cimports.zeronav_async._grid.sides import cells_with_step
 from cython.cimports.zeronav_async._grid.tile_builder import (
     COMPARING,
+    FENCING,
     JOINING,
     PRICING,
     RATING,
@@ -87,12 +106,16 @@ MOST_ZONE_WORK = cython.declare(cython.int, 3000)
 @cython.final
 @cython.cclass
 class TileBuilder(PhasedKernel):
-    """With a finite `max_rate` it relaxes the world: no zone forbids, and no metre costs more."""
+    """With a finite `max_rate` it relaxes the world: no zone forbids, and no metre costs more.
 
-    def __init__(self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, max_rate):
+    Going backwards, each step stands for the one back. Going both ways, for the cheaper of the two.
+    """
+
+    def __init__(self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, max_rate, direction):
         self.filter, self.zone_costs, self.regions = grid_filter, zone_costs, RegionFinder()
         self.layout = cython.address(grid_filter.cells.layout)
         self.max_half = max_rate * self.layout.cell_size / 2
+        self.direction = direction
         self.window.depth = min(self.layout.size.z, TILE_SIDE)
         self.rows = self.window.depth + 2
 
@@ -104,9 +127,10 @@ class TileBuilder(PhasedKernel):
         self.corner, self.phase, self.index, self.count = corner, -1, 0, 0
         self.zone_row = 0
         self.climb = can_climb(self.filter.cells)
-        self.meets_walls = self.filter.meets_walls(
-            self.cell_at(0, 0, 0), self.cell_at(2, WINDOW - 1, WINDOW - 1)
-        )
+        low, high = self.cell_at(0, 0, 0), self.cell_at(2, WINDOW - 1, WINDOW - 1)
+        self.meets_walls = self.filter.meets_walls(low, high)
+        self.meets_sides = self.filter.meets_sides(low, high)
+        memset(self.window.fenced, 0, cython.sizeof(self.window.fenced))
         memset(self.ground, 0, cython.sizeof(self.ground))
         memset(self.differing, 0, cython.sizeof(self.differing))
         memset(self.window.marks, 0, cython.sizeof(self.window.marks))
@@ -121,6 +145,8 @@ class TileBuilder(PhasedKernel):
         lines = (1 + 2 * self.climb) * self.rows
         if self.phase == READING:
             return lines
+        if self.phase == FENCING:
+            return self.window.depth * self.meets_sides
         if self.phase == ZONING:
             return self.effects.size()
         if self.phase == PRICING:
@@ -132,6 +158,8 @@ class TileBuilder(PhasedKernel):
         return -1 if self.phase > JOINING else lines * self.has_rates
 
     def visit(self, index):
+        if self.phase == FENCING:
+            return self.fence_row(index)
         if self.phase == ZONING:
             return self.draw_zone(cython.address(self.effects[index]))
         if self.phase == PRICING:
@@ -184,7 +212,9 @@ class TileBuilder(PhasedKernel):
         if self.zone_costs is not None:
             self.zone_costs.gather(window_bounds(self, 1), self.near)
         own_steps, total = window_bounds(self, self.climb), no_effects()
-        self.has_rates, self.has_forbidders = not has_one_cost(self.filter), False
+        # No jump crosses hexagons or passes a thin wall, and steps read a half for each cell.
+        is_irregular: cython.bint = self.layout.stagger != SQUARES or self.meets_sides
+        self.has_rates, self.has_forbidders = is_irregular or not has_one_cost(self.filter), False
         is_even: cython.bint = not self.has_rates
         for effect in self.near:
             if effect.kind == SCALES or self.max_half == INFINITY:
@@ -200,7 +230,8 @@ class TileBuilder(PhasedKernel):
                     self.zone_costs.cost_rules.conflict,
                 )
         usual = self.filter.cells.usual_cost * self.layout.cell_size / 2
-        self.is_uniform, self.half = True, self.scaled(usual, total if is_even else no_effects())
+        self.is_uniform = not is_irregular
+        self.half = self.scaled(usual, total if is_even else no_effects())
         if is_even:  # Whatever zones there are cover all of it, so no cell need be looked at.
             self.has_rates = False
             self.effects.clear()
@@ -246,7 +277,42 @@ class TileBuilder(PhasedKernel):
             column = trailing_zeros(left)
             left &= left - 1
             halves[column] = ground_cost(self.filter, moved(first, Cell(column, 0, 0))) * half_size
-        return 2 * ROW_WORK
+        return ROW_WORK * (2 + self.filter.high * self.filter.high)
+
+    def fence_row(self, z):
+        first, window = self.cell_at(1, z + 1, 1), cython.address(self.window)
+        moves: cython.int = MOVES if self.climb else FIRST_FLAT
+        for move in range((MOVES - moves) // 2, (MOVES + moves) // 2):
+            to = OFFSETS[move]
+            out: uint32_t = self.filter.stopped_by_sides(first, to)
+            back: uint32_t = self.filter.stopped_by_sides(
+                moved(first, to), OFFSETS[MOVES - 1 - move]
+            )
+            present: uint32_t = cells_with_step(self.layout, first, to) if move != STILL else 0
+            window.fenced[z] |= (out | back) & present
+            if self.direction == BOTH_WAYS:
+                out = back = out & back
+            elif self.direction == BACKWARDS:
+                out, back = back, out
+            window.stopped[0][move][z], window.stopped[1][move][z] = out & present, back & present
+        # Only prices can list the steps to other levels.
+        window.marks[z].priced |= window.fenced[z] & window.marks[z].climbs
+        return moves * (2 + 4 * self.climb) * (1 + self.filter.high)
+
+    def possible_moves(self, x, z):
+        """Leave out the two diagonals that a hexagon lacks."""
+        if self.layout.stagger == ROWS:
+            return ~as_moves(0x84 if lean_of(self.layout, z) < 0 else 0x21)
+        if self.layout.stagger == COLUMNS:
+            return ~as_moves(0xA0 if lean_of(self.layout, x) < 0 else 0x05)
+        return UINT32_MAX
+
+    def stopped_moves(self, x, z):
+        stopped: uint32_t = 0
+        moves: cython.int = (MOVES if self.climb else FIRST_FLAT) * (self.window.fenced[z] >> x & 1)
+        for move in range((MOVES - moves) // 2, (MOVES + moves) // 2):
+            stopped |= (self.window.stopped[0][move][z] >> x & 1) << move
+        return stopped
 
     def draw_zone(self, effect):
         """A polygon of many sides takes several turns, each of a few rows."""
@@ -291,7 +357,7 @@ class TileBuilder(PhasedKernel):
 
     def list_priced_cells(self):
         self.priced_cells.clear()
-        for z in range(0 if self.effects.empty() else self.window.depth):
+        for z in range(self.window.depth if self.meets_sides or not self.effects.empty() else 0):
             self.window.marks[z].priced &= self.window.open[1][z + 1] >> 1
             left = self.window.marks[z].priced
             while left:
@@ -316,24 +382,30 @@ class TileBuilder(PhasedKernel):
         for level in range(1 - self.climb, 2 + self.climb):
             rows = cython.address(self.ground[level][z])
             around |= square_of(rows[0], rows[1], rows[2], x) << FIRST_FLAT * level
-        left = successors(step_rule(self.layout), STILL, around)
+        left = successors(step_rule(self.layout), STILL, around) & self.possible_moves(x, z)
         work = 4 + self.effects.size() // 2 + count_ones(left) * step_work
         prices = self.prices.data() + (index * MOVES if self.climb else (index - 1) * FIRST_FLAT)
-        own = self.ground_halves[self.line_at(1, z + 1) + x + 1]
+        payer, own = payer_of(self.layout, self.direction), self.line_at(1, z + 1) + x + 1
         moves: uint32_t = 0
         while left:
             move = trailing_zeros(left)
             left &= left - 1
-            to, length = OFFSETS[move], LENGTHS[move]
-            other = self.ground_halves[self.line_at(1 + to.y, z + 1 + to.z) + x + 1 + to.x]
+            to, length = OFFSETS[move], lengths_of(self.layout)[move]
+            other = self.line_at(1 + to.y, z + 1 + to.z) + x + 1 + to.x
             a, b = center_of(self.layout, cell), center_of(self.layout, moved(cell, to))
-            metres, ground = length * self.layout.cell_size, length * (own + other)
+            ground = length * straight_cost(
+                payer, self.ground_halves[own], self.ground_halves[other]
+            )
+            metres = length * self.layout.cell_size
             price = edge_cost(self.zone_costs, self.near, no_effects(), a, b, metres, ground)
+            if payer != BOTH_CELLS and price < INFINITY and self.has_rates:
+                # Zones too count at the centre of the cell that is paid for.
+                price = length * straight_cost(payer, self.halves[own], self.halves[other])
             prices[move] = min(price, 2 * length * self.max_half)
             if prices[move] < INFINITY:
                 moves |= bit(move)
                 self.window.priced_moves[move][z] |= bit(x)
-        prices[cython.cast(cython.int, STILL)] = moves
+        prices[cython.cast(cython.int, STILL)] = moves & ~self.stopped_moves(x, z)
         return work
 
     def survey_row(self, level, row):
@@ -394,6 +466,7 @@ class TileBuilder(PhasedKernel):
             with cython.gil:
                 raise MemoryError("no memory is left for a search")
         tile.nbytes, tile.references, tile.has_forbidders = nbytes, 1, self.has_forbidders
+        tile.lengths, tile.payer = lengths_of(self.layout), payer_of(self.layout, self.direction)
         tile.depth, tile.stride, tile.region_count = depth, not self.is_uniform, regions // 2
         end = cython.cast(cython.p_char, tile) + head
         self.find_stops(
@@ -426,8 +499,10 @@ class TileBuilder(PhasedKernel):
         halts = priced = 0
         for z in range(self.window.depth):
             marks = cython.address(self.window.marks[z])
-            marks.uneven = marks.priced | self.differing[z + 1] >> 1
-            if not self.is_uniform:
+            marks.uneven = marks.priced | self.window.fenced[z] | self.differing[z + 1] >> 1
+            if self.layout.stagger:
+                marks.uneven = UINT32_MAX
+            elif not self.is_uniform:
                 marks.uneven |= marks.climbs
             elif self.half < DBL_MIN:
                 marks.uneven = UINT32_MAX
@@ -453,7 +528,8 @@ class TileBuilder(PhasedKernel):
                 x = trailing_zeros(left)
                 left &= left - 1
                 square = open_square(tile, x, z)
-                moves = as_steps(flat_successors(rule, STILL, square))
+                moves = flat_successors(rule, STILL, square) & self.possible_moves(x, z)
+                moves = as_steps(moves & ~self.stopped_moves(x, z))
                 is_even: cython.bint = square == ALL_OPEN and not marks.uneven >> x & 1
                 column = (self.corner.x + x) & last_x
                 leaving: uint32_t = by_z | TO_WEST * (column == 0) | TO_EAST * (column == last_x)
@@ -494,7 +570,7 @@ class TileBuilder(PhasedKernel):
 @cython.exceptval(check=False)
 def window_bounds(builder: TileBuilder, climb: cython.int) -> Bounds:
     low, high = builder.cell_at(1 - climb, 0, 0), builder.cell_at(1 + climb, WINDOW - 1, WINDOW - 1)
-    return Bounds(center_of(builder.layout, low), center_of(builder.layout, high))
+    return round_centers(builder.layout, low, high)
 
 
 @cython.cfunc
@@ -504,7 +580,7 @@ def window_bounds(builder: TileBuilder, climb: cython.int) -> Bounds:
 def block_round(builder: TileBuilder, cell: Cell) -> Bounds:
     """It encloses every step between a cell and its neighbours, and among those."""
     low, high = moved(cell, Cell(-1, -builder.climb, -1)), moved(cell, Cell(1, builder.climb, 1))
-    return Bounds(center_of(builder.layout, low), center_of(builder.layout, high))
+    return round_centers(builder.layout, low, high)
 
 
 @cython.cfunc
@@ -514,7 +590,7 @@ def block_round(builder: TileBuilder, cell: Cell) -> Bounds:
 def may_touch(shape: cython.pointer[cython.const[Shape]], block: Bounds) -> cython.bint:
     if not overlaps(cython.address(shape.bounds), cython.address(block)):
         return False
-    half = 0.501 * (block.high.x - block.low.x)
+    half = 0.501 * max(block.high.x - block.low.x, block.high.z - block.low.z)
     return meets_square(shape, lerp(block.low, block.high, 0.5), half)
 
 

@@ -7,5 +7,5 @@ from .grid_filter import GridFilter
 @final
 class TileBuilder(PhasedKernel):
     def __init__(
-        self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, max_rate: float
+        self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, max_rate: float, direction: int
     ) -> None: ...

@@ -7,7 +7,9 @@ from libc.stdint cimport int8_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
 from zeronav_async._geometry.bits cimport count_ones
-from zeronav_async._grid.moves cimport FIRST_FLAT, LENGTHS, MOVES, OFFSETS, STILL, StepRule, bit, successors
+from zeronav_async._grid.moves cimport (
+    FIRST_FLAT, MOVES, OFFSETS, STILL, Payer, StepRule, as_moves, bit, straight_cost, successors,
+)
 
 cdef enum:
     TILE_BITS = 5
@@ -34,6 +36,7 @@ cdef struct RegionExit:  # It is a cell of another tile that a region leads to.
     int8_t x
     int8_t y
     int8_t z
+    int8_t ways  # It is a `Direction`. Across a ledge, the cell may be of the same tile.
     uint16_t next
 
 # A rough cell has only flat steps, priced by halves. These have a bit for each, in reading order.
@@ -62,6 +65,8 @@ cdef struct Tile:
     const CellMarks* marks
     const double* halves  # A cell adds this to a straight step.
     const RoughSteps* rough_steps  # They are laid out as the halves are, if those differ.
+    const double* lengths
+    Payer payer
     int stride  # It is 1, or 0 if all cells share one value.
     int depth  # The tile has this many rows, which is fewer on a thin grid.
     TileLine rows[WINDOW]  # Only those of its window are allocated. Columns follow, unless it has one row.
@@ -118,7 +123,13 @@ cdef inline const double* prices_at(const Tile* tile, int x, int z) noexcept nog
 
 cdef inline uint32_t moves_from(const Tile* tile, int x, int z, StepRule rule) noexcept nogil:
     cdef const double* prices = prices_at(tile, x, z)
-    return <uint32_t>prices[<int>STILL] if prices else successors(rule, STILL, open_around(tile, x, z))
+    cdef RoughSteps steps
+    if prices:
+        return <uint32_t>prices[<int>STILL]
+    if not tile.rough_steps or not (tile.marks[z].halts & ~tile.marks[z].climbs) >> x & 1:
+        return successors(rule, STILL, open_around(tile, x, z))
+    steps = tile.rough_steps[z * WINDOW + x]
+    return as_moves(steps.on_page | steps.off_page)
 
 
 cdef inline double step_cost(const Tile* tile, int x, int z, int move) noexcept nogil:
@@ -128,7 +139,7 @@ cdef inline double step_cost(const Tile* tile, int x, int z, int move) noexcept 
         return prices[move]
     cdef const double* half = half_at(tile, x, z)
     cdef int onward = (OFFSETS[move].y * (tile.depth + 2) + OFFSETS[move].z) * WINDOW + OFFSETS[move].x
-    return LENGTHS[move] * (half[0] + half[onward * tile.stride])
+    return tile.lengths[move] * straight_cost(tile.payer, half[0], half[onward * tile.stride])
 
 
 cdef inline int run_at(const CellMarks* row, int x) noexcept nogil:

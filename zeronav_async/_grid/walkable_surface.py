@@ -1,15 +1,14 @@
 """A grid as a walkable surface: a position is good if its cell can be stood on.
 
 Its raycast goes from cell to cell (Amanatides and Woo, 1987) and stops just inside the last free
-one, so no move ends in a wall. `traverse` is the one place that decides whether a line may pass
-from a cell to the next. The nearest wall is found in the rows outwards from a point, many cells at
-a time, until a row is further off than the best so far.
+one, so no move ends in a wall. `can_enter` decides whether a line may pass from a cell to the next.
+A wall is any side where it may not, and those are found for many cells of a row at a time.
 """
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs, isnan, sqrt
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.zeronav_async._geometry.bits import leading_zeros, trailing_zeros
+from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
 from cython.cimports.zeronav_async._geometry.scalars import clamp
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
@@ -22,18 +21,28 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     nearest_in,
 )
 from cython.cimports.zeronav_async._geometry.solids import Wall
-from cython.cimports.zeronav_async._geometry.vectors import normalized
+from cython.cimports.zeronav_async._geometry.vectors import dot, normalized, subtract
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
+    CellLayout,
     cell_nearest,
     center_of,
     find_cell,
     in_cells,
+    in_sizes,
     is_inside,
     is_open,
     moved,
+    offset_from,
 )
-from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand
+from cython.cimports.zeronav_async._grid.grid_filter import (
+    GridFilter,
+    can_pass,
+    can_stand,
+    has_sides,
+)
+from cython.cimports.zeronav_async._grid.moves import FIRST_FLAT, OFFSETS
+from cython.cimports.zeronav_async._grid.sides import cells_with_step
 from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit, WalkableSurface
 
 # These two are in cells. A stopped walker is so far inside its own, and so near is touching.
@@ -58,6 +67,9 @@ class GridSurface(WalkableSurface):
     def is_free(self, cell):
         self.work_done += 1 + self.filter.fit_work
         return is_inside(self.layout, cell) and can_stand(self.filter, cell)
+
+    def can_enter(self, cell, step):
+        return self.is_free(moved(cell, step)) and can_pass(self.filter, cell, step)
 
     def snap(self, stand):
         cell = cython.declare(Cell)
@@ -105,12 +117,14 @@ class GridSurface(WalkableSurface):
 
     def traverse(self, stand, target, is_exact):
         """Do as `raycast` does, among the cells alone."""
+        if self.layout.stagger:
+            return self.traverse_hexagons(stand, target)
         start, end = in_cells(self.layout, stand.at), in_cells(self.layout, target)
         cell = cell_nearest(self.layout, start)
         delta = Point(end.x - start.x, end.y - start.y, end.z - start.z)
         # A line through a corner passes it if paths may. If not, any touch stops an exact one.
         hair = TOUCH / max(fabs(delta.x), fabs(delta.y), fabs(delta.z), TOUCH)
-        slack = hair if self.layout.cut_corners else 0
+        slack = hair if self.layout.cut_corners or is_exact else 0
         is_strict: cython.bint = is_exact and not self.layout.cut_corners
         if is_strict and faces_touched(cell, start) and self.touches_wall(cell, start):
             self.hit.at = stand.at
@@ -119,7 +133,7 @@ class GridSurface(WalkableSurface):
         z = leaves_at(start.z, delta.z, cell.z)
         while True:
             t = min(x, y, z)
-            if t > 1 or (is_exact and is_in_cell(cell, end)):
+            if t > 1 or (is_exact and is_in_cell(cell, end) and is_on_this_side(self, cell, end)):
                 stand.at = self.hit.at = target
                 return not (is_strict and faces_touched(cell, end) and self.touches_wall(cell, end))
             at = lerp(start, end, t)
@@ -129,23 +143,45 @@ class GridSurface(WalkableSurface):
             step = Cell(sign_if(delta.x, x <= t + slack), 0, 0)
             step.z = sign_if(delta.z, z <= t + slack and (slack > 0 or not step.x))
             step.y = sign_if(delta.y, y <= t + slack and (slack > 0 or not (step.x or step.z)))
-            if not self.is_free(moved(cell, step)):
+            if not self.can_enter(cell, step):
                 break
             cell = moved(cell, step)
             x = leaves_at(start.x, delta.x, cell.x) if step.x else x
             y = leaves_at(start.y, delta.y, cell.y) if step.y else y
             z = leaves_at(start.z, delta.z, cell.z) if step.z else z
-        # Of the faces that meet at a corner, the wall is one with a closed cell behind it.
+        # Of the faces that meet at a corner, the wall is one that cannot be passed.
         normal = Point(-step.x, 0, 0) if step.x else Point(0, 0, -step.z)
-        if not step.x or self.is_free(moved(cell, Cell(step.x, 0, 0))):
-            if step.z and not self.is_free(moved(cell, Cell(0, 0, step.z))):
+        if not step.x or self.can_enter(cell, Cell(step.x, 0, 0)):
+            if step.z and not self.can_enter(cell, Cell(0, 0, step.z)):
                 normal = Point(0, 0, -step.z)
-            elif step.y and not self.is_free(moved(cell, Cell(0, step.y, 0))):
+            elif step.y and not self.can_enter(cell, Cell(0, step.y, 0)):
                 normal = Point(0, -step.y, 0)
         self.hit = SurfaceHit(lerp(stand.at, target, t), normal)
         center = center_of(self.layout, cell)
         inside = grown(Bounds(center, center), (0.5 - INSET) * self.layout.cell_size)
         stand.at = nearest_in(cython.address(inside), self.hit.at)
+        return False
+
+    def traverse_hexagons(self, stand, target):
+        start, end = in_cells(self.layout, stand.at), in_cells(self.layout, target)
+        cell = cell_nearest(self.layout, start)
+        delta = subtract(offset_from(self.layout, cell, end), offset_from(self.layout, cell, start))
+        while True:
+            t, step, normal = 1 + TOUCH, Cell(0, 0, 0), Point(0, 0, 0)
+            for move in range(FIRST_FLAT, 2 * FIRST_FLAT):
+                outwards = side_normal(self.layout, cell, OFFSETS[move])
+                speed = dot(delta, outwards)
+                ahead = 0.5 - dot(offset_from(self.layout, cell, start), outwards)
+                if speed > 1e-12 and ahead < t * speed:
+                    t, step, normal = ahead / speed, OFFSETS[move], outwards
+            if t > 1:
+                stand.at = self.hit.at = target
+                return True
+            if not self.can_enter(cell, step):
+                break
+            cell = moved(cell, step)
+        self.hit = SurfaceHit(lerp(stand.at, target, max(t, 0)), Point(-normal.x, 0, -normal.z))
+        stand.at = lerp(self.hit.at, center_of(self.layout, cell), 2 * INSET)
         return False
 
     def touches_wall(self, own, at):
@@ -175,6 +211,9 @@ class GridSurface(WalkableSurface):
 
     def list_walls(self, stand, reach):
         at, size = in_cells(self.layout, stand.at), self.layout.cell_size
+        if self.layout.stagger or has_sides(self.filter):
+            self.scan_sides(stand.at, min(reach, MOST_CELLS_AWAY * size), True)
+            return 0
         own = cell_nearest(self.layout, at)
         most: cython.int = cython.cast(cython.int, min(reach / size + 1, MOST_CELLS_AWAY))
         for z in range(own.z - most, own.z + most + 1):
@@ -197,54 +236,100 @@ class GridSurface(WalkableSurface):
 
     def nearest_wall(self, stand, reach):
         """It lies in the point's own layer."""
-        at, size = in_cells(self.layout, stand.at), self.layout.cell_size
-        own = cell_nearest(self.layout, at)
-        limit, least = reach / size, cython.declare(cython.double, INFINITY)
-        foot, wall = at, own
-        offset: cython.int = 0
-        while offset - 1 <= limit:
-            for side in range(2 if offset else 1):
-                z: cython.int = own.z + (offset if side else -offset)
-                to_z = max(fabs(at.z - z) - 0.5, 0)
-                for turn in range(2 if to_z <= limit else 0):
-                    most: cython.int = cython.cast(cython.int, min(limit + 1, self.layout.size.x))
-                    x: cython.int = self.first_wall(Cell(own.x, own.y, z), 2 * turn - 1, most)
-                    to_x = max(fabs(at.x - x) - 0.5, 0)
-                    gap = sqrt(to_x * to_x + to_z * to_z)
-                    if gap <= limit and gap < least:
-                        limit, least, wall = gap, gap, Cell(x, own.y, z)
-            offset += 1
-        if least == INFINITY:
-            return INFINITY
-        foot.x, foot.z = (
-            clamp(at.x, wall.x - 0.5, wall.x + 0.5),
-            clamp(at.z, wall.z - 0.5, wall.z + 0.5),
-        )
-        away = Point(at.x - foot.x, 0, at.z - foot.z)
-        self.hit.at = Point(stand.at.x - away.x * size, stand.at.y, stand.at.z - away.z * size)
-        self.hit.normal = normalized(
-            away if least > 0 else Point(own.x - wall.x, 0, own.z - wall.z)
-        )
-        return least * size
+        bound = 2 * self.layout.cell_size
+        gap = self.scan_sides(stand.at, min(bound, reach), False)
+        while gap == INFINITY and bound < min(reach, self.extent):
+            bound *= 3
+            gap = self.scan_sides(stand.at, min(bound, reach), False)
+        return gap
 
-    def first_wall(self, cell, direction, most):
-        """Return the X of the first along a row from a cell, or one over `most` cells beyond."""
-        if not 0 <= cell.z < self.layout.size.z:
-            return cell.x
-        x: cython.int = cell.x
-        while abs(x - cell.x) <= most:
-            count: cython.int = min(most + 1 - abs(x - cell.x), CELLS_IN_A_READ)
-            first: cython.int = x if direction > 0 else max(x - count + 1, -1)
-            if direction < 0:
-                count = x - first + 1
-            walls: uint64_t = ~self.filter.fitting_from(Cell(first, cell.y, cell.z), count, True)
-            walls &= (cython.cast(uint64_t, 1) << count) - 1
-            if walls:
-                return first + (
-                    trailing_zeros(walls) if direction > 0 else 63 - leading_zeros(walls)
-                )
-            x += direction * count
-        return x + direction
+    def scan_sides(self, point, reach, is_listing):
+        """Add those within reach to `walls`, or else return the gap to the nearest, and set `hit`."""
+        layout, size = self.layout, self.layout.cell_size
+        at, limit, least = (
+            in_cells(layout, point),
+            reach / size,
+            cython.declare(cython.double, INFINITY),
+        )
+        span = limit / min(layout.pitch_x, layout.pitch_z) + (1.5 if layout.stagger else 0.6)
+        low = cell_nearest(layout, Point(at.x - span, at.y, at.z - span))
+        high = cell_nearest(layout, Point(at.x + span, at.y, at.z + span))
+        words: cython.int = (high.x - low.x) // CELLS_IN_A_READ + 1
+        for read in range(words * (high.z - low.z + 1)):
+            first = Cell(low.x + read % words * CELLS_IN_A_READ, low.y, low.z + read // words)
+            own: uint64_t = self.free_from(first) >> 1 & ~(
+                ~cython.cast(uint64_t, 1) << min(high.x - first.x, 31)
+            )
+            for move in range(FIRST_FLAT, 2 * FIRST_FLAT if own else 0):
+                to = OFFSETS[move]
+                if not (to.x or to.z) or (to.x and to.z and not layout.stagger):
+                    continue
+                left: uint64_t = ~self.free_from(moved(first, Cell(0, 0, to.z))) >> (1 + to.x)
+                left |= self.filter.stopped_by_sides(first, to) if has_sides(self.filter) else 0
+                left &= own & cells_with_step(layout, first, to)
+                while left:
+                    cell = moved(first, Cell(trailing_zeros(left), 0, 0))
+                    left &= left - 1
+                    wall = side_seen_from(self, cell, to, at)
+                    if wall.gap <= limit and is_listing:
+                        self.walls.push_back(Wall(wall.away_x, wall.away_z, wall.gap * size))
+                    elif wall.gap <= limit and wall.gap * size < least:
+                        least, self.hit.normal = wall.gap * size, Point(wall.away_x, 0, wall.away_z)
+                        self.hit.at = Point(
+                            point.x - wall.away_x * least, point.y, point.z - wall.away_z * least
+                        )
+        return least
+
+    def free_from(self, first):
+        """Return a bit for each of 34 cells along X, from the one before `first`."""
+        self.work_done += 2 + self.filter.fit_work
+        if not 0 <= first.z < self.layout.size.z:
+            return 0
+        return self.filter.fitting_from(moved(first, Cell(-1, 0, 0)), CELLS_IN_A_READ + 2, True)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def side_seen_from(surface: GridSurface, cell: Cell, to: Cell, at: Point) -> Wall:
+    """The gap is in cells. It is infinite from behind, and where the same wall goes on nearer."""
+    normal, offset = side_normal(surface.layout, cell, to), offset_from(surface.layout, cell, at)
+    ahead, along = 0.5 - dot(offset, normal), offset.z * normal.x - offset.x * normal.z
+    half = sqrt(1 / 12.0) if surface.layout.stagger else 0.5
+    beyond = along - clamp(along, -half, half)
+    nearer = moved(cell, Cell(-to.z * sign_if(beyond, True), 0, to.x * sign_if(beyond, True)))
+    goes_on: cython.bint = beyond and not surface.layout.stagger and surface.is_free(nearer)
+    if ahead < -TOUCH or (goes_on and not surface.can_enter(nearer, to)):
+        return Wall(0, 0, INFINITY)
+    ahead = max(ahead, 0)
+    gap = sqrt(ahead * ahead + beyond * beyond)
+    if gap == 0:
+        return Wall(-normal.x, -normal.z, 0)
+    return Wall(
+        (-normal.x * ahead - normal.z * beyond) / gap,
+        (normal.x * beyond - normal.z * ahead) / gap,
+        gap,
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def side_normal(layout: cython.pointer[CellLayout], cell: Cell, to: Cell) -> Point:
+    """It points out of the cell, and is zero where a hexagon has no such side."""
+    if not cells_with_step(layout, cell, to) & 1:
+        return Point(0, 0, 0)
+    return subtract(in_sizes(layout, moved(cell, to)), in_sizes(layout, cell))
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def is_on_this_side(surface: GridSurface, cell: Cell, at: Point) -> cython.bint:
+    """A point on a cell's face may count to the cell beyond a thin wall."""
+    other = cell_nearest(surface.layout, at)
+    return can_pass(
+        surface.filter, cell, Cell(other.x - cell.x, other.y - cell.y, other.z - cell.z)
+    )
 
 
 @cython.cfunc

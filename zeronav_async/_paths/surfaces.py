@@ -18,7 +18,7 @@ from .._search.surface_queries import Hit, nearest_wall, nearest_wall_all
 from .._search.walkable_surface import WalkableSurface
 from .._world.change import ALL_GRAPHS
 from .._world.handle import serial_of
-from .._world.profile import AgentProfile, costs_key
+from .._world.profile import AgentProfile, walker_key
 from .pathfinder import Pathfinder
 
 One = TypeVar("One")
@@ -28,10 +28,10 @@ MAX_KEPT_FOR_A_GRAPH = 16
 
 
 class QuerySurface(LiveSurface):
-    """It serves the profiles of one radius and one set of costs, and keeps none of them alive."""
+    """It serves the profiles of one size and one set of costs, and keeps none of them alive."""
 
     def __init__(self, navigator: Navigator[Any], profile: AgentProfile) -> None:
-        options = Options(AgentProfile(profile.radius, profile.costs))
+        options = Options(AgentProfile(profile.radius, profile.costs, footprint=profile.footprint))
         super().__init__(navigator, options, for_queries=True)
         self.conditions_edited = -1
         """As long as the registry has this count, no blocker here has a condition."""
@@ -63,7 +63,7 @@ class Surfaces:
             who = DEFAULT_PROFILE
         else:
             who = _checks.instance(profile, AgentProfile, "profile")
-            key = (who.radius, costs_key(who))
+            key = walker_key(who)
         kept = self._kept.get(id(graph))
         live = None if kept is None else kept.get(key)
         if live is None or live.is_outdated() or self._scheduler.closed:

@@ -28,6 +28,7 @@ class Graph(abc.ABC):
     """Anything on which paths are found. A graph may serve several runtimes."""
 
     _has_speed_limits = False
+    _has_square_cells = False
 
     @functools.cached_property
     def _guard(self) -> ThreadGuard:
@@ -83,6 +84,11 @@ def checked_graph(graph: Any, world: "World", name: str = "graph") -> Graph:
 
 def check_options(graph: Graph, options: Options) -> None:
     graph._check_profile(options.profile)
+    if options.profile.footprint != 1 and not graph._has_square_cells:
+        raise ArgumentError(
+            f"profile.footprint counts the cells of a GridGraph, not of a {type(graph).__name__}; "
+            "give the profile a `radius` instead"
+        )
     if options.by is Measure.TIME and not graph._has_speed_limits:
         raise ArgumentError('by="time" needs a road network; on other graphs, set costs')
 

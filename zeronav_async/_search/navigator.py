@@ -15,7 +15,7 @@ from .._world.change import Change
 from .._world.cost_summary import CostSummary
 from .._world.handle import Handle, applies_to, values_of
 from .._world.links import Link
-from .._world.profile import AgentProfile, costs_key
+from .._world.profile import AgentProfile, costs_key, walker_key
 from .._world.world import World
 from .._world.zone_costs import ZoneCosts
 from .attachments import Attachments
@@ -217,7 +217,7 @@ class Navigator(abc.ABC, Generic[Ground]):
 
     def kept_snapshot(self, options: Options) -> QuerySnapshot[Ground] | None:
         """Return an earlier `search_snapshot` that still holds."""
-        return None if options.exclude else self._snapshots.get(_snapshot_key(options.profile))
+        return None if options.exclude else self._snapshots.get(walker_key(options.profile))
 
     def search_snapshot(self, options: Options) -> Steps[QuerySnapshot[Ground]]:
         """Return a `full_snapshot`, and keep it until the next edit if it can serve others."""
@@ -228,7 +228,7 @@ class Navigator(abc.ABC, Generic[Ground]):
         if is_for_all and is_current and not attachments.outdated:
             if len(self._snapshots) >= MAX_KEPT_SNAPSHOTS:
                 del self._snapshots[next(iter(self._snapshots))]
-            self._snapshots[_snapshot_key(options.profile)] = snapshot
+            self._snapshots[walker_key(options.profile)] = snapshot
         return snapshot
 
     def has_conditions(self, options: Options) -> bool:
@@ -321,7 +321,3 @@ class Navigator(abc.ABC, Generic[Ground]):
         else:
             self.moves += of_zone.is_move
         self.observers.notify(places, opens, of_zone)
-
-
-def _snapshot_key(profile: AgentProfile) -> Hashable:
-    return profile.radius, costs_key(profile)

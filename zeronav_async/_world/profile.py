@@ -8,8 +8,9 @@ from typing import Any
 import attrs
 
 from .. import _checks
-from .._errors import ArgumentTypeError
+from .._errors import ArgumentError, ArgumentTypeError
 
+MAX_FOOTPRINT = 16
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -18,18 +19,21 @@ class AgentProfile:
     """An agent's size, what labels cost it, and traits for conditions to read.
 
     `costs` maps labels to multipliers and shadows the runtime's registry; `math.inf` forbids.
-    Both mappings are copied, and `costs` is read-only.
+    Both mappings are copied, and `costs` is read-only. On a square grid, a unit covers `footprint`
+    by `footprint` cells, and its position is their middle.
     """
 
     radius: float | None
     costs: Mapping[str, float] = attrs.field(hash=False)
     traits: dict[str, Any] = attrs.field(hash=False)
+    footprint: int
 
     def __init__(
         self,
         radius: float | None = None,
         costs: Mapping[str, float] = NOTHING,
         traits: Mapping[str, Any] = NOTHING,
+        footprint: int = 1,
     ) -> None:
         multipliers = {
             _checks.text(label, "each label in costs"): _checks.cost(cost, f"costs[{label!r}]")
@@ -39,6 +43,7 @@ class AgentProfile:
             None if radius is None else _checks.non_negative(radius, "radius"),
             MappingProxyType(multipliers),
             dict(_mapping(traits, "traits")),
+            _checked_footprint(footprint),
         )
 
     @functools.cached_property
@@ -46,12 +51,25 @@ class AgentProfile:
         return frozenset(self.costs.items())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AgentProfile, (self.radius, dict(self.costs), self.traits)
+        return AgentProfile, (self.radius, dict(self.costs), self.traits, self.footprint)
 
 
 def costs_key(profile: AgentProfile) -> Hashable:
     """It is equal for profiles whose `costs` are."""
     return profile._costs_key
+
+
+def walker_key(profile: AgentProfile) -> Hashable:
+    """It is equal for profiles that differ only in their traits."""
+    return profile.radius, profile.footprint, profile._costs_key
+
+
+def _checked_footprint(value: object) -> int:
+    if (cells := _checks.integer(value, "footprint", least=1)) > MAX_FOOTPRINT:
+        raise ArgumentError(
+            f"footprint may be at most {MAX_FOOTPRINT} cells, not {_checks.shown(cells)}"
+        )
+    return cells
 
 
 def _mapping(value: object, name: str) -> Mapping[Any, Any]:

@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from .._graphs.waypoint_graph import WaypointGraph, usable_edges
+from .._grid.cell_graph import data_of
 from .._grid.flow import FlowField, goals_of, grid_of
-from .._grid.graph import GridGraph, data_of
+from .._grid.graph import GridGraph
 from .._navmesh.cover.points import CoverKind, CoverPoint
 from .._navmesh.graph import NavMesh, store_of
 from .._navmesh.input_geometry import Geometry, world_vertices

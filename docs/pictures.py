@@ -46,6 +46,19 @@ def costs() -> Figure:
     return viz.draw(nav, grid, nav.find_path(grid, (1, 9), (42, 1), smooth=True))
 
 
+def tiles() -> Figure:
+    nav, board = zn.Runtime(), zn.HexGraph(np.ones((9, 20), bool))
+    board.set_cost(np.s_[3:, 7:11], 4)
+    board.set_walkable(np.s_[5:7, 16:18], False)
+    for row in range(9):
+        for column, is_ledge in [(3, False), (13, True)]:
+            for other in (row - 1, row, row + 1) if row % 2 else (row,):
+                if is_ledge or row < 7:
+                    board.set_passable((other, column + 1), (row, column), False, one_way=is_ledge)
+    ends = board.center_of((1, 0)), board.center_of((7, 19))
+    return viz.draw(nav, board, nav.find_path(board, *ends))
+
+
 def navmesh() -> Figure:
     nav = zn.Runtime(budget_steps=1)
     nav.add_geometry(*formats.load_mesh(JOBS / "yard.obj"))
@@ -126,5 +139,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?", type=Path, default=DOCS / "images")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for picture in town, costs, navmesh, ledges, streets, crowd, frames:
+    for picture in town, costs, tiles, navmesh, ledges, streets, crowd, frames:
         save(picture(), folder / f"{picture.__name__}.png")

@@ -83,6 +83,7 @@ WORD = kind(None)
 FUNCTION = kind(lambda *_: True)
 POINT = point((1, 0, 1))
 POINTS = rows([(1, 0, 1), (5, 0, 5)], [(1, 2, 3, 4)])
+CELL = rows((1, 1), (-1, 1), (1, 1, 1), (1.5, 1))
 BOX = kind(zn.Box((2, 2), (3, 3)), ((0, 0), (1, 1)))
 GRAPH = kind(part("grid"), *NOT_OUR_MESHES)
 NEW_ID = kind("new", "", 1.5, means="negative text")
@@ -98,7 +99,16 @@ def each(names, its_kind):
     return dict.fromkeys(names.split(), its_kind)
 
 
+def on_grids(names, its_kind):
+    return {
+        f"{grid}.{name}": its_kind for grid in ("GridGraph", "HexGraph") for name in names.split()
+    }
+
+
 BY_NAME = {
+    **each("layout step_cost", WORD),
+    **each("one_way passable", FLAG),
+    "footprint": kind(2, 0, 1.5, True, 17),
     **each("agent_height agent_radius avoid_cost bed cell_height cell_size cooldown delay", AMOUNT),
     **each("dt factor falloff fixed_dt hz jitter junction_radius lane_width max_delay", AMOUNT),
     **each("max_slope max_step meander metres radius radius_z resolution seconds", AMOUNT),
@@ -178,10 +188,13 @@ BY_PLACE = {
     **each("Circle.y Polygon.y", kind((0, 1), (1, 0), (nan, 1), (inf, inf), (1,), (1, 2, 3))),
     "Polygon.points": rows(FLOOR, FLOOR[:2], [(0, 0), (1, 1), (2, 2)], [*FLOOR[::2], *FLOOR[1::2]]),
     "Diagnostics.trace.file": kind(Made(lambda _: io.StringIO()), io.BytesIO(), means="text"),
-    "GridGraph.cell_box.index": rows((1, 1), (-1, 1), (1, 1, 1)),
-    "GridGraph.set_cost.value": kind(1, means="inf"),
-    "GridGraph.set_material.value": kind("mud", means="text none"),
-    "GridGraph.set_walkable.value": kind(False, means="inf -inf negative"),
+    **on_grids("center_of.index material_at.index is_passable.a set_passable.a", CELL),
+    **on_grids("is_passable.b set_passable.b", rows((1, 2), (1, 1), (1, 3), (1, 2, 1))),
+    **on_grids("set_cost.value", kind(1, means="inf")),
+    **on_grids("set_material.value", kind("mud", means="text none")),
+    **on_grids("set_walkable.value", kind(False, means="inf -inf negative")),
+    "GridGraph.cell_box.index": CELL,
+    "HexGraph.size": AMOUNT,
     "NavMesh.save.file": file("saved.znav"),
     "RoadNetwork.add_edge.b": kind("c", "removed node"),
     "RoadNetwork.lane.id": LANE,

@@ -189,6 +189,7 @@ REFUSED = {
         lambda n: search(profile=zn.AgentProfile(radius=n)),
         lambda n: search(grid(4, 4, 4), zn.AgentProfile(radius=n)),
     ],
+    "A profile's `footprint`": [lambda n: zn.AgentProfile(footprint=n)],
     "Nodes and edges in a `WaypointGraph`": [
         lambda n: zn.WaypointGraph(many((1.0, 1.0), n), []),
         lambda n: zn.WaypointGraph(PAIR, many((0, 1), n)),

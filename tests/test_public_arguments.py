@@ -79,7 +79,7 @@ class Scene:
         self.lane = roads.lanes.lane_id("ab", 1)
         self.subjects = [
             *(nav, self.grid, self.mesh, self.roads, terrain, box, path, field, *self.handles),
-            *(zn.Circle((0, 0), 1), zn.Polygon(FLOOR)),
+            *(zn.Circle((0, 0), 1), zn.Polygon(FLOOR), zn.HexGraph(np.ones((8, 8)))),
             *(nav.diagnostics, nav.diagnostics.frame_ended),
         ]
 

@@ -23,6 +23,7 @@ FOR_ANY_THREAD = {
     "FlowField.cost",
     "FlowField.direction",
     "GridGraph.cell_box",
+    "GridGraph.center_of",
     "GridGraph.index_of",
     "Runtime.call_soon_threadsafe",
     "Terrain.height_at",

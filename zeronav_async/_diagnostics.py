@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from ._checks import shown
-from ._errors import ArgumentTypeError, StateError
+from ._errors import ArgumentTypeError, StateError, Transient
 from ._scheduling.job import Job
 from ._scheduling.scheduler import Scheduler
 from ._scheduling.signals import Signal
@@ -15,12 +15,14 @@ from ._scheduling.statistics import FrameReport
 from ._search.results import PathResult
 
 
-class Diagnostics:
+class Diagnostics(Transient):
     """Signals that cost nothing while unused. Their handlers are called on the spot, not queued.
 
     `frame_ended` carries each `FrameReport`, `job_ended` each `Job`, and `search_ended` the
     `PathResult` of each search, those of `find_path` and `compute_paths` too.
     """
+
+    _instead = "store `nav.statistics()`"
 
     frame_ended: Signal[FrameReport]
     job_ended: Signal[Job[Any]]

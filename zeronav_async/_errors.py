@@ -80,3 +80,15 @@ class FormatError(NavError, ValueError):
     def __str__(self) -> str:
         where = self.file if self.line is None else f"{self.file}, line {self.line}"
         return f"{where}: {self.cause}"
+
+
+class Transient:
+    """The base of what cannot be copied or pickled. `_instead` says what to do."""
+
+    __slots__ = ()
+    _instead = "store the values that it was made from, and make it again"
+
+    def __getstate__(self) -> object:
+        raise ArgumentTypeError(
+            f"a {type(self).__name__} cannot be copied or pickled; {self._instead}"
+        )

@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from ._agents.states import AgentDrive
     from ._files import File
     from ._grid.flow import FlowField
-    from ._grid.graph import GridGraph
+    from ._grid.graph import GridGraph, HexGraph
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.graph import NavMesh
     from ._navmesh.input_geometry import Geometry, Obstacle
@@ -78,6 +78,8 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
     seconds; with None they never do. `avoid_cost` is what a metre costs in a blocker set to avoid.
     `executor` takes work off the ticking thread. It stays yours to shut down.
     """
+
+    _instead = "store your graphs, and the values of your zones, links and agents"
 
     def __init__(
         self,
@@ -264,7 +266,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
 
     def flow_field(
         self,
-        grid: "GridGraph",
+        grid: "GridGraph | HexGraph",
         goals: "ArrayLike",
         profile: AgentProfile | None = None,
         *,
@@ -274,7 +276,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         """One search that tells every cell its path to the cheapest of `goals`, a point or many."""
         from ._grid import flow  # noqa: PLC0415 - programs on navmeshes never load it
 
-        grid = flow.checked_grid(grid)
+        flow.checked_grid(grid)
         options = self._options(grid, profile, {"priority": priority, "group": group})
         navigator = self._pathfinder.binding(grid).navigator
         return flow.FlowField(self._scheduler, grid, navigator, goals, options).refresh()

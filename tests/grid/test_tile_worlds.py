@@ -1,4 +1,4 @@
-"""Hexagons, thin walls, ledges, entering costs and footprints, mixed with all else, against scipy."""
+"""Hexagons, thin walls, ledges, entering costs and footprints, with all else, against scipy."""
 
 import itertools
 import math

@@ -23,6 +23,7 @@ MADE_BY_USERS = {
     zn.CallbackGraph,
     zn.FormatError,
     zn.GridGraph,
+    zn.HexGraph,
     zn.NavMeshConfig,
     zn.RetryPolicy,
     zn.Runtime,

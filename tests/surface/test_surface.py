@@ -38,7 +38,8 @@ def test_a_module_shows_only_its_public_names(module):
 
 def test_private_subclasses_add_no_public_names(all_classes):
     public = public_classes()
-    for kind in all_classes - public:
+    # The names of a shared base are pinned with the public classes that have them.
+    for kind in all_classes - {base for each in public for base in each.__mro__}:
         if bases := [base for base in kind.__mro__ if base in public]:
             assert members(kind).keys() == members(bases[0]).keys(), kind
 

@@ -58,6 +58,8 @@ class Tunable(Generic[Value]):
 class NavAgent(Guarded):
     """Made by `Runtime.create_agent`. Its radius, speed and the like can be set at any time."""
 
+    _instead = "store its position and its goal, and make a new agent"
+
     __slots__ = ("__weakref__", "_controller", "_registry")
 
     radius = Tunable[float]()

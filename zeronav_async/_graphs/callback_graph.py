@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from .. import _checks
+from .._errors import Transient
 from .._geometry.points import Point, Vec3, spot
 from .._scheduling.arguments import plain_function
 from .._search.navigator import NavigatorContext
@@ -13,13 +14,15 @@ from .implicit_graph import Callbacks, hashable
 from .places import NodeGraph, NodePlace, looks_like_a_point, on_the_ground
 
 
-class CallbackGraph(NodeGraph):
+class CallbackGraph(NodeGraph, Transient):
     """Any graph, endless ones too. Nodes are any hashable values.
 
     `neighbors(node)` yields `(node, cost)`, and `position(node)` gives a point. `nearest(point)`
     gives the node for a `Vec3`, or None. Without it, starts and goals must be nodes, and no link
     attaches. `heuristic(node, goal)` must never overestimate; without one the search is Dijkstra's.
     """
+
+    _instead = "store what its callbacks read, and make a new graph"
 
     def __init__(
         self,

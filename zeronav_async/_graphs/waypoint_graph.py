@@ -20,6 +20,7 @@ from .waypoint_navigator import WaypointData, WaypointNavigator
 MAX_NODES = 1 << 26
 MAX_EDGES = 1 << 28
 MAX_COORDINATE = 1e15
+OWN_ATTRIBUTES = {"_edges", "_directed", "_costs", "_data", "_indices", "_guard"}
 
 
 class WaypointGraph(NodeGraph):
@@ -29,6 +30,8 @@ class WaypointGraph(NodeGraph):
     goal is a node's index, or a point. A point means the nearest node, and is off the graph if that
     is further away than the longest edge is long. The arrays are copied.
     """
+
+    __module__ = "zeronav_async"  # Pickles name it so, wherever it moves.
 
     def __init__(
         self,
@@ -49,6 +52,7 @@ class WaypointGraph(NodeGraph):
             )
         if costs is not None:
             edge_costs = _checks.costs(edge_costs, "costs")
+        self._costs = None if costs is None else edge_costs.copy()
         self._data = WaypointData(points, self._edges, edge_costs, lengths, self._directed)
         self._indices: dict[Hashable, int] | None = None
 
@@ -102,6 +106,20 @@ class WaypointGraph(NodeGraph):
     @property
     def directed(self) -> bool:
         return self._directed
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Users store this, so every later version must read it."""
+        arguments = {"edges": self._edges, "costs": self._costs, "directed": self._directed}
+        return {
+            "arguments": {"positions": self._data.positions, **arguments},
+            "keys": self._indices,
+            "attributes": {k: v for k, v in vars(self).items() if k not in OWN_ATTRIBUTES},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        WaypointGraph.__init__(self, **state["arguments"])
+        self._indices = state["keys"]
+        vars(self).update(state["attributes"])
 
     def __repr__(self) -> str:
         return f"<WaypointGraph of {len(self.positions)} nodes and {len(self._edges)} edges>"

@@ -34,6 +34,8 @@ class FlowField(Guarded, unguarded=["cost", "direction"]):
     It is a snapshot: edits do not show in it until `refresh()` has ended.
     """
 
+    _instead = "store its goals, or the arrays that `cost` and `direction` give"
+
     _table: FlowTable
 
     def __init__(
@@ -173,8 +175,8 @@ def goals_of(field: FlowField) -> Points:
 def checked_grid(grid: object) -> CellGraph:
     if not isinstance(grid, CellGraph):
         raise ArgumentTypeError(
-            f"grid must be a GridGraph or a HexGraph, not {_checks.shown(grid)}: flow fields are for grids "
-            "only; on other graphs, use `compute_paths`"
+            f"grid must be a GridGraph or a HexGraph, not {_checks.shown(grid)}: flow fields are "
+            "for grids only; on other graphs, use `compute_paths`"
         )
     return grid
 

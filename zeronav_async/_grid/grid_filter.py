@@ -207,7 +207,7 @@ def smeared(bits: uint64_t, count: cython.int) -> uint64_t:
 
 @cython.cfunc
 def shape_body(grid_filter: GridFilter, radius: cython.double) -> cython.int:
-    """`radius` is in cells. An edit makes a new filter, so sides are listed only if any is closed."""
+    """`radius` is in cells. Sides are listed only if any is closed, as an edit ends a filter."""
     layout = cython.address(grid_filter.cells.layout)
     body = Body(radius, grid_filter.low, grid_filter.high)
     reach = (radius + 0.6) / min(layout.pitch_x, layout.pitch_z) + 0.5

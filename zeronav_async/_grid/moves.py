@@ -17,6 +17,7 @@ from cython.cimports.zeronav_async._grid.moves import (
     DIAGONALS,
     FIRST_FLAT,
     FLAT_SUCCESSORS,
+    HEX_LENGTHS,
     LENGTHS,
     MOVES,
     OFFSETS,

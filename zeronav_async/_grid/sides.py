@@ -1,4 +1,4 @@
-"""Reads and writes single sides of a grid's cells, for users. `sides.pxd` says how they are kept."""
+"""Reads and writes single sides of a grid's cells. `sides.pxd` says how they are kept."""
 
 import cython
 import numpy as np

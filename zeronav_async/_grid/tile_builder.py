@@ -295,6 +295,8 @@ class TileBuilder(PhasedKernel):
             elif self.direction == BACKWARDS:
                 out, back = back, out
             window.stopped[0][move][z], window.stopped[1][move][z] = out & present, back & present
+        if self.layout.stagger:  # A hexagon's steps tell nothing of the sides round those.
+            window.fenced[z] = UINT32_MAX
         # Only prices can list the steps to other levels.
         window.marks[z].priced |= window.fenced[z] & window.marks[z].climbs
         return moves * (2 + 4 * self.climb) * (1 + self.filter.high)

@@ -50,6 +50,8 @@ class NavMeshStatistics:
 class NavMesh(Graph, Guarded):
     """Convex polygons in square sectors. Made by `Runtime.add_navmesh`, for that runtime."""
 
+    _instead = "use `mesh.save(file)` and `nav.load_navmesh(file)`"
+
     def __init__(self, world: World, make_store: Callable[[int], SectorStore]) -> None:
         """`make_store` is given the scope by which handles name this graph."""
         self._world, self._guard = world, world.guard

@@ -36,6 +36,8 @@ class Blocked:
 class Path(Guarded):
     """Made by `Runtime.create_path`. It is watched until it is closed or nobody holds it."""
 
+    _instead = "store its `result`, or its goal, and make a new path"
+
     __slots__ = ("__weakref__", "_tracker")
 
     def __init__(self, tracker: PathTracker) -> None:

@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Collection
 from typing import Any
 
+from .._errors import Transient
 from .thread_guard import exclusive
 
 
-class Guarded:
+class Guarded(Transient):
     """Each public method and setter of a subclass holds the object's `_guard`, a `ThreadGuard`.
 
     Reading a property does not, so one that changes anything is marked `exclusive` itself. A

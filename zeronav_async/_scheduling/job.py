@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Generator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
-from .._errors import JobCancelledError, StateError
+from .._errors import JobCancelledError, StateError, Transient
 from .event_loop import current_task
 from .failures import Failure
 from .run_queue import ROUTINE_RANK
@@ -90,8 +90,10 @@ else:
             return cls
 
 
-class Job(Waitable["Job[Any]"], _Coroutine[Any, Any, T], Generic[T]):
+class Job(Transient, Waitable["Job[Any]"], _Coroutine[Any, Any, T], Generic[T]):
     """Work that runs in slices inside `tick`. Poll it, await it, or pass it to `run_until`."""
+
+    _instead = "wait for it, and store its result"
 
     __slots__ = (
         "__weakref__",

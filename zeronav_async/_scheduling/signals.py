@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from .._errors import ArgumentTypeError, StateError, logger
+from .._errors import ArgumentTypeError, StateError, Transient, logger
 from .arguments import plain_function
 from .thread_guard import ThreadGuard
 
@@ -31,8 +31,10 @@ class Recipients(Protocol):
         """Take out the one whose turn it is."""
 
 
-class Connection:
+class Connection(Transient):
     """A handler's place on a signal."""
+
+    _instead = "connect your handlers again"
 
     __slots__ = ("_handler", "_peers")
 
@@ -89,8 +91,10 @@ class Outbox:
             self.deliver_one()
 
 
-class Signal(Generic[T]):
+class Signal(Transient, Generic[T]):
     """Something that happens, for handlers to be called with and tasks to await."""
+
+    _instead = "connect your handlers again"
 
     __slots__ = ("_connections", "_ended", "_final", "_flag", "_listeners", "_scheduler")
 

@@ -74,6 +74,8 @@ class RoadNetwork(Graph, Guarded):
     changes nothing.
     """
 
+    _instead = "store `net.spec()`, and give that to a new network's `apply`"
+
     _has_speed_limits = True
 
     def __init__(

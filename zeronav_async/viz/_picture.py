@@ -5,15 +5,16 @@ from matplotlib.figure import Figure
 
 from .._geometry.boxes import Box
 from .._graphs.waypoint_graph import WaypointGraph
+from .._grid.cell_graph import CellGraph
 from .._grid.flow import FlowField
-from .._grid.graph import GridGraph
 from .._navmesh.graph import NavMesh
 from .._navmesh.input_geometry import Geometry
 from ..roads import RoadNetwork, Terrain
 from . import _figure
 from ._canvas import Canvas, FloatArray, bounds
 from ._colours import NOTHING
-from ._graphs import draw_cover, draw_flow, draw_geometry, draw_grid, draw_navmesh, draw_waypoints
+from ._graphs import draw_cover, draw_geometry, draw_navmesh, draw_waypoints
+from ._grids import draw_flow, draw_grid
 from ._overlays import draw_agents, draw_followers, draw_links, draw_paths, draw_zones, footprint
 from ._roads import draw_roads, draw_terrain
 from ._scene import Scene
@@ -53,7 +54,7 @@ def _draw_ground(canvas: Canvas, scene: Scene) -> None:
         draw_terrain(canvas, terrain)
     for geometry in scene.all(Geometry):
         draw_geometry(canvas, geometry)
-    for grid in scene.all(GridGraph):
+    for grid in scene.all(CellGraph):
         draw_grid(canvas, grid, scene)
     for mesh in scene.all(NavMesh):
         draw_navmesh(canvas, mesh, scene)

@@ -162,3 +162,11 @@ def test_a_box_turns_the_same_way_in_every_table(run_job, table):
     along, across = run_job(job, "--json").json["requests"]
     assert along["length"] == pytest.approx(2 * 2**0.5, abs=0.01)
     assert across["length"] > 7
+
+
+def test_a_job_names_the_links_of_a_bake_by_their_kinds(run_job):
+    level = HALL.replace("sector_size = 8", "sector_size = 8, max_drop = 3")
+    level += "[[geometry]]\nbox = { min = [0, 0, 0], max = [4, 2, 6] }\nhollow = true\n"
+    walk = WALK.replace("[1, 0, 3]", "[1, 2, 3]") + 'expect.links_used = ["drop"]\n'
+    ran = run_job(level + walk, "--json")
+    assert (ran.code, ran.json["requests"][0]["links"]) == (0, ["drop"])

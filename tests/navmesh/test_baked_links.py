@@ -397,6 +397,18 @@ def test_they_depend_on_neither_the_budget_the_workers_nor_the_order_of_edits():
             other.close()
 
 
+def test_a_batch_on_workers_takes_them():
+    nav, mesh = world(ruins(0))
+    grounds.built(nav, mesh)
+    ends = np.array([nav.random_point(mesh, rng=seed) for seed in range(120)]).reshape(2, -1, 3)
+    wanted = [nav.find_path(mesh, *pair) for pair in zip(*ends, strict=True)]
+    with ThreadPoolExecutor(2) as pool, zn.Runtime(executor=pool) as other:
+        mesh = grounds.built(*world(ruins(0), nav=other))
+        results = other.run_until(other.compute_paths(mesh, *ends))
+    assert any(map(labels, results))
+    assert [(r.cost, labels(r)) for r in results] == [(r.cost, labels(r)) for r in wanted]
+
+
 def test_a_saved_mesh_keeps_them(tmp_path):
     nav, mesh = world(ruins(3))
     grounds.built(nav, mesh).save(tmp_path / "ruins.znav")

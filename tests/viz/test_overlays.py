@@ -11,6 +11,7 @@ from matplotlib.quiver import Quiver
 from matplotlib.text import Text
 
 import zeronav_async as zn
+from tests.navmesh.grounds import built, floor
 from zeronav_async import viz
 
 from .figures import artist, colour_at, key_colour, legend, marks, shapes
@@ -190,3 +191,14 @@ def test_frames_may_be_none_or_without_a_budget():
     assert legend(viz.draw_frames([zn.Runtime(np.inf).tick()])) == ["time spent"]
     with pytest.raises(zn.NavError, match="each of reports"):
         viz.draw_frames([1.5])
+
+
+def test_the_links_of_a_bake_are_arrows_by_kind(nav):
+    for part in (floor(0, 0, 4, 4, 2), floor(4, 0, 8, 4), floor(9, 0, 13, 4)):
+        nav.add_geometry(*part)
+    mesh = built(nav, nav.add_navmesh(zn.NavMeshConfig(max_drop=2, max_jump=1)))
+    figure = viz.draw(nav, mesh)
+    drops, jumps = figure.findobj(Quiver)
+    assert {"drop link", "jump link"} <= set(legend(figure))
+    assert (pytest.approx(3.6) == drops.X, (drops.U > 0).all()) == (True, True)
+    assert set(np.sign(jumps.U)) == {-1, 1}

@@ -302,7 +302,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         keys = lattice.rect(bounds_round(link.start, lattice.leeway)).sectors()
         return any(
             baked is not None and is_among(link, baked.links, lattice)
-            for baked in map(store.baked_at, keys)
+            for baked in map(store.current, keys)
         )
 
     def _radius(self, profile: AgentProfile) -> float:

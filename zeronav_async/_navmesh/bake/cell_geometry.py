@@ -101,7 +101,7 @@ class CellGeometry:
                     self.triangles[self.triangle_count] = triangle
                     self.triangle_count += 1
             listed, passed = listed.rest, passed + 1
-        self.work += 3 + passed // 3 + 12 * self.triangle_count
+        self.work += 5 + passed // 2 + 20 * self.triangle_count
         return listed == cython.NULL
 
     def cut_out(self, index, low, high, fragment):

@@ -14,7 +14,7 @@ from ..mesh import PolyMesh
 from .baking import SectorBake, finish
 from .input import BakeInput, TriangleGatherer
 
-BAKE_STEP_WORK = 13_000
+BAKE_STEP_WORK = 12_000
 """The stages count their work generously: this is about 100 µs."""
 
 NO_CANDIDATES: NDArray[np.float64] = np.empty((0, 2, 3))

@@ -6,6 +6,7 @@ The peer is `recast_peer.cpp`, which needs Debian's librecast-dev.
 import gc
 import itertools
 import json
+import math
 import statistics
 import subprocess
 import tempfile
@@ -115,25 +116,6 @@ class Scale(NamedTuple):
     statistics_ms: float
     collection_ms: tuple[float, float]
     """Of a full garbage collection, before the bake and after it."""
-    loading: "Loading"
-
-
-class Loading(NamedTuple):
-    file_megabytes: float
-    first_ms: float
-    further_ms: float
-    further_megabytes: float
-
-
-def loading(mesh: zn.NavMesh) -> Loading:
-    """Save it, and load it into one runtime after another."""
-    first, *further = (zn.Runtime() for _ in range(1 + FURTHER_RUNTIMES))
-    with tempfile.TemporaryDirectory() as folder:
-        mesh.save(file := Path(folder, "level.znav"))
-        first_ms, before = cpu_ms(first.load_navmesh, file), resident_megabytes()
-        further_ms = statistics.median(cpu_ms(nav.load_navmesh, file) for nav in further)
-        megabytes = (resident_megabytes() - before) / len(further)
-        return Loading(file.stat().st_size / 1e6, first_ms, further_ms, megabytes)
 
 
 def at_scale(side: float) -> Scale:
@@ -149,8 +131,38 @@ def at_scale(side: float) -> Scale:
         editing.append(cpu_ms(nav.add_obstacle, zn.Box((x, z), (x + 2, z + 2))))
         editing += frames_until_idle(nav)
     collection_ms = bare_collection_ms, cpu_ms(gc.collect)
-    figures = megabytes, baking, editing, cpu_ms(mesh.statistics), collection_ms
-    return Scale(job.result(), *figures, loading(mesh))
+    return Scale(job.result(), megabytes, baking, editing, cpu_ms(mesh.statistics), collection_ms)
+
+
+def loading_rows(side: float) -> list[Row]:
+    """Bake and save it, and load it into one runtime after another."""
+    nav = zn.Runtime(math.inf)
+    for geometry in landscape(side):
+        nav.add_geometry(*geometry)
+    mesh = nav.add_navmesh()
+    bake_ms = cpu_ms(nav.run_until, mesh.build())
+    first, *further = (zn.Runtime() for _ in range(1 + FURTHER_RUNTIMES))
+    with tempfile.TemporaryDirectory() as folder:
+        mesh.save(file := Path(folder, "level.znav"))
+        first_ms, before = cpu_ms(first.load_navmesh, file), resident_megabytes()
+        further_ms = statistics.median(cpu_ms(each.load_navmesh, file) for each in further)
+        megabytes, size = (resident_megabytes() - before) / len(further), file.stat().st_size
+    return [
+        Row(
+            f"Load that 1 km² from a file of {size / 1e6:.0f} MB",
+            f"{first_ms:.0f} ms",
+            "a twentieth of the bake",
+            first_ms <= bake_ms / 20,
+            peer=f"its bake {bake_ms / 1000:.1f} s",
+            ratio=f"1/{bake_ms / first_ms:.0f} of its time",
+            method="thread CPU time, with every check; the file is in the system's cache",
+        ),
+        Row(
+            "Load it into a further runtime",
+            f"{further_ms:.0f} ms, {megabytes:.1f} MB kept",
+            method=f"median time and mean memory of {FURTHER_RUNTIMES}",
+        ),
+    ]
 
 
 def scale_rows() -> Iterator[Row]:
@@ -170,20 +182,6 @@ def scale_rows() -> Iterator[Row]:
         method="default settings; the memory includes the triangles",
     )
     yield frame_limits("Baking that 1 km²", large.bake_frames, 1.0)
-    loads = large.loading
-    yield Row(
-        f"Load it from a file of {loads.file_megabytes:.0f} MB",
-        f"{loads.first_ms:.0f} ms",
-        "a twentieth of the bake",
-        loads.first_ms <= seconds * 1000 / 20,
-        ratio=f"1/{seconds * 1000 / loads.first_ms:.0f} of the bake's time",
-        method="thread CPU time, with every check; the file is in the system's cache",
-    )
-    yield Row(
-        "Load it into a further runtime",
-        f"{loads.further_ms:.0f} ms, {loads.further_megabytes:.1f} MB kept",
-        method=f"median time and mean memory of {FURTHER_RUNTIMES}",
-    )
     edit_ms, small_edit_ms = (sum(each.edit_frames) / EDITS for each in (large, small))
     yield Row(
         "Carve an obstacle out of it",
@@ -226,6 +224,7 @@ def long_walk() -> tuple[list[float], list[float], int]:
 
 def run() -> Iterator[Row]:
     yield from scale_rows()
+    yield from with_peak(loading_rows, LARGE_SIDE)[0]
     (frames, megabytes, baked), peak = with_peak(long_walk)
     yield frame_limits("A streamed walk of 5 km", frames, 1.0)
     yield Row(

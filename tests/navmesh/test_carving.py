@@ -1,6 +1,7 @@
 """Edits are seen at once, and obstacles carve meshes that are never baked."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import zeronav_async as zn
 from tests.navmesh import yards
 from tests.navmesh.grounds import SMALL, baked, built, floor, is_same, streamed, tick_until, yard
+from tests.navmesh.saved import FIXTURE
 from tests.navmesh.test_shortest import assert_shortest
 from tests.worlds import settle, walked
 
@@ -150,6 +152,35 @@ def test_a_live_path_on_an_imported_mesh_hears_of_an_obstacle(nav):
     assert path.status == "success"
 
 
+@pytest.mark.parametrize("is_there", [False, True])
+def test_a_path_hears_of_an_obstacle_that_changed_back_before_any_rebuild(stepped, is_there):
+    mesh, wall = imported(stepped), stepped.add_obstacle(zn.Box((11, -1), (13, 25)))
+    wall.enabled = is_there
+    settle(stepped)
+    path = stepped.create_path(mesh, priority="high", auto_repath=True)
+    job = path.compute(*ACROSS)
+    wall.enabled = not is_there
+    tick_until(stepped, lambda: job.done)
+    assert (bool(job.result()), mesh.sector_state((12, 12))) == (is_there, "rebuilding")
+    wall.enabled = is_there
+    settle(stepped)
+    assert bool(path.result) != is_there
+
+
+def test_find_path_in_a_handler_sees_its_own_edit_while_workers_bake():
+    def edit_and_ask():
+        nav.add_geometry(*yards.block((12, 1, 12), (0.4, 2, 16)))
+        costs.append(nav.find_path(mesh, *ACROSS).cost)
+
+    with ThreadPoolExecutor(1) as pool, zn.Runtime(executor=pool) as nav:
+        mesh, costs = built(nav, yard(nav)), []
+        mesh.invalidate()
+        nav.tick(0)
+        nav.call_soon_threadsafe(edit_and_ask)
+        nav.run_until_idle()
+        assert [nav.find_path(mesh, *ACROSS).cost] == costs > [25]
+
+
 @pytest.mark.parametrize(
     ("low", "high", "is_in_the_way"),
     [(-1, 0, False), (-1, 0.1, True), (1.7, 3, True), (1.81, 3, False)],
@@ -204,3 +235,27 @@ def test_carved_ground_is_the_old_less_the_grown_obstacles(seed, is_imported):
     assert (carved - whole).area < 1e-4
     if is_imported:
         assert_shortest(nav, mesh, carved, rng)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**32))
+def test_amid_random_edits_and_steps_a_loaded_mesh_answers_like_a_fresh_one(seed):
+    rng, nav = np.random.default_rng(seed), zn.Runtime(budget_steps=1)
+    mesh, ends = nav.load_navmesh(FIXTURE), ((-7, 0, 1), (13, 0, 8))
+    walls = [nav.add_obstacle(zn.Box((0, 0), (0, 0)), cooldown=0, move_threshold=0) for _ in "abc"]
+    path = nav.create_path(mesh, priority="high", auto_repath=True)
+    path.compute(*ends)
+    for _ in range(12):
+        wall = walls[rng.integers(3)]
+        wall.enabled = rng.random() < 0.7
+        if rng.random() < 0.5:
+            wall.box = zn.Box.around(rng.uniform((-4, 3), (9, 9)), (1, 14), rng.uniform(-20, 20))
+        for _ in range(rng.integers(8)):
+            nav.tick(0)
+        fresh = zn.Runtime()
+        for wall in walls:
+            fresh.add_obstacle(wall.box).enabled = wall.enabled
+        truth = fresh.find_path(fresh.load_navmesh(FIXTURE), *ends)
+        assert nav.find_path(mesh, *ends).cost == pytest.approx(truth.cost)
+    settle(nav)
+    assert (path.status == "success") == bool(truth)

@@ -68,3 +68,14 @@ def test_paths_keep_their_costs_when_saved_and_when_exported(data, tmp_path, nam
     )
     assert np.isfinite(baked).sum() > 60
     assert others == [pytest.approx(baked, rel=1e-9), pytest.approx(baked, rel=1e-4)]
+
+
+@pytest.mark.parametrize("name", ["nav_test.obj", "dungeon.obj"])
+def test_paths_by_generated_links_keep_their_costs_when_saved(data, tmp_path, name):
+    nav, mesh = yards.baked(formats.load_mesh(data / "meshes" / name), max_drop=3, max_jump=2)
+    mesh.save(tmp_path / "level.znav")
+    loaded = nav.load_navmesh(tmp_path / "level.znav")
+    pairs = list(itertools.pairwise(nav.random_point(mesh, rng=seed) for seed in range(200)))
+    baked, again = ([nav.find_path(each, *ends) for ends in pairs] for each in (mesh, loaded))
+    assert any(waypoint.link for path in again for waypoint in path.waypoints)
+    assert [path.cost for path in again] == pytest.approx([path.cost for path in baked], rel=1e-9)

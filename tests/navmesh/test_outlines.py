@@ -32,7 +32,7 @@ def inside(ring):
 
     def winds(face):
         arms = points - complex(*face.point_on_surface().coords[0])
-        return abs(np.angle(np.roll(arms, 1) / arms).sum()) > 1
+        return abs(np.angle(np.roll(arms, 1) * arms.conj()).sum()) > 1
 
     return shapely.union_all([face for face in faces if face.area > 1e-9 and winds(face)])
 

@@ -1,10 +1,11 @@
-"""People keep specs and job files, so those in `version_1/` must open in every release.
+"""People keep specs, job files and navmeshes, so those in `version_1/` must open in every release.
 
 When a test here fails, mend the library. The files only ever gain lines, for new keys.
 """
 
 import inspect
 import json
+import math
 from pathlib import Path
 
 import attrs
@@ -48,6 +49,22 @@ def test_the_spec_builds_the_same_roads(net):
 def test_the_spec_uses_every_setting():
     assert SPEC["settings"].keys() == roads.DEFAULTS.keys()
     assert SPEC["edges"][-1].keys() == {"id", "nodes", "points", *roads.DEFAULTS}
+
+
+def test_the_saved_navmesh_opens_with_its_materials_links_and_cover(nav):
+    mesh = nav.load_navmesh(FILES / "keep.znav")
+    assert mesh.config == zn.NavMeshConfig("guard", sector_size=8, max_drop=2, max_jump=1.5)
+    nav.register_material_cost("mud", 4)
+    assert nav.find_path(mesh, (0, 2), (6, 2)).cost == pytest.approx(4 + 2 * 4)
+    assert not nav.line_of_sight(mesh, (-6, 5.5), (0, 5.5))
+    platform, other, ground = (7, 1.5, 12), (11.2, 1.5, 12), (0, 0, 12)
+    for goal, label in (other, "jump"), (ground, "drop"):
+        waypoints = nav.find_path(mesh, platform, goal).waypoints
+        assert [each.label for each in waypoints if each.link] == [label]
+    assert nav.find_path(mesh, ground, platform).cost == math.inf
+    behind_the_wall = mesh.find_cover((-2, 10), (-7, 0.3, 10), 1)[0]
+    behind_the_crate = mesh.find_cover((10.3, 6), (5, 6), 1)[0]
+    assert (behind_the_wall.kind, behind_the_crate.kind) == ("low", "high")
 
 
 def run(name, capsys):

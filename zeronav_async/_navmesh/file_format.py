@@ -214,7 +214,7 @@ def _sectors_in(
 def _check_cover(cover: NDArray[np.float64]) -> None:
     if not (_is_within(cover, 1e30) and _is_within(cover[:, :3], FURTHEST)):
         raise ValueError("a place for cover is not a point")
-    if not _is_within(np.hypot(cover[:, 3], cover[:, 5]) - 1, 1e-6):
+    if not _is_within(cover[:, 3] ** 2 + cover[:, 5] ** 2 - 1, 1e-6):
         raise ValueError("a place for cover has no direction")
 
 

@@ -33,6 +33,8 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     next_round,
 )
 
+MOST_RESERVED = cython.declare(cython.size_t, 512)
+
 
 @cython.final
 @cython.cclass
@@ -46,6 +48,10 @@ class MeshFinisher(PhasedKernel):
             refill(self.new_vertices, self.rough.vertices.size(), NONE)
             refill(self.new_edges, self.rough.edges.size(), NONE)
             self.mesh.zone_lists.assign(self.rough.zone_lists.begin(), self.rough.zone_lists.end())
+            # Most of a large rough mesh may be gone, but a small one is spared growing.
+            self.mesh.vertices.reserve(min(self.rough.vertices.size(), MOST_RESERVED))
+            self.mesh.edges.reserve(min(self.rough.edges.size(), MOST_RESERVED))
+            self.mesh.faces.reserve(min(self.rough.faces.size(), MOST_RESERVED))
             return self.rough.faces.size()
         if self.phase == JOINING_EDGES:
             self.mesh.vertices.shrink_to_fit()
@@ -80,7 +86,12 @@ class MeshFinisher(PhasedKernel):
         index = self.mesh.add_face(self.corners.data(), self.corners.size(), old.material)
         edge = old.edge
         while edge != NONE:
-            self.mesh.edges[self.new_edges[edge]].twin = self.rough.edges[edge].twin
+            half = cython.address(self.mesh.edges[self.new_edges[edge]])
+            half.twin = self.rough.edges[edge].twin
+            if half.twin == WALL:
+                end = self.mesh.edges[half.next].origin
+                self.mesh.vertices[half.origin].wall_after = end
+                self.mesh.vertices[end].wall_before = half.origin
             edge = next_round(self.rough.edges.data(), edge, old.edge)
         new = cython.address(self.mesh.faces[index])
         new.zones, new.slope_x, new.slope_z = (
@@ -100,13 +111,12 @@ class MeshFinisher(PhasedKernel):
             cython.address(self.mesh.vertices[half.origin]),
             cython.address(self.mesh.vertices[end_index]),
         )
-        onward = end_of(self.mesh, half.next)
-        self.angles[end_index] += atan2(
-            abs(cross_xz(end.at, onward, start.at)), dot_xz(end.at, onward, start.at)
-        )
-        if half.twin == WALL:
-            start.wall_after, end.wall_before = end_index, half.origin
-        elif half.twin <= SEAM:
+        if end.wall_before != NONE or end.wall_after != NONE:
+            onward = end_of(self.mesh, half.next)
+            self.angles[end_index] += atan2(
+                abs(cross_xz(end.at, onward, start.at)), dot_xz(end.at, onward, start.at)
+            )
+        if half.twin <= SEAM:
             side: cython.int = SEAM - half.twin
             a, b = along_side(side, start.at), along_side(side, end.at)
             self.mesh.portals[side].push_back(Portal(min(a, b), max(a, b), edge))
@@ -116,7 +126,7 @@ class MeshFinisher(PhasedKernel):
             if end.seam != NONE and end.seam != side:
                 end.bend = IF_UNEVEN
             start.seam = end.seam = side
-        else:
+        elif half.twin != WALL:
             half.twin = self.new_edges[half.twin]
             ours = cython.address(self.mesh.faces[half.face])
             theirs = cython.address(self.mesh.faces[self.mesh.edges[half.twin].face])

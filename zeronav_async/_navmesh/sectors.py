@@ -80,6 +80,7 @@ class Sector:
         "pins",
         "retries",
         "state",
+        "was_carved",
     )
 
     def __init__(self, key: Key) -> None:
@@ -90,6 +91,8 @@ class Sector:
         """The runtime's geometry and obstacles had had so many when that bake began."""
         self.carved: BakedSector | None = None
         """Until a rebuild has ended, queries see this: the mesh less the obstacles of now."""
+        self.was_carved = False
+        """Since the last bake, some query has seen other ground than that of `baked`."""
         self.cuts: dict[bytes, PolyMesh] = {}
         """These are copies of the mesh that queries see, with zones cut in, by their shapes."""
         self.job: Job[BakedSector] | None = None

@@ -253,6 +253,7 @@ class SectorStore:
             return sector.carved or baked
         whole, since = (self.fixed.sectors[sector.key], 0) if self.fixed else (baked, sector.edits)
         carved = yield from self.obstacles.carve(sector.key, whole, since)
+        sector.was_carved |= carved is not baked
         if sector.cuts is cuts:  # Else an obstacle or a bake has come between the steps.
             sector.carved = carved
         return carved
@@ -302,7 +303,8 @@ class SectorStore:
         """Swap a sector's mesh, whole."""
         old = sector.baked
         self.set_state(sector, SectorState.READY)
-        if old is None or not old.is_same_as(baked):
+        # A path may have been found or refused on a carved copy, even if all is as before now.
+        if old is None or sector.was_carved or not old.is_same_as(baked):
             self._swap(sector, baked)
             if old is not None or sector.key in self._missed:
                 self._missed.pop(sector.key, None)
@@ -311,9 +313,8 @@ class SectorStore:
                 )
         else:  # A wall may have grown and left the floor as it was.
             sector.baked = old._replace(streamed=baked.streamed)
-            if sector.carved is not None and sector.carved is not old:
-                self._drop_carved(sector)
             sector.carved, sector.cuts = None, {}
+        sector.was_carved = False
         sector.may_open &= sector.is_stale
         sector.error = sector.retries = None
 

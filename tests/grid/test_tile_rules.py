@@ -55,9 +55,9 @@ def walls_of(world):
     return np.array(lines), np.array(normals)
 
 
-@pytest.mark.parametrize("layout", [None, None, *LAYOUTS])
-def test_rays_slides_and_wall_distances_equal_shapelys(nav, layout, request):
-    rng = np.random.default_rng(request.node.callspec.indices["layout"])
+@pytest.mark.parametrize(("seed", "layout"), list(enumerate([None, None, *LAYOUTS])))
+def test_rays_slides_and_wall_distances_equal_shapelys(nav, seed, layout):
+    rng = np.random.default_rng(seed)
     world = TileWorld(rng, nav, (1, 9, 38), layout)
     for _ in range(60):
         world.edit_side()
@@ -79,7 +79,8 @@ def test_rays_slides_and_wall_distances_equal_shapelys(nav, layout, request):
         )
         end = nav.slide(world.grid, start, target)
         way = nav.find_path(world.grid, start, end)
-        assert way and way.length < 2 * math.dist(start, target) + 3
+        assert way.cost < math.inf
+        assert way.length < 2 * math.dist(start, target) + 3
 
 
 @pytest.mark.parametrize("cut_corners", [False, True])
@@ -111,7 +112,7 @@ def test_an_agent_walks_round_a_thin_wall(nav, kind):
     for _ in range(900):
         nav.tick(1 / 60)
         rows.add(grid.index_of(agent.position)[0])
-    assert journey.done and agent.state == "arrived"
+    assert (journey.done, agent.state) == (True, "arrived")
     assert 6 in rows
 
 

@@ -244,7 +244,7 @@ class GridSurface(WalkableSurface):
         return gap
 
     def scan_sides(self, point, reach, is_listing):
-        """Add those within reach to `walls`, or else return the gap to the nearest, and set `hit`."""
+        """Add those in reach to `walls`, or else set `hit` and return the gap to the nearest."""
         layout, size = self.layout, self.layout.cell_size
         at, limit, least = (
             in_cells(layout, point),

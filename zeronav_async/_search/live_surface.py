@@ -26,7 +26,10 @@ class LiveSurface:
         navigator = self.navigator
         zones = ZoneCosts(navigator.world.zone_registry.index, self.rules, (), is_live=True)
         if (body := navigator.body((options or self._options).profile)) is not None:
-            zones.give_body(*body)
+            radius, height, slack = body
+            # Searches keep one more slack above and below, and must start wherever a slide ends.
+            more = slack * self._for_queries
+            zones.give_body(radius, height + 3 * more, slack + more)
         return zones
 
     def is_outdated(self) -> bool:

@@ -27,7 +27,7 @@ def test_the_manuals_pictures_are_small_and_all_in_use(monkeypatch, tmp_path):
     )
     linked = set(re.findall(r"images/(\w+\.png)\)", pages))
     sizes = {file.name: file.stat().st_size for file in tmp_path.iterdir()}
-    assert len(sizes) == 6
+    assert len(sizes) == 8
     assert set(sizes) <= linked <= {file.name for file in ROOT.glob("docs/images/*")}
     assert max(sizes.values()) < 80_000
 

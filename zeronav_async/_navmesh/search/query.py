@@ -49,12 +49,12 @@ from cython.cimports.zeronav_async._world.zone_costs import Effects, ZoneCosts
 
 from ..._search import results
 from ..._search.query import SearchResult
-from .path_table import MOST_LINKS
+from . import path_table
 
 WORK_BETWEEN_FLOODS = cython.declare(cython.int, 1000)
 MOST_FLOOD_WORK = cython.declare(cython.int, 3000)
 BLOCK_WORK = cython.declare(cython.int, 800)
-MOST_LINKS_FOR_THE_TABLE = cython.declare(cython.int, MOST_LINKS)
+MOST_LINKS_FOR_THE_TABLE = cython.declare(cython.int, path_table.MOST_LINKS)
 
 
 @cython.final

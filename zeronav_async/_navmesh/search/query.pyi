@@ -2,12 +2,12 @@ from typing import Any, Final, final
 
 from typing_extensions import disjoint_base
 
-from ..._geometry.points import Spot
+from ..._geometry.points import Points, Spot
 from ..._search.batching import BatchSearch
 from ..._search.link_edges import LinkEdges
 from ..._search.options import Options
 from ..._search.query import SearchResult
-from ..._search.results import PathReason
+from ..._search.results import LinkCrossing, PathReason
 from ..._search.snapshot import QuerySnapshot
 from ..config import Key
 from ..store import SectorStore
@@ -29,6 +29,7 @@ class MeshQuery(MeshKernel):
     ) -> None: ...
     def stop(self, reason: PathReason) -> None: ...
     def search_result(self) -> SearchResult: ...
+    def baked_crossing(self, link_edge: int, points: Points, far: int) -> LinkCrossing: ...
     flood: Final[Flood]
     is_flood_stuck: bool
     is_flood_waiting: Final[bool]
@@ -41,4 +42,5 @@ class MeshQuery(MeshKernel):
 @disjoint_base
 class MeshBatchSearch(BatchSearch):
     def __init__(self, query: MeshQuery, options: Options) -> None: ...
+    def own_crossing(self, link_edge: int, points: Points, far: int) -> LinkCrossing: ...
     query: Final[MeshQuery]

@@ -13,6 +13,7 @@ SUITES = [
     "frames",
     "live",
     "flow",
+    "goals",
     "navmeshes",
     "streaming",
     "mesh_paths",

@@ -103,7 +103,10 @@ def grids(zn: Any, nav: Any, scale: float) -> None:
         for grid in even, rough:
             search(nav, grid, side, 30)
             search(nav, grid, side, 10, zn.AgentProfile(radius=1.5), smooth=True)
-            nav.flow_field(grid, nav.random_point(grid, rng=1))
+            points = [nav.random_point(grid, rng=seed) for seed in range(12)]
+            nav.flow_field(grid, points[1])
+            nav.compute_range(grid, points[1], side)
+            nav.compute_costs(grid, points[:2], points)
         search(nav, layered, side // 4, 10)
         furnish(zn, nav, side)
 

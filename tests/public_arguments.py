@@ -114,7 +114,7 @@ BY_NAME = {
     **each("max_slope max_step meander metres radius radius_z resolution seconds", AMOUNT),
     **each("sector_size shoulder skirt smoothing spacing speed speed_limit", AMOUNT),
     **each("stop_distance uv_scale voxel_size wander width move_threshold", AMOUNT),
-    **each("max_drop max_jump", AMOUNT),
+    **each("max_drop max_jump within", AMOUNT),
     **each("acceleration budget_ms cost max_cost max_distance refresh snap", AMOUNT_OR_ENDLESS),
     **each("stall_timeout timeout", AMOUNT_OR_ENDLESS),
     **each("bank lift scale x yaw z", SIGNED),
@@ -187,6 +187,7 @@ BY_PLACE = {
     **each("CallbackGraph.position GridGraph.from_predicate.walkable", FUNCTION),
     **each("Circle.y Polygon.y", kind((0, 1), (1, 0), (nan, 1), (inf, inf), (1,), (1, 2, 3))),
     "Polygon.points": rows(FLOOR, FLOOR[:2], [(0, 0), (1, 1), (2, 2)], [*FLOOR[::2], *FLOOR[1::2]]),
+    "AnyOf.goals": kind([(1, 1)], [], means="ragged shape"),  # A graph checks each goal.
     "Diagnostics.trace.file": kind(Made(lambda _: io.StringIO()), io.BytesIO(), means="text"),
     **on_grids("center_of.index material_at.index is_passable.a set_passable.a", CELL),
     **on_grids("is_passable.b set_passable.b", rows((1, 2), (1, 1), (1, 3), (1, 2, 1))),

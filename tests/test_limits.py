@@ -196,6 +196,13 @@ REFUSED = {
         lambda n: zn.WaypointGraph([(n, 0)], []),
     ],
     "Nodes met in one search": ["_graphs.implicit_graph.MAX_NODES", search_from_hub],
+    "Goals in an `AnyOf`": [
+        lambda n: zn.AnyOf(range(n)),
+        lambda n: zn.Runtime().compute_costs(
+            zn.GridGraph([[1]]), np.zeros((n // 2**13 + 1, 2)), np.zeros((2**13, 2))
+        ),
+    ],
+    "The option `within`": [lambda n: search(within=n)],
     "Shapes in `exclude`": [lambda n: search(exclude=[BOX] * n)],
     "Waypoints made": [lambda n: search(spacing=1 / (n + 1))],
     "A vertex's": [lambda n: zn.Runtime().add_geometry([(n, 0, 0)], [(0, 0, 0)])],

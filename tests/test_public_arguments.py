@@ -22,6 +22,7 @@ MODULES = [zn, roads, roads.procedural, roads.lanes, roads.geometry, formats, vi
 MADE_BY_USERS = {
     *(zn.AgentProfile, zn.Box, zn.CallbackGraph, zn.GridGraph, zn.NavMeshConfig, zn.RetryPolicy),
     *(zn.Runtime, zn.WaypointGraph, roads.RoadNetwork, roads.Terrain, zn.Circle, zn.Polygon),
+    zn.AnyOf,
 }
 """The runtime makes the other classes, or they are plain records."""
 
@@ -73,6 +74,7 @@ class Scene:
         path = nav.create_path(self.grid)
         self.job = path.compute((0, 0), (4, 4))
         field = nav.run_until(nav.flow_field(self.grid, (1, 1)))
+        reach = nav.run_until(nav.compute_range(self.grid, (1, 1), 2))
         nav.run_until_idle()
         field = nav.run_until(field.refresh())
         self.report = nav.tick(0)
@@ -80,6 +82,7 @@ class Scene:
         self.subjects = [
             *(nav, self.grid, self.mesh, self.roads, terrain, box, path, field, *self.handles),
             *(zn.Circle((0, 0), 1), zn.Polygon(FLOOR), zn.HexGraph(np.ones((8, 8)))),
+            *(zn.AnyOf([(1, 1)]), reach),
             *(nav.diagnostics, nav.diagnostics.frame_ended),
         ]
 

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from ._geometry.prisms import Circle, Polygon
     from ._graphs.callback_graph import CallbackGraph
     from ._graphs.waypoint_graph import WaypointGraph
-    from ._grid.flow import FlowField
     from ._grid.graph import GridGraph, HexGraph
     from ._grid.grid_data import HexLayout, StepCost
     from ._navmesh.config import NavMeshConfig
@@ -38,11 +37,14 @@ if TYPE_CHECKING:
     from ._navmesh.prebuild import PrebuildStatus, PrebuildVolume
     from ._navmesh.retrying import RetryPolicy
     from ._navmesh.sectors import SectorChange, SectorState
+    from ._paths.flow import FlowField
     from ._paths.path import Blocked, Path
+    from ._paths.ranges import Range
     from ._runtime import Runtime
     from ._scheduling.job import Job, JobStatus, Priority
     from ._scheduling.signals import Connection, Signal
     from ._scheduling.statistics import FrameReport, JobStatistics, SlowStep, Statistics
+    from ._search.goals import AnyOf
     from ._search.graph import Graph
     from ._search.results import PathReason, PathResult, PathStatus
     from ._search.surface_queries import Hit
@@ -62,7 +64,6 @@ else:
         "._geometry.prisms": "Circle Polygon",
         "._graphs.callback_graph": "CallbackGraph",
         "._graphs.waypoint_graph": "WaypointGraph",
-        "._grid.flow": "FlowField",
         "._grid.graph": "GridGraph HexGraph",
         "._grid.grid_data": "HexLayout StepCost",
         "._navmesh.config": "NavMeshConfig",
@@ -72,7 +73,9 @@ else:
         "._navmesh.retrying": "RetryPolicy",
         "._navmesh.input_geometry": "Geometry Obstacle",
         "._navmesh.sectors": "SectorChange SectorState",
+        "._paths.flow": "FlowField",
         "._paths.path": "Blocked Path",
+        "._paths.ranges": "Range",
         "._runtime": "Runtime",
         "._diagnostics": "Diagnostics",
         "._scheduling.job": "Job JobStatus Priority",
@@ -80,6 +83,7 @@ else:
         "._scheduling.statistics": "FrameReport JobStatistics SlowStep Statistics",
         "._search.surface_queries": "Hit",
         "._search.validation": "BlockCause",
+        "._search.goals": "AnyOf",
         "._search.graph": "Graph",
         "._search.results": "PathReason PathResult PathStatus",
         "._search.waypoint": "Waypoint WaypointAction",
@@ -108,6 +112,7 @@ __all__ = [
     "AgentDrive",
     "AgentProfile",
     "AgentState",
+    "AnyOf",
     "BlockCause",
     "Blocked",
     "Blocker",
@@ -156,6 +161,7 @@ __all__ = [
     "PrebuildVolume",
     "Priority",
     "QueueFullError",
+    "Range",
     "RetryPolicy",
     "Runtime",
     "SectorChange",

@@ -14,9 +14,12 @@ from ._geometry.boxes import Box
 from ._geometry.points import Point, Points, Vec3, spot
 from ._geometry.prisms import AnyShape
 from ._paths.batch import Batch
+from ._paths.cost_tables import submit_costs
+from ._paths.flow import FlowField
 from ._paths.path import Path
 from ._paths.pathfinder import Pathfinder
 from ._paths.point_queries import PointQueries
+from ._paths.ranges import Range, submit_range
 from ._paths.surfaces import Surfaces
 from ._paths.tracker import PathTracker
 from ._scheduling import blocking
@@ -34,7 +37,15 @@ from ._scheduling.settings import Settings
 from ._scheduling.statistics import FrameReport, Statistics
 from ._search import surface_queries
 from ._search.graph import Graph, check_options, checked_graph
-from ._search.options import Options, PathOptions, SearchOptions, checked_options
+from ._search.options import (
+    CostOptions,
+    Options,
+    PathOptions,
+    RangeOptions,
+    SearchOptions,
+    checked_options,
+)
+from ._search.query import Costs
 from ._search.results import PathResult
 from ._search.surface_queries import Hit
 from ._world.handle import Condition
@@ -55,8 +66,6 @@ if TYPE_CHECKING:
     from ._agents.followers import Follower
     from ._agents.states import AgentDrive
     from ._files import File
-    from ._grid.flow import FlowField
-    from ._grid.graph import GridGraph, HexGraph
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.graph import NavMesh
     from ._navmesh.input_geometry import Geometry, Obstacle
@@ -231,6 +240,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
             smooth: any-angle lines that touch no wall and never raise the cost.
             spacing: the most metres between waypoints.
             snap: how far a start or goal may be moved to a point that is allowed.
+            within: how near to the goal the path must end. The goal may then be a wall.
             exclude: shapes that are forbidden to this path alone.
             max_cost, max_expanded, timeout: when to give up.
             by: on roads, "distance" or "time".
@@ -264,22 +274,61 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         checked = self._options(graph, profile, options)
         return Batch(self._pathfinder, graph, starts, goals, checked).submit()
 
+    def compute_costs(
+        self,
+        graph: Graph,
+        starts: Any,
+        goals: Any,
+        profile: AgentProfile | None = None,
+        **options: Unpack[CostOptions],
+    ) -> Job[Costs]:
+        """One job for the cheapest cost from every start to every goal, as an `(N, M)` array.
+
+        A cost is infinite where `find_path` would give no path. Past `timeout` the job fails.
+        """
+        _checks.known_options(options, CostOptions.__annotations__)
+        checked = self._options(graph, profile, options)
+        return submit_costs(self._pathfinder, graph, starts, goals, checked)
+
+    def compute_range(
+        self,
+        graph: Graph,
+        start: Any,
+        max_cost: float,
+        profile: AgentProfile | None = None,
+        **options: Unpack[RangeOptions],
+    ) -> Job[Range]:
+        """One search for all that lies within `max_cost` of a start, which the unit may block."""
+        if options:
+            _checks.known_options(options, RangeOptions.__annotations__)
+        limit = _checks.non_negative(max_cost, "max_cost", infinite=True)
+        checked = self._options(graph, profile, {"max_cost": limit, **options})
+        return submit_range(self._pathfinder, graph, start, checked)
+
+    def is_reachable(
+        self, graph: Graph, a: Any, b: Any, profile: AgentProfile | None = None
+    ) -> bool:
+        """Whether `find_path` would succeed from `a` to `b`. It blocks, but seldom for long."""
+        return self._pathfinder.is_reachable(graph, a, b, self._options(graph, profile, {}))
+
     def flow_field(
         self,
-        grid: "GridGraph | HexGraph",
-        goals: "ArrayLike",
+        grid: Graph,
+        goals: Any,
         profile: AgentProfile | None = None,
         *,
+        max_cost: float = math.inf,
         priority: Priority | str = "normal",
         group: Hashable = None,
-    ) -> "Job[FlowField]":
-        """One search that tells every cell its path to the cheapest of `goals`, a point or many."""
-        from ._grid import flow  # noqa: PLC0415 - programs on navmeshes never load it
+    ) -> Job[FlowField]:
+        """One search that tells every cell or node its path to the cheapest of `goals`.
 
-        flow.checked_grid(grid)
-        options = self._options(grid, profile, {"priority": priority, "group": group})
-        navigator = self._pathfinder.binding(grid).navigator
-        return flow.FlowField(self._scheduler, grid, navigator, goals, options).refresh()
+        `grid` may be a `WaypointGraph` too, and `goals` one or many. It stops at `max_cost`.
+        """
+        limit = _checks.non_negative(max_cost, "max_cost", infinite=True)
+        given = {"max_cost": limit, "priority": priority, "group": group}
+        options = self._options(checked_graph(grid, self._world, "grid"), profile, given)
+        return FlowField(self._pathfinder, grid, goals, options).refresh()
 
     # Points
 

@@ -49,17 +49,16 @@ def test_costs_are_dijkstras_and_directions_follow_a_cheapest_way(make, conflict
     case, nav = make(rng, conflict), zn.Runtime(budget_steps=3)
     profile = attrs.evolve(case.world.install(nav, rng), radius=case.radius)
     cells = [tuple(cell) for cell in cells_in(case.graph).tolist()]
-    given_goals = [cells[index] for index in rng.integers(len(cells), size=rng.integers(1, 6))]
     goals = {
         goal
-        for goal in given_goals
+        for goal in (cells[index] for index in rng.integers(len(cells), size=rng.integers(1, 6)))
         if goal in case.positions and not case.world.forbids([goal], [goal])[0]
     }
     edges = case.world.edges(case.edges, case.node_at, case.positions.get)
     backwards = {(b, a): cost for (a, b), cost in edges.items()}
     truth = oracle.cheapest_costs(backwards | {("goal", goal): 0 for goal in goals}, "goal")
     with short_steps():
-        field = field_of(nav, case.graph, given_goals, profile)
+        field = field_of(nav, case.graph, list(goals), profile)
     expected = [truth.get(cell, math.inf) for cell in cells]
     np.testing.assert_allclose(field.cost(cells), expected, rtol=1e-9)
 
@@ -95,7 +94,7 @@ def test_slicing_changes_nothing(stepped):
 
 
 def test_many_goals_are_taken_in_over_many_steps(stepped):
-    job = stepped.flow_field(open_grid(2), np.zeros((5000, 2)))
+    job = stepped.flow_field(open_grid(2), np.zeros((50_000, 2)))
     ticked(stepped, 100)
     assert not job.done
     assert finish(stepped, job).cost((1, 0)) == 1
@@ -134,10 +133,15 @@ def test_points_fall_into_the_cells_that_paths_start_from(nav):
         np.testing.assert_allclose(field.cost(given_points), costs)
 
 
-def test_goals_in_walls_and_off_the_grid_are_ignored(nav):
-    grid = drawn("..#")
-    assert field_of(nav, grid, [(2, 0), (9, 9), (0, 0)]).cost((1, 0)) == 1
-    for goals in [(2, 0), []]:
+def test_a_goal_in_a_wall_is_led_to_and_one_off_the_grid_is_ignored(nav):
+    grid = drawn("..##")
+    assert field_of(nav, grid, [(2, 0), (9, 9)]).cost(cells_in(grid)).tolist() == [
+        2,
+        1,
+        0,
+        math.inf,
+    ]
+    for goals in [(9, 9), []]:
         assert np.isinf(field_of(nav, grid, goals).cost(cells_in(grid))).all()
 
 
@@ -320,7 +324,7 @@ def test_a_field_outlives_its_runtime():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("grid", corridor("waypoints")),
+        ("grid", corridor("callbacks")),
         ("grid", None),
         ("goals", None),
         ("goals", 3),

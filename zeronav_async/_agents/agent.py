@@ -15,10 +15,11 @@ from .._scheduling.guarded import Guarded
 from .._scheduling.job import Job, Priority
 from .._scheduling.signals import Signal
 from .._scheduling.thread_guard import ThreadGuard
+from .._search.goals import AnyOf
 from .._world.links import Link, LinkKind
 from .controller import AgentController, LinkUnderWay
 from .states import AgentDrive, AgentState
-from .tuning import Tuning, checked_position
+from .tuning import Tuning, checked_position, checked_target
 
 Value = TypeVar("Value")
 
@@ -115,13 +116,13 @@ class NavAgent(Guarded):
         return self._controller.velocity(is_desired=True)
 
     def move_to(
-        self, target: Point, *, priority: Priority | str = "normal", group: Hashable = None
+        self, target: Point | AnyOf, *, priority: Priority | str = "normal", group: Hashable = None
     ) -> Job[AgentState]:
         """A job that ends as arrived or failed, or as idle if it is stopped or sent elsewhere.
 
         `priority` and `group` are for its searches. Cancelling the job stops the agent.
         """
-        point = checked_position(target, "target")
+        point = checked_target(target, "target")
         rank = _checks.choice(priority, Priority, "priority")
         return self._controller.alive().move_to(point, rank, group_key(group))
 

@@ -22,6 +22,7 @@ from .._scheduling.signals import Emitter, Signal
 from .._scheduling.timers import Timer
 from .._search.graph import check_options, position_of
 from .._search.navigator import SectorHold
+from .._search.query import Goals, places_of
 from .._search.results import PathStatus
 from .._search.validation import PathValidator
 from .._world.links import Link, LinkKind
@@ -45,7 +46,7 @@ class Leg(NamedTuple):
     watch: Watch
     first: int
     last: int
-    target: Spot
+    target: Spot | Goals
 
 
 class LinkUnderWay(NamedTuple):
@@ -60,7 +61,7 @@ class Journey:
     """One `move_to`, as what its job stands for."""
 
     _controller: "AgentController"
-    target: Spot
+    target: Spot | Goals
     job: Job[AgentState] = attrs.field(init=False)
 
     @property
@@ -144,7 +145,7 @@ class AgentController:
 
     # Orders
 
-    def move_to(self, target: Spot, priority: Priority, group: Hashable) -> Job[AgentState]:
+    def move_to(self, target: Spot | Goals, priority: Priority, group: Hashable) -> Job[AgentState]:
         """A running search is finished first, or a target that keeps moving would get none."""
         tracker, old = self.tracker, self.journey
         self.scheduler.require_open()
@@ -347,7 +348,7 @@ class AgentController:
         x, y, z = self.pool.ground_position(self.index)
         return (x, y if self._has_height else None, z)
 
-    def _walks_to(self, target: Spot) -> bool:
+    def _walks_to(self, target: Spot | Goals) -> bool:
         leg, tracker = self._leg, self.tracker
         is_current = tracker.request is None and not tracker.is_stale
         return is_current and leg is not None and leg.target == target
@@ -366,13 +367,14 @@ class AgentController:
             self.scheduler.expedite(self.tracker.request.job)
         self._enter(AgentState.WAITING)
 
-    def _walk(self, watch: Watch, first: int, target: Spot, *, is_new: bool) -> None:
+    def _walk(self, watch: Watch, first: int, target: Spot | Goals, *, is_new: bool) -> None:
         search_result, pool = watch.search_result, self.pool
         first, last = next(search_result.walks(first))
         line = np.empty((last - first + 2, 3))
         line[:-1] = search_result.points[first : last + 1]
         is_last = last + 1 == len(search_result.points)
-        goal = position_of(self.tracker.graph, target) if is_last else None
+        place = places_of(target)[search_result.goal_index]
+        goal = position_of(self.tracker.graph, place) if is_last else None
         self.ground.refresh()
         if not self._has_height:
             x, _, z = pool.position(self.index)

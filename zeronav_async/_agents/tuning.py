@@ -3,8 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import _checks
-from .._geometry.points import Spot, spot_within
+from .._errors import ArgumentError
+from .._geometry.points import Spot, Spots, spot_within
+from .._search.goals import AnyOf
+from .._search.query import Goals
 
 MAX_COORDINATE = 1e12
 MAX_SPEED = 1e6
@@ -38,3 +43,12 @@ _CHECKS: dict[str, Callable[[object, str], Any]] = {
 
 def checked_position(value: object, name: str) -> Spot:
     return spot_within(value, name, MAX_COORDINATE)
+
+
+def checked_target(value: object, name: str) -> Spot | Goals:
+    if not isinstance(value, AnyOf):
+        return checked_position(value, name)
+    spots = Spots(value.goals, f"{name}.goals")
+    if np.nanmax(np.abs(spots.array)) > MAX_COORDINATE:
+        raise ArgumentError(f"each coordinate of {name} must be within ±{MAX_COORDINATE:g}")
+    return Goals(spots)

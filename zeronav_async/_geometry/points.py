@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError
-from .plain_points import plain_spot
+from .plain_points import plain_rows, plain_spot
 
 Point: TypeAlias = Sequence[float] | NDArray[Any]
 """`(x, y, z)`, or `(x, z)` for the ground there."""
@@ -71,6 +71,9 @@ class Spots:
 
     def __init__(self, values: Any, name: str, most: int = _checks.MAX_ITEMS) -> None:
         _checks.few_enough(_checks.claimed_length(values), most, name, "points")
+        if (plain := plain_rows(values)) is not None:
+            self.array = plain
+            return
         try:
             given = np.asarray(values)
         except (ValueError, TypeError):

@@ -17,12 +17,10 @@ CALL_WORK = cython.declare(cython.int, 150)  # This is a guess, since the functi
 @cython.final
 @cython.cclass
 class CallbackSearch(BestFirst):
-    def begin(self, graph, start: uint32_t, goal, max_nodes: uint32_t):
-        """`graph` must give only codes below `max_nodes`. `goal` may be None."""
+    def begin(self, graph, start, max_nodes: uint32_t):
+        """`graph` must give only codes below `max_nodes`. `start` is any point near the search."""
         self.graph = graph
-        if goal is not None:
-            self.goal_code = goal
-        self.start_at(start, (max_nodes >> PAGE_BITS) + 1)
+        self.clear((max_nodes >> PAGE_BITS) + 1, point_of(start), False, 0)
 
     def expand(self, code, node):
         with cython.gil:
@@ -57,5 +55,5 @@ class CallbackSearch(BestFirst):
 
     def heuristic(self, code):
         with cython.gil:
-            self.work -= CALL_WORK // 2
+            self.work -= CALL_WORK // 2 * max(self.graph.goal_count, 1)
             return self.graph.heuristic(code)

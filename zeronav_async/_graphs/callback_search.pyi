@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import final
 
 from .._search.best_first import BestFirst
@@ -5,4 +6,4 @@ from .implicit_graph import ImplicitGraph
 
 @final
 class CallbackSearch(BestFirst):
-    def begin(self, graph: ImplicitGraph, start: int, goal: int | None, max_nodes: int) -> None: ...
+    def begin(self, graph: ImplicitGraph, start: Sequence[float], max_nodes: int) -> None: ...

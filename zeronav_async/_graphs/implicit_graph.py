@@ -15,6 +15,9 @@ from .places import NodePlace, on_the_ground
 MAX_NODES = 1 << 24
 MAX_NEIGHBOURS = 100_000
 EXITS_IN_A_STEP = 32
+MAX_GOALS_ESTIMATED = 32
+"""For more goals, asking the heuristic about each would cost more than it saves."""
+
 # Growing or freeing one large dict or list would take longer than a frame.
 SHARDS = 251
 CHUNK_BITS = 10
@@ -66,21 +69,23 @@ class ImplicitGraph:
         self._codes: dict[int, dict[Hashable, int]] = {}
         self._nodes: list[list[Hashable]] = []
         self._count = 0
-        self._goal: Hashable = None
+        self._goals: list[Hashable] = []
+        self.goal_count = 0
         self._scale = 0.0
         self._cap = math.inf
 
     def prepare_heuristic(
-        self, goal: Hashable, scale: float, link_edges: Iterable[tuple[int, float]]
+        self, goals: list[Hashable], scale: float, link_edges: Iterable[tuple[int, float]]
     ) -> Iterator[None]:
         """`scale` is the lowest multiplier in play, and `link_edges` each link's exit and cost.
 
         A path that takes links costs at least the last of them and the rest from its exit.
         """
-        self._goal, self._scale = goal, 0.0 if self._callbacks.heuristic is None else scale
+        if self._callbacks.heuristic is not None and 0 < len(goals) <= MAX_GOALS_ESTIMATED:
+            self._goals, self.goal_count, self._scale = goals, len(goals), scale
         for count, (exit_code, cost) in enumerate(link_edges if self._scale else (), 1):
             self._cap = min(self._cap, cost + self.heuristic(exit_code))
-            if count % EXITS_IN_A_STEP == 0:
+            if count * len(goals) % EXITS_IN_A_STEP < len(goals):
                 yield None
 
     def code_of(self, node: Hashable) -> int:
@@ -114,10 +119,16 @@ class ImplicitGraph:
         heuristic = self._callbacks.heuristic
         if heuristic is None or not self._scale:
             return 0.0
-        estimate = heuristic(self.node(code), self._goal)
-        if type(estimate) not in (float, int) or not 0 <= estimate <= _checks.MAX_COST:
-            estimate = _checks.cost(estimate, "what heuristic(node, goal) returns")
-        return min(self._scale * estimate, self._cap)
+        least, node = math.inf, self.node(code)
+        for goal in self._goals:
+            estimate = heuristic(node, goal)
+            if type(estimate) not in (float, int) or not 0 <= estimate <= _checks.MAX_COST:
+                estimate = _checks.cost(estimate, "what heuristic(node, goal) returns")
+            least = min(least, estimate)
+        return min(self._scale * least, self._cap)
+
+    def known_code(self, node: Hashable) -> int | None:
+        return self._codes.get(hash(node) % SHARDS, {}).get(node)
 
     def garbage(self) -> list[object]:
         """Give up what is too large to be freed at once, in pieces that are not."""

@@ -1,33 +1,88 @@
-"""What the two kinds of node graph share in a runtime: snapping the ends, and running a search."""
+"""What the two kinds of node graph share in a runtime: snapping the ends, and running searches."""
 
 import abc
 import math
-from collections.abc import Iterable
-from typing import Any, Protocol
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from .._errors import ArgumentError
 from .._geometry.points import Spot, Vec3
+from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
+from .._scheduling.work import WorkBudget
 from .._search import stages
 from .._search.best_first import BestFirst
 from .._search.navigator import Navigator
-from .._search.query import Anchor, Place, Query, SearchResult, SnapFailure
+from .._search.open_list import OpenList
+from .._search.own_blockers import own_blockers
+from .._search.query import (
+    Anchor,
+    Costs,
+    Place,
+    Places,
+    Query,
+    SearchResult,
+    SnapFailure,
+    places_of,
+    worse_reason,
+)
+from .._search.range_table import NodeRangeTable
 from .._search.reconstruction import PathReconstruction
 from .._search.results import PathReason
 from .._search.snapshot import QuerySnapshot
+from .._search.spreading import NoReach, Reach, TreeReach
 from .._world.cost_summary import CostSummary
 from .._world.profile import AgentProfile
 from .places import NodePlace
 
 NODES_IN_A_STEP = 8
+GOAL_WORK = 500
+MARK_WORK = 60
+SLACK = 1e-9
+
+FEW_GOALS = 2
+"""For so few, a search that heads for each is quicker than one that spreads until it has all."""
 
 
 class Nodes(Protocol):
     def position_of(self, node: Any) -> Vec3: ...
     def neighbours_of(self, node: Any) -> Iterable[Any]: ...
+
+
+class Numbering(Protocol):
+    """Kernels know nodes by their codes."""
+
+    def code_of(self, node: Any, /) -> int: ...
+    def known_code(self, node: Any, /) -> int | None: ...
+
+
+class Target(NamedTuple):
+    """A goal near which a path may end. `aims.pxd` has the meaning of the distances."""
+
+    point: Spot
+    number: int
+    reach: float = -1
+    most: float = -1
+    stand_ins: Sequence[Anchor] = ()
+    """These are the nearest allowed nodes, where the goal has to be snapped."""
+
+
+@attrs.define
+class Ends:
+    """Where a search may end."""
+
+    nodes: list[tuple[Any, int]] = attrs.Factory(list)
+    """Each comes with the number of its goal."""
+    targets: list[Target] = attrs.Factory(list)
+    count: int = 0
+    """So many goals may be met."""
+    failure: PathReason | None = None
+    """This is why the others cannot."""
 
 
 class NodeNavigator(Navigator[None]):
@@ -47,18 +102,43 @@ class NodeNavigator(Navigator[None]):
         point: Spot,
         reach: float,
         snapshot: QuerySnapshot[None],
-        but: Any = None,
-    ) -> Steps[Anchor | None]:
-        """Return the nearest node at which the walker may stand. `_node_at` gave `own`."""
+        start: NodePlace | None = None,
+    ) -> Steps[list[Anchor]]:
+        """Return one or more of the nearest nodes at which the walker may stand, if there is any.
+
+        `_node_at` gave `own`. It may pass over those that `_are_apart` from `start`.
+        """
 
     @abc.abstractmethod
-    def _search_from(
+    def _numbering(self) -> AbstractContextManager[Numbering]: ...
+
+    @abc.abstractmethod
+    def _new_search(
         self,
+        open_list: OpenList,
+        numbering: Any,
         start: NodePlace,
-        goal: NodePlace | SnapFailure,
-        query: Query,
+        ends: Ends,
         snapshot: QuerySnapshot[None],
-    ) -> Steps[SearchResult]: ...
+    ) -> Steps[BestFirst]:
+        """Return a kernel whose heuristic leads to the ends. It has no start and no goal yet."""
+
+    @abc.abstractmethod
+    def _names_of(self, numbering: Any, codes: NDArray[np.uint32]) -> Steps[Sequence[Hashable]]:
+        """Return nodes as `NodePlace` holds them."""
+
+    def _as_given(self, nodes: Sequence[Hashable]) -> Sequence[Hashable]:
+        """Return such nodes as users name them."""
+        return nodes
+
+    def _kept(self, numbering: Any) -> Numbering:
+        """Return a numbering that outlives its `with` block."""
+        kept: Numbering = numbering
+        return kept
+
+    def _are_apart(self, a: Any, b: Any, snapshot: QuerySnapshot[None]) -> bool:
+        """Whether it is known without a search that no path joins two nodes."""
+        return False
 
     # What they share
 
@@ -66,14 +146,73 @@ class NodeNavigator(Navigator[None]):
         """Listed nodes never change, and what callbacks answer is the user's affair."""
 
     def search(self, query: Query, snapshot: QuerySnapshot[None]) -> Steps[SearchResult]:
-        snap = query.options.snap
-        start = yield from self._snap_end(query.start, snapshot, snap, is_start=True)
-        goal = yield from self._snap_end(query.goal, snapshot, None, is_start=False)
+        options = query.options
+        start = yield from self._snap_end(query.start, snapshot, options.snap, is_start=True)
         if isinstance(start, SnapFailure):
             return SearchResult(start.at_start)
-        if isinstance(goal, SnapFailure) and snap is not None:
-            return (yield from self._search_near(start, goal, query, snapshot, snap))
-        return (yield from self._search_from(start, goal, query, snapshot))
+        is_aimless = query.any_end_seed is not None
+        ends = Ends() if is_aimless else (yield from self._ends(query, start, snapshot))
+        known = None if ends.count else ends.failure
+        if known is not None and not options.partial:
+            return SearchResult(known)
+        with self._numbering() as numbering, self.pool.loan() as open_list:
+            search = yield from self._new_search(open_list, numbering, start, ends, snapshot)
+            search.keeps_nearest = options.partial
+            yield from self._set_out(search, numbering, start, ends, query)
+            reason = yield from stages.run(search, query, known)
+            if not query.needs_path or (reason is not None and not options.partial):
+                return SearchResult(reason)
+            reconstruction = PathReconstruction(search, self.point_work)
+            found = yield from stages.reconstruct(search, reconstruction, reason)
+            nodes = yield from self._names_of(numbering, reconstruction.codes)
+        found.place_at, found.nodes = lambda index: NodePlace(nodes[index]), self._as_given(nodes)
+        if reason is None and search.end_number < 0:
+            found.goal_index = next(number for node, number in ends.nodes if node == nodes[-1])
+        else:
+            found.goal_index = max(search.end_number, 0)
+        return found
+
+    def fill_costs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: QuerySnapshot[None]
+    ) -> Steps[None]:
+        if costs.shape[1] <= FEW_GOALS:
+            return (yield from self.fill_costs_by_pairs(costs, starts, query, snapshot))
+        every, snap = (yield from self._ends(query, None, snapshot)), query.options.snap
+        for row in range(len(starts)):
+            costs[row], query.progress = math.inf, row / len(starts)
+            start = yield from self._snap_end(starts[row], snapshot, snap, is_start=True)
+            if not isinstance(start, SnapFailure):
+                # Which node a goal snaps to depends on what the start can reach.
+                ends = every if snap is None else (yield from self._ends(query, start, snapshot))
+                yield from self._fill_row(costs[row], start, ends, query, snapshot)
+            yield None
+
+    def reach(self, query: Query) -> Steps[Reach]:
+        snapshot = yield from self.full_snapshot(query.options)
+        yield from self._free(query.start, snapshot)
+        start = yield from self._snap_end(query.start, snapshot, None, is_start=True)
+        if isinstance(start, SnapFailure):
+            return NoReach(start.at_start)
+        with self._numbering() as numbering, self.pool.loan() as open_list:
+            search = yield from self._new_search(open_list, numbering, start, Ends(), snapshot)
+            search.lists_nodes = True
+            yield from self._set_out(search, numbering, start, Ends(), query)
+            if (yield from stages.run(search, query)) is PathReason.SEARCH_LIMIT:
+                raise ArgumentError(
+                    f"max_cost={query.options.max_cost:g} reaches over "
+                    f"{self.default_max_expanded:,} nodes of a CallbackGraph; lower it"
+                )
+            table = yield from WorkBudget().run(NodeRangeTable(search, self.point_work))
+            numbering = self._kept(numbering)
+
+        def code_at(place: Place) -> int | PathReason | None:
+            own = run_inline(self._node_at(place))
+            return PathReason.GOAL_OFF_GRAPH if own is None else numbering.known_code(own.node)
+
+        def nodes_in(rows: slice | list[int]) -> Sequence[Hashable]:
+            return self._as_given(run_inline(self._names_of(numbering, table.rows[rows, 0])))
+
+        return TreeReach(table, search.was_too_costly, code_at, nodes_in)
 
     def can_walk_straight(self, a: Place, b: Place, snapshot: QuerySnapshot[None]) -> Steps[bool]:
         first = yield from self._node_at(a)
@@ -86,53 +225,100 @@ class NodeNavigator(Navigator[None]):
             self._nodes.position_of(first.node), self._nodes.position_of(second.node)
         )
 
-    def _run(
-        self, search: BestFirst, query: Query, known: PathReason | None
-    ) -> Steps[tuple[SearchResult, NDArray[np.uint32]]]:
-        """Finish a search that has been begun. Return its result, and each point's node."""
-        if query.options.partial:
-            search.keep_nearest(self._spot_of(query.goal))
-        stages.set_limits(search, query, self.default_max_expanded)
-        reason = yield from stages.run(search, query, known=known)
-        if reason is not None and not query.options.partial:
-            return SearchResult(reason), np.empty(0, np.uint32)
-        reconstruction = PathReconstruction(search, self.point_work)
-        return (yield from stages.reconstruct(search, reconstruction, reason)), reconstruction.codes
+    def _ends(
+        self, query: Query, start: NodePlace | None, snapshot: QuerySnapshot[None]
+    ) -> Steps[Ends]:
+        options, places, ends, budget = query.options, places_of(query.goal), Ends(), WorkBudget()
+        for number in range(len(places)):
+            place = places[number]
+            own = yield from self._snap_end(place, snapshot, None, is_start=False)
+            failure, target = own.at_goal if isinstance(own, SnapFailure) else None, None
+            if isinstance(own, NodePlace):
+                if start is not None and self._are_apart(start.node, own.node, snapshot):
+                    failure = PathReason.UNREACHABLE
+                else:
+                    ends.nodes.append((own.node, number))
+            snap = options.snap if isinstance(own, SnapFailure) else None
+            if options.within or snap is not None:
+                most = -1 if snap is None else snap
+                near = yield from self._target_near(place, options.within, most, start, snapshot)
+                if isinstance(near, Target):
+                    target, failure = near._replace(number=number), None
+                elif failure is not None:
+                    failure = near or failure
+            if target is None and options.partial:
+                target = Target(self._spot_of(place), number)
+            if target is not None:
+                ends.targets.append(target)
+            ends.count += failure is None
+            ends.failure = worse_reason(ends.failure, failure)
+            if number and budget.spend(GOAL_WORK):
+                yield None
+        return ends
 
-    def _search_near(
+    def _target_near(
         self,
-        start: NodePlace,
-        failure: SnapFailure,
-        query: Query,
-        snapshot: QuerySnapshot[None],
+        place: Place,
+        within: float,
         snap: float,
-    ) -> Steps[SearchResult]:
-        """Head for the nearest allowed node. Only if another could be better are all compared."""
-        own, point = (yield from self._node_at(query.goal)), self._spot_of(query.goal)
-        nearest = yield from self._allowed_near(own, point, snap, snapshot)
-        goal = failure if nearest is None else NodePlace(nearest.node)
-        first = yield from self._search_from(start, goal, query, snapshot)
-        if nearest is None or first.reason not in (None, PathReason.UNREACHABLE):
-            return first
-        reach = snap if first.reason else gap(nearest, point)
-        if (yield from self._allowed_near(own, point, reach, snapshot, nearest.node)) is None:
-            return first
-        options = query.options
-        most = options.max_cost if first.reason else first.cost
-        query.options = attrs.evolve(options, partial=True, max_cost=most)
-        try:
-            other = yield from self._search_from(start, failure, query, snapshot)
-        finally:
-            query.options = options
-        end = Anchor(None, tuple(other.points[-1].tolist()))
-        if gap(end, point) > reach + 1e-9 or other.reason is not failure.at_goal:
-            # A limit may have hidden a node that can be reached.
-            if first.reason and (most < math.inf or other.reason is not failure.at_goal):
-                is_cut_short = other.reason is not failure.at_goal
-                first.reason = other.reason if is_cut_short else PathReason.TOO_COSTLY
-            return first
-        other.reason = None
-        return other
+        start: NodePlace | None,
+        snapshot: QuerySnapshot[None],
+    ) -> Steps[Target | PathReason | None]:
+        """Return None if no allowed node is near, and a reason if none of those can be reached."""
+        own, point = (yield from self._node_at(place)), self._spot_of(place)
+        most = max(within, snap)
+        if within >= snap and not self.knows_its_nodes:
+            return Target(point, 0, within + SLACK, within + SLACK)
+        nearest = yield from self._allowed_near(own, point, most, snapshot, start)
+        if nearest:
+            least = gap(nearest[0], point)
+            stand_ins = nearest if least > within + SLACK else ()
+            return Target(point, 0, max(least, within) + SLACK, most + SLACK, stand_ins)
+        if within and not self.knows_its_nodes:
+            return Target(point, 0, within + SLACK, within + SLACK)
+        has_any = yield from self._allowed_near(own, point, most, snapshot)
+        return PathReason.UNREACHABLE if has_any else None
+
+    def _set_out(
+        self, search: BestFirst, numbering: Numbering, start: NodePlace, ends: Ends, query: Query
+    ) -> Steps[None]:
+        budget = WorkBudget()
+        for node, _ in ends.nodes:
+            search.add_goal(numbering.code_of(node))
+            if budget.spend(MARK_WORK):
+                yield None
+        for target in ends.targets:
+            search.add_target(*target[:4])
+            if budget.spend(MARK_WORK):
+                yield None
+        stages.set_limits(search, query, self.default_max_expanded)
+        search.add_start(numbering.code_of(start.node))
+
+    def _fill_row(
+        self, row: Costs, start: NodePlace, ends: Ends, query: Query, snapshot: QuerySnapshot[None]
+    ) -> Steps[None]:
+        nodes = [each for each in ends.nodes if not self._are_apart(start.node, each[0], snapshot)]
+        ends, own = Ends(nodes, ends.targets), Query(start, None, query.options)
+        if not nodes and not ends.targets:
+            return
+        with self._numbering() as numbering, self.pool.loan() as open_list:
+            search = yield from self._new_search(open_list, numbering, start, Ends(), snapshot)
+            search.seeks_every_goal = True
+            yield from self._set_out(search, numbering, start, ends, own)
+            yield from stages.run(search, own)
+            codes = np.array([numbering.code_of(node) for node, _ in nodes], np.uint32)
+            search.write_costs(codes, np.array([number for _, number in nodes], np.uint32), row)
+
+    def _free(self, place: Place, snapshot: QuerySnapshot[None]) -> Steps[None]:
+        """Leave out the blockers round a unit's own node, unless they reach as far as another."""
+        own = (yield from self._node_at(place)) if snapshot.forbids else None
+        if own is None:
+            return
+        here, point = self._nodes.position_of(own.node), self._spot_of(place)
+        if snapshot.forbids_reaching(here, point):
+            others = map(self._nodes.position_of, self._nodes.neighbours_of(own.node))
+            reach = min((math.dist(here, other) or math.inf for other in others), default=math.inf)
+            snapshot.ignore(frozenset(own_blockers(snapshot.zone_costs, here, point, reach)))
 
     def _snap_end(
         self, place: Place, snapshot: QuerySnapshot[None], snap: float | None, *, is_start: bool
@@ -150,7 +336,7 @@ class NodeNavigator(Navigator[None]):
                     point, self._nodes.neighbours_of(own.node), snapshot
                 )
         if anchor is None and snap is not None:
-            anchor = yield from self._allowed_near(own, point, snap, snapshot)
+            anchor = next(iter((yield from self._allowed_near(own, point, snap, snapshot))), None)
         if anchor is None:
             return SnapFailure.OFF_GRAPH if own is None else SnapFailure.BLOCKED
         return NodePlace(anchor.node)

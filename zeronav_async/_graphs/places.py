@@ -7,8 +7,8 @@ import numpy as np
 
 from .._checks import listed
 from .._geometry.points import Spot, Vec3
-from .._search.graph import Graph, Places
-from .._search.query import Place
+from .._search.graph import Graph
+from .._search.query import Place, Places
 
 
 class NodePlace(NamedTuple):

@@ -1,7 +1,8 @@
 """The public face of a hand-made network."""
 
+import contextlib
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError, ArgumentTypeError, UnknownNameError
-from .._geometry.points import Points, Spots, Vec3, spot
+from .._geometry.points import Points, Spots, Vec3, is_one_point, spot
 from .._scheduling.blocking import run_inline
 from .._search.navigator import NavigatorContext
-from .._search.query import Place
+from .._search.query import Place, Places
 from .implicit_graph import hashable
 from .places import NodeGraph, NodePlace, looks_like_a_point
 from .waypoint_navigator import WaypointData, WaypointNavigator
@@ -32,6 +33,7 @@ class WaypointGraph(NodeGraph):
     """
 
     __module__ = "zeronav_async"  # Pickles name it so, wherever it moves.
+    _has_flow_fields = True
 
     def __init__(
         self,
@@ -90,7 +92,7 @@ class WaypointGraph(NodeGraph):
             else:
                 costs.append(math.dist(points[indices[a]], points[indices[b]]))
         result = cls(points, edges, costs=costs, directed=graph.is_directed())
-        result._indices = indices
+        result._indices, result._data.keys = indices, list(indices)
         return result
 
     @property
@@ -118,7 +120,8 @@ class WaypointGraph(NodeGraph):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         WaypointGraph.__init__(self, **state["arguments"])
-        self._indices = state["keys"]
+        if state["keys"] is not None:
+            self._indices, self._data.keys = state["keys"], list(state["keys"])
         vars(self).update(state["attributes"])
 
     def __repr__(self) -> str:
@@ -140,6 +143,26 @@ class WaypointGraph(NodeGraph):
                 f"{name} is the node {_checks.shown(value)}, but there are {len(self.positions)}"
             )
         return NodePlace(int(value))
+
+    def _places(self, values: Any, name: str) -> Places:
+        if isinstance(values, np.ndarray) and values.ndim == 2:
+            return Spots(values, name)
+        return super()._places(values, name)
+
+    def _is_one_place(self, value: Any) -> bool:
+        """A list or an array of whole numbers holds nodes, and a tuple of numbers is a point."""
+        if isinstance(value, np.ndarray):
+            return value.ndim == 0 or (
+                value.ndim == 1 and value.dtype.kind == "f" and value.size > 0
+            )
+        if isinstance(value, list):
+            return is_one_point(value) and not all(isinstance(n, int | np.integer) for n in value)
+        if isinstance(value, Hashable) and not isinstance(value, tuple | range | Iterator):
+            return True
+        with contextlib.suppress(TypeError):  # It may hold what cannot be hashed.
+            if value in (self._indices or ()):
+                return True
+        return is_one_point(value) and not isinstance(value, range)
 
     def _position_of(self, place: Place) -> Vec3:
         if isinstance(place, NodePlace):

@@ -1,23 +1,39 @@
 """A waypoint graph's own data, which all runtimes share, and its navigator in one runtime."""
 
+import contextlib
 import random
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import MAX_COST
-from .._geometry.points import Points, Spot, Vec3
+from .._geometry.points import Points, Spot, Spots, Vec3
+from .._scheduling.blocking import run_inline
+from .._scheduling.deferred_free import shrinking
 from .._scheduling.job import Steps
-from .._scheduling.work import STEP_WORK
+from .._scheduling.work import STEP_WORK, WorkBudget
+from .._search import stages
+from .._search.best_first import BestFirst
 from .._search.navigator import NavigatorContext
-from .._search.query import Anchor, Place, Query, SearchResult, SnapFailure
-from .._search.results import PathReason
+from .._search.open_list import OpenList
+from .._search.options import Options
+from .._search.query import Anchor, Goals, Place, Places, Query, places_of
 from .._search.snapshot import QuerySnapshot
+from .._search.spreading import Flow, free_when_dropped
 from .._world.zone_costs import ZoneCosts
-from .node_navigator import NodeNavigator
-from .places import NodePlace
-from .waypoint_search import Adjacency, NearestNode, WaypointSearch, label_components
+from .node_navigator import GOAL_WORK, MARK_WORK, Ends, NodeNavigator
+from .places import NodePlace, on_the_ground
+from .waypoint_search import (
+    Adjacency,
+    NearestNode,
+    WaypointSearch,
+    label_components,
+    nearest_nodes,
+    read_flow,
+)
 
 LEAST_REACH = 0.5
 RANDOM_TRIES = 64
@@ -50,9 +66,22 @@ class WaypointData:
         self._targets: NDArray[np.uint32] = edges[order, 1].astype(np.uint32)
         shuffled = list(range(len(positions)))
         random.Random(0).shuffle(shuffled)
-        self.adjacency = Adjacency(
+        self.adjacency = self.backwards = Adjacency(
             positions, self._first_edges, self._targets, costs[order], shuffled
         )
+        self.is_directed = directed
+        if directed:
+            order = np.argsort(edges[:, 1], kind="stable")
+            firsts = np.searchsorted(edges[order, 1], nodes).astype(np.int64)
+            sources = edges[order, 0].astype(np.uint32)
+            self.backwards = Adjacency(positions, firsts, sources, costs[order], [])
+        self.keys: list[Hashable] | None = None
+        """Users name the nodes by these, if not by their indices."""
+
+    def code_of(self, node: int) -> int:
+        return node
+
+    known_code = code_of
 
     def position_of(self, node: int) -> Vec3:
         return Vec3(*self.positions[node].tolist())
@@ -70,13 +99,33 @@ class WaypointData:
         return (yield from self.nearest(place, self.reach, None))
 
     def nearest(
-        self, point: Spot, reach: float, zone_costs: ZoneCosts | None, but: int = -1
+        self, point: Spot, reach: float, zone_costs: ZoneCosts | None, joined_to: int | None = None
     ) -> Steps[int | None]:
         picker = NearestNode(self.adjacency, zone_costs, point, reach)
-        picker.skipped = but
+        if joined_to is not None:
+            picker.keep_to(self.components, self.components[joined_to])
         while picker.step(STEP_WORK) < 0:
             yield None
         return None if picker.node < 0 else picker.node
+
+
+@attrs.define(eq=False)
+class WaypointFlow:
+    _data: WaypointData
+    _open_list: OpenList
+
+    def costs(self, places: Places) -> NDArray[np.float64]:
+        return read_flow(self._data.adjacency, self._open_list, self._nodes_at(places), False)
+
+    def directions(self, places: Places) -> Points:
+        return read_flow(self._data.adjacency, self._open_list, self._nodes_at(places), True)
+
+    def _nodes_at(self, places: Places) -> NDArray[np.int64]:
+        data = self._data
+        if isinstance(places, Spots):
+            return nearest_nodes(data.adjacency, places.array, data.reach)
+        nodes = (run_inline(data.node_at(places[index])) for index in range(len(places)))
+        return np.array([-1 if node is None else node for node in nodes], np.int64)
 
 
 class WaypointNavigator(NodeNavigator):
@@ -86,29 +135,42 @@ class WaypointNavigator(NodeNavigator):
         super().__init__(setting)
         self._nodes = data
 
-    def _search_from(
-        self,
-        start: NodePlace,
-        goal: NodePlace | SnapFailure,
-        query: Query,
-        snapshot: QuerySnapshot[None],
-    ) -> Steps[SearchResult]:
-        data, options = self._nodes, query.options
-        link_edges = yield from self.link_edges(snapshot)
-        reason = None
-        if isinstance(goal, SnapFailure):
-            reason, goal = goal.at_goal, start
-        elif link_edges is None and data.components[start.node] != data.components[goal.node]:
-            reason = PathReason.UNREACHABLE
-        if reason is not None and not options.partial:
-            return SearchResult(reason)
-        with self.pool.loan() as open_list:
-            search = WaypointSearch(open_list, snapshot.zone_costs, link_edges)
-            rate = snapshot.cost_summary.lowest_rate(data.lowest_rate)
-            search.begin(data.adjacency, start.node, goal.node, reason is None, rate)
-            search_result, codes = yield from self._run(search, query, reason)
-        search_result.place_at = lambda index: NodePlace(codes.item(index))
-        return search_result
+    def can_reach_at_once(self, start: Place, goal: Place | Goals, options: Options) -> bool | None:
+        data, attachments = self._nodes, self.attachments
+        if data.is_directed or attachments.current or attachments.outdated or type(goal) is Goals:
+            return None
+        if self.world.cost_summary(self.scope, options.profile).forbids:
+            return None
+        a, b = run_inline(data.node_at(start)), run_inline(data.node_at(goal))
+        return a is not None and b is not None and bool(data.components[a] == data.components[b])
+
+    def flow(self, query: Query) -> Steps[tuple[Flow, int]]:
+        snapshot = yield from self.full_snapshot(query.options)
+        goals, budget, open_list = places_of(query.goal), WorkBudget(), OpenList()
+        search = WaypointSearch(
+            open_list, snapshot.zone_costs, (yield from self.link_edges(snapshot))
+        )
+        search.begin(self._nodes.backwards, 0, False, 0)
+        search.is_backwards, table = True, WaypointFlow(self._nodes, open_list)
+        stages.set_limits(search, query)
+        try:
+            for index in range(len(goals) if snapshot.forbids else 0):
+                yield from self._free(goals[index], snapshot)
+                if budget.spend(2 * GOAL_WORK):
+                    yield None
+            for index in range(len(goals)):
+                goal = yield from self._snap_end(goals[index], snapshot, None, is_start=False)
+                if isinstance(goal, NodePlace):
+                    search.add_start(goal.node)
+                if budget.spend(GOAL_WORK):
+                    yield None
+            while search.step(STEP_WORK) < 0:
+                query.progress = search.expanded / len(self._nodes.positions)
+                yield None
+            yield from shrinking(open_list.shrink_heap)
+        finally:
+            free_when_dropped(table, open_list, self.world.scheduler.deferred_free)
+        return table, snapshot.version
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         node = yield from self._nodes.nearest(end, radius, None)
@@ -117,7 +179,8 @@ class WaypointNavigator(NodeNavigator):
     def nearest(
         self, point: Spot, max_distance: float, snapshot: QuerySnapshot[None]
     ) -> Steps[Anchor | None]:
-        return self._allowed_near(None, point, max_distance, snapshot)
+        nearest = yield from self._allowed_near(None, point, max_distance, snapshot)
+        return next(iter(nearest), None)
 
     def random_point(self, seed: int, snapshot: QuerySnapshot[None]) -> Vec3 | None:
         rng, count = random.Random(seed), len(self._nodes.positions)
@@ -137,8 +200,49 @@ class WaypointNavigator(NodeNavigator):
         point: Spot,
         reach: float,
         snapshot: QuerySnapshot[None],
-        but: Any = None,
-    ) -> Steps[Anchor | None]:
-        skipped = -1 if but is None else but
-        node = yield from self._nodes.nearest(point, reach, snapshot.zone_costs, skipped)
-        return None if node is None else self._anchor_at(node)
+        start: NodePlace | None = None,
+    ) -> Steps[list[Anchor]]:
+        joined_to = None if start is None or snapshot.attachments else start.node
+        node = yield from self._nodes.nearest(point, reach, snapshot.zone_costs, joined_to)
+        return [] if node is None else [self._anchor_at(node)]
+
+    def _numbering(self) -> contextlib.nullcontext[WaypointData]:
+        return contextlib.nullcontext(self._nodes)
+
+    def _new_search(
+        self,
+        open_list: OpenList,
+        numbering: WaypointData,
+        start: NodePlace,
+        ends: Ends,
+        snapshot: QuerySnapshot[None],
+    ) -> Steps[BestFirst]:
+        data, link_edges = self._nodes, (yield from self.link_edges(snapshot))
+        targets, budget = [each for each in ends.targets if each.most >= 0], WorkBudget()
+        search = WaypointSearch(open_list, snapshot.zone_costs, link_edges)
+        rate = snapshot.cost_summary.lowest_rate(data.lowest_rate)
+        search.begin(data.adjacency, start.node, any(t.point[1] is None for t in targets), rate)
+        for node, _ in ends.nodes:
+            search.aim_at_node(node)
+            if budget.spend(MARK_WORK):
+                yield None
+        for target in targets:
+            # A lone goal's further stand-ins count only once all that can be reached has been seen.
+            radius = target.reach if ends.count == 1 else target.most
+            search.add_aim(on_the_ground(target.point), min(radius, MAX_COST))
+            if budget.spend(MARK_WORK):
+                yield None
+        return search
+
+    def _names_of(self, numbering: WaypointData, codes: NDArray[np.uint32]) -> Steps[Sequence[int]]:
+        yield from ()
+        nodes: Sequence[int] = np.ascontiguousarray(codes).data  # It gives plain integers.
+        return nodes
+
+    def _as_given(self, nodes: Sequence[Any]) -> Sequence[Hashable]:
+        keys = self._nodes.keys
+        return nodes if keys is None else [keys[node] for node in nodes]
+
+    def _are_apart(self, a: int, b: int, snapshot: QuerySnapshot[None]) -> bool:
+        components = self._nodes.components
+        return not snapshot.attachments and components.item(a) != components.item(b)

@@ -22,8 +22,6 @@ cdef inline Point node_position(Adjacency adjacency, uint32_t node) noexcept nog
 
 cdef class WaypointSearch(BestFirst):
     cdef Adjacency adjacency
-    cdef Point goal
-    cdef double rate
     cdef Effects effects
 
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil

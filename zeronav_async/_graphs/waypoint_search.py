@@ -8,6 +8,7 @@ and bound in a box tree, and the components by union-find.
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import INFINITY, isnan
 from cython.cimports.libc.stdint import int64_t, uint32_t
 from cython.cimports.zeronav_async._geometry.box_tree import MAX_DEPTH, BoxTree, branch_at
 from cython.cimports.zeronav_async._geometry.shapes import (
@@ -19,12 +20,17 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     squared_distance,
 )
 from cython.cimports.zeronav_async._graphs.waypoint_search import node_position
+from cython.cimports.zeronav_async._search.aims import add_aim
 from cython.cimports.zeronav_async._search.best_first import BestFirst, relax
-from cython.cimports.zeronav_async._search.heuristics import (
-    heuristic_with_links,
-    prepare_link_heuristic,
+from cython.cimports.zeronav_async._search.heuristics import heuristic_with_links
+from cython.cimports.zeronav_async._search.open_list import (
+    CLOSED,
+    PAGE_BITS,
+    Node,
+    OpenList,
+    improves,
+    node_at,
 )
-from cython.cimports.zeronav_async._search.open_list import CLOSED, PAGE_BITS, improves, node_at
 from cython.cimports.zeronav_async._world.zone_costs import (
     ZoneCosts,
     edge_cost,
@@ -59,7 +65,8 @@ class NearestNode:
     target: Point
     is_flat: cython.bint
     least: cython.double
-    skipped = cython.declare(cython.int, visibility="public")
+    components: cython.const[int64_t][::1]
+    component: int64_t
     depth: cython.int
     stack: cython.int[MAX_DEPTH]
     node = cython.declare(cython.int, visibility="readonly")  # It is -1 if there is none.
@@ -71,9 +78,13 @@ class NearestNode:
         self.is_flat = spot[1] is None
         self.target = Point(spot[0], spot[1] or 0, spot[2])
         self.least = (reach + 1e-9) * (reach + 1e-9)
-        self.node = self.skipped = -1
+        self.node = self.component = -1
         self.stack[0] = adjacency.tree.root
         self.depth = adjacency.tree.root >= 0
+
+    def keep_to(self, components, component):
+        """Pass over the nodes that have another label."""
+        self.components, self.component = components, component
 
     def step(self, work: cython.Py_ssize_t) -> int:
         tree = self.adjacency.tree
@@ -94,10 +105,10 @@ class NearestNode:
                 self.depth += 2
             elif gap < self.least or wins_tie(self, branch.children[0]):
                 work -= 12
-                if branch.children[0] != self.skipped and not forbids(
-                    self.zone_costs, branch.bounds.low
-                ):
-                    self.least, self.node = gap, branch.children[0]
+                node = branch.children[0]
+                serves: cython.bint = self.component < 0 or self.components[node] == self.component
+                if serves and not forbids(self.zone_costs, branch.bounds.low):
+                    self.least, self.node = gap, node
         return -1 if self.depth else max(work, 0)
 
 
@@ -120,25 +131,17 @@ def wins_tie(search: NearestNode, node: cython.int) -> cython.bint:
 @cython.final
 @cython.cclass
 class WaypointSearch(BestFirst):
-    def begin(
-        self,
-        adjacency: Adjacency,
-        start: uint32_t,
-        goal: uint32_t,
-        can_end_there,
-        rate: cython.double,
-    ):
-        """`rate` is the least that a metre can cost."""
-        if max(start, goal) >= adjacency.positions.shape[0]:
+    def begin(self, adjacency: Adjacency, start: uint32_t, is_flat, rate: cython.double):
+        """`rate` is the least that a metre can cost. If it `is_flat`, aims have no height."""
+        if start >= adjacency.positions.shape[0]:
             raise IndexError("no such node")
-        self.adjacency, self.goal, self.rate = adjacency, node_position(adjacency, goal), rate
-        if can_end_there:
-            self.goal_code = goal
-        if self.link_edges is not None:
-            prepare_link_heuristic(
-                cython.address(self.link_heuristic), self.link_edges, self.goal, rate, 1, False
-            )
-        self.start_at(start, (adjacency.positions.shape[0] >> PAGE_BITS) + 1)
+        self.adjacency, pages = adjacency, (adjacency.positions.shape[0] >> PAGE_BITS) + 1
+        self.clear(pages, node_position(adjacency, start), is_flat, rate)
+
+    def aim_at_node(self, node: uint32_t):
+        if node >= self.adjacency.positions.shape[0]:
+            raise IndexError("no such node")
+        add_aim(cython.address(self.aims), node_position(self.adjacency, node), 0, 0, 0)
 
     def expand(self, code, node):
         here = node_position(self.adjacency, code)
@@ -180,10 +183,44 @@ class WaypointSearch(BestFirst):
 
     def heuristic(self, code):
         point = node_position(self.adjacency, code)
-        walking = self.rate * distance(point, self.goal)
-        if not self.link_heuristic.count:
-            return walking
-        return heuristic_with_links(cython.address(self.link_heuristic), point, walking)
+        return heuristic_with_links(cython.address(self.link_heuristic), point)
+
+
+def read_flow(
+    adjacency: Adjacency, open_list: OpenList, nodes: cython.const[int64_t][::1], gives_directions
+):
+    """Return what a backward search has left for some nodes. -1 stands for none."""
+    result = np.zeros((nodes.shape[0], 3 if gives_directions else 1))
+    rows: cython.double[:, ::1] = result
+    for index in range(nodes.shape[0]):
+        code, node = nodes[index], cython.cast(cython.pointer[Node], cython.NULL)
+        is_listed: cython.bint = 0 <= code < adjacency.positions.shape[0]
+        # Any thread may read a field, so no page is made.
+        if is_listed and open_list.directory[code >> PAGE_BITS].generation == open_list.generation:
+            node = node_at(open_list, code)
+        if rows.shape[1] == 1:
+            rows[index, 0] = node.cost if node and node.mark & CLOSED else INFINITY
+        elif node and node.mark & CLOSED:
+            here, there = node_position(adjacency, code), node_position(adjacency, node.parent)
+            length = distance(here, there) or 1
+            rows[index, 0], rows[index, 1] = (
+                (there.x - here.x) / length,
+                (there.y - here.y) / length,
+            )
+            rows[index, 2] = (there.z - here.z) / length
+    return result if gives_directions else result[:, 0]
+
+
+def nearest_nodes(adjacency: Adjacency, points: cython.const[cython.double][:, ::1], reach):
+    """Return the node for each row, in which a NaN height stands for none, or else -1."""
+    result = np.empty(points.shape[0], np.int64)
+    nodes: int64_t[::1] = result
+    for index in range(points.shape[0]):
+        x, y, z = points[index, 0], points[index, 1], points[index, 2]
+        picker: NearestNode = NearestNode(adjacency, None, (x, None if isnan(y) else y, z), reach)
+        picker.step(1 << 62)
+        nodes[index] = picker.node
+    return result
 
 
 def label_components(nodes: cython.Py_ssize_t, edges: cython.const[int64_t][:, ::1]):

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from .._geometry.points import Points, Spot
 from .._search.best_first import BestFirst
+from .._search.open_list import OpenList
 from .._world.zone_costs import ZoneCosts
 
 @final
@@ -20,18 +21,21 @@ class Adjacency:
 
 @final
 class NearestNode:
-    skipped: int
     def __init__(
         self, adjacency: Adjacency, zone_costs: ZoneCosts | None, spot: Spot, reach: float
     ) -> None: ...
+    def keep_to(self, components: NDArray[np.int64], component: int) -> None: ...
     @property
     def node(self) -> int: ...
     def step(self, work: int) -> int: ...
 
 @final
 class WaypointSearch(BestFirst):
-    def begin(
-        self, adjacency: Adjacency, start: int, goal: int, can_end_there: bool, rate: float
-    ) -> None: ...
+    def begin(self, adjacency: Adjacency, start: int, is_flat: bool, rate: float) -> None: ...
+    def aim_at_node(self, node: int) -> None: ...
 
+def read_flow(
+    adjacency: Adjacency, open_list: OpenList, nodes: NDArray[np.int64], gives_directions: bool
+) -> NDArray[np.float64]: ...
+def nearest_nodes(adjacency: Adjacency, points: Points, reach: float) -> NDArray[np.int64]: ...
 def label_components(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]: ...

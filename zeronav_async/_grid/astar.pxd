@@ -2,8 +2,8 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport BLOCK_BYTES
+from zeronav_async._geometry.containers cimport deque
 from zeronav_async._geometry.prefetch cimport prefetch
-from zeronav_async._geometry.shapes cimport Point
 from zeronav_async._grid.bucket_queue cimport BucketQueue, QueueEntry
 from zeronav_async._grid.cells cimport Cell, CellLayout, key_of_cell, packed
 from zeronav_async._grid.heuristic cimport GridHeuristic
@@ -11,6 +11,8 @@ from zeronav_async._grid.landmark_table cimport LandmarkHeuristic, landmark_cost
 from zeronav_async._grid.layer cimport CellRange, CostLayer, TileSlot
 from zeronav_async._grid.moves cimport FIRST_FLAT, Direction, Payer, StepRule
 from zeronav_async._grid.records cimport place_of
+from zeronav_async._search.aims cimport Aim, Targets
+from zeronav_async._search.heuristics cimport LandmarkBox
 from zeronav_async._search.open_list cimport PAGE_NODES, Node, OpenList
 
 cdef enum:
@@ -18,6 +20,13 @@ cdef enum:
     FAULT_WORK = 200
     BUNDLE = 8  # A machine word has a bit for eight steps from each of so many cells.
     MAX_SUCCESSORS = 8 * BUNDLE
+    GOAL_LINES = 1024  # Rows that are a multiple of this apart share a list of goals, as columns do.
+
+cdef struct GoalCell:
+    Cell cell
+    int number  # This is its goal's place among those that were asked for, or -1 if it is cut off.
+    uint32_t aim  # Cells that follow one another with the same code here make one aim, round that cell.
+    int next[2]  # These chain the goals of one row and of one column, and end with -1.
 
 cdef struct Successor:  # A step, jump or link may improve this cell.
     Node* node
@@ -54,8 +63,17 @@ cdef class AStar:
     cdef uint32_t code_x  # These bits of a code give its column.
     cdef uint32_t page_x, page_z  # These bits of a key give its column and its row in a page.
     cdef BucketQueue queue
-    cdef CellRange goals
+    cdef deque[GoalCell] goals
+    cdef vector[int] goal_lines  # It heads the lists of rows and then of columns, if there are several goals.
+    cdef CellRange aim_cell
     cdef double jump_from  # Cells whose estimate is lower take single steps.
+
+    # The goals are taken in first, in as many steps as that needs.
+    cdef vector[Cell] starts
+    cdef bint is_aiming, are_goals_known
+    cdef size_t goals_taken
+    cdef Aim aim
+    cdef LandmarkBox aim_box
 
     # This is the expansion under way.
     cdef QueueEntry entry
@@ -70,7 +88,11 @@ cdef class AStar:
     cdef Py_ssize_t max_expanded
     cdef double bound  # Only a lower estimate can lead to a cheaper path than the one found.
     cdef bint keeps_nearest, visits_every_cell, has_jumped
-    cdef Point target
+    cdef bint seeks_every_goal, lists_cells
+    cdef Py_ssize_t goals_left
+    cdef deque[uint32_t] closed
+    cdef Targets targets
+    cdef int nearest_number
     cdef double nearest
     cdef uint64_t rng
     cdef double start_heuristic, least_heuristic
@@ -79,14 +101,18 @@ cdef class AStar:
     cdef bint found, was_too_costly, hit_limit
     cdef GridHeuristic heuristic
 
-    cdef int begin(self, vector[Cell]& starts, vector[Cell]& goals) except -1 nogil
-    cdef int aim_at(self, vector[Cell]& goals) except -1 nogil
+    cdef int begin(self) except -1 nogil
+    cdef bint take_in_goals(self) except -1 nogil
+    cdef int take_in(self, size_t index) except -1 nogil
+    cdef void end_aim(self) noexcept nogil
+    cdef int set_out(self) except -1 nogil
+    cdef int number_at_end(self) noexcept nogil
     cdef int add_start(self, Cell cell) except -1 nogil
     cdef bint advance(self) except -1 nogil
     cdef bint close_front(self) except -1 nogil
     cdef bint expand_rough_cells(self) except -1 nogil
     cdef int queue_successors(self) except -1 nogil
-    cdef void consider_as_end(self, uint32_t code, double cost) noexcept nogil
+    cdef int consider_as_end(self, Node* node, uint32_t code) except -1 nogil
     cdef bint expand(self) except -1 nogil
     cdef bint jump(self, TileSlot* slot, int arrival) except -1 nogil
     cdef int take_steps(self, TileSlot* slot, uint32_t moves) except -1 nogil

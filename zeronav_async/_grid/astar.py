@@ -7,18 +7,20 @@ octile distance and the landmarks' bound, both lowered where a link may help, so
 The open list is only nearly in order, and the heuristic only nearly consistent. So a cell that is
 reached more cheaply is opened again, and the search ends only when the goal's bucket is empty. No
 cheaper path can then be left. With no goal it is Dijkstra's search, and visits every cell.
+
+The heuristic is admissible for each of several goals. So the first to be closed is the cheapest,
+and a search that `seeks_every_goal` goes on in just the same way until it has closed the last.
 """
 
 import cython
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.libc.stdint import uint32_t, uint64_t
-from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
+from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._geometry.prefetch import prefetch
 from cython.cimports.zeronav_async._geometry.rng import random_below
-from cython.cimports.zeronav_async._geometry.shapes import squared_distance
-from cython.cimports.zeronav_async._grid.astar import BUNDLE, relax
+from cython.cimports.zeronav_async._grid.astar import BUNDLE, GOAL_LINES, paid_place, relax
 from cython.cimports.zeronav_async._grid.bucket_queue import (
     QueueEntry,
     clear_queue,
@@ -28,7 +30,6 @@ from cython.cimports.zeronav_async._grid.bucket_queue import (
     take_front,
 )
 from cython.cimports.zeronav_async._grid.cells import (
-    Cell,
     center_of,
     key_of_cell,
     moved,
@@ -38,10 +39,11 @@ from cython.cimports.zeronav_async._grid.cells import (
 )
 from cython.cimports.zeronav_async._grid.heuristic import (
     allow_for_goal,
+    begin_heuristic,
     by_distance,
     by_landmarks,
+    finish_heuristic,
     heuristic_at,
-    prepare_heuristic,
 )
 from cython.cimports.zeronav_async._grid.jumps import (
     Jump,
@@ -49,6 +51,13 @@ from cython.cimports.zeronav_async._grid.jumps import (
     jump_on,
     longest_scan,
     straightest_arrival,
+)
+from cython.cimports.zeronav_async._grid.landmark_table import (
+    LEAST_UNITS,
+    add_landmark_aim,
+    empty_box,
+    enclose,
+    landmark_costs,
 )
 from cython.cimports.zeronav_async._grid.layer import (
     CellRange,
@@ -58,7 +67,6 @@ from cython.cimports.zeronav_async._grid.layer import (
 )
 from cython.cimports.zeronav_async._grid.moves import (
     ALL_OPEN,
-    BACKWARDS,
     FIRST_FLAT,
     FORWARDS,
     OFFSETS,
@@ -75,6 +83,7 @@ from cython.cimports.zeronav_async._grid.records import (
     BY_LINK,
     IS_CLOSED,
     IS_GOAL,
+    IS_LISTED,
     improves,
     reached_record,
     record_of,
@@ -96,6 +105,8 @@ from cython.cimports.zeronav_async._grid.tiles import (
     open_square,
     step_cost,
 )
+from cython.cimports.zeronav_async._search.aims import Aim, add_aim, nearest_target
+from cython.cimports.zeronav_async._search.heuristics import LandmarkBox
 from cython.cimports.zeronav_async._search.link_edges import bucket_of, link_edge_at
 from cython.cimports.zeronav_async._search.open_list import PAGE_NODES, OpenList
 
@@ -111,6 +122,7 @@ HORIZON = cython.declare(cython.double, 1e9)
 # Where landmarks promise this many times as much as the distance, that is not worked out.
 FAR_BETTER = cython.declare(cython.double, 1.25)
 
+GOAL_WORK = cython.declare(cython.int, 4)
 EXPANSION_WORK = cython.declare(cython.int, 4)
 ROUGH_WORK = cython.declare(cython.int, 4)
 PUSH_WORK = cython.declare(cython.int, 2)
@@ -146,35 +158,100 @@ class AStar:
             step.past_x = to.x * (PAGE_NODES - width)
             step.past_z = to.z * (self.layout.pages.x * PAGE_NODES - area)
 
-    def begin_field(self):
-        """Find each cell's cost to the nearest of those that `add_start` is given.
-
-        Each cell's parent is then the next on its path, and a goal is its own.
-        """
-        nowhere = cython.declare(vector[Cell])
-        self.direction = BACKWARDS
-        self.begin(nowhere, nowhere)
-
-    def step(self, work: cython.Py_ssize_t) -> int:
-        self.work = work
-        return max(self.work, 0) if self.advance() else -1
-
-    def begin(self, starts, goals):
-        """All must be open. It finds the cheapest path from any start to any goal."""
+    def begin(self):
+        """Seek the cheapest path from any of `starts`, which must be open, to any of `goals`."""
         self.open_list.begin(page_count(self.layer.layout))
         self.expanded, self.bound, self.nearest = 0, INFINITY, INFINITY
         self.found = self.was_too_costly = self.hit_limit = self.is_expanding = False
-        self.has_jumped = False
+        self.has_jumped, self.is_aiming, self.goals_taken, self.goals_left = False, True, 0, 0
         self.entry.estimate, self.start_heuristic, self.successor_count = -1, 0, 0
-        self.aim_at(goals)
         heuristic, layout = cython.address(self.heuristic), self.layer.layout
-        if not starts.empty():
-            key, self.end = key_of_cell(layout, starts[0]), packed(layout, starts[0])
+        heuristic.sheets = cython.NULL
+        heuristic.uses_distance, heuristic.aims.count = False, 0
+        self.jump_from, self.are_goals_known = INFINITY, self.landmarks is not None
+        refill(self.goal_lines, 2 * GOAL_LINES if self.goals.size() > 1 else 0, -1)
+        if not self.starts.empty():
+            self.end = packed(layout, self.starts[0])
+        if self.goals.empty():
+            return self.set_out()
+        begin_heuristic(heuristic, self.layer, self.starts[0], self.step_lengths)
+        if self.are_goals_known:
+            key = key_of_cell(layout, self.starts[0])
+            costs = landmark_costs(self.landmarks.table.sheets.data(), key)
+            heuristic.landmark_aims.start = LandmarkBox(costs[0], costs[0])
+            heuristic.landmark_aims.count, heuristic.landmark_aims.beyond = 0, 1 << 30
+        return 0
+
+    def take_in_goals(self):
+        """Return False if the work ran out first."""
+        while self.goals_taken < self.goals.size():
+            if self.work <= 0:
+                return False
+            if self.goals[self.goals_taken].number >= 0:
+                self.take_in(self.goals_taken)
+            self.goals_taken, self.work = self.goals_taken + 1, self.work - GOAL_WORK
+        self.end_aim()
+        heuristic = cython.address(self.heuristic)
+        finish_heuristic(heuristic, self.layer)
+        self.work -= 0 if self.layer.links is None else self.layer.links.edges.count
+        self.aim_cell = CellRange(heuristic.aim, heuristic.aim)
+        if not self.visits_every_cell:
+            self.jump_from = STEPS_BEFORE_JUMPS * heuristic.steps[0]
+        if self.are_goals_known:
+            aims = cython.address(heuristic.landmark_aims)
+            self.landmarks.rank_for(aims, heuristic.landmark_shortcuts)
+            heuristic.sheets = self.landmarks.table.sheets.data()
+            heuristic.unit = self.landmarks.unit
+            heuristic.landmark_shortcut_count = self.landmarks.shortcuts.size()
+        self.set_out()
+        return True
+
+    def take_in(self, index):
+        goal, layout = cython.address(self.goals[index]), self.layer.layout
+        key = key_of_cell(layout, goal.cell)
+        if not self.goals_left or (goal.aim != self.aim.code and not self.seeks_every_goal):
+            if self.goals_left:
+                self.end_aim()
+            self.aim = Aim(center_of(layout, unpacked(layout, goal.aim)), 0, 0, 0, goal.aim)
+            empty_box(cython.address(self.aim_box))
+        if packed(layout, goal.cell) != self.aim.code:
+            heuristic = cython.address(self.heuristic)
+            allow_for_goal(heuristic, layout, cython.address(self.aim), goal.cell)
+        if self.are_goals_known:
+            costs = landmark_costs(self.landmarks.table.sheets.data(), key)
+            enclose(cython.address(self.aim_box), costs)
+            self.are_goals_known = costs.units[0] >= LEAST_UNITS
+        if index:  # The first is part of the fixed cost of a search.
+            paid_place(self, key)
+        node = record_of(self.open_list, key)
+        self.goals_left += not node.mark & IS_GOAL
+        node.mark |= IS_GOAL
+        for side in range(0 if self.goal_lines.empty() else 2):
+            line = side * GOAL_LINES + (goal.cell.x if side else goal.cell.z) % GOAL_LINES
+            goal.next[side], self.goal_lines[line] = self.goal_lines[line], index
+        return 0
+
+    def end_aim(self):
+        aim = cython.address(self.aim)
+        add_aim(cython.address(self.heuristic.aims), aim.center, aim.radius, aim.spread, aim.code)
+        if self.are_goals_known:
+            box = cython.address(self.aim_box)
+            self.landmarks.widen(box)
+            add_landmark_aim(cython.address(self.heuristic.landmark_aims), box)
+
+    def set_out(self):
+        heuristic, layout = cython.address(self.heuristic), self.layer.layout
+        if heuristic.aims.count:
+            key = key_of_cell(layout, self.starts[0])
             if heuristic.sheets:
                 by_octile = by_distance(heuristic, layout, self.end, 0)
                 heuristic.uses_distance = by_landmarks(heuristic, key) <= FAR_BETTER * by_octile
             self.start_heuristic = min(heuristic_at(heuristic, layout, key, self.end), DBL_MAX)
-        self.least_heuristic = self.start_heuristic
+            if self.seeks_every_goal and self.start_heuristic < self.jump_from:
+                # The goals lie all round, so the heuristic would cost more than it saves.
+                heuristic.sheets = cython.NULL
+                heuristic.uses_distance, self.start_heuristic = False, 0
+        self.least_heuristic, self.is_aiming = self.start_heuristic, False
         # A random end is fair only if no cell is opened twice, so no step may stay in its bucket.
         rate = self.layer.lowest_rate
         if not self.rng:
@@ -182,41 +259,31 @@ class AStar:
         buckets = BUCKETS_IN_A_GUIDED_STEP if heuristic.sheets else BUCKETS_IN_A_STEP
         self.queue.per_cost = buckets / max(rate * layout.cell_size, 1e-200)
         clear_queue(cython.address(self.queue), self.open_list, self.start_heuristic)
-        for start in starts:
+        for start in self.starts:
             self.add_start(start)
         return 0
 
-    def aim_at(self, goals):
-        heuristic = cython.address(self.heuristic)
-        heuristic.sheets = cython.NULL
-        heuristic.uses_distance, self.jump_from = False, INFINITY
-        if goals.empty():
-            return 0
-        prepare_heuristic(heuristic, self.layer, goals[0], self.step_lengths)
-        self.work -= 0 if self.layer.links is None else self.layer.links.edges.count
-        if not self.visits_every_cell:
-            self.jump_from = STEPS_BEFORE_JUMPS * heuristic.steps[0]
-        low = high = goals[0]
-        for goal in goals:
-            record_of(self.open_list, key_of_cell(self.layer.layout, goal)).mark |= IS_GOAL
-            allow_for_goal(heuristic, self.layer.layout, goal)
-            low = Cell(min(low.x, goal.x), min(low.y, goal.y), min(low.z, goal.z))
-            high = Cell(max(high.x, goal.x), max(high.y, goal.y), max(high.z, goal.z))
-        self.goals = CellRange(low, high)
-        box = cython.address(heuristic.goal_box)
-        if self.landmarks is not None and self.landmarks.rank_for(
-            goals, box, heuristic.landmark_shortcuts
-        ):
-            heuristic.sheets = self.landmarks.table.sheets.data()
-            heuristic.unit = self.landmarks.unit
-            heuristic.landmark_shortcut_count = self.landmarks.shortcuts.size()
-        return 0
+    def number_at_end(self):
+        """Return the number of the goal that it has reached, or else has come nearest to."""
+        if not self.found:
+            return self.nearest_number
+        if self.goal_lines.empty():
+            return self.goals[0].number
+        layout, number = self.layer.layout, 0
+        index = self.goal_lines[unpacked(layout, self.end).z % GOAL_LINES]
+        while index >= 0:  # The first of the goals comes last in its list.
+            goal = cython.address(self.goals[index])
+            number = goal.number if packed(layout, goal.cell) == self.end else number
+            index = goal.next[0]
+        return number
 
     def add_start(self, cell):
         relax(self, cell, 0, STILL, packed(self.layer.layout, cell))
         return self.queue_successors()
 
     def advance(self):
+        if self.is_aiming and not self.take_in_goals():
+            return False
         queue = cython.address(self.queue)
         self.miss_work = min(queue.entries_made // ENTRIES_FOR_A_UNIT, MOST_MISS_WORK)
         while self.work > 0:
@@ -242,10 +309,13 @@ class AStar:
         node = self.entry.node
         node.mark |= IS_CLOSED
         if self.keeps_nearest:
-            self.consider_as_end(self.entry.code, node.cost)
+            self.consider_as_end(node, self.entry.code)
+        if node.mark & IS_GOAL and self.seeks_every_goal:
+            node.mark, self.goals_left = node.mark & ~IS_GOAL, self.goals_left - 1
+            self.found = not self.goals_left
         if node.mark & IS_GOAL:
             self.found, self.end = True, self.entry.code
-            self.bound, self.nearest = node.cost * (1 - 1e-13), -1
+            self.bound = node.cost * (1 - 1e-13)
         elif self.expanded == self.max_expanded:
             self.found, self.hit_limit = False, True
         else:
@@ -295,7 +365,7 @@ class AStar:
             prefetch_front(self)
         self.entry, expanded = first, self.expanded + count
         for index in range(count if self.keeps_nearest else 0):
-            self.consider_as_end(bundle[index].code, bundle[index].cost)
+            self.consider_as_end(bundle[index].node, bundle[index].code)
             self.expanded += 1
         self.expanded = expanded
         self.work -= count * (ROUGH_WORK + self.miss_work)
@@ -337,19 +407,28 @@ class AStar:
         self.successor_count, self.has_tie = 0, best_tie != cython.NULL
         return 0
 
-    def consider_as_end(self, code, cost):
-        layout = self.layer.layout
-        if self.rng:
+    def consider_as_end(self, node, code):
+        """In a range every cell is one, and is listed."""
+        if self.lists_cells:
+            if not node.mark & IS_LISTED:
+                self.closed.push_back(code)
+            node.mark |= IS_LISTED
+        elif self.rng:
             if random_below(cython.address(self.rng), self.expanded + 1) == 0:
                 self.end = code
-            return
-        gap = squared_distance(center_of(layout, unpacked(layout, code)), self.target)
-        if gap < self.nearest * (1 - 1e-12):
-            self.nearest, self.end = gap, code
-        elif gap <= self.nearest * (1 + 1e-12):
+        elif not self.found:
+            layout, most = self.layer.layout, self.nearest * (1 + 1e-12)
+            number: cython.int = 0
+            point, targets = center_of(layout, unpacked(layout, code)), cython.address(self.targets)
+            gap = nearest_target(
+                targets, point, most, cython.address(number), cython.address(self.work)
+            )
+            if gap > most:
+                return 0
             other = reached_record(self.open_list, key_of_cell(layout, unpacked(layout, self.end)))
-            if with_margin(cost) < other.cost:
-                self.end = code
+            if gap < self.nearest * (1 - 1e-12) or with_margin(node.cost) < other.cost:
+                self.nearest, self.end, self.nearest_number = gap, code, number
+        return 0
 
     def expand(self):
         """Return False if it must pause. To begin it again then does no harm."""

@@ -17,9 +17,10 @@ from cython.cimports.zeronav_async._search.batching import (
 @cython.final
 @cython.cclass
 class GridBatchSearch(BatchSearch):
-    def __init__(self, query: GridQuery, report):
+    def __init__(self, query: GridQuery, report, nodes):
         """`report` is told of long searches: how many, what they expanded, and a goal or -1."""
         self.query, self.report = query, report
+        self.nodes = nodes if query.smoother is None else None
         self.link_edges = None if query.layer.links is None else query.layer.links.edges
 
     def collect(self, results: list, frames: cython.Py_ssize_t, work: cython.Py_ssize_t) -> bool:
@@ -31,6 +32,10 @@ class GridBatchSearch(BatchSearch):
     def begin_search(self, start, goal):
         self.query.restart(start, goal)
         return 0
+
+    def begin_search_among(self, start, goals, count):
+        self.query.restart_among(start, goals, count)
+        return True
 
     def seek(self):
         self.query.work = self.work
@@ -52,6 +57,7 @@ class GridBatchSearch(BatchSearch):
         for taken in self.query.path.taken_links:
             add_taken_link(self, taken.far_point, taken.link_edge)
         self.outcome.cost, self.outcome.length = self.query.cost(), self.query.path.length
+        self.outcome.goal_index = self.query.end_number if self.query.is_for_any else -1
         if self.query.is_long():
             self.long_searches += 1
             self.expanded += self.outcome.expanded

@@ -24,6 +24,8 @@ OWN_ATTRIBUTES = {"_walkable", "_costs", "_coordinates", "_data", "_options", "_
 
 
 class CellGraph(Graph, Guarded, unguarded=["center_of", "index_of"]):
+    _has_flow_fields = True
+
     def _set_up(
         self, walkable: NDArray[Any], costs: ArrayLike | None, tiling: Tiling, **options: Any
     ) -> None:
@@ -173,7 +175,7 @@ class CellGraph(Graph, Guarded, unguarded=["center_of", "index_of"]):
         return cells
 
     def _navigator(self, setting: NavigatorContext) -> GridNavigator:
-        return GridNavigator(setting, self._data)
+        return GridNavigator(setting, self._data, self._walkable.ndim)
 
     def _material_number(self, label: str | None) -> int:
         materials = self._data.materials

@@ -24,14 +24,15 @@ from cython.cimports.zeronav_async._search.open_list import OpenList
 @cython.final
 @cython.cclass
 class FlowTable:
-    """Its methods take `(N, 3)` arrays, in which a NaN height stands for none."""
+    """Its methods take `Spots`."""
 
     def __init__(self, open_list: OpenList, cells: Cells):
         self.open_list, self.layout = open_list, cells.layout
         # A fork shares its bytes with the grid, and unlike a filter it holds up no edit.
         self.rows = cells.rows.fork() if self.layout.size.y > 1 else None
 
-    def costs(self, points: cython.const[cython.double][:, ::1]):
+    def costs(self, spots):
+        points: cython.const[cython.double][:, ::1] = spots.array
         result = np.empty(points.shape[0])
         costs: cython.double[::1] = result
         cell = cython.declare(Cell)
@@ -41,7 +42,8 @@ class FlowTable:
             costs[index] = node.cost if node else INFINITY
         return result
 
-    def directions(self, points: cython.const[cython.double][:, ::1]):
+    def directions(self, spots):
+        points: cython.const[cython.double][:, ::1] = spots.array
         result = np.zeros((points.shape[0], 3))
         directions: cython.double[:, ::1] = result
         cell = cython.declare(Cell)

@@ -14,6 +14,7 @@ from .edit import GridEdit
 from .grid_filter import GridFilter
 from .landmark_table import LandmarkHeuristic
 from .layer import CostLayer
+from .spreading import CellIndexer
 
 Cell: TypeAlias = tuple[int, int, int]
 """It is `(x, y, z)`, counted in cells."""
@@ -104,6 +105,7 @@ class GridView:
     filter: GridFilter
     pricing: Pricing
     stamp: int
+    indexer: CellIndexer
     layer: CostLayer | None = None
     landmarks: LandmarkHeuristic | None = None
     landmarks_of: int = -1

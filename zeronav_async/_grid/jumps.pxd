@@ -8,7 +8,7 @@ from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
 
 from zeronav_async._geometry.bits cimport leading_zeros, trailing_zeros
 from zeronav_async._geometry.prefetch cimport prefetch
-from zeronav_async._grid.astar cimport AStar, relax
+from zeronav_async._grid.astar cimport GOAL_LINES, AStar, GoalCell, relax
 from zeronav_async._grid.cells cimport Cell, key_of_cell, moved
 from zeronav_async._grid.layer cimport CellRange, TileSlot, slot_of, tile_index
 from zeronav_async._grid.moves cimport (
@@ -26,6 +26,7 @@ cdef enum:
     LONGEST_SCAN = 8192
     MOST_CROSSINGS = 1024
     LONGEST_SWEEP = 96
+    MOST_GOALS_IN_LINE = 8
     LINES_AHEAD = 4  # This many fill a line of the cache.
 
 cdef struct Jump:  # It is where a sweep or scan has got to.
@@ -50,7 +51,7 @@ cdef inline int cells_to(int low, int high, int start, int sign) noexcept nogil:
 
 
 cdef inline int cells_to_goals(const CellRange* goals, Cell cell, Cell to) noexcept nogil:
-    """Return after how many steps a jump may meet the box round the goals, or have it in line."""
+    """Return after how many steps a jump may meet the cell that is aimed at, or have it in line."""
     cdef int across = cells_to(goals.low.x, goals.high.x, cell.x, to.x)
     cdef int along = cells_to(goals.low.z, goals.high.z, cell.z, to.z)
     if not goals.low.y <= cell.y <= goals.high.y:
@@ -60,8 +61,26 @@ cdef inline int cells_to_goals(const CellRange* goals, Cell cell, Cell to) noexc
     return across if to.x else along
 
 
+cdef inline int cells_to_next_goal(AStar search, Cell cell, int sign, bint is_along_z, int least, int most) noexcept nogil:
+    """Return how far along a line the next of several goals may be, from `least` to `most`."""
+    cdef int index = search.goal_lines[is_along_z * GOAL_LINES + <uint32_t>(cell.x if is_along_z else cell.z) % GOAL_LINES]
+    cdef int ahead, left = MOST_GOALS_IN_LINE
+    cdef const GoalCell* goal
+    while index >= 0:
+        goal, left = &search.goals[index], left - 1
+        if left < 0:
+            return least
+        ahead = sign * (goal.cell.z - cell.z if is_along_z else goal.cell.x - cell.x)
+        if goal.cell.y == cell.y and (goal.cell.x == cell.x if is_along_z else goal.cell.z == cell.z) and ahead >= least:
+            most = min(most, ahead)
+        index = goal.next[is_along_z]
+    return most
+
+
 cdef inline int scan(AStar search, Jump* jump, int sign, bint is_along_z, int most) except -2 nogil:
     """Queue the next jump point along X or Z, or the cell `most` ahead. Return 0, or PAUSED."""
+    if not search.goal_lines.empty():
+        most = cells_to_next_goal(search, jump.cell, sign, is_along_z, 1, most)
     cdef int x = jump.cell.x, z = jump.cell.z
     cdef int start = z if is_along_z else x, line = (x if is_along_z else z) & LAST
     cdef int corner = start & ~LAST
@@ -98,19 +117,21 @@ cdef inline int scan(AStar search, Jump* jump, int sign, bint is_along_z, int mo
     return relax(search, cell, jump.cost + distance * jump.step, move, search.entry.code)
 
 
-cdef inline int longest_sweep(AStar search, Cell cell, int move) noexcept nogil:
+cdef inline int longest_sweep(AStar search, const Jump* jump, int move) noexcept nogil:
     """A sweep that leads away from the goal waits its turn, or open ground is swept to its edge."""
-    cdef Cell to = OFFSETS[move]
+    if search.seeks_every_goal and not search.goal_lines.empty():
+        return min(jump.longest_scan, <int>LONGEST_SWEEP)
+    cdef Cell cell = jump.cell, to = OFFSETS[move]
     cdef int x = cell.x - search.heuristic.aim.x, z = cell.z - search.heuristic.aim.z
     cdef double left = octile_distance(x, 0, z, search.step_lengths)
     cdef double loss = LENGTHS[move] + octile_distance(x + to.x, 0, z + to.z, search.step_lengths) - left
     cdef int steps = <int>min((left / 4 + 2) / (loss + 1e-3) + 1, LONGEST_SWEEP)
-    return min(steps, cells_to_goals(&search.goals, cell, to))
+    return min(steps, cells_to_goals(&search.aim_cell, cell, to))
 
 
 cdef inline int sweep(AStar search, Jump* jump, int dx, int dz) except -2 nogil:
     """The first step must be allowed. Return 0, or PAUSED."""
-    cdef int move = flat_move(dx, dz), steps = longest_sweep(search, jump.cell, move), x, z
+    cdef int move = flat_move(dx, dz), steps = longest_sweep(search, jump, move), x, z
     cdef uint32_t natural = bit(move) | bit(flat_move(dx, 0)) | bit(flat_move(0, dz))
     cdef double step = LENGTHS[move] * jump.step
     cdef bint cuts = search.rule == CUT_CORNERS
@@ -132,6 +153,7 @@ cdef inline int sweep(AStar search, Jump* jump, int dx, int dz) except -2 nogil:
             not steps
             or jump.tiles_crossed > MOST_CROSSINGS
             or (tile.rows[z + 1].stops[0] & tile.rows[z + 1].stops[1] | jump.slot.links.lines[0][z]) >> x & 1
+            or not (search.goal_lines.empty() or cells_to_next_goal(search, jump.cell, 1, False, 0, 1))
             or (cuts and flat_successors(CUT_CORNERS, move, open_square(tile, x, z)) & ~natural)
         ):
             return relax(search, jump.cell, jump.cost, move, search.entry.code)
@@ -150,7 +172,7 @@ cdef inline bint is_scan(AStar search, int move) noexcept nogil:
 cdef inline int jump_on(AStar search, const Jump* jump, uint32_t moves) except -2 nogil:
     """Return 0, or PAUSED."""
     cdef int move, state = 0
-    cdef const CellRange* goals = &search.goals
+    cdef const CellRange* goals = &search.aim_cell
     cdef bint is_in_row = goals.low.z <= jump.cell.z <= goals.high.z
     cdef bint is_in_column = goals.low.x <= jump.cell.x <= goals.high.x
     cdef Cell to

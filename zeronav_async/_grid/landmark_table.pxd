@@ -4,10 +4,10 @@ from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from zeronav_async._geometry.blocks cimport Blocks
-from zeronav_async._grid.cells cimport Cell
 from zeronav_async._grid.layer cimport CostLayer
 from zeronav_async._grid.tiles cimport TILE_SIDE
-from zeronav_async._search.heuristics cimport LANDMARKS, LandmarkBox, LandmarkCosts
+from zeronav_async._search.aims cimport MAX_AIMS
+from zeronav_async._search.heuristics cimport LANDMARKS, LandmarkBox, LandmarkCosts, landmark_gap
 from zeronav_async._search.open_list cimport PAGE_BITS, PAGE_NODES
 
 cdef enum:
@@ -30,6 +30,13 @@ cdef struct LandmarkShortcut:
     LandmarkBox exit
     double cost
     double cost_to_goal
+
+cdef struct LandmarkAims:  # They are kept as `Aims` are, with boxes for balls and units for metres.
+    int count
+    int beyond
+    LandmarkBox start
+    int from_start[MAX_AIMS]
+    LandmarkBox nearest[MAX_AIMS]
 
 
 @cython.final
@@ -54,7 +61,7 @@ cdef class LandmarkHeuristic:
     cdef int[LANDMARKS] slack
     cdef vector[LandmarkShortcut] shortcuts
 
-    cdef bint rank_for(self, vector[Cell]& goals, LandmarkBox* box, LandmarkShortcut* ranked) noexcept nogil
+    cdef void rank_for(self, const LandmarkAims* aims, LandmarkShortcut* ranked) noexcept nogil
     cdef int allow_for(self, const int* savings, LandmarkShortcut shortcut, bint is_two_way) except -1
     cdef void widen(self, LandmarkBox* box) noexcept nogil
 
@@ -74,6 +81,31 @@ cdef inline void enclose(LandmarkBox* box, const LandmarkCosts* costs) noexcept 
     for landmark in range(LANDMARKS):
         box.low.units[landmark] = min(box.low.units[landmark], costs.units[landmark])
         box.high.units[landmark] = max(box.high.units[landmark], costs.units[landmark])
+
+
+cdef inline void add_landmark_aim(LandmarkAims* aims, const LandmarkBox* box) noexcept nogil:
+    cdef int place = aims.count, from_start = landmark_gap(&aims.start.low, &aims.start.high, box)
+    if place == MAX_AIMS:
+        place -= 1
+        aims.beyond = min(aims.beyond, max(from_start, aims.from_start[place]))
+        if from_start >= aims.from_start[place]:
+            return
+    aims.count = place + 1
+    while place and aims.from_start[place - 1] > from_start:
+        aims.nearest[place], aims.from_start[place] = aims.nearest[place - 1], aims.from_start[place - 1]
+        place -= 1
+    aims.nearest[place], aims.from_start[place] = box[0], from_start
+
+
+cdef inline int units_to_aims(const LandmarkAims* aims, const LandmarkCosts* low, const LandmarkCosts* high) noexcept nogil:
+    """Bound the way to the nearest goal, from any cell whose costs lie between two."""
+    cdef int travelled, index = 1, least = landmark_gap(low, high, &aims.nearest[0])
+    if aims.count > 1:
+        travelled = landmark_gap(high, low, &aims.start)
+        least = min(least, max(aims.beyond - travelled, 0))
+        while index < aims.count and aims.from_start[index] - travelled < least:
+            least, index = min(least, landmark_gap(low, high, &aims.nearest[index])), index + 1
+    return least
 
 
 cdef inline bint note_savings(

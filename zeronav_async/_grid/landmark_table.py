@@ -20,10 +20,10 @@ from cython.cimports.zeronav_async._grid.landmark_table import (
     MOST_SLACK,
     MOST_UNITS,
     LandmarkShortcut,
-    empty_box,
     enclose,
     landmark_costs,
     note_savings,
+    units_to_aims,
 )
 from cython.cimports.zeronav_async._grid.layer import CostLayer, cells_near, tile_index
 from cython.cimports.zeronav_async._grid.tiles import LAST, TILE_BITS, TILE_SIDE
@@ -153,19 +153,14 @@ class LandmarkHeuristic:
             last.exit, last.cost = last.entrance, 0
         return 0
 
-    def rank_for(self, goals, box, ranked):
-        """Fill in the goals' box, and the shortcuts, nearest first. Return False if it cannot."""
-        empty_box(box)
-        for goal in goals:
-            key = key_of_cell(self.table.baseline.layout, goal)
-            enclose(box, landmark_costs(self.table.sheets.data(), key))
-        if box.low.units[0] < LEAST_UNITS:
-            return False
-        self.widen(box)
+    def rank_for(self, aims, ranked):
+        """Fill in the shortcuts, nearest first."""
         for index in range(self.shortcuts.size()):
             ranked[index] = self.shortcuts[index]
             self.widen(cython.address(ranked[index].entrance))
-            ranked[index].cost_to_goal = cost_by(cython.address(ranked[index]), box, self.unit)
+            far = cython.address(ranked[index].exit)
+            units = units_to_aims(aims, cython.address(far.low), cython.address(far.high))
+            ranked[index].cost_to_goal = ranked[index].cost + units * self.unit
         # This is Dijkstra's search from the goals, over the shortcuts alone.
         for done in range(self.shortcuts.size()):
             for index in range(done + 1, self.shortcuts.size()):
@@ -176,7 +171,6 @@ class LandmarkHeuristic:
                 other = cython.address(ranked[index])
                 cost = cost_by(other, cython.address(onward.entrance), self.unit)
                 other.cost_to_goal = min(other.cost_to_goal, cost + onward.cost_to_goal)
-        return True
 
     def widen(self, box):
         """One unit is for rounding."""

@@ -11,7 +11,7 @@ from cython.cimports.libc.stdint import int16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
-from cython.cimports.zeronav_async._geometry.containers import copy_into
+from cython.cimports.zeronav_async._geometry.containers import copy_into, refill
 from cython.cimports.zeronav_async._grid.astar import AStar
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
@@ -96,12 +96,11 @@ class LandmarkFlood:
 
     def begin(self, code: uint32_t, landmark: cython.int) -> bool:
         """Landmark -1 only marks what it reaches. Return False if the cell is closed."""
-        starts, nowhere = cython.declare(vector[Cell]), cython.declare(vector[Cell])
-        starts.push_back(unpacked(self.search.layer.layout, code))
-        self.search.begin(starts, nowhere)
+        refill(self.search.starts, 1, unpacked(self.search.layer.layout, code))
+        self.search.begin()
         self.landmark, self.is_flooding, self.pages_done = landmark, True, 0
         self.farthest, self.farthest_cost = code, 0
-        return can_stand(self.search.layer.filter, starts[0])
+        return can_stand(self.search.layer.filter, self.search.starts[0])
 
     def step(self, work: cython.Py_ssize_t) -> int:
         if self.is_flooding:

@@ -90,7 +90,7 @@ cdef class CostLayer:
     cdef Cell corner_of(self, size_t index) noexcept nogil
 
 
-cdef CellRange cells_near(const CellLayout* layout, Bounds bounds) noexcept
+cdef CellRange cells_near(const CellLayout* layout, Bounds bounds) noexcept nogil
 
 
 cdef inline Cell tile_counts(const CellLayout* layout) noexcept nogil:

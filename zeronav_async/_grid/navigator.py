@@ -4,18 +4,24 @@ import functools
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
+
+import attrs
+import numpy as np
 
 from .._geometry.boxes import widened
-from .._geometry.points import Spot, Vec3
+from .._geometry.points import Points, Spot, Spots, Vec3
+from .._scheduling.deferred_free import shrinking
 from .._scheduling.job import Steps
-from .._scheduling.work import STEP_WORK, WorkBudget
+from .._scheduling.work import CALL_WORK, STEP_WORK, WorkBudget
 from .._search.batching import BatchSearch
 from .._search.link_edges import LinkEdges
 from .._search.navigator import Navigator, NavigatorContext
 from .._search.open_list import OpenList
 from .._search.options import Options
-from .._search.query import Anchor, Query, SearchResult
-from .._search.results import PathResult
+from .._search.query import Anchor, Costs, Goals, Places, Query, SearchResult, places_of
+from .._search.results import PathReason, PathResult
+from .._search.spreading import Flow, NoReach, Reach, TreeReach, free_when_dropped
 from .._search.walkable_surface import WalkableSurface
 from .._world.change import Change
 from .._world.cost_summary import CostSummary
@@ -25,6 +31,7 @@ from .._world.profile import AgentProfile
 from .batching import GridBatchSearch
 from .cells import Cells
 from .edit import GridEdit
+from .flow_table import FlowTable
 from .grid_data import Body, Cell, GridData, GridSnapshot, GridView, Pricing
 from .landmark_cache import LandmarkCache
 from .layer import BACKWARD_STEPS, FORWARD_STEPS, CostLayer, LinkTiles
@@ -33,9 +40,20 @@ from .query import GridQuery
 from .raycast import GridRaycast
 from .sampling import random_center_near
 from .shared_tiles import SharedTiles
+from .spreading import (
+    CellIndexer,
+    GridCosts,
+    GridFlood,
+    GridRangeTable,
+    Occupancy,
+    make_own_tiles,
+)
 from .walkable_surface import GridSurface
 
 MAX_KEPT_LINK_TILES = 8
+FEW_GOALS = 6
+"""For so few, a search that heads for each is quicker than one that spreads until it has all."""
+
 TILES_FOR_A_SEARCH = 256
 """Workers need every tile, which is too much to make for a small batch on a huge grid."""
 
@@ -47,8 +65,10 @@ class GridNavigator(Navigator[GridView]):
     keeps_snapshots = True
     has_surface = True
 
-    def __init__(self, context: NavigatorContext, grid: GridData) -> None:
+    def __init__(self, context: NavigatorContext, grid: GridData, axes: int) -> None:
+        """A cell's index has as many numbers as there are `axes`."""
         super().__init__(context)
+        self._axes = axes
         self._grid = grid
         self._tiles = SharedTiles(grid.cells, self.world.scheduler.deferred_free)
         self._widest = 0.0
@@ -59,14 +79,17 @@ class GridNavigator(Navigator[GridView]):
         self._landmarks = LandmarkCache(context, grid, self.attachments, self._tiles)
         grid.observers.add(self._edited)
 
-    def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> GridView:
+    def pin(
+        self, cost_summary: CostSummary, profile: AgentProfile, grid: GridData | None = None
+    ) -> GridView:
         body = _body_of(profile)
-        grid_filter = self._grid.filter_for(cost_summary.multipliers, body)
+        grid_filter = (grid or self._grid).filter_for(cost_summary.multipliers, body)
         self._widest = max(self._widest, body.radius)
         if body.footprint > 1:
             self._largest = max(self._largest, body.footprint * self._grid.tiling.cell_size)
         pricing = Pricing(cost_summary.key, self.world.conflict.value, grid_filter.fit, body)
-        return GridView(grid_filter, pricing, self._tiles.stamps.now)
+        indexer = CellIndexer(grid_filter.cells, self._axes)
+        return GridView(grid_filter, pricing, self._tiles.stamps.now, indexer)
 
     def search(self, query: Query, snapshot: GridSnapshot) -> Steps[SearchResult]:
         view = snapshot.ground
@@ -76,6 +99,7 @@ class GridNavigator(Navigator[GridView]):
         try:
             kernel = GridQuery(layer, open_list, view.landmarks, query.options, False)
             kernel.begin(query.start, query.goal)
+            kernel.needs_path = query.needs_path
             if query.any_end_seed is not None:
                 kernel.end_anywhere(query.any_end_seed)
             while kernel.step(STEP_WORK) < 0:
@@ -88,9 +112,9 @@ class GridNavigator(Navigator[GridView]):
         query.expanded += kernel.expanded
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, kernel.expanded, kernel.unguided_goal)
-        return kernel.result()
+        return kernel.result(view.indexer)
 
-    def find_at_once(self, start: Spot, goal: Spot, options: Options) -> PathResult | None:
+    def find_at_once(self, start: Spot, goal: Spot | Goals, options: Options) -> PathResult | None:
         snapshot = self.kept_snapshot(options)
         view = None if snapshot is None else snapshot.ground
         if view is None or view.layer is None or view.landmarks_of != self._landmarks.revision:
@@ -98,12 +122,72 @@ class GridNavigator(Navigator[GridView]):
         open_list = self.pool.borrow()
         try:
             kernel = GridQuery(view.layer, open_list, view.landmarks, options, False)
-            result = kernel.run(start, goal)
+            result = kernel.run(start, goal, view.indexer)
         finally:
             self.pool.give_back(open_list)
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, result.expanded, kernel.unguided_goal)
         return result
+
+    def can_reach_at_once(self, start: Spot, goal: Spot | Goals, options: Options) -> bool | None:
+        snapshot = self.kept_snapshot(options)
+        if snapshot is None or (layer := snapshot.ground.layer) is None:
+            return None
+        open_list = self.pool.borrow()
+        try:
+            return GridQuery(layer, open_list, None, options, False).can_reach(start, goal)
+        finally:
+            self.pool.give_back(open_list)
+
+    def fill_costs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: GridSnapshot
+    ) -> Steps[None]:
+        layer, view = (yield from self._prepare(snapshot)), snapshot.ground
+        rows, goals = cast(Spots, starts).array, cast(Spots, places_of(query.goal)).array
+        width = 1 if len(goals) <= FEW_GOALS else len(goals)
+        with self.pool.loan() as open_list:
+            kernel = GridQuery(layer, open_list, view.landmarks, query.options, False)
+            table = GridCosts(kernel, rows, goals, costs, width)
+            while table.step(STEP_WORK) < 0:
+                query.progress = table.row / len(rows)
+                yield None
+        if width == 1 and kernel.was_long:
+            self._landmarks.note_searches(view, costs.size, table.expanded, kernel.unguided_goal)
+
+    def reach(self, query: Query) -> Steps[Reach]:
+        start, budget = np.array([query.start], float), WorkBudget()
+        snapshot, layer = yield from self._freed(start, query.options, budget, backwards=False)
+        open_list = self.pool.borrow()
+        try:
+            flood = GridFlood(GridQuery(layer, open_list, None, query.options, False), start, False)
+            yield from budget.run(flood)
+            table = yield from budget.run(GridRangeTable(flood))
+        finally:
+            self.pool.give_back(open_list)
+        if not flood.expanded:
+            return NoReach(
+                PathReason.START_OFF_GRAPH if flood.is_off_grid else PathReason.START_BLOCKED
+            )
+        indexer = snapshot.ground.indexer
+        code_at = functools.partial(_code_at, self._grid, query.options.profile.footprint)
+        return TreeReach(
+            table, flood.was_too_costly, code_at, lambda rows: indexer(table.points[rows])
+        )
+
+    def flow(self, query: Query) -> Steps[tuple[Flow, int]]:
+        goals, options = cast(Spots, places_of(query.goal)).array, query.options
+        snapshot, layer = yield from self._freed(goals, options, WorkBudget(), backwards=True)
+        open_list, cells = OpenList(), snapshot.ground.filter.cells
+        table = FlowTable(open_list, cells)
+        try:
+            flood = GridFlood(GridQuery(layer, open_list, None, options, False), goals, True)
+            while flood.step(STEP_WORK) < 0:
+                query.progress = min(flood.expanded / (cells.open_count or 1), 1.0)
+                yield None
+            yield from shrinking(open_list.shrink_heap)
+        finally:
+            free_when_dropped(table, open_list, self.world.scheduler.deferred_free)
+        return table, snapshot.version
 
     def searches(
         self, options: Options, count: int, *, for_workers: bool
@@ -118,7 +202,7 @@ class GridNavigator(Navigator[GridView]):
             yield from WorkBudget().run(layer)
         report = functools.partial(self._landmarks.note_searches, view)
         return lambda open_list: GridBatchSearch(
-            GridQuery(layer, open_list, view.landmarks, options, for_workers), report
+            GridQuery(layer, open_list, view.landmarks, options, for_workers), report, view.indexer
         )
 
     def layer_of(self, snapshot: GridSnapshot, *, backwards: bool = False) -> Steps[CostLayer]:
@@ -250,6 +334,37 @@ class GridNavigator(Navigator[GridView]):
             yield from self._landmarks.guide(snapshot, is_current)
         return (yield from self.layer_of(snapshot))
 
+    def _freed(
+        self, points: Points, options: Options, budget: WorkBudget, *, backwards: bool
+    ) -> Steps[tuple[GridSnapshot, CostLayer]]:
+        """Return the world as it would be if units at these points did not block their cells."""
+        reach = self._grid.tiling.cell_size + self.margin(options.profile)
+        # A flow field is made seldom, so its snapshot is not worth keeping.
+        make = self.full_snapshot if backwards else self.search_snapshot
+        snapshot = self.kept_snapshot(options) or (yield from make(options))
+        units = Occupancy(snapshot.ground.filter, snapshot.zone_costs, points, reach)
+        yield from budget.run(units)
+        if units.blockers and snapshot.answers is None:  # Others may share its zones.
+            snapshot = yield from self.full_snapshot(options)
+            units = Occupancy(snapshot.ground.filter, snapshot.zone_costs, points, reach)
+            yield from budget.run(units)
+        if units.blockers:
+            snapshot.ignore(frozenset(units.blockers))
+        if units.cells is not None:
+            grid = attrs.evolve(self._grid, cells=units.cells)
+            view = self.pin(snapshot.cost_summary, options.profile, grid)
+            view.stamp = snapshot.ground.stamp
+            snapshot = attrs.evolve(snapshot, ground=view)
+        layer = yield from self.layer_of(snapshot, backwards=backwards)
+        for center in units.opened:
+            bounds = widened((center, center), reach)
+            while (left := make_own_tiles(layer, bounds, budget.left)) < 0:
+                budget.left = STEP_WORK
+                yield None
+            if budget.spend(budget.left - left + CALL_WORK):
+                yield None
+        return snapshot, layer
+
     def _new_layer(self, snapshot: GridSnapshot, direction: int) -> Steps[CostLayer]:
         view, summary = snapshot.ground, snapshot.cost_summary
         lowest = view.filter.lowest_cost
@@ -265,6 +380,12 @@ class GridNavigator(Navigator[GridView]):
                 self._link_tiles[edges] = LinkTiles(view.filter.cells, edges)
             layer.add_links((yield from WorkBudget().run(self._link_tiles[edges])))
         return layer
+
+
+def _code_at(grid: GridData, footprint: int, point: Spot) -> int | PathReason:
+    cells = grid.cells if footprint % 2 else grid.cells.at_corners()
+    cell = cells.cell_at(point)
+    return PathReason.GOAL_OFF_GRAPH if cell is None else cells.code_of(cell)
 
 
 def _body_of(profile: AgentProfile) -> Body:

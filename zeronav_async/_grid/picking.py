@@ -1,16 +1,22 @@
-"""Picks cells on which a walker may stand: the nearest to a point, or any at all.
+"""Picks cells on which a walker may stand: the nearest to a point, those near it, or any.
 
 `NearestCells` goes through levels, rows of tiles and tiles, outwards from the point, and takes the
 nearest cell of each run. It passes over only what lies farther than its best so far.
 """
 
 import cython
-from cython.cimports.libc.math import ceil, floor
+from cython.cimports.libc.math import INFINITY, ceil, floor, isnan
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.bits import bits_from, load_word, trailing_zeros
 from cython.cimports.zeronav_async._geometry.rng import random_below
 from cython.cimports.zeronav_async._geometry.scalars import clamp
-from cython.cimports.zeronav_async._geometry.shapes import Point, point_of, squared_distance
+from cython.cimports.zeronav_async._geometry.shapes import (
+    Bounds,
+    Point,
+    grown,
+    point_of,
+    squared_distance,
+)
 from cython.cimports.zeronav_async._grid.cells import (
     COLUMNS,
     ROWS,
@@ -23,18 +29,26 @@ from cython.cimports.zeronav_async._grid.cells import (
     row_bits,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, can_stand
-from cython.cimports.zeronav_async._grid.layer import CostLayer, known_slot, slot_at, tile_index
+from cython.cimports.zeronav_async._grid.layer import (
+    CostLayer,
+    cells_near,
+    known_slot,
+    slot_at,
+    tile_index,
+)
 from cython.cimports.zeronav_async._grid.reachability import (
     REACHABLE,
     UNDECIDED,
     Reachability,
     is_all_known,
 )
-from cython.cimports.zeronav_async._grid.tiles import LAST, TILE_BITS, TILE_SIDE
+from cython.cimports.zeronav_async._grid.tiles import LAST, TILE_BITS, TILE_SIDE, is_open_in
+from cython.cimports.zeronav_async._search.aims import Target, gap_to
 from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts, forbids
 
 TILE_WORK = cython.declare(cython.int, 10)
 RANDOM_TRIES = cython.declare(cython.int, 4096)
+LONGEST_STEP = cython.declare(cython.double, 1.75)  # It is in cells.
 TIE = cython.declare(cython.double, 1e-12)
 MAX_TIES = cython.declare(cython.size_t, 1024)  # From very far away, rounding makes all cells tie.
 
@@ -155,6 +169,65 @@ class NearestCells:
         if self.cells.size() < MAX_TIES:
             self.cells.push_back(cell)
         return True
+
+
+@cython.final
+@cython.cclass
+class CellsWithin:
+    """Gives the open cells at which a path from outside can first come within reach of a point.
+
+    Those are the rim of the ball and the ends of links, so the time follows the rim and the links.
+    """
+
+    def __init__(self, layer: CostLayer):
+        self.layer = layer
+
+    def restart(self, point, reach):
+        """A point whose height is NaN is measured from above."""
+        layout = self.layer.layout
+        reach += 1e-6 * layout.cell_size
+        self.target, bounds = (
+            Target(point, 0, reach, reach, 0, 0),
+            grown(Bounds(point, point), reach),
+        )
+        if isnan(point.y):
+            bounds.low.y, bounds.high.y, point.y = -INFINITY, INFINITY, layout.origin[1]
+        self.middle = cell_nearest(layout, in_cells(layout, point))
+        self.cells = cells_near(layout, bounds)
+        low, high = self.cells.low, self.cells.high
+        self.next, self.is_done = low, low.x > high.x or low.y > high.y or low.z > high.z
+
+    def holds(self, cell):
+        center = center_of(self.layer.layout, cell)
+        return gap_to(cython.address(self.target), center) <= self.target.reach
+
+    def find_next(self, cell, work):
+        """Return False if it `is_done`, or the work ran out first."""
+        layout, low, high = self.layer.layout, self.cells.low, self.cells.high
+        while not self.is_done and work[0] > 0:
+            cell[0], work[0] = self.next, work[0] - 1
+            gap = gap_to(cython.address(self.target), center_of(layout, self.next))
+            depth = (self.target.reach - gap) / layout.cell_size
+            serves: cython.bint = depth >= 0 and (
+                depth <= LONGEST_STEP or self.layer.links is not None
+            )
+            # A step along X changes the depth by at most a cell, so this passes over no other.
+            clear = 0 if serves else max(-depth, depth - LONGEST_STEP)
+            if serves:
+                slot, x, z = slot_at(self.layer, self.next, work), cell.x & LAST, cell.z & LAST
+                if not slot.tile:
+                    return False
+                serves = is_open_in(slot.tile, x, z)
+                serves &= depth <= LONGEST_STEP or slot.links.lines[0][z] >> x & 1 != 0
+            self.next.x += cython.cast(cython.int, clamp(clear, 1, high.x - self.next.x + 1))
+            if self.next.x > high.x:
+                self.next.x, self.next.z = low.x, self.next.z + 1
+            if self.next.z > high.z:
+                self.next.z, self.next.y = low.z, self.next.y + 1
+                self.is_done = self.next.y > high.y
+            if serves:
+                return True
+        return False
 
 
 @cython.cfunc

@@ -14,6 +14,10 @@ class NearestCells:
     @property
     def cell(self) -> tuple[int, int, int] | None: ...
 
+@final
+class CellsWithin:
+    def __init__(self, layer: CostLayer) -> None: ...
+
 def random_cell(
     grid_filter: GridFilter, zone_costs: ZoneCosts | None, seed: int
 ) -> tuple[int, int, int] | None: ...

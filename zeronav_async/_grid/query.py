@@ -1,9 +1,9 @@
-"""One request on a grid, from its two points to its path, as a kernel that can stop anywhere.
+"""One request on a grid, from its points to its path, as a kernel that can stop anywhere.
 
-It places both ends on cells, checks that the goal can be reached, searches, traces and smooths.
-Every option is a test in one of those stages, and a batch restarts the same kernel for each pair.
-Where the goal cannot be had, the nearest cells that can become the goals of the same search. Only
-if `max_cost` rules those out too is that search made again without jumps, to see every cell.
+It places the start and the goals on cells, checks that one can be reached, searches, traces and
+smooths. Every option is a test in one of those stages, and a batch restarts the same kernel for
+each pair. Where no goal can be had, the nearest cells that can become the goals of the same search.
+Only if `max_cost` rules those out too is that search made again without jumps, to see every cell.
 """
 
 import cython
@@ -18,9 +18,17 @@ from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY, NAN, isnan
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.zeronav_async._geometry.containers import copy_into, refill
-from cython.cimports.zeronav_async._geometry.shapes import Point, squared_distance
-from cython.cimports.zeronav_async._grid.astar import AStar
+from cython.cimports.libc.stdlib import abs
+from cython.cimports.zeronav_async._geometry.containers import copy_into
+from cython.cimports.zeronav_async._geometry.heap import (
+    ROOT,
+    HeapEntry,
+    entry_at,
+    heap_pop,
+    heap_push,
+)
+from cython.cimports.zeronav_async._geometry.shapes import Point, distance, squared_distance
+from cython.cimports.zeronav_async._grid.astar import AStar, GoalCell
 from cython.cimports.zeronav_async._grid.cell_path import CellPath
 from cython.cimports.zeronav_async._grid.cells import (
     Cell,
@@ -29,19 +37,25 @@ from cython.cimports.zeronav_async._grid.cells import (
     find_cell,
     in_cells,
     is_inside,
+    key_of_cell,
     moved,
     packed,
 )
 from cython.cimports.zeronav_async._grid.grid_filter import can_stand
-from cython.cimports.zeronav_async._grid.landmark_table import LandmarkHeuristic
+from cython.cimports.zeronav_async._grid.landmark_table import (
+    LEAST_UNITS,
+    LandmarkHeuristic,
+    landmark_costs,
+)
 from cython.cimports.zeronav_async._grid.layer import CostLayer, slot_at
 from cython.cimports.zeronav_async._grid.moves import MOVES, OFFSETS
-from cython.cimports.zeronav_async._grid.picking import NearestCells
+from cython.cimports.zeronav_async._grid.picking import CellsWithin, NearestCells
 from cython.cimports.zeronav_async._grid.query import (
     APPROACHING,
     BLOCKED,
-    CHECKING_GOAL,
+    CHECKING_GOALS,
     FLOODING,
+    HAS_ANSWER,
     HAS_NO_PATH,
     HAS_PATH,
     NEEDS_ZONES,
@@ -54,12 +68,14 @@ from cython.cimports.zeronav_async._grid.query import (
     SMOOTHING,
     SNAPPING_GOAL,
     SNAPPING_START,
+    SURROUNDING_GOAL,
     TRACING,
 )
 from cython.cimports.zeronav_async._grid.raycast import GridRaycast
-from cython.cimports.zeronav_async._grid.reachability import CUT_OFF, REACHABLE, Reachability
+from cython.cimports.zeronav_async._grid.reachability import REACHABLE, UNDECIDED, Reachability
 from cython.cimports.zeronav_async._grid.smoothing import Smoother
 from cython.cimports.zeronav_async._grid.tiles import LAST, is_open_in
+from cython.cimports.zeronav_async._search.aims import add_target, clear_targets
 from cython.cimports.zeronav_async._search.batching import (
     GOAL_BLOCKED,
     GOAL_OFF_GRAPH,
@@ -76,10 +92,11 @@ from cython.cimports.zeronav_async._search.open_list import OpenList
 from cython.cimports.zeronav_async._world.zone_costs import forbids
 
 from .._search.batching import result_of
-from .._search.query import SearchResult
+from .._search.query import Goals, SearchResult
 from .._search.results import REASONS, LinkCrossing, PathResult, PathStatus
 
 FEW_EXPANSIONS = cython.declare(cython.int, 32)
+TIE = cython.declare(cython.double, 1e-12)
 STAGE_WORK = cython.declare(cython.int, 4)
 WORK_BETWEEN_SIGNALS = cython.declare(cython.int, 1_000_000)
 SUCCESS = cython.declare(object, PathStatus.SUCCESS)
@@ -109,12 +126,20 @@ class GridQuery:
         self.max_expanded = options.max_expanded or -1
         self.search.keeps_nearest = self.is_partial = options.partial
         self.snap = -1 if options.snap is None else options.snap
+        self.within, self.needs_path = options.within, True
+        if self.within:
+            self.surroundings = CellsWithin(layer)
         if options.smooth:
             self.smoother = Smoother(self.path, GridRaycast(layer.filter, layer.zone_costs, False))
             self.path.lists_every_cell = True
 
     def begin(self, start, goal):
-        self.restart(point_or_ground(start), point_or_ground(goal))
+        if type(goal) is not Goals:
+            self.restart(point_or_ground(start), point_or_ground(goal))
+            return
+        self.goal_array = goal.places.array
+        goals = points_in(self.goal_array)
+        self.restart_among(point_or_ground(start), goals, len(self.goal_array))
 
     def end_anywhere(self, seed: uint64_t):
         """Have it ignore the goal, and end at any cell that it can reach, each as likely."""
@@ -128,18 +153,15 @@ class GridQuery:
         if self.stage == HAS_PATH:
             if self.points is None:
                 self.points = empty((self.path.point_count, 3))
-            buffer = cython.declare(Py_buffer)  # A memoryview is slow to make.
-            PyObject_GetBuffer(self.points, cython.address(buffer), PyBUF_SIMPLE)
-            first = cython.cast(cython.pointer[Point], buffer.buf)
-            PyBuffer_Release(cython.address(buffer))
+            first = points_in(self.points)
             self.work -= self.path.write(first + self.path.points_written, max(self.work, 256))
             if self.path.points_written < self.path.point_count:
                 return -1
         return max(self.work, 0)
 
-    def run(self, start, goal):
+    def run(self, start, goal, nodes):
         """Make the whole search, and return its `PathResult`."""
-        self.restart(point_or_ground(start), point_or_ground(goal))
+        self.begin(start, goal)
         while self.step(WORK_BETWEEN_SIGNALS) < 0:
             PyErr_CheckSignals()
         reason, expanded = REASONS[self.shortfall], self.expanded_so_far()
@@ -148,16 +170,18 @@ class GridQuery:
         self.points.setflags(False)
         status = PathStatus.PARTIAL if self.shortfall else SUCCESS
         cost, length, crossings = self.cost(), self.path.length, crossings_of(self)
-        return result_of((status, reason, cost, length, self.points, 0, expanded, crossings, None))
+        index = self.end_number if self.is_for_any else None
+        nodes = nodes if self.smoother is None else None
+        return result_of(
+            (status, reason, cost, length, self.points, 0, expanded, crossings, None, index, nodes)
+        )
 
-    def add_to(self, field: AStar, work: cython.Py_ssize_t) -> int:
-        """Place the start, and unless it is blocked make it a goal of a flow field's search."""
-        self.work = work
-        if self.place(cython.address(self.start), self.starts) == POSTPONED:
-            return -1
-        for cell in self.starts:
-            field.add_start(cell)
-        return max(self.work, 0)
+    def can_reach(self, start, goal) -> bool:
+        self.needs_path = False
+        self.begin(start, goal)
+        while self.step(WORK_BETWEEN_SIGNALS) < 0:
+            PyErr_CheckSignals()
+        return self.stage == HAS_ANSWER
 
     def time_out(self):
         """Have it end with what it has. A partial path that has not set out yet gets one step."""
@@ -169,16 +193,27 @@ class GridQuery:
             self.shortfall = TIMED_OUT
             self.begin_trace()
         else:
-            if self.stage != CHECKING_GOAL:
-                layout, self.shortfall = self.layer.layout, TIMED_OUT
-                refill(self.goals, 1, cell_nearest(layout, in_cells(layout, self.goal)))
+            layout, targets = self.layer.layout, cython.address(self.search.targets)
+            if targets.listed.empty():
+                add_target(targets, self.goals[0], 0, -1, -1)
+            is_exact: cython.bint = self.stage == CHECKING_GOALS and (
+                self.can_reach_a_goal or self.search.open_list.heap_size > 0
+            )
+            self.shortfall = NO_SHORTFALL if is_exact else TIMED_OUT
+            if not is_exact:
+                self.search.goals.clear()
+                cell = cell_nearest(layout, in_cells(layout, targets.listed[0].point))
+                self.goal_number = 0
+                self.add_goal(cell, cell, True)
             self.begin_search(SEARCHING)
 
-    def result(self):
+    def result(self, nodes):
         reason = REASONS[self.shortfall]
         if self.stage != HAS_PATH:
             return SearchResult(reason)
-        return SearchResult(reason, self.cost(), self.path.length, self.points, crossings_of(self))
+        found = SearchResult(reason, self.cost(), self.path.length, self.points, crossings_of(self))
+        found.goal_index, found.nodes = self.end_number, nodes
+        return found
 
     @property
     def expanded(self) -> int:
@@ -201,7 +236,7 @@ class GridQuery:
         return -1 if is_guided else packed(self.layer.layout, self.search.heuristic.aim)
 
     def is_long(self):
-        return self.search.expanded > FEW_EXPANSIONS and not self.goals.empty()
+        return self.search.expanded > FEW_EXPANSIONS and not self.search.goals.empty()
 
     def cost(self):
         return self.path.corners.back().cost_left
@@ -211,8 +246,17 @@ class GridQuery:
 
     def restart(self, start, goal):
         """A height may be NaN, for the ground there."""
-        self.start, self.goal, self.stage, self.shortfall = start, goal, PLACING_START, NO_SHORTFALL
-        self.expanded_before = self.search.expanded = 0
+        self.only_goal = goal
+        self.restart_among(start, cython.address(self.only_goal), 1)
+        self.is_for_any = False
+
+    def restart_among(self, start, goals, count):
+        """The goals must stay where they are until it has ended."""
+        self.start, self.goals, self.goal_count, self.is_for_any = start, goals, count, True
+        self.stage, self.shortfall, self.goal_number = PLACING_START, NO_SHORTFALL, 0
+        self.expanded_before = self.search.expanded = self.search.nearest_number = 0
+        self.can_reach_a_goal = False
+        self.search.goals.clear()
 
     def advance(self):
         while self.stage < HAS_PATH:
@@ -226,8 +270,16 @@ class GridQuery:
         work = cython.address(self.work)
         if self.stage <= SNAPPING_START:
             self.place_start()
-        elif self.stage <= APPROACHING:
+        elif self.stage == PLACING_GOAL:
             self.place_goal()
+        elif self.stage == SURROUNDING_GOAL:
+            self.surround_goal()
+        elif self.stage == SNAPPING_GOAL:
+            self.snap_goal()
+        elif self.stage == CHECKING_GOALS:
+            self.check_goals()
+        elif self.stage == APPROACHING:
+            self.approach()
         elif self.stage <= FLOODING:
             self.search.work = self.work
             is_over = self.search.advance()
@@ -273,7 +325,7 @@ class GridQuery:
 
     def place_start(self):
         if self.stage == PLACING_START:
-            placement = self.place(cython.address(self.start), self.starts)
+            placement = self.place(cython.address(self.start), self.search.starts)
             if placement == POSTPONED:
                 return 0
             self.shortfall = START_OFF_GRAPH if placement == OFF_GRID else START_BLOCKED
@@ -282,60 +334,148 @@ class GridQuery:
                 self.stage = SNAPPING_START
                 return 0
         elif self.picker.advance(cython.address(self.work)):
-            copy_into(self.starts, self.picker.cells)
+            copy_into(self.search.starts, self.picker.cells)
         else:
             return 0
-        if self.starts.empty():
+        if self.search.starts.empty():
             self.stage = HAS_NO_PATH
             return 0
         self.stage, self.shortfall = PLACING_GOAL, NO_SHORTFALL
-        return (
-            self.begin_search(FLOODING) if self.search.rng else self.reachability.begin(self.starts)
-        )
+        if self.search.rng:
+            return self.begin_search(FLOODING)
+        origin = center_of(self.layer.layout, self.search.starts[0])
+        clear_targets(cython.address(self.search.targets), origin)
+        return self.reachability.begin(self.search.starts)
 
     def place_goal(self):
-        if self.stage == PLACING_GOAL:
-            placement = self.place(cython.address(self.goal), self.goals)
-            if placement == PLACED:
-                self.stage = CHECKING_GOAL
-            elif placement != POSTPONED:
-                self.shortfall = GOAL_OFF_GRAPH if placement == OFF_GRID else GOAL_BLOCKED
-                if self.snap < 0:
-                    return self.miss_goal(self.shortfall)
-                self.picker.restart(self.goal, self.snap, True)
-                self.stage = SNAPPING_GOAL
-        elif self.stage == CHECKING_GOAL:
-            verdict = self.reachability.ask(self.goals[0], cython.address(self.work))
-            if verdict == REACHABLE:
-                self.begin_search(SEARCHING)
-            elif verdict == CUT_OFF:
-                self.miss_goal(NO_CONNECTION)
-        elif self.picker.advance(cython.address(self.work)):
-            if self.stage == SNAPPING_GOAL:
-                if self.picker.cells.empty():
-                    return self.miss_goal(
-                        NO_CONNECTION if self.picker.has_seen_any else self.shortfall
-                    )
-                self.shortfall = NO_SHORTFALL
-            copy_into(self.goals, self.picker.cells)
-            self.begin_search(SEARCHING)
+        given = self.goal = self.goals[self.goal_number]
+        placement = self.place(cython.address(self.goal), self.cells)
+        if placement == POSTPONED:
+            return 0
+        if self.is_partial:
+            add_target(cython.address(self.search.targets), self.goal, self.goal_number, -1, -1)
+        if placement == PLACED:
+            self.add_goal(self.cells[0], self.cells[0], False)
+        else:
+            self.shortfall = max(
+                self.shortfall, GOAL_OFF_GRAPH if placement == OFF_GRID else GOAL_BLOCKED
+            )
+        self.may_snap_goal = placement != PLACED and self.snap >= self.within
+        if not self.within:
+            return self.next_goal()
+        self.surroundings.restart(given, self.within)
+        for start in self.search.starts:
+            if self.surroundings.holds(start):
+                self.add_goal(start, start, True)
+                self.may_snap_goal = False
+                return self.next_goal()
+        self.stage = SURROUNDING_GOAL
         return 0
 
-    def miss_goal(self, shortfall):
-        self.shortfall, self.stage = shortfall, APPROACHING if self.is_partial else HAS_NO_PATH
-        self.picker.restart(self.goal, INFINITY, True)
+    def surround_goal(self):
+        cell, aim = cython.declare(Cell), self.surroundings.middle
+        while self.surroundings.find_next(cython.address(cell), cython.address(self.work)):
+            self.add_goal(cell, Cell(aim.x, cell.y, aim.z), False)
+        return self.next_goal() if self.surroundings.is_done else 0
+
+    def snap_goal(self):
+        if not self.picker.advance(cython.address(self.work)):
+            return 0
+        for cell in self.picker.cells:
+            self.add_goal(cell, cell, True)
+        if self.picker.has_seen_any:
+            self.shortfall = NO_CONNECTION
+        return self.next_goal()
+
+    def next_goal(self):
+        if self.may_snap_goal:
+            self.picker.restart(self.goal, self.snap, True)
+            self.stage, self.may_snap_goal = SNAPPING_GOAL, False
+        else:
+            self.goal_number += 1
+            self.stage = PLACING_GOAL if self.goal_number < self.goal_count else CHECKING_GOALS
+        return 0
+
+    def add_goal(self, cell, aim, is_reachable):
+        """Those that may be cut off are queued to be checked, the nearest first.
+
+        One that the landmarks do not know would deprive all of them, so it is always checked.
+        """
+        index, layout, start = self.search.goals.size(), self.layer.layout, self.search.starts[0]
+        goal = cython.declare(GoalCell)
+        goal.cell, goal.number, goal.aim = cell, self.goal_number, packed(layout, aim)
+        self.search.goals.push_back(goal)
+        self.can_reach_a_goal |= is_reachable
+        self.work -= STAGE_WORK
+        if is_reachable:
+            return 0
+        rank: uint64_t = 1 + abs(cell.x - start.x) + abs(cell.y - start.y) + abs(cell.z - start.z)
+        if self.search.seeks_every_goal or (
+            is_known(self.search, start) > is_known(self.search, cell)
+        ):
+            rank = 0
+        size = cython.address(self.search.open_list.heap_size)
+        return heap_push(self.search.open_list.heap, size, HeapEntry(rank, index, 0))
+
+    def check_goals(self):
+        """One that can be reached is enough to keep the search from flooding the grid."""
+        size = cython.address(self.search.open_list.heap_size)
+        while size[0]:
+            entry = entry_at(self.search.open_list.heap, ROOT)
+            if entry.rank and self.can_reach_a_goal:
+                break
+            goal = cython.address(self.search.goals[entry.key])
+            verdict = self.reachability.ask(goal.cell, cython.address(self.work))
+            if verdict == UNDECIDED:
+                return 0
+            heap_pop(self.search.open_list.heap, size)
+            self.can_reach_a_goal |= verdict == REACHABLE
+            if verdict != REACHABLE:
+                goal.number, self.shortfall = -1, NO_CONNECTION
+            self.work -= STAGE_WORK
+            if self.work <= 0:
+                return 0
+        if self.can_reach_a_goal:
+            self.stage, self.shortfall = HAS_ANSWER, NO_SHORTFALL
+            return self.begin_search(SEARCHING) if self.needs_path else 0
+        self.stage = APPROACHING if self.is_partial else HAS_NO_PATH
+        if self.is_partial:
+            self.search.goals.clear()
+            self.goal_number, self.least_gap = 0, INFINITY
+            self.picker.restart(self.search.targets.listed[0].point, INFINITY, True)
+        return 0
+
+    def approach(self):
+        if not self.picker.advance(cython.address(self.work)):
+            return 0
+        targets = cython.address(self.search.targets.listed)
+        if not self.picker.cells.empty():
+            nearest = center_of(self.layer.layout, self.picker.cells[0])
+            gap = distance(nearest, targets[0][self.goal_number].point)
+            if gap < self.least_gap * (1 - TIE):
+                self.search.goals.clear()
+            self.least_gap = min(self.least_gap, gap)
+        for cell in self.picker.cells:
+            self.add_goal(cell, cell, True)
+        self.goal_number += 1
+        if self.goal_number == self.goal_count:
+            return self.begin_search(SEARCHING)
+        self.picker.restart(targets[0][self.goal_number].point, self.least_gap, True)
         return 0
 
     def begin_search(self, stage):
         self.expanded_before += self.search.expanded
         self.search.max_expanded = self.max_expanded - self.expanded_before
         self.search.visits_every_cell = stage == FLOODING
-        self.stage, self.search.target, self.search.work = stage, self.goal, self.work
-        self.search.begin(self.starts, self.goals)
+        self.stage, self.search.work = stage, self.work
+        self.search.begin()
         self.work = self.search.work
         return 0
 
     def end_search(self):
+        if self.search.seeks_every_goal:
+            self.stage = HAS_ANSWER
+            return 0
         if self.search.hit_limit:
             self.shortfall = SEARCH_LIMIT
         elif not self.search.found:
@@ -349,7 +489,7 @@ class GridQuery:
         return 0
 
     def begin_trace(self):
-        self.stage = TRACING
+        self.stage, self.end_number = TRACING, self.search.number_at_end()
         self.path.begin(self.search)
         return 0
 
@@ -362,6 +502,26 @@ def crossings_of(query: GridQuery) -> dict:
         attachment = query.layer.links.edges.attachments[edge.attachment]
         crossings[taken.far_point] = LinkCrossing(attachment, edge.is_reversed)
     return crossings
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_known(search: AStar, cell: Cell) -> cython.bint:
+    """Whether there are landmarks that lead to a cell."""
+    if search.landmarks is None:
+        return False
+    key = key_of_cell(search.layer.layout, cell)
+    return landmark_costs(search.landmarks.table.sheets.data(), key).units[0] >= LEAST_UNITS
+
+
+@cython.cfunc
+def points_in(array) -> cython.pointer[Point]:
+    buffer = cython.declare(Py_buffer)  # A memoryview is slow to make.
+    PyObject_GetBuffer(array, cython.address(buffer), PyBUF_SIMPLE)
+    first = cython.cast(cython.pointer[Point], buffer.buf)
+    PyBuffer_Release(cython.address(buffer))
+    return first
 
 
 @cython.cfunc

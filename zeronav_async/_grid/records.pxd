@@ -12,6 +12,7 @@ cdef enum:
     ARRIVAL = 31
     IS_CLOSED = 32
     IS_GOAL = 64
+    IS_LISTED = 128
 
 
 cdef inline Node* place_of(OpenList open_list, uint32_t key) except NULL nogil:

@@ -50,6 +50,7 @@ class NavMeshStatistics:
 class NavMesh(Graph, Guarded):
     """Convex polygons in square sectors. Made by `Runtime.add_navmesh`, for that runtime."""
 
+    _has_ranges = False
     _instead = "use `mesh.save(file)` and `nav.load_navmesh(file)`"
 
     def __init__(self, world: World, make_store: Callable[[int], SectorStore]) -> None:

@@ -3,22 +3,24 @@
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 import attrs
 import numpy as np
 
 from .._errors import SectorUnavailableError
 from .._geometry.boxes import Bounds, bounds_round
-from .._geometry.points import Spot, Vec3
+from .._geometry.points import Spot, Spots, Vec3
 from .._geometry.prisms import AnyShape
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
+from .._scheduling.work import CALL_WORK, WorkBudget
 from .._search.batching import BatchSearch
 from .._search.link_edges import AttachedLink
 from .._search.navigator import Navigator, NavigatorContext, SectorHold
 from .._search.open_list import OpenList
 from .._search.options import Options
-from .._search.query import Anchor, Query, SearchResult
+from .._search.query import Anchor, Costs, Places, Query, SearchResult, places_of
 from .._search.snapshot import QuerySnapshot
 from .._search.walkable_surface import WalkableSurface
 from .._world.change import Change
@@ -166,7 +168,7 @@ class MeshNavigator(Navigator[MeshCosts]):
         store, tables = self._store, self._tables
         store.require_alive()
         # With `max_sectors`, only a single search marks the sectors that it has used.
-        if self.has_conditions(options) or store.max_sectors is not None:
+        if self.has_conditions(options) or store.max_sectors is not None or options.within:
             return None
         snapshot = yield from self.full_snapshot(options)
         loader = yield from self._cache_loader(snapshot, options)
@@ -179,6 +181,37 @@ class MeshNavigator(Navigator[MeshCosts]):
         return lambda _: CachedBatchSearch(
             loader, loader.take_query(for_worker=for_workers), options, tables
         )
+
+    def fill_costs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: QuerySnapshot[MeshCosts]
+    ) -> Steps[None]:
+        """Each row is a batch. With the path table, that beats spreading over a large mesh."""
+        goals, options, budget = cast(Spots, places_of(query.goal)), query.options, WorkBudget()
+        searches, revision = None, -1
+        for row in range(len(starts)):
+            if revision != self.revision:
+                revision, left = self.revision, costs.size - row * len(goals)
+                make = yield from self.searches(options, left, for_workers=False)
+                searches = make and make(OpenList())
+            line = costs[row]
+            line[:], query.progress = math.nan, row / len(starts)
+            if searches:
+                searches.begin(
+                    np.tile(cast(Spots, starts).array[row], (len(goals), 1)), goals.array
+                )
+            while searches and searches.index < len(goals) and revision == self.revision:
+                work = budget.left - searches.step(budget.left)
+                searches.collect_costs(line)
+                if searches.is_waiting:
+                    yield from searches.supply()
+                if budget.spend(work + CALL_WORK):
+                    yield None
+            for column in np.flatnonzero(np.isnan(line)).tolist():
+                now = self.kept_snapshot(options) or (yield from self.search_snapshot(options))
+                found = yield from self.search(Query(starts[row], goals[column], options), now)
+                found.release()
+                line[column] = found.cost
+                yield None
 
     def close(self) -> None:
         super().close()

@@ -12,6 +12,7 @@ from .._scheduling.job import Job, JobStatus, Steps, error_of
 from .._scheduling.limiter import Permit
 from .._scheduling.work import CALL_WORK, STEP_WORK, WorkBudget
 from .._search.batching import BatchSearch
+from .._search.goals import GoalList, checked_goals
 from .._search.graph import Graph, checked_places
 from .._search.navigator import Navigator
 from .._search.open_list import OpenList
@@ -50,8 +51,8 @@ class Batch:
         self._graph = graph
         self._options = options
         self._starts = checked_places(graph, starts, "starts")
-        self._goals = checked_places(graph, goals, "goals")
         self._count = len(self._starts)
+        self._goals = checked_goals(graph, goals, "goals", self._count)
         if self._count != len(self._goals):
             raise ArgumentError(
                 f"starts has {self._count} points and goals has {len(self._goals)}; "
@@ -127,6 +128,8 @@ class Batch:
             workers = None
         elif first < self._next_try_of_workers:
             workers, stop = None, min(stop, self._next_try_of_workers)
+        if workers is None and isinstance(self._goals, GoalList):
+            stop = min(stop, first + LARGEST_CHUNK)  # Their points are gathered in one step.
         make = yield from navigator.searches(
             self._options, stop - first, for_workers=workers is not None
         )
@@ -207,8 +210,11 @@ class Batch:
         return job.status is JobStatus.SUCCEEDED
 
     def _begin(self, searches: BatchSearch, first: int, stop: int) -> None:
-        starts, goals = cast(Spots, self._starts), cast(Spots, self._goals)
-        searches.begin(starts.array[first:stop], goals.array[first:stop])
+        starts, goals = cast(Spots, self._starts).array[first:stop], self._goals
+        if isinstance(goals, GoalList):
+            searches.begin(starts, *goals.rows(first, stop))
+        else:
+            searches.begin(starts, cast(Spots, goals).array[first:stop])
 
     def _collect(
         self, navigator: Navigator[Any], searches: BatchSearch, version: int

@@ -12,7 +12,9 @@ from .._scheduling.guarded import Guarded
 from .._scheduling.job import Job
 from .._scheduling.signals import Signal
 from .._scheduling.thread_guard import ThreadGuard, exclusive
+from .._search.goals import checked_goal
 from .._search.graph import Graph, checked_place, place_beside, position_of
+from .._search.query import places_of
 from .._search.results import PathResult, PathStatus, waypoint_at
 from .._search.validation import Blockage, BlockCause
 from .._search.waypoint import Waypoint
@@ -121,7 +123,7 @@ class Path(Guarded):
         """Queue a search. A request in flight ends at once, as cancelled and superseded."""
         tracker = self._open_tracker()
         start = checked_place(tracker.graph, start, "start")
-        return tracker.search(start, checked_place(tracker.graph, goal, "goal"))
+        return tracker.search(start, checked_goal(tracker.graph, goal, "goal"))
 
     async def compute_async(self, start: Any, goal: Any) -> PathResult:
         """Search and await the result. Cancelling the wait cancels the search."""
@@ -142,7 +144,7 @@ class Path(Guarded):
         that the walker has now left.
         """
         tracker = self._open_tracker()
-        goal = checked_place(tracker.graph, goal, "goal")
+        goal = checked_goal(tracker.graph, goal, "goal")
         start = tracker.place if start is None else checked_place(tracker.graph, start, "start")
         if start is None:
             raise ArgumentError("start is needed, since this path has no position yet")
@@ -211,5 +213,8 @@ def profile_of(path: Path) -> AgentProfile:
 
 def goal_of(path: Path) -> Vec3 | None:
     """Return the last request's goal, unless that request was cancelled or has failed."""
-    tracker = path._tracker
-    return None if tracker.goal is None else position_of(tracker.graph, tracker.goal)
+    tracker, result = path._tracker, path.result
+    if tracker.goal is None:
+        return None
+    index = 0 if tracker.request or result is None else result.goal_index or 0
+    return position_of(tracker.graph, places_of(tracker.goal)[index])

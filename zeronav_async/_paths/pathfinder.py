@@ -14,10 +14,11 @@ from .._scheduling.job import Steps
 from .._scheduling.scheduler import Scheduler
 from .._scheduling.signals import Emitter
 from .._search.batching import result_of
+from .._search.goals import checked_goal
 from .._search.graph import Graph, checked_graph, checked_place, new_navigator
 from .._search.navigator import Navigator, NavigatorContext
 from .._search.options import Options
-from .._search.query import Query, SearchResult
+from .._search.query import Goals, Query, SearchResult
 from .._search.results import PathResult, PathStatus
 from .._search.scratch import ScratchPool
 from .._search.snapshot import ConditionCache
@@ -72,7 +73,7 @@ class Pathfinder:
         )
 
     def find_path(self, graph: Graph, start: object, goal: object, options: Options) -> PathResult:
-        start, goal = checked_place(graph, start, "start"), checked_place(graph, goal, "goal")
+        start, goal = checked_place(graph, start, "start"), checked_goal(graph, goal, "goal")
         navigator, result = self.binding(graph).navigator, None
         if options.timeout == math.inf and options.spacing is None:
             result = navigator.find_at_once(start, goal, options)
@@ -85,6 +86,16 @@ class Pathfinder:
             self.scheduler.deferred_free.free_now()
         self.search_ended.emit_now(result)
         return result
+
+    def is_reachable(self, graph: Graph, a: object, b: object, options: Options) -> bool:
+        start, goal = checked_place(graph, a, "a"), checked_goal(graph, b, "b")
+        navigator = self.binding(graph).navigator
+        if (verdict := navigator.can_reach_at_once(start, goal, options)) is not None:
+            if self.scheduler.deferred_free.waiting:
+                self.scheduler.deferred_free.free_now()
+            return verdict
+        query = Query(start, goal, options, is_blocking=True, needs_path=False)
+        return self.solve_now(navigator, query).search_result.reason is None
 
     def solve(self, navigator: Navigator[Any], query: Query) -> Steps[Answer]:
         """Search, and search again if the edits made meanwhile have cut the path."""
@@ -124,20 +135,10 @@ class Pathfinder:
         return answer
 
     def result(self, answer: Answer, query: Query, asked_in_frame: int) -> PathResult:
-        search_result = answer.search_result
-        search_result.points.setflags(write=False)
-        values = (
-            PathStatus.BLOCKED if answer.cut else search_result.status,
-            search_result.reason,
-            search_result.cost,
-            search_result.length,
-            search_result.points,
-            self.scheduler.frames.frame - asked_in_frame,
-            query.expanded,
-            search_result.crossings,
-            search_result.route,
-        )
-        self.search_ended.emit_now(result := result_of(values))
+        found = answer.search_result
+        status = PathStatus.BLOCKED if answer.cut else found.status
+        result = published(found, status, query, self.scheduler.frames.frame - asked_in_frame)
+        self.search_ended.emit_now(result)
         return result
 
     def close(self) -> None:
@@ -145,6 +146,24 @@ class Pathfinder:
             binding.navigator.close()
         self.pool.clear()
         self._bindings.clear()
+
+
+def published(found: SearchResult, status: PathStatus, query: Query, frames: int) -> PathResult:
+    found.points.setflags(write=False)
+    values = (
+        status,
+        found.reason,
+        found.cost,
+        found.length,
+        found.points,
+        frames,
+        query.expanded,
+        found.crossings,
+        found.route,
+        found.goal_index if type(query.goal) is Goals and len(found.points) else None,
+        None if query.options.smooth else found.nodes,
+    )
+    return result_of(values)
 
 
 def _stopwatch(query: Query) -> Callable[[], None]:

@@ -13,6 +13,7 @@ from .._errors import logger
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import CANCELLED, ROUTINE, RUNNING, SUCCEEDED, Job, Priority, Steps
 from .._scheduling.signals import Emitter, Signal
+from .._search.goals import is_same_goal
 from .._search.graph import Graph, identity_of, position_of
 from .._search.navigator import Navigator
 from .._search.options import Options
@@ -111,8 +112,8 @@ class PathTracker:
         return request.job
 
     def chase(self, start: Place, goal: Place) -> None:
-        graph = self.graph
-        is_new = self.goal is None or identity_of(graph, goal) != identity_of(graph, self.goal)
+        within = self.options.within
+        is_new = self.goal is None or not is_same_goal(self.graph, goal, self.goal, within)
         if self.request is not None:
             self._next_goal = goal if is_new else None
         elif is_new or self._may_do_better_from(start):

@@ -1,3 +1,4 @@
+from libc.stdint cimport int64_t
 from libcpp.atomic cimport atomic
 
 from zeronav_async._geometry.containers cimport deque
@@ -33,6 +34,7 @@ cdef struct SearchOutcome:
     Py_ssize_t points
     Py_ssize_t taken_links
     Shortfall shortfall  # It makes FOUND a partial path, and gives UNREACHABLE another reason.
+    int goal_index
 
 cdef struct TakenLink:
     Py_ssize_t far_point
@@ -43,6 +45,9 @@ cdef class BatchSearch:
     cdef LinkEdges link_edges
     cdef const double[:, ::1] starts
     cdef const double[:, ::1] goals
+    cdef const int64_t[:, ::1] spans
+    cdef bint has_spans
+    cdef object nodes  # Results take this as theirs.
     cdef readonly Py_ssize_t index  # This and `outcome` belong to the current search.
     cdef Py_ssize_t stop_index
     cdef Py_ssize_t work
@@ -64,6 +69,7 @@ cdef class BatchSearch:
 
     # A graph supplies these.
     cdef int begin_search(self, Point start, Point goal) except -1 nogil
+    cdef int begin_search_among(self, Point start, const Point* goals, Py_ssize_t count) except -1 nogil
     cdef int seek(self) except -1 nogil
 
 

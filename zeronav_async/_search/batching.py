@@ -9,6 +9,7 @@ import attrs
 import cython
 import numpy as np
 from cython.cimports.cpython.object import PyObject_GenericSetAttr
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.zeronav_async._geometry.shapes import Point
 from cython.cimports.zeronav_async._search.batching import (
     DECLINED,
@@ -41,10 +42,15 @@ new_object = cython.declare(object, object.__new__)
 
 @cython.cclass
 class BatchSearch:
-    def begin(self, starts, goals):
-        """Take rows of points, with NaN for no height, and forget any earlier ones."""
-        self.starts, self.goals = starts, goals
-        self.index, self.stop_index = 0, min(self.starts.shape[0], self.goals.shape[0])
+    def begin(self, starts, goals, spans=None):
+        """Take rows of points, with NaN for no height, and forget any earlier ones.
+
+        `spans` are as `GoalList.rows` gives them. Without them, each start has one row of goals.
+        """
+        self.starts, self.goals, self.has_spans = starts, goals, spans is not None
+        if self.has_spans:
+            self.spans = spans
+        self.index, self.stop_index = 0, min(len(starts), len(spans if self.has_spans else goals))
         self.is_begun = self.is_waiting = False
         self.array = None
         self.outcomes.clear()
@@ -91,6 +97,18 @@ class BatchSearch:
             results.append(self.next_result(frames))
         return False
 
+    def collect_costs(self, costs: cython.double[::1]):
+        """Take only the costs, each to its search's place. That of a declined one is left alone."""
+        while not self.outcomes.empty():
+            outcome, index = self.outcomes.front(), self.index - self.outcomes.size()
+            if outcome.state != DECLINED and index < costs.shape[0]:
+                costs[index] = outcome.cost if outcome.state == FOUND else INFINITY
+            self.outcomes.pop_front()
+            for _ in range(outcome.points):
+                self.points.pop_front()
+            for _ in range(outcome.taken_links):
+                self.taken_links.pop_front()
+
     @property
     def has_results(self) -> bool:
         return not self.outcomes.empty()
@@ -100,10 +118,16 @@ class BatchSearch:
         while self.index < self.stop_index and self.work > 0:
             if not self.is_begun:
                 self.is_begun = True
-                self.outcome = SearchOutcome(PAUSED, 0, 0, 0, 0, 0, NO_SHORTFALL)
-                self.begin_search(
-                    point_in(self.starts, self.index), point_in(self.goals, self.index)
-                )
+                self.outcome = SearchOutcome(PAUSED, 0, 0, 0, 0, 0, NO_SHORTFALL, -1)
+                start = point_in(self.starts, self.index)
+                row: cython.Py_ssize_t = self.spans[self.index, 0] if self.has_spans else self.index
+                if not self.has_spans or not self.spans[self.index, 1]:
+                    self.begin_search(start, point_in(self.goals, row))
+                else:
+                    first = cython.cast(cython.pointer[Point], cython.address(self.goals[row, 0]))
+                    if not self.begin_search_among(start, first, self.spans[self.index, 1]):
+                        self.decline()
+                        continue
             state = self.seek()
             if state == WAITING:
                 self.is_waiting = True
@@ -174,8 +198,10 @@ class BatchSearch:
             )
         cost, length, expanded = outcome.cost, outcome.length, outcome.expanded
         status = PathStatus.PARTIAL if outcome.shortfall else SUCCESS
-        values = (status, reason, cost, length, points, frames, expanded, crossings, None)
-        result = result_of(values)
+        index, nodes = None if outcome.goal_index < 0 else outcome.goal_index, self.nodes
+        result = result_of(
+            (status, reason, cost, length, points, frames, expanded, crossings, None, index, nodes)
+        )
         if not outcome.taken_links:
             PyObject_GC_UnTrack(cython.cast(cython.p_void, result))  # It can be in no cycle.
         return result
@@ -187,6 +213,10 @@ class BatchSearch:
     def begin_search(self, start, goal):
         """Set up a search, and nothing more. A height may be NaN, for the ground there."""
         return 0
+
+    def begin_search_among(self, start, goals, count):
+        """Do the same for an `AnyOf`. Return False to decline it."""
+        return False
 
     def seek(self):
         """Go on while there is `work`, and return a `SearchState`.

@@ -3,25 +3,20 @@
 import abc
 import functools
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from .._checks import shown
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.plain_points import plain_spot
-from .._geometry.points import Spot, Spots, Vec3, spot
+from .._geometry.points import Spot, Spots, Vec3, is_one_point, spot
 from .._scheduling.thread_guard import ThreadGuard
 from .._world.profile import AgentProfile
 from .options import Measure, Options
-from .query import Place
+from .query import Place, Places
 
 if TYPE_CHECKING:
     from .._world.world import World
     from .navigator import Navigator, NavigatorContext
-
-
-class Places(Protocol):
-    def __len__(self) -> int: ...
-    def __getitem__(self, index: int, /) -> Place: ...
 
 
 class Graph(abc.ABC):
@@ -29,6 +24,8 @@ class Graph(abc.ABC):
 
     _has_speed_limits = False
     _has_square_cells = False
+    _has_ranges = True
+    _has_flow_fields = False
 
     @functools.cached_property
     def _guard(self) -> ThreadGuard:
@@ -46,6 +43,10 @@ class Graph(abc.ABC):
 
     def _places(self, values: Any, name: str) -> Places:
         return Spots(values, name)
+
+    def _is_one_place(self, value: Any) -> bool:
+        """Say whether one place or many are meant, and check nothing."""
+        return is_one_point(value)
 
     def _beside(self, place: Place, point: Spot) -> Place:
         """Place a walker at `point` on a path, where `place` is the last node up to there."""
@@ -99,6 +100,29 @@ def checked_place(graph: Graph, value: Any, name: str) -> Place:
 
 def checked_places(graph: Graph, values: Any, name: str) -> Places:
     return graph._places(values, name)
+
+
+def checked_one_or_many(graph: Graph, value: Any, name: str) -> tuple[Places, bool]:
+    """Return the places, and whether just one was given."""
+    if not graph._is_one_place(value):
+        return graph._places(value, name), False
+    graph._place(value, name)
+    return graph._places([value], name), True
+
+
+def check_has_ranges(graph: Graph) -> None:
+    if not graph._has_ranges:
+        raise ArgumentTypeError(
+            "graph must have cells, nodes or lanes for a range; on a navmesh, use `compute_costs`"
+        )
+
+
+def check_has_flow_fields(graph: Graph) -> None:
+    if not graph._has_flow_fields:
+        raise ArgumentTypeError(
+            f"grid must be a grid or a WaypointGraph for a flow field, not {shown(graph)}; "
+            "on other graphs, use `compute_paths`"
+        )
 
 
 def place_beside(graph: Graph, place: Place, point: Spot) -> Place:

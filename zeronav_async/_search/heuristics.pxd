@@ -12,6 +12,7 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.containers cimport copy_into
 from zeronav_async._geometry.shapes cimport Bounds, Point, distance, grown, merged, nearest_in, overlaps
+from zeronav_async._search.aims cimport Aims, box_to_aims, distance_to_aims
 from zeronav_async._search.link_edges cimport LinkEdge, LinkEdges, link_edge_at
 from zeronav_async._world.zone_costs cimport SCALES, Effects
 
@@ -27,7 +28,7 @@ cdef struct Shortcut:  # An area is its own exit, and is free to cross.
 cdef struct LinkHeuristic:
     int count
     Shortcut shortcuts[MAX_LINK_SHORTCUTS]
-    Point goal
+    const Aims* aims
     double rate  # A metre on foot costs at least this.
     double floor_rate  # Even with links, a metre of the straight line costs at least this.
 
@@ -115,15 +116,16 @@ cdef inline double octile_distance(int dx, int dy, int dz, const double* steps) 
     return (longest - middle) * steps[0] + (middle - shortest) * steps[1] + shortest * steps[2]
 
 
-cdef inline void rank_shortcuts(
-    Shortcut* shortcuts, size_t count, const Bounds* goal, Metric metric, double scale
-) noexcept nogil:
-    """Set each `cost_to_goal` by Dijkstra's search from the goal, and leave the least first."""
+cdef inline void rank_shortcuts(Shortcut* shortcuts, size_t count, const Aims* aims, double rate) noexcept nogil:
+    """Set each `cost_to_goal` by Dijkstra's search from the goals, and leave the least first."""
     cdef size_t done, index, best
     cdef Shortcut* other
+    cdef Metric metric = euclidean
+    if aims.is_flat:
+        metric = euclidean_xz
     for index in range(count):
         other = shortcuts + index
-        other.cost_to_goal = other.cost + metric(&other.exit, goal, scale)
+        other.cost_to_goal = other.cost + rate * box_to_aims(aims, other.exit)
     for done in range(count):
         best = done
         for index in range(done + 1, count):
@@ -135,7 +137,7 @@ cdef inline void rank_shortcuts(
             other.cost_to_goal = min(
                 other.cost_to_goal,
                 other.cost
-                + metric(&other.exit, &shortcuts[done].entrance, scale)
+                + metric(&other.exit, &shortcuts[done].entrance, rate)
                 + shortcuts[done].cost_to_goal,
             )
 
@@ -151,51 +153,53 @@ cdef inline double via_shortcuts(
     return least
 
 
-cdef inline Bounds end_of_link(const LinkEdge* edge, int side, bint is_flat) noexcept nogil:
-    cdef Point end = Point(edge.nodes[side].x, 0 if is_flat else edge.nodes[side].y, edge.nodes[side].z)
+cdef inline Bounds end_of_link(const LinkEdge* edge, int side, double shift) noexcept nogil:
+    cdef Point end = Point(edge.nodes[side].x + shift, edge.nodes[side].y, edge.nodes[side].z + shift)
     return Bounds(end, end)
 
 
-cdef inline void prepare_link_heuristic(
-    LinkHeuristic* heuristic, LinkEdges edges, Point goal, double rate, double detour, bint is_flat
+cdef inline void list_link_shortcuts(
+    LinkHeuristic* heuristic, LinkEdges edges, const Aims* aims, double rate, double lowest_rate, double detour, double shift
 ) noexcept nogil:
     """`detour` is the most by which the graph's own heuristic exceeds the straight line's cost.
 
-    Where cost is measured from above, `is_flat` leaves heights out, and the goal's must be 0.
+    `lowest_rate` holds in cheap areas too. Walkers stand `shift` from the nodes, along X and Z.
     """
-    cdef Bounds end = Bounds(goal, goal)
+    cdef Bounds end = Bounds(aims.nearest[0].center, aims.nearest[0].center)
     cdef Shortcut shortcut, every = Shortcut(end, end, INFINITY, 0)
     cdef LinkEdge* edge
     cdef int index, count = 0
-    heuristic.goal, heuristic.rate, heuristic.floor_rate = goal, rate, rate
+    heuristic.aims, heuristic.rate, heuristic.floor_rate = aims, rate, rate
     for index in range(edges.count):
         edge = link_edge_at(edges, index)
         if edge.cost >= edge.span * rate * detour:
             continue
         if edge.cost < heuristic.floor_rate * edge.span:
             heuristic.floor_rate = edge.cost / edge.span
-        shortcut = Shortcut(end_of_link(edge, 0, is_flat), end_of_link(edge, 1, is_flat), edge.cost, 0)
+        shortcut = Shortcut(end_of_link(edge, 0, shift), end_of_link(edge, 1, shift), edge.cost, 0)
         if count < MAX_LINK_SHORTCUTS:
             heuristic.shortcuts[count] = shortcut
         every.entrance = merged(every.entrance, shortcut.entrance) if count else shortcut.entrance
-        every.cost = min(every.cost, edge.cost + rate * distance(shortcut.exit.low, goal))
+        every.cost = min(every.cost, edge.cost + lowest_rate * distance_to_aims(aims, shortcut.exit.low))
         count += 1
     if count > MAX_LINK_SHORTCUTS:
         count, heuristic.shortcuts[0] = 1, every
     heuristic.count = count
-    rank_shortcuts(heuristic.shortcuts, count, &end, euclidean, rate)
 
 
-cdef inline double via_links(const LinkHeuristic* heuristic, Point point, double least) noexcept nogil:
+cdef inline void prepare_link_heuristic(LinkHeuristic* heuristic, LinkEdges edges, const Aims* aims, double rate) noexcept nogil:
+    list_link_shortcuts(heuristic, edges, aims, rate, rate, 1, 0)
+    rank_shortcuts(heuristic.shortcuts, heuristic.count, aims, rate)
+
+
+cdef inline double heuristic_with_links(const LinkHeuristic* heuristic, Point point) noexcept nogil:
     cdef Bounds place = Bounds(point, point)
-    return via_shortcuts(heuristic.shortcuts, heuristic.count, &place, least, euclidean, heuristic.rate)
-
-
-cdef inline double heuristic_with_links(
-    const LinkHeuristic* heuristic, Point point, double walking
-) noexcept nogil:
+    cdef double straight = distance_to_aims(heuristic.aims, point), rate = heuristic.rate
+    if not heuristic.count:
+        return rate * straight
     return max(
-        via_links(heuristic, point, walking), heuristic.floor_rate * distance(point, heuristic.goal)
+        via_shortcuts(heuristic.shortcuts, heuristic.count, &place, rate * straight, euclidean, rate),
+        heuristic.floor_rate * straight,
     )
 
 
@@ -219,8 +223,7 @@ cdef struct PlaneHeuristic:
     vector[Shortcut] cheap_links  # They beat the straight line at the lowest rate.
     vector[Shortcut] areas  # Links are among them, since they pay no surcharge.
     # The rest belongs to one search.
-    Bounds goal
-    double within  # It may end so far from `goal`.
+    Aims aims
     vector[Shortcut] ranked_links  # Only these bring the goal nearer.
     double most_saved  # No path by link costs less than the straight line by more than this.
     Py_ssize_t work  # One evaluation takes this much, or 0 if there are no shortcuts.
@@ -323,8 +326,19 @@ cdef inline int survey_shortcuts(
     return 0
 
 
-cdef inline Py_ssize_t aim_heuristic(PlaneHeuristic* heuristic, Point goal, double within) except -1 nogil:
-    """Rank the shortcuts by Dijkstra's search from the goal. Return the work done.
+cdef inline double farthest_from_aims(const Aims* aims, const Bounds* box) noexcept nogil:
+    """Bound from above what `distance_to_aims` gives anywhere in a box."""
+    cdef double least = INFINITY
+    cdef Bounds center
+    cdef int index
+    for index in range(aims.count):
+        center = Bounds(aims.nearest[index].center, aims.nearest[index].center)
+        least = min(least, farthest_xz(box, &center))
+    return least
+
+
+cdef inline Py_ssize_t aim_heuristic(PlaneHeuristic* heuristic) except -1 nogil:
+    """Rank the shortcuts by Dijkstra's search from the aims, which are flat. Return the work done.
 
     A link that is no better than walking from anywhere in its entrance lowers no bound.
     """
@@ -332,22 +346,25 @@ cdef inline Py_ssize_t aim_heuristic(PlaneHeuristic* heuristic, Point goal, doub
     cdef vector[double] on_foot
     cdef double rate = heuristic.lowest_rate
     cdef size_t index, best, done = 0, count = heuristic.cheap_links.size()
-    cdef Shortcut last = Shortcut(Bounds(goal, goal), Bounds(goal, goal), 0, 0)
+    cdef Shortcut last
     cdef Shortcut* link
-    heuristic.goal, heuristic.within, heuristic.most_saved = last.entrance, within, 0
-    rank_shortcuts(heuristic.areas.data(), heuristic.areas.size(), &heuristic.goal, euclidean_xz, 1)
+    heuristic.most_saved = 0
+    rank_shortcuts(heuristic.areas.data(), heuristic.areas.size(), &heuristic.aims, 1)
     copy_into(heuristic.ranked_links, heuristic.cheap_links)
     on_foot.resize(count)
     for index in range(count):
-        ranked[0][index].cost_to_goal = on_foot[index] = INFINITY
+        link = &ranked[0][index]
+        on_foot[index] = rate * farthest_from_aims(&heuristic.aims, &link.entrance)
+        link.cost_to_goal = link.cost + rate * box_to_aims(&heuristic.aims, link.exit)
     while True:
         best = count
         for index in range(done, count):
             link = &ranked[0][index]
-            on_foot[index] = min(on_foot[index], last.cost_to_goal + rate * farthest_xz(&link.entrance, &last.entrance))
-            link.cost_to_goal = min(
-                link.cost_to_goal, link.cost + last.cost_to_goal + euclidean_xz(&link.exit, &last.entrance, rate)
-            )
+            if done:
+                on_foot[index] = min(on_foot[index], last.cost_to_goal + rate * farthest_xz(&link.entrance, &last.entrance))
+                link.cost_to_goal = min(
+                    link.cost_to_goal, link.cost + last.cost_to_goal + euclidean_xz(&link.exit, &last.entrance, rate)
+                )
             if link.cost_to_goal < on_foot[index] and (best == count or link.cost_to_goal < ranked[0][best].cost_to_goal):
                 best = index
         if best == count:
@@ -359,16 +376,16 @@ cdef inline Py_ssize_t aim_heuristic(PlaneHeuristic* heuristic, Point goal, doub
             count, heuristic.most_saved = done + 1, INFINITY
         ranked[0][done], done = last, done + 1
         heuristic.most_saved = max(
-            heuristic.most_saved, rate * farthest_xz(&last.entrance, &heuristic.goal) - last.cost_to_goal
+            heuristic.most_saved, rate * farthest_from_aims(&heuristic.aims, &last.entrance) - last.cost_to_goal
         )
     ranked.resize(done)
     heuristic.work = (done + heuristic.areas.size() + 1) // 2
-    return ((done + 1) * heuristic.cheap_links.size() + heuristic.areas.size() * heuristic.areas.size()) // 2
+    return ((done + heuristic.aims.count) * heuristic.cheap_links.size() + heuristic.areas.size() * heuristic.areas.size()) // 2
 
 
 cdef inline double plane_heuristic(PlaneHeuristic* heuristic, Bounds place, double length) noexcept nogil:
     """Bound the cost from a place, where a path without links has at least that `length`."""
-    cdef double straight = euclidean_xz(&place, &heuristic.goal, 1)
+    cdef double straight = box_to_aims(&heuristic.aims, place)
     cdef double rate = heuristic.lowest_rate, least = rate * max(length, straight)
     if not heuristic.ranked_links.empty():
         least = max(least - heuristic.most_saved, heuristic.floor_rate * straight, via_shortcuts(
@@ -378,8 +395,7 @@ cdef inline double plane_heuristic(PlaneHeuristic* heuristic, Bounds place, doub
         least += heuristic.surcharge * via_shortcuts(
             heuristic.areas.data(), heuristic.areas.size(), &place, straight, euclidean_xz, 1
         )
-    length = max(length, straight) - heuristic.within - heuristic.crossing
-    return max(least - (rate + heuristic.surcharge) * heuristic.within, heuristic.steady_rate * length, 0)
+    return max(least, heuristic.steady_rate * (max(length, straight) - heuristic.crossing), 0)
 
 
 cdef inline double least_by_link(PlaneHeuristic* heuristic, LinkEdges edges, Point start) noexcept nogil:
@@ -393,6 +409,6 @@ cdef inline double least_by_link(PlaneHeuristic* heuristic, LinkEdges edges, Poi
         least = min(
             least,
             euclidean_xz(&place, &entrance, rate) + link_edge_at(edges, index).cost
-            + euclidean_xz(&exit, &heuristic.goal, rate),
+            + rate * box_to_aims(&heuristic.aims, exit),
         )
     return least - heuristic.most_saved

@@ -23,10 +23,11 @@ from .batching import BatchSearch
 from .link_edges import AttachedLink, LinkEdges
 from .open_list import OpenList
 from .options import Options
-from .query import Anchor, Place, Query, SearchResult
+from .query import Anchor, Costs, Goals, Place, Places, Query, SearchResult, places_of
 from .results import PathResult
 from .scratch import ScratchPool
 from .snapshot import NO_QUESTIONS, Ground, QuerySnapshot, Questions
+from .spreading import Flow, Reach
 from .walkable_surface import WalkableSurface
 
 MAX_KEPT_SNAPSHOTS = 64
@@ -127,12 +128,35 @@ class Navigator(abc.ABC, Generic[Ground]):
         yield from ()
         return None
 
-    def find_at_once(self, start: Place, goal: Place, options: Options) -> PathResult | None:
+    def find_at_once(
+        self, start: Place, goal: Place | Goals, options: Options
+    ) -> PathResult | None:
         """Run the kernel of `search` to its end, if it needs nothing made first.
 
         No edit can come between, so a blocking call is spared the generators that allow for one.
         """
         return None
+
+    def can_reach_at_once(self, start: Place, goal: Place | Goals, options: Options) -> bool | None:
+        """As `find_at_once`, for whether there is a path."""
+        return None
+
+    def reach(self, query: Query) -> Steps[Reach]:
+        """Find all that lies within `max_cost` of the start. A graph with ranges supplies this."""
+        raise NotImplementedError
+
+    def flow(self, query: Query) -> Steps[tuple[Flow, int]]:
+        """Search backwards from the goals, on a graph with flow fields. Give the version too."""
+        raise NotImplementedError
+
+    def fill_costs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: QuerySnapshot[Ground]
+    ) -> Steps[None]:
+        """Fill in a row for each start and a column for each of the query's goals.
+
+        A graph replaces this if one search of its own can seek all the goals.
+        """
+        return self.fill_costs_by_pairs(costs, starts, query, snapshot)
 
     def searches(
         self, options: Options, count: int, *, for_workers: bool
@@ -195,6 +219,18 @@ class Navigator(abc.ABC, Generic[Ground]):
         return None
 
     # What they share
+
+    def fill_costs_by_pairs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: QuerySnapshot[Ground]
+    ) -> Steps[None]:
+        goals = places_of(query.goal)
+        for index in range(costs.size):
+            row, column = divmod(index, len(goals))
+            pair = Query(starts[row], goals[column], query.options)
+            found = yield from self.search(pair, snapshot)
+            found.release()
+            costs[row, column], query.progress = found.cost, index / costs.size
+            yield None
 
     def zone_costs(self, cost_summary: CostSummary, options: Options) -> ZoneCosts:
         index = self.world.zone_registry.index

@@ -16,6 +16,7 @@ from .._world.profile import AgentProfile
 
 MAX_EXCLUDED = 1024
 MAX_EXPANDED = 1 << 62
+MAX_WITHIN = 1e15
 DEFAULT_PROFILE = AgentProfile()
 
 
@@ -26,18 +27,25 @@ class Measure(StrEnum):
     TIME = "time"
 
 
-class SearchOptions(TypedDict, total=False):
+class RangeOptions(TypedDict, total=False):
     priority: Priority | str
     group: Hashable
-    partial: bool
-    smooth: bool
-    spacing: float | None
-    snap: float | None
     exclude: Iterable[AnyShape] | AnyShape
+    by: Measure | str
+
+
+class CostOptions(RangeOptions, total=False):
+    smooth: bool
+    snap: float | None
+    within: float
     max_cost: float | None
     max_expanded: int | None
     timeout: float | None
-    by: Measure | str
+
+
+class SearchOptions(CostOptions, total=False):
+    partial: bool
+    spacing: float | None
 
 
 class PathOptions(SearchOptions, total=False):
@@ -61,6 +69,7 @@ class Options:
     timeout: float = math.inf
     by: Measure = Measure.DISTANCE
     auto_repath: bool = False
+    within: float = 0.0
 
     @property
     def is_limited(self) -> bool:
@@ -104,6 +113,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "smooth": _checks.flag,
     "spacing": _checks.optional(lambda value, name: _checks.positive(value, name, infinite=True)),
     "snap": _checks.optional(_distance),
+    "within": _checks.within(0, MAX_WITHIN),
     "exclude": _excluded,
     "max_cost": lambda value, name: math.inf if value is None else _distance(value, name),
     "max_expanded": _checks.optional(

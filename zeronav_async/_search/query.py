@@ -6,13 +6,45 @@ from enum import Enum
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
-from .._geometry.points import Points
+from .._geometry.points import Points, Spots
 from .options import Options
-from .results import NO_POINTS, LinkCrossing, PathReason, PathStatus, Route
+from .results import NO_POINTS, LinkCrossing, Nodes, PathReason, PathStatus, Route
 
 Place: TypeAlias = Any
 """A checked start or goal, in a form that only its graph understands. A `Spot` always is one."""
+
+
+Costs: TypeAlias = NDArray[np.float64]
+
+
+class Places(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Place: ...
+
+
+class Goals:
+    """The checked form of an `AnyOf`."""
+
+    __slots__ = ("places",)
+
+    def __init__(self, places: Places) -> None:
+        self.places = places
+
+    def __eq__(self, other: object) -> bool:
+        """Only points are compared, so an order that is repeated in every frame costs no search."""
+        ours, theirs = self.places, getattr(other, "places", None)
+        if isinstance(ours, Spots) and isinstance(theirs, Spots):
+            return np.array_equal(ours.array, theirs.array, equal_nan=True)
+        return self is other
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def places_of(goal: "Place | Goals") -> Places:
+    return goal.places if type(goal) is Goals else (goal,)
 
 
 @attrs.define
@@ -20,7 +52,7 @@ class Query:
     """One search. The graph keeps `progress` and `expanded` up to date while it runs."""
 
     start: Place
-    goal: Place
+    goal: Place | Goals
     options: Options
     progress: float = 0.0
     expanded: int = 0
@@ -34,6 +66,8 @@ class Query:
     """A path that a moving zone has cut meanwhile is good enough, since its walker looks again."""
     may_build: bool = True
     """If not, a part of the graph that is not built yet raises `NotReady`."""
+    needs_path: bool = True
+    """If not, the search may end as soon as it knows that there is one, and give no points."""
 
 
 class Lease(Protocol):
@@ -49,6 +83,14 @@ class SnapFailure(Enum):
     def __init__(self, at_start: PathReason, at_goal: PathReason) -> None:
         self.at_start = at_start
         self.at_goal = at_goal
+
+
+GOAL_FAILURES = (None, PathReason.GOAL_OFF_GRAPH, PathReason.GOAL_BLOCKED, PathReason.UNREACHABLE)
+
+
+def worse_reason(a: PathReason | None, b: PathReason | None) -> PathReason | None:
+    """Of two goals that cannot be met, a result speaks of the one that came nearer to it."""
+    return a if b is None else max(a, b, key=GOAL_FAILURES.index)
 
 
 class Anchor(NamedTuple):
@@ -75,6 +117,9 @@ class SearchResult:
     route: Route | None = None
     basis: Any = None
     """What the graph needs in order to tell whether its edits concern this path."""
+    goal_index: int = 0
+    """The path leads to, or towards, the goal of this number."""
+    nodes: Nodes = None
 
     def release(self) -> None:
         if self.lease is not None:

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -16,6 +16,9 @@ from .waypoint import LinkWaypoint, Waypoint, WaypointAction, waypoints_at
 
 NO_POINTS: Points = np.empty((0, 3))
 NO_POINTS.flags.writeable = False
+
+Nodes: TypeAlias = Sequence[Hashable] | Callable[[Points], Sequence[Hashable]] | None
+"""The node at each point, or what works them out from the points when they are asked for."""
 
 
 class PathStatus(StrEnum):
@@ -60,6 +63,16 @@ class LinkCrossing(NamedTuple):
         return LinkWaypoint(position, action, values["label"], self.attachment.link)
 
 
+class StoredCrossing(NamedTuple):
+    """What a pickle keeps of a crossing. The link itself belongs to a runtime."""
+
+    action: WaypointAction
+    label: str | None
+
+    def waypoint(self, position: Vec3) -> Waypoint:
+        return Waypoint(position, self.action, self.label)
+
+
 @attrs.frozen(repr=False)
 class Route:
     """A way along roads: the ids of its `lanes` in order, and the `points` to follow.
@@ -87,7 +100,7 @@ class PathResult:
     """The answer to one request. It is true only on success.
 
     `frames` counts the ticks from the request to the answer, and `expanded` the nodes searched.
-    On roads, `route` has the lanes.
+    On roads, `route` has the lanes. For an `AnyOf`, `goal_index` says where the points lead.
     """
 
     status: PathStatus
@@ -101,6 +114,8 @@ class PathResult:
     expanded: int = 0
     _crossings: Mapping[int, LinkCrossing] = attrs.field(factory=dict, eq=False)
     route: Route | None = None
+    goal_index: int | None = None
+    _nodes: Nodes = attrs.field(default=None, eq=False)
 
     def __bool__(self) -> bool:
         return self.status is PathStatus.SUCCESS
@@ -118,12 +133,41 @@ class PathResult:
             waypoints[index] = crossing.waypoint(waypoints[index].position)
         return tuple(waypoints)
 
+    @functools.cached_property
+    def nodes(self) -> tuple[Any, ...] | None:
+        """The cell's index or the node at each of `points`, where they are cells or nodes."""
+        nodes = self._nodes if len(self.points) else ()
+        return None if nodes is None else tuple(nodes(self.points) if callable(nodes) else nodes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {field.alias: getattr(self, field.name) for field in attrs.fields(PathResult)}
+        taken = {far: waypoint_at(self, far) for far in self._crossings}
+        state["crossings"] = {far: (each.action, each.label) for far, each in taken.items()}
+        return _restored, (state | {"nodes": self.nodes},)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It cannot change, and unlike a pickle it keeps its links."""
+        return self
+
     def __repr__(self) -> str:
         outcome = self.status if self.reason is None else f"{self.status} ({self.reason})"
         if not len(self.points):
             return f"<PathResult {outcome}>"
         figures = f"cost {self.cost:.6g}, length {self.length:.6g}, {len(self.points)} points"
         return f"<PathResult {outcome}: {figures}>"
+
+
+def _restored(state: dict[str, Any]) -> PathResult:
+    """Pickles name this function."""
+    crossings: Any = {far: StoredCrossing(*taken) for far, taken in state.pop("crossings").items()}
+    result = PathResult(**state, crossings=crossings)
+    if result.route is not None:
+        result.route.points.setflags(write=False)
+    result.points.setflags(write=False)
+    return result
 
 
 def crossings_of(result: PathResult) -> Mapping[int, LinkCrossing]:

@@ -35,7 +35,7 @@ def spaced(search_result: SearchResult, spacing: float) -> Steps[SearchResult]:
             yield None
         segment = line.divide(places, points, segment, start, min(start + POINTS_IN_A_STEP, total))
     crossings = {int(places[far]): crossing for far, crossing in search_result.crossings.items()}
-    result = attrs.evolve(search_result, points=points, crossings=crossings)
+    result = attrs.evolve(search_result, points=points, crossings=crossings, nodes=None)
     if (place_at := search_result.place_at) is not None:
         result.place_at = lambda index: place_at(int(places.searchsorted(index, "right")) - 1)
     return result

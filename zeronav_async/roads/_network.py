@@ -13,10 +13,10 @@ from .._scheduling.arguments import group_key
 from .._scheduling.guarded import Guarded
 from .._scheduling.job import Job, Priority
 from .._scheduling.signals import Signal
-from .._search.graph import Graph, Places
+from .._search.graph import Graph
 from .._search.navigator import NavigatorContext
 from .._search.options import Measure, SearchOptions
-from .._search.query import Place
+from .._search.query import Place, Places
 from .._search.results import PathResult, Route
 from .._world.profile import AgentProfile
 from .._world.world import world_of

@@ -9,10 +9,11 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from .._graphs.waypoint_graph import WaypointGraph
 from .._grid.cell_graph import CellGraph, data_of
-from .._grid.flow import FlowField, goals_of, grid_of
 from .._grid.graph import HexGraph
 from .._grid.sides import stopped_steps
+from .._paths.flow import FlowField, goals_of, graph_of_field
 from . import _colours
 from ._canvas import Canvas, FloatArray, ZOrder
 from ._readout import columns_of
@@ -79,7 +80,27 @@ def draw_grid(canvas: Canvas, grid: CellGraph, scene: Scene) -> None:
 
 
 def draw_flow(canvas: Canvas, field: FlowField) -> None:
-    grid = grid_of(field)
+    graph = graph_of_field(field)
+    if isinstance(graph, CellGraph):
+        places, length = _arrow_cells(canvas, graph)
+        directions = field.direction(places)[:, ::2] if len(places) else places
+    else:
+        assert isinstance(graph, WaypointGraph)
+        canvas.include(graph.positions[:, ::2])
+        nodes = np.arange(0, len(graph.positions), len(graph.positions) // ARROWS_ACROSS**2 + 1)
+        places, directions = graph.positions[nodes, ::2], field.direction(nodes)[:, ::2]
+        length = np.ptp(places, axis=0).max() / ARROWS_ACROSS * 2
+    moves = directions.any(axis=1)
+    if moves.any():
+        steps = directions[moves] * 0.7 * length
+        canvas.arrows(places[moves], steps, ZOrder.LINES, color=_colours.FLOW, pivot="middle")
+        arrow = Line2D([], [], color=_colours.FLOW, marker=">", markersize=4, linewidth=1)
+        canvas.keys.setdefault("flow", arrow)
+    canvas.marks("goal", goals_of(field)[:, ::2], "*", color=_colours.INK, markersize=14)
+
+
+def _arrow_cells(canvas: Canvas, grid: CellGraph) -> tuple[NDArray[np.float64], float]:
+    """Return the centres of evenly spread cells in view, and how far apart they are."""
     low, high = _corners(grid)
     canvas.include([low, high])
     near, far = (low, high) if canvas.view is None else canvas.view.clip(low, high)
@@ -88,15 +109,7 @@ def draw_flow(canvas: Canvas, field: FlowField) -> None:
     first = np.floor((near - low) / size + step / 2).astype(int)
     last = np.ceil((far - low) / size - 0.5).astype(int).clip(0, counts)
     cells = np.mgrid[first[1] : last[1] : step, first[0] : last[0] : step].reshape(2, -1).T
-    places = _centers(grid, cells[:, ::-1])
-    directions = field.direction(places)[:, ::2] if len(places) else places
-    moves = directions.any(axis=1)
-    if moves.any():
-        steps = directions[moves] * 0.7 * step * size.max()
-        canvas.arrows(places[moves], steps, ZOrder.LINES, color=_colours.FLOW, pivot="middle")
-        arrow = Line2D([], [], color=_colours.FLOW, marker=">", markersize=4, linewidth=1)
-        canvas.keys.setdefault("flow", arrow)
-    canvas.marks("goal", goals_of(field)[:, ::2], "*", color=_colours.INK, markersize=14)
+    return _centers(grid, cells[:, ::-1]), step * size.max()
 
 
 def _draw_sides(canvas: Canvas, grid: CellGraph) -> None:

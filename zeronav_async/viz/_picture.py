@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from .._geometry.boxes import Box
 from .._graphs.waypoint_graph import WaypointGraph
 from .._grid.cell_graph import CellGraph
-from .._grid.flow import FlowField
 from .._navmesh.graph import NavMesh
 from .._navmesh.input_geometry import Geometry
+from .._paths.flow import FlowField
 from ..roads import RoadNetwork, Terrain
 from . import _figure
 from ._canvas import Canvas, FloatArray, bounds

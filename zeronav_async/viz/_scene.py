@@ -13,11 +13,11 @@ from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.boxes import Box
 from .._geometry.points import Points, Spots
 from .._geometry.prisms import Circle, Polygon
-from .._grid.flow import FlowField, grid_of
 from .._navmesh.cover.points import CoverPoint
 from .._navmesh.graph import NavMesh, store_of
 from .._navmesh.input_geometry import Geometry, Obstacle
 from .._navmesh.prebuild import PrebuildVolume, stores_under
+from .._paths.flow import FlowField, graph_of_field
 from .._paths.path import Path, graph_of, profile_of
 from .._runtime import Runtime, moving_followers
 from .._search.graph import Graph, checked_graph
@@ -54,7 +54,7 @@ class Scene:
 
         if not self.all(Graph):
             self._add(graph_of(path) for path in self.all(Path))
-            self._add(map(grid_of, self.all(FlowField)))
+            self._add(map(graph_of_field, self.all(FlowField)))
             self._add(graph_of(agent.path) for agent in self.all(NavAgent))
             self._add(nav.navmeshes)
         if not self.all(Graph):

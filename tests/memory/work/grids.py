@@ -50,6 +50,17 @@ def flow(nav):
     return lambda: nav.run_until(nav.flow_field(grid, (5, 5)), dt=0.1).cost(ENDS[0]).tolist()
 
 
+def many_goals(nav):
+    furnish(nav)
+    grid, goals = open_grid(40), zn.AnyOf(ENDS[1])
+    grid.set_walkable((5, 5), False)
+    return lambda: (
+        nav.find_path(grid, (39, 39), goals, within=1, partial=True).goal_index,
+        nav.run_until(nav.compute_costs(grid, ENDS[0, :2], ENDS[1, :9]), dt=0.1).tolist(),
+        nav.run_until(nav.compute_range(grid, (5, 5), 9), dt=0.1).path_to((9, 9)).cost,
+    )
+
+
 def grid_points(nav):
     furnish(nav)
     grid, profile = open_grid(24), zn.AgentProfile(radius=1)
@@ -149,6 +160,7 @@ WORK = [
     paths_over_cheap_ground,
     wide_paths_among_voxels,
     flow,
+    many_goals,
     grid_points,
     grid_edits,
     waypoint_paths,

@@ -65,6 +65,23 @@ class Flood(MeshKernel):
             return None
         return self.score + 2 * EQUALLY_NEAR, self.ends[0].face, xyz(self.ends[0].at)
 
+    def gather(self, tile: cython.int):
+        """Choose the nearest point of every region of a tile that is within reach at all."""
+        ground = self.query_mesh.tiles[tile]
+        scores, ends = {}, {}
+        for face in range(ground.regions.size()):
+            region = ground.regions[face]
+            polygon = MeshView(ground.vertices, ground.edges, ground.faces + face, 1)
+            nearest = nearest_among(polygon, cython.NULL, self.target, self.reach)
+            if region == NONE or nearest.face == NONE or nearest.score > self.reach.sideways:
+                continue
+            if nearest.score < scores.get(region, INFINITY):
+                if region not in ends:
+                    ends[region] = self.ends.size()
+                    self.ends.resize(self.ends.size() + 1)
+                scores[region] = nearest.score
+                self.ends[ends[region]] = FacePoint(tile, face, nearest.at)
+
     def go_forwards(self, start, seed: uint64_t):
         """With a seed, it chooses any point instead, evenly by area."""
         self.rng, self.start = seed, self.query_mesh.place_of(start)

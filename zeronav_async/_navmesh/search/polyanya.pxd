@@ -6,6 +6,7 @@ from zeronav_async._navmesh.search.fan cimport Fan
 from zeronav_async._navmesh.search.query_mesh cimport CornerWalls, EdgePortion, FacePoint, MeshKernel
 from zeronav_async._navmesh.search.refraction cimport Incidence, Wavefront
 from zeronav_async._navmesh.search.visibility cimport Wedge
+from zeronav_async._search.aims cimport Targets
 from zeronav_async._search.heuristics cimport PlaneHeuristic
 from zeronav_async._search.link_edges cimport LinkEdges
 
@@ -22,6 +23,7 @@ cdef struct Root:  # A path bends at this point.
     FacePoint place
     RootKind kind
     int parent
+    # A GOAL has the number of its target here.
     int edge  # A CORNER is its origin, a LINK has its link edge, and a BAKED_LINK its index.
     double cost
     double rate  # A metre of the line from its parent costs this.
@@ -64,11 +66,13 @@ cdef class Polyanya(MeshKernel):
     cdef vector[TileScratch] scratch
     cdef vector[int] tiles_met
     cdef vector[FacePoint] goals
+    cdef vector[int] numbers  # They say which target each goal stands for. It is empty for just one.
+    cdef int end_number, nearest_number
     cdef double goal_cost, max_cost, max_expanded
     cdef Py_ssize_t expanded
     cdef NearestRule nearest_rule
     cdef Root nearest
-    cdef Point target  # It is the goal as it was given, for which `goals` may stand in.
+    cdef Targets targets  # They are the goals as they were given.
     cdef double least_gap, least_heuristic, start_heuristic
     cdef int end
     cdef bint was_too_costly, hit_limit
@@ -90,6 +94,8 @@ cdef class Polyanya(MeshKernel):
     cdef int project(self, int root, int tile, int entry, Wedge wedge, bint is_entered) except -1 nogil
     cdef int see_vertex(self, int root, double rate, int tile, int edge) except -1 nogil
     cdef int see_ends(self, int root, int tile, int face, const Wedge* wedge) except -1 nogil
+    cdef int see_goal(self, int root, FacePoint goal, int number) except -1 nogil
+    cdef double shortest_to_aims(self, Point at, Point left, Point right, Point a, Point b) noexcept nogil
     cdef int push_interval(self, PolyanyaNode node) except -1 nogil
     cdef int note_nearest(self, int root, int tile, int face, Point point) noexcept nogil
     cdef int cross(self, PolyanyaNode node, EdgePortion portion) except -1 nogil

@@ -70,6 +70,8 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
 )
 from cython.cimports.zeronav_async._navmesh.search.refraction import Incidence
 from cython.cimports.zeronav_async._navmesh.search.visibility import cast_shadow, right_of, sees
+from cython.cimports.zeronav_async._navmesh.search.within import nearest_within
+from cython.cimports.zeronav_async._search import aims
 from cython.cimports.zeronav_async._search.heuristics import (
     aim_heuristic,
     link_end_box,
@@ -97,15 +99,28 @@ class Polyanya(MeshKernel):
 
     def aim(self, start):
         """Forget the last search, and prepare the heuristic for `goals`. Return the work done."""
-        goal, within, plane = self.goals[0].at, 0.0, cython.address(self.plane)
-        for index in range(1, self.goals.size()):
-            within = max(within, distance_xz(goal, self.goals[index].at))
-        work = aim_heuristic(plane, goal, within)
+        plane, targets = cython.address(self.plane), cython.address(self.targets)
+        aims.clear_aims(cython.address(plane.aims), start.at, True)
+        for index in range(self.goals.size()):
+            target = cython.address(
+                targets.listed[self.numbers[index] if self.numbers.size() else 0]
+            )
+            if not aims.gap_to(target, self.goals[index].at) <= target.reach:
+                aims.add_aim(cython.address(plane.aims), self.goals[index].at, 0, 0, 0)
+        for index in range(targets.listed.size() if targets.widest >= 0 else 0):
+            target = cython.address(targets.listed[index])
+            if target.reach >= 0:
+                aims.add_aim(cython.address(plane.aims), target.point, target.reach, 0, 0)
+        work: cython.Py_ssize_t = aim_heuristic(plane) + self.goals.size()
+        self.end_number = self.numbers[0] if self.numbers.size() else 0
         self.heap_size = self.node_count = self.root_count = self.front_count = 0
         self.was_too_costly = self.hit_limit = False
         self.free_node, self.end, self.goal_cost = NONE, NONE, INFINITY
         self.nearest = Root(start, POINT, NONE, NONE, 0, 0, cython.NULL, 0, 0)
-        self.least_gap = distance(start.at, self.target)
+        number = cython.address(self.nearest_number)
+        self.least_gap = aims.nearest_target(
+            targets, start.at, INFINITY, number, cython.address(work)
+        )
         self.start_heuristic = plane_heuristic(plane, Bounds(start.at, start.at), 0)
         self.least_heuristic, self.horizon = self.start_heuristic, -INFINITY
         for index in range(self.tiles_met.size()):
@@ -173,7 +188,7 @@ class Polyanya(MeshKernel):
             for index in range(0 if twin >= 0 else self.query_mesh.portions.size()):
                 self.cross(node, self.query_mesh.portions[index])
         elif root.kind == GOAL:
-            self.end = node.root
+            self.end, self.end_number = node.root, root.edge
         elif root.kind == LINK:
             cost = root.cost + link_edge_at(self.link_edges, root.edge).cost
             far = Root(root.place, POINT, node.root, NONE, cost, 0, cython.NULL, cost, 0)
@@ -413,11 +428,16 @@ class Polyanya(MeshKernel):
         for index in range(self.goals.size()):
             goal = self.goals[index]
             if goal.tile == tile and goal.face == face and sees(wedge, goal.at):
-                self.note_nearest(root, tile, face, goal.at)
-                end = self.reached(root, goal, GOAL, ground.rates[face])
-                if self.nearest_rule != WITHIN_MAX_COST and end.cost < self.goal_cost:
-                    self.goal_cost = end.cost
-                    self.relax(end)
+                self.see_goal(root, goal, self.numbers[index] if self.numbers.size() else 0)
+        self.work -= (self.goals.size() + self.targets.listed.size()) // 8
+        for index in range(self.targets.listed.size() if self.targets.widest >= 0 else 0):
+            target, goal = (
+                cython.address(self.targets.listed[index]),
+                FacePoint(tile, face, wedge.apex),
+            )
+            if nearest_within(ground, face, wedge, target, cython.address(goal.at)):
+                self.see_goal(root, goal, target.number)
+                self.work -= 30
         self.work -= ground.link_ends.size() // 8
         for index in range(ground.link_ends.size()):
             link = ground.link_ends[index]
@@ -441,10 +461,33 @@ class Polyanya(MeshKernel):
             number = baked.rest
         return 0
 
+    def see_goal(self, root, goal, number):
+        self.note_nearest(root, goal.tile, goal.face, goal.at)
+        end = self.reached(root, goal, GOAL, self.query_mesh.tiles[goal.tile].rates[goal.face])
+        if self.nearest_rule != WITHIN_MAX_COST and end.cost < self.goal_cost:
+            self.goal_cost, end.edge = end.cost, number
+            self.relax(end)
+        return 0
+
+    def shortest_to_aims(self, at, left, right, a, b):
+        """Bound the length of a path from a root through an interval of an edge to any goal."""
+        near = cython.address(self.plane.aims.nearest[0])
+        least = visibility.shortest_through(at, left, right, near.center, a, b) - near.radius
+        if self.plane.aims.count == 1 and not near.radius:
+            return least
+        travelled = distance_xz(at, self.plane.aims.start)
+        least = min(least, self.plane.aims.beyond - travelled)
+        for index in range(1, self.plane.aims.count):
+            if near[index].from_start - travelled >= least:
+                break
+            through = visibility.shortest_through(at, left, right, near[index].center, a, b)
+            least, self.work = min(least, through - near[index].radius), self.work - 2
+        return max(least, planar.distance_to_segment(left, right, at))
+
     def push_interval(self, node):
         ground, source = self.query_mesh.tiles[node.tile], root_at(self, node.root)
         a, b = edge_start(ground, node.edge), edge_end(ground, node.edge)
-        at, goal, rate = source.place.at, self.goals[0].at, rate_beside(ground, node.edge)
+        at, rate = source.place.at, rate_beside(ground, node.edge)
         if self.may_vary:
             left, right = lerp(a, b, node.interval.enter), lerp(a, b, node.interval.leave)
             if self.is_behind(node.root, left) or self.is_behind(node.root, right):
@@ -453,13 +496,17 @@ class Polyanya(MeshKernel):
                 return 0
         left, right = lerp(a, b, node.interval.enter), lerp(a, b, node.interval.leave)
         if self.nearest_rule != IGNORED:
-            nearest = lerp(left, right, nearest_t(left, right, self.target))
-            self.note_nearest(node.root, node.tile, ground.edges[node.edge].face, nearest)
+            gap = aims.box_to_aims(cython.address(self.targets.aims), bounds_round(left, right))
+            for index in range(self.targets.listed.size() if gap < self.least_gap + 1e-9 else 0):
+                nearest = lerp(
+                    left, right, nearest_t(left, right, self.targets.listed[index].point)
+                )
+                self.note_nearest(node.root, node.tile, ground.edges[node.edge].face, nearest)
             if ground.passages[node.edge] == CLOSED:
                 return 0
-        through, self.work = visibility.shortest_through(at, left, right, goal, a, b), self.work - 4
+        through, self.work = self.shortest_to_aims(at, left, right, a, b), self.work - 4
         if not (self.may_vary or self.plane.work or self.nearest_rule == WITHIN_MAX_COST):
-            return self.push(node, source.cost + through - self.plane.within, through)
+            return self.push(node, source.cost + through, through)
         near, place = planar.distance_to_segment(left, right, at), bounds_round(left, right)
         length = through - near if rate >= self.plane.steady_rate else 0
         remaining = plane_heuristic(cython.address(self.plane), place, length)
@@ -474,9 +521,15 @@ class Polyanya(MeshKernel):
         if end.cost > self.max_cost:  # The path will be cut off where its cost runs out.
             t = (self.max_cost - source.cost) / (end.cost - source.cost)
             point = lerp(Point(source.place.at.x, point.y, source.place.at.z), point, t)
-        gap = distance(point, self.target)
+        number: cython.int = 0
+        targets, most, work = (
+            cython.address(self.targets),
+            self.least_gap + 1e-9,
+            cython.address(self.work),
+        )
+        gap = aims.nearest_target(targets, point, most, cython.address(number), work)
         if gap < self.least_gap + (1e-9 if end.cost < self.nearest.cost else -1e-9):
-            self.least_gap, self.nearest = gap, end
+            self.least_gap, self.nearest, self.nearest_number = gap, end, number
         return 0
 
     def cross(self, node, portion):

@@ -27,6 +27,8 @@ cdef class MeshQuery(MeshKernel):
     cdef const double[:, ::1] table_links
     cdef FacePoint start
     cdef Point target  # It is the goal as it was given.
+    cdef bint has_targets  # The search has its own, and `target` means nothing.
+    cdef public bint needs_path
     cdef QueryStage stage
     cdef Shortfall shortfall
     cdef double least_by_link  # No path that takes a link costs less.

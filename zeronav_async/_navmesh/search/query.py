@@ -42,6 +42,7 @@ from cython.cimports.zeronav_async._navmesh.search.waypoints import (
     baked_link_edge,
 )
 from cython.cimports.zeronav_async._search import batching
+from cython.cimports.zeronav_async._search.aims import add_target, clear_targets
 from cython.cimports.zeronav_async._search.batching import BatchSearch, SearchState, Shortfall
 from cython.cimports.zeronav_async._search.heuristics import least_by_link, survey_shortcuts
 from cython.cimports.zeronav_async._search.link_edges import LinkEdges, link_edge_at
@@ -63,6 +64,7 @@ class MeshQuery(MeshKernel):
     def __init__(self, query_mesh: QueryMesh, store):
         lattice, self.link_maker = store.lattice, store.link_maker
         self.query_mesh, self.stage = query_mesh, QueryStage.TIDYING
+        self.needs_path = True
         self.search, self.flood = Polyanya(query_mesh), Flood(query_mesh)
         self.waypoints = WaypointBuilder(self.search, lattice.height_error / 2)
         self.snap = QueryExtents(lattice.snap.sideways, lattice.snap.upright, True)
@@ -107,7 +109,38 @@ class MeshQuery(MeshKernel):
         for goal in goals:
             self.search.goals.push_back(self.query_mesh.place_of(goal))
         self.target = Point(spot[0], NAN if spot[1] is None else spot[1], spot[2])
+        self.has_targets = False
         self.set_out(is_first)
+
+    def begin_among(self, start):
+        """`add_target` gives it the goals in their order, and `depart` then sets it going."""
+        self.start, self.has_targets = self.query_mesh.place_of(start), True
+        self.search.goals.clear()
+        self.search.numbers.clear()
+        clear_targets(cython.address(self.search.targets), self.start.at)
+
+    def add_target(self, spot, goals: list, within: cython.double):
+        """With `within`, there must be a goal in each region of a tile that comes so near."""
+        number, reach = self.search.targets.listed.size(), within + 1e-9 if within else -1
+        point = Point(spot[0], NAN if spot[1] is None else spot[1], spot[2])
+        add_target(cython.address(self.search.targets), point, number, reach, reach)
+        for goal in goals:
+            self.search.goals.push_back(self.query_mesh.place_of(goal))
+            self.search.numbers.push_back(number)
+
+    def depart(self):
+        if self.search.goals.empty():
+            raise ValueError("a search needs a goal")
+        self.set_out(True)
+
+    @property
+    def goals(self) -> list:
+        """They are those on a lower floor, if it has gone on to one."""
+        return [given_place(goal) for goal in self.search.goals]
+
+    @property
+    def floor_rate(self) -> float:
+        return self.search.plane.floor_rate
 
     def stop(self, reason):
         """Give up, and have the next steps trace a partial path if one is wanted."""
@@ -133,7 +166,9 @@ class MeshQuery(MeshKernel):
             link_edge = link_edge_at(self.search.link_edges, taken.link_edge)
             attachment = self.search.link_edges.attachments[link_edge.attachment]
             crossings[taken.far_point] = results.LinkCrossing(attachment, link_edge.is_reversed)
-        return SearchResult(reason, waypoints.cost, waypoints.length, points, crossings)
+        found = SearchResult(reason, waypoints.cost, waypoints.length, points, crossings)
+        found.goal_index = self.search.nearest_number if self.shortfall else self.search.end_number
+        return found
 
     def baked_crossing(self, link_edge: cython.int, points, far: cython.Py_ssize_t):
         ends = points[far - 1 : far + 1].tolist()
@@ -190,13 +225,18 @@ class MeshQuery(MeshKernel):
             self.search.expanded = 0
             self.flood.forget()
         goal, plane = self.search.goals[0], cython.address(self.search.plane)
-        self.search.target = self.target
-        self.search.target.y = goal.at.y if isnan(self.target.y) else self.target.y
+        if not self.has_targets:
+            height = goal.at.y if isnan(self.target.y) else self.target.y
+            targets = cython.address(self.search.targets)
+            clear_targets(targets, self.start.at)
+            add_target(targets, Point(self.target.x, height, self.target.z), 0, -1, -1)
+            self.search.numbers.clear()
         self.work -= self.search.aim(self.start)
         self.stage, self.shortfall = QueryStage.GUESSING, Shortfall.NO_SHORTFALL
         self.is_start_shut_in = False
         self.least_by_link = straight = plane.lowest_rate * distance_xz(self.start.at, goal.at)
         is_plain: cython.bint = fabs(self.search.start_heuristic - straight) <= 1e-9 * straight
+        is_plain &= self.needs_path and self.search.targets.widest < 0
         if self.search.goals.size() > 1 or straight > self.search.max_cost or not is_plain:
             return self.begin_search()
         links: cython.int = 0 if self.search.link_edges is None else self.search.link_edges.count
@@ -266,7 +306,8 @@ class MeshQuery(MeshKernel):
         self.search.set_out()
         self.flood.go_back(self.search.goals, self.start)
         self.stage, self.is_flood_stuck = QueryStage.SEARCHING, False
-        self.work_until_flood, self.flood_work = WORK_BETWEEN_FLOODS, WORK_BETWEEN_FLOODS // 2
+        self.work_until_flood = WORK_BETWEEN_FLOODS if self.needs_path else 0
+        self.flood_work = WORK_BETWEEN_FLOODS // 2
         return 0
 
     def run_search(self):
@@ -297,18 +338,26 @@ class MeshQuery(MeshKernel):
         self.work_until_flood = 1 << 30 if self.flood.found else WORK_BETWEEN_FLOODS
         if state == IS_OVER and not self.flood.found:
             self.end_search(Shortfall.NO_CONNECTION)
+        elif self.flood.found and not self.needs_path:
+            self.end_search(Shortfall.NO_SHORTFALL)
+        elif state == IS_PAUSED and not self.needs_path:
+            self.work_until_flood = 0
         self.is_flood_waiting, self.is_flood_stuck = state == IS_WAITING, False
         return IS_WAITING if self.is_flood_waiting else IS_PAUSED
 
     def end_search(self, shortfall):
         self.shortfall, self.stage = shortfall, QueryStage.TRACING
-        if shortfall == Shortfall.NO_SHORTFALL:
+        if shortfall == Shortfall.NO_SHORTFALL and not self.needs_path:
+            self.waypoints.restart(NONE, INFINITY)
+            self.stage = QueryStage.TIDYING
+        elif shortfall == Shortfall.NO_SHORTFALL:
             self.waypoints.restart(self.search.end, INFINITY)
         elif (
             shortfall == Shortfall.NO_CONNECTION or self.search.nearest_rule == NearestRule.IGNORED
         ):
             self.waypoints.restart(NONE, INFINITY)
             may_lower: cython.bint = shortfall == Shortfall.NO_CONNECTION and isnan(self.target.y)
+            may_lower &= not self.has_targets
             self.stage = QueryStage.LOWERING if may_lower else QueryStage.TIDYING
         elif (
             shortfall == Shortfall.TOO_COSTLY and self.search.nearest_rule == NearestRule.ON_THE_WAY
@@ -367,6 +416,7 @@ class MeshBatchSearch(BatchSearch):
         self.query, self.link_edges = query, query.search.link_edges
         self.moves_goals = options.partial or options.snap is not None
         query.limit(options.max_cost, options.max_expanded or INFINITY, False)
+        query.needs_path, query.has_targets = True, False
 
     def own_crossing(self, link_edge, points, far):
         return self.query.baked_crossing(link_edge, points, far)

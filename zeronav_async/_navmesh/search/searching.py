@@ -2,13 +2,18 @@
 
 import contextlib
 import math
+from typing import cast
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from ..._errors import SectorUnavailableError, logger
 from ..._geometry.points import Points, Spot
 from ..._scheduling.job import JobStatus, Steps
 from ..._scheduling.work import CALL_WORK, STEP_WORK
 from ..._search.options import Options
-from ..._search.query import Query, SearchResult, SnapFailure
+from ..._search.query import Places, Query, SearchResult, SnapFailure, places_of, worse_reason
 from ..._search.results import PathReason
 from ..pins import OutOfTimeError
 from ..sectors import SectorNotReadyError
@@ -29,6 +34,9 @@ STREAMED_MAX_EXPANDED = 5_000_000
 MAX_STREAMED_FLOOD = 256
 SECTORS_FOR_ONE_OF_THE_FLOOD = 8
 MAX_ISLANDS = 8
+GOAL_WORK = 400
+LOOK_WORK = 80
+TIE = 1e-6
 LEAST_LEFT_TO_HELP = 64
 
 
@@ -49,15 +57,32 @@ def snap_end(
     return place or (SnapFailure.OFF_GRAPH if ground is None else SnapFailure.BLOCKED)
 
 
+@attrs.define
+class MeshGoal:
+    spot: Spot
+    ends: list[FacePoint]
+    near: list[FacePoint]
+    """There is one of these in each region that comes `within` reach."""
+    may_move: bool
+    """If its ends are cut off, a lower floor or a further place may stand for it."""
+
+
+def _fallen_short(found: SearchResult | None, reason: PathReason | None) -> SearchResult:
+    if found and found.reason in (None, PathReason.TOO_COSTLY):
+        found.reason = reason
+    return found or SearchResult(reason)
+
+
 class MeshSearch:
     def __init__(self, loader: CacheLoader, query: Query, table: PathTable | None) -> None:
         """It holds the table, which is freed once nothing does."""
         self._loader, self._query, self._table = loader, query, table
-        self._kernel, options = loader.take_query(), query.options
+        self._kernel = loader.take_query()
         self._tries = self._flood_requests = 0
         self._expanded_before, loader.pins.query = query.expanded, query
-        limit = STREAMED_MAX_EXPANDED if loader.store.is_streamed else math.inf
-        self._kernel.limit(options.max_cost, options.max_expanded or limit, options.partial)
+        self._spot: Spot
+        """It is the goal whose ends are being chosen."""
+        self._want_path(query.needs_path)
         self._kernel.use_table(table)
 
     def steps(self) -> Steps[SearchResult]:
@@ -81,33 +106,161 @@ class MeshSearch:
         loader.cache.spare = self._kernel
         return search_result
 
+    def _want_path(self, is_wanted: bool) -> None:
+        """If not, a search only shows which ends can be reached, whatever they cost."""
+        kernel, options = self._kernel, self._query.options
+        limit = STREAMED_MAX_EXPANDED if self._loader.store.is_streamed else math.inf
+        kernel.needs_path = is_wanted
+        if is_wanted:
+            kernel.limit(options.max_cost, options.max_expanded or limit, options.partial)
+        else:
+            kernel.limit(math.inf, options.max_expanded or limit, False)
+
     def _find(self) -> Steps[SearchResult]:
         loader, query, options = self._loader, self._query, self._query.options
-        locate, snap = self._kernel.locate, options.snap
-        start = locate(query.start) or (yield from snap_end(loader, query.start, snap))
+        start = self._kernel.locate(query.start) or (
+            yield from snap_end(loader, query.start, options.snap)
+        )
         if isinstance(start, SnapFailure):
             return SearchResult(start.at_start)
+        spots = places_of(query.goal)
+        if len(spots) > 1 or options.within:
+            return (yield from self._find_among(start, spots))
+        self._spot = spots[0]
         if query.any_end_seed is not None:
             ends = (yield from self._flood(start, ANYWHERE, query.any_end_seed | 1)) or [start]
             return (yield from self._seek(ends[0], ends)) or SearchResult(PathReason.UNREACHABLE)
-        x, y, z = spot = query.goal
-        goal = locate(spot) or (yield from snap_end(loader, spot, may_lower=y is None))
-        found, is_moved = None, isinstance(goal, SnapFailure) or goal.point[::2] != (x, z)
-        if isinstance(goal, FacePoint):
-            may_tie = is_moved and (options.partial or snap is not None)
-            ends = (yield from self._nearest_ends(loader.store.lattice.snap)) if may_tie else []
-            found = yield from self._seek(start, ends or [goal])
+        found = yield from self._meet(start)
+        if isinstance(found, SearchResult):
+            return found
+        if not options.partial:
+            return SearchResult(found)
+        nearest = yield from self._seek_nearest(start, ANYWHERE)
+        return _fallen_short(nearest or (yield from self._seek(start, [start])), found)
+
+    def _first_ends(self) -> Steps[tuple[list[FacePoint] | SnapFailure, bool]]:
+        """Return the goal's own places, and whether they lie beside it and not at it."""
+        loader, options, spot = self._loader, self._query.options, self._spot
+        goal = self._kernel.locate(spot) or (
+            yield from snap_end(loader, spot, may_lower=spot[1] is None)
+        )
+        if isinstance(goal, SnapFailure):
+            return goal, True
+        is_moved = goal.point[::2] != spot[::2]
+        may_tie = is_moved and (options.partial or options.snap is not None)
+        ends = (yield from self._nearest_ends(loader.store.lattice.snap)) if may_tie else []
+        return ends or [goal], is_moved
+
+    def _meet(self, start: FacePoint) -> Steps[SearchResult | PathReason]:
+        """Seek one goal: on its highest floor, then on the others, and then where it snaps to."""
+        (ends, is_moved), snap = (yield from self._first_ends()), self._query.options.snap
+        found = None if isinstance(ends, SnapFailure) else (yield from self._seek(start, ends))
         if found is None and snap is not None and is_moved:
             found = yield from self._seek_nearest(start, QueryExtents(snap, snap))
-        reason = PathReason.UNREACHABLE
-        if isinstance(goal, SnapFailure) and not self._tries:
-            reason = goal.at_goal
-        if found is None and options.partial:
-            found = yield from self._seek_nearest(start, ANYWHERE)
-            found = found or (yield from self._seek(start, [start]))
-            if found and found.reason in (None, PathReason.TOO_COSTLY):
-                found.reason = reason
-        return found or SearchResult(reason)
+        if found is None and isinstance(ends, SnapFailure) and not self._tries:
+            return ends.at_goal
+        return found or PathReason.UNREACHABLE
+
+    def _find_among(self, start: FacePoint, spots: Places) -> Steps[SearchResult]:
+        """Search once for the places that the goals stand for if those can all be reached.
+
+        A goal that is cut off may stand for another place. That is looked into only where it could
+        beat what has been found, and only if it is so is the search made again.
+        """
+        options, budget = self._query.options, self._loader.budget
+        goals: list[MeshGoal] = []
+        failure = None
+        for number in range(len(spots)):
+            self._spot = spots[number]
+            goal, reason = yield from self._goal()
+            goals.append(goal)
+            failure = worse_reason(failure, reason)
+            if budget.spend(GOAL_WORK):
+                yield None
+        found = yield from self._seek_among(start, goals)
+        has_run_out = found is None or found.reason in (None, PathReason.TOO_COSTLY)
+        if has_run_out and (yield from self._settle(start, goals, found)):
+            found = yield from self._seek_among(start, goals)
+        if found is not None or not options.partial:
+            return found or SearchResult(failure)
+        yield from self._approach(start, goals)
+        return _fallen_short((yield from self._seek_among(start, goals)), failure)
+
+    def _goal(self) -> Steps[tuple[MeshGoal, PathReason]]:
+        """Return also why there is no path, should none of its ends be reached."""
+        loader, options, spot = self._loader, self._query.options, self._spot
+        first, is_moved = yield from self._first_ends()
+        may_snap = is_moved and options.snap is not None
+        goal = MeshGoal(spot, [], [], may_snap or spot[1] is None)
+        if not isinstance(first, SnapFailure):
+            goal.ends = first
+        elif options.snap is not None:
+            goal.ends = yield from self._nearest_ends(QueryExtents(options.snap, options.snap))
+        if options.within:
+            flood, reach = Flood(loader.query_mesh), QueryExtents(options.within, options.within)
+            flood.aim(spot, reach)
+            yield from loader.place(spot, reach, flood.gather)
+            goal.near = flood.chosen
+        has_none = isinstance(first, SnapFailure) and not (goal.ends or goal.near)
+        return goal, cast(SnapFailure, first).at_goal if has_none else PathReason.UNREACHABLE
+
+    def _settle(
+        self, start: FacePoint, goals: list[MeshGoal], found: SearchResult | None
+    ) -> Steps[bool]:
+        """Give goals the ends that a search for each alone would. Return whether any differ."""
+        options, lattice = self._query.options, self._loader.store.lattice
+        is_met = found is not None and found.reason is None
+        most, winner = (
+            (found.cost, found.goal_index) if found and is_met else (options.max_cost, -1)
+        )
+        slack, rate = max(options.snap or 0, lattice.snap.sideways), self._kernel.floor_rate
+        has_changed = False
+        self._want_path(False)
+        for number, goal in enumerate(goals):
+            gap = max(math.dist(start.point[::2], goal.spot[::2]) - slack, 0)
+            if goal.may_move and number != winner and rate * gap < most:
+                self._turn_to(goal.spot)
+                met = yield from self._meet(start)
+                if isinstance(met, SearchResult) and met.reason is None:
+                    ends, goal.ends = goal.ends, self._kernel.goals
+                    has_changed |= ends != goal.ends
+                yield None
+            elif self._loader.budget.spend(LOOK_WORK):
+                yield None
+        self._want_path(self._query.needs_path)
+        return has_changed
+
+    def _approach(self, start: FacePoint, goals: list[MeshGoal]) -> Steps[None]:
+        """Leave ends only to the goals that can be come nearest to, at those points."""
+        least, gaps = math.inf, []
+        self._want_path(False)
+        for goal in goals:
+            self._turn_to(goal.spot)
+            met = yield from self._seek_nearest(start, QueryExtents(least + TIE, least + TIE))
+            goal.ends, goal.near = self._kernel.goals if met else [start], []
+            (x, y, z), end = goal.spot, goal.ends[0].point
+            gaps.append(math.dist(end, (x, end[1] if y is None else y, z)))
+            least = min(least, gaps[-1])
+            yield None
+        for goal, gap in zip(goals, gaps, strict=True):
+            goal.ends = goal.ends if gap <= least + TIE else []
+        self._want_path(True)
+
+    def _turn_to(self, spot: Spot) -> None:
+        self._spot, self._tries, self._expanded_before = spot, 0, self._query.expanded
+
+    def _seek_among(self, start: FacePoint, goals: list[MeshGoal]) -> Steps[SearchResult | None]:
+        if not any(goal.ends or goal.near for goal in goals):
+            return None
+        kernel, within = self._kernel, self._query.options.within
+        self._expanded_before = self._query.expanded
+        kernel.begin_among(start)
+        for goal in goals:
+            kernel.add_target(goal.spot, goal.ends + goal.near, within if goal.near else 0)
+            if self._loader.budget.spend(LOOK_WORK):
+                yield None
+        kernel.depart()
+        return (yield from self._run())
 
     def _seek_nearest(self, start: FacePoint, reach: QueryExtents) -> Steps[SearchResult | None]:
         """Each try that fails rules out an island, until flooding the start's own is quicker."""
@@ -122,13 +275,13 @@ class MeshSearch:
     def _nearest_ends(self, reach: QueryExtents) -> Steps[list[FacePoint]]:
         """Return the equally near places that no try has ruled out."""
         flood = self._kernel.flood if self._tries else Flood(self._loader.query_mesh)
-        flood.aim(self._query.goal, reach)
-        yield from self._loader.place(self._query.goal, reach, flood.nearest)
+        flood.aim(self._spot, reach)
+        yield from self._loader.place(self._spot, reach, flood.nearest)
         return flood.chosen
 
     def _flood(self, start: FacePoint, reach: QueryExtents, seed: int) -> Steps[list[FacePoint]]:
         loader, flood = self._loader, Flood(self._loader.query_mesh)
-        flood.aim(self._query.goal, reach)
+        flood.aim(self._spot, reach)
         flood.go_forwards(start, seed)
         most = loader.loaded + MAX_STREAMED_FLOOD if loader.store.is_streamed else math.inf
         while (left := flood.step(loader.budget.left)) < 0 or flood.is_waiting:
@@ -144,9 +297,12 @@ class MeshSearch:
 
     def _seek(self, start: FacePoint, goals: list[FacePoint]) -> Steps[SearchResult | None]:
         """Return None if none of them can be reached."""
-        loader, query, kernel, budget = self._loader, self._query, self._kernel, self._loader.budget
-        kernel.begin(start, goals, query.goal, not self._tries)
+        self._kernel.begin(start, goals, self._spot, not self._tries)
         self._tries += 1
+        return self._run()
+
+    def _run(self) -> Steps[SearchResult | None]:
+        loader, query, kernel, budget = self._loader, self._query, self._kernel, self._loader.budget
         while True:
             left = kernel.step(budget.left)
             query.expanded = self._expanded_before + kernel.expanded
@@ -208,8 +364,8 @@ class CachedBatchSearch(MeshBatchSearch):
         super().__init__(query, options)
         self._loader, self._tables = loader, tables
 
-    def begin(self, starts: Points, goals: Points) -> None:
-        super().begin(starts, goals)
+    def begin(self, starts: Points, goals: Points, spans: NDArray[np.int64] | None = None) -> None:
+        super().begin(starts, goals, spans)
         self._table, self._last_to_help = self._tables.table, len(starts) - LEAST_LEFT_TO_HELP
         self.query.use_table(self._table)
 

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
@@ -26,6 +26,7 @@ cdef struct Terminal:  # Its cost is that between the place and the point that w
     LanePlace place
     CachedEdge* road
     double cost
+    int number  # This is its goal's place among those that were asked for.
 
 cdef struct LinkNode:
     int edge, lane
@@ -48,16 +49,20 @@ cdef class LaneSearch(BestFirst):
     cdef Blocks legs
     cdef vector[Terminal] starts
     cdef vector[Terminal] goals
-    cdef uint32_t first_edge_key, edge_keys, next_code, first_end_code
-    cdef bint by_time, has_plain_exits
-    cdef Point goal
-    cdef double goal_radius, rate, metres_seen
+    cdef uint32_t first_edge_key, edge_keys, next_code, first_end_code, first_start_code
+    cdef vector[double] goal_costs
+    cdef uint64_t goal_slots  # It has a bit for each edge with a goal, by its slot modulo 64.
+    cdef bint by_time, has_plain_exits, lists_lanes
+    cdef double metres_seen
     cdef Effects effects
     cdef RouteLeg nearest_leg
     cdef uint32_t nearest_parent
     cdef double nearest_cost
+    cdef int nearest_number
+    cdef readonly int goal_number
+    cdef readonly bint is_short_of_end  # The best route only comes within reach of that goal.
 
-    cdef int add_terminals(self, vector[Terminal]& terminals, list places, object point) except -1
+    cdef int add_terminals(self, vector[Terminal]& terminals, list places, object point, int number) except -1
     cdef RouteLeg* leg_of(self, uint32_t code) except NULL nogil
     cdef RouteLeg leg_to(self, uint32_t code) except *
     cdef CachedEdge* road_at(self, LanePlace place) except NULL nogil
@@ -67,15 +72,17 @@ cdef class LaneSearch(BestFirst):
     cdef int expand(self, uint32_t code, Node* node) except -1 nogil
     cdef int set_out(self, uint32_t code, LanePlace place, double cost) except -1 nogil
     cdef int take_turns(self, uint32_t code, double cost) except -1 nogil
-    cdef bint is_plain(self, const CachedTurn* onward) noexcept nogil
+    cdef bint is_plain(self, const CachedTurn* onward) except -1 nogil
     cdef int relax_plain(self, uint32_t parent, const CachedTurn* onward, double cost) except -1 nogil
     cdef CachedLane* listed(self, int number) except NULL nogil
     cdef int run_on(self, uint32_t parent, RouteLeg leg, double cost, bint may_change) except -1 nogil
     cdef int stop_short(self, uint32_t parent, RouteLeg leg, double cost, bint may_change, Node* entry) except -1 nogil
+    cdef int come_within(self, uint32_t parent, RouteLeg leg, double cost, bint may_change, bint is_touched) except -1 nogil
+    cdef int relax_goal(self, int number, uint32_t parent, const RouteLeg* leg, double cost, bint is_touched) except -1 nogil
+    cdef int list_starts(self, RouteLeg leg, double cost, bint may_change, bint is_touched) except -1 nogil
     cdef int relax_leg(self, uint32_t code, uint32_t parent, const RouteLeg* leg, double cost, bint is_touched) except -1 nogil
     cdef double run_cost(self, const RouteLeg* leg, bint is_touched) except -1 nogil
     cdef int look_along(self, uint32_t parent, RouteLeg leg, double cost, bint is_touched) except -1 nogil
-    cdef double heuristic_at(self, Point point) noexcept nogil
     cdef double heuristic(self, uint32_t code) except -1 nogil
     cdef bint admits(self, uint32_t code) except -1 nogil
-    cdef int consider_as_end(self, uint32_t code) except -1 nogil
+    cdef bint consider_as_end(self, uint32_t code) except -1 nogil

@@ -7,30 +7,31 @@ The heuristic is the straight distance at the least cost of a metre, lowered for
 is admissible, so the route is the cheapest over these nodes.
 
 Keys in the open list are, in order: the start, the goal, the places that links reach, an entry for
-each edge, the pieces as the search meets them, and the ends of lanes as the cache has met them.
+each edge, the pieces as the search meets them, the ends of lanes as the cache has met them, and for
+a range their starts. All the goals lead to the one goal node.
 """
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
-from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.zeronav_async._geometry.blocks import drop_blocks, item_made_at
-from cython.cimports.zeronav_async._geometry.containers import add_key
+from cython.cimports.zeronav_async._geometry.containers import add_key, refill
 from cython.cimports.zeronav_async._geometry.planar import nearest_t
 from cython.cimports.zeronav_async._geometry.prefetch import prefetch
 from cython.cimports.zeronav_async._geometry.rng import random_unit
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
+    Point,
     distance,
     grown,
     lerp,
+    nearest_in,
     point_of,
-    squared_distance,
 )
+from cython.cimports.zeronav_async._search import aims
+from cython.cimports.zeronav_async._search.aims import Target
 from cython.cimports.zeronav_async._search.best_first import BestFirst, relax
-from cython.cimports.zeronav_async._search.heuristics import (
-    heuristic_with_links,
-    prepare_link_heuristic,
-)
+from cython.cimports.zeronav_async._search.heuristics import heuristic_with_links
 from cython.cimports.zeronav_async._search.open_list import (
     BY_LINK,
     PAGE_BITS,
@@ -114,47 +115,86 @@ class LaneSearch(BestFirst):
     def __dealloc__(self):
         drop_blocks(self.legs, self.legs.size())
 
-    def begin(self, cache: LaneGraphCache, lane_rows, by_time, rate, start: tuple, goal: tuple):
-        """Each end is some places, and the point in a junction that they lead from or to, or None.
+    def begin(self, cache: LaneGraphCache, lane_rows, by_time, rate, start: tuple, lists_lanes):
+        """An end is some places, and the point in a junction that they lead from or to, or None.
 
         `lane_rows` is the sum of all lanes' rows, and `rate` the least that a metre can cost.
         """
-        self.cache, self.meshes, self.by_time, self.rate = cache, cache.meshes, by_time, rate
+        self.cache, self.meshes, self.by_time = cache, cache.meshes, by_time
         self.link_nodes = LinkNodes() if self.link_edges is None else self.link_edges.code_of
         self.first_edge_key = FIRST_LINK_NODE + self.link_nodes.nodes.size()
         self.edge_keys = self.meshes.size
         self.next_code = self.first_edge_key + self.edge_keys
         self.first_end_code = self.next_code + lane_rows
-        self.has_plain_exits = (
-            self.zone_costs is None and self.link_edges is None and not self.keeps_nearest
-        )
-        self.add_terminals(self.starts, start[0], start[1])
-        self.add_terminals(self.goals, goal[0], goal[1])
-        if self.goals.empty():
-            self.rate = 0
+        self.first_start_code = self.first_end_code + lane_rows // 2
+        self.nearest_cost, self.lists_lanes = INFINITY, lists_lanes
+        self.add_terminals(self.starts, start[0], start[1], 0)
+        origin = Point(0, 0, 0)
+        if not self.starts.empty():
+            origin = point_at(cython.address(self.starts[0].place))
+        keys = self.first_start_code + lists_lanes * (lane_rows // 2)
+        self.clear((keys >> PAGE_BITS) + 1, origin, True, rate)
+
+    def add_end(self, end: tuple, number: cython.int):
+        """Lead the goal of this number to the goal node."""
+        first = self.goals.size()
+        self.add_terminals(self.goals, end[0], end[1], number)
+        radius, center = 0.0, Point(0, 0, 0)
+        for index in range(first, self.goals.size()):
+            goal = cython.address(self.goals[index])
+            self.entry_of(goal.road).mark |= HAS_GOAL
+            self.goal_slots |= cython.cast(uint64_t, 1) << goal.road.slot % 64
+            center = point_at(cython.address(goal.place)) if index == first else center
+            radius = max(radius, distance(center, point_at(cython.address(goal.place))))
+        if first < self.goals.size() and not self.seeks_every_goal:
+            aims.add_aim(cython.address(self.aims), center, radius, 0, 0)
+
+    def depart(self, goal_count: cython.size_t):
+        """If it seeks every goal, they are numbered up to `goal_count`."""
+        self.has_plain_exits = self.zone_costs is None and self.link_edges is None
+        self.has_plain_exits &= self.targets.listed.empty() and not self.lists_lanes
+        self.has_plain_exits &= not self.keeps_nearest
+        if self.seeks_every_goal:
+            refill(self.goal_costs, goal_count, -1.0)
+            for goal in self.goals:
+                self.goal_costs[goal.number] = INFINITY
+            for target in self.targets.listed:
+                self.goal_costs[target.number] = INFINITY
+            self.goals_left = sum([cost > 0 for cost in self.goal_costs])
         else:
-            self.goal_code, self.goal = GOAL, point_at(cython.address(self.goals[0].place))
-            if self.link_edges is not None:
-                prepare_link_heuristic(
-                    cython.address(self.link_heuristic), self.link_edges, self.goal, rate, 1, False
-                )
-        for index in range(self.goals.size()):
-            gap = distance(self.goal, point_at(cython.address(self.goals[index].place)))
-            self.goal_radius = max(self.goal_radius, gap)
-        self.nearest_cost = INFINITY
-        self.start_at(START, ((self.first_end_code + lane_rows // 2) >> PAGE_BITS) + 1)
-        for index in range(self.goals.size()):
-            self.entry_of(self.goals[index].road).mark |= HAS_GOAL
+            self.add_goal(GOAL)
+            self.goals_left = 1
+        self.add_start(START)
+
+    def write_goal_costs(self, costs: cython.double[::1]):
+        for index in range(min(self.goal_costs.size(), cython.cast(cython.size_t, costs.shape[0]))):
+            costs[index] = INFINITY if self.goal_costs[index] < 0 else self.goal_costs[index]
+
+    @property
+    def lanes_listed(self) -> int:
+        return self.closed.size()
+
+    def write_starts(
+        self, first: cython.size_t, points: cython.double[:, ::1], costs: cython.double[::1]
+    ):
+        """Write the listed starts of lanes from this one on, as many as there is room for."""
+        for index in range(min(points.shape[0], costs.shape[0], self.lanes_listed - first)):
+            number: cython.int = self.closed[first + index]
+            road = lane_at(self.cache, number).road
+            place = LanePlace(road.ribbon, number - road.first_lane, 0)
+            point = point_at(cython.address(place))
+            points[index, 0], points[index, 1], points[index, 2] = point.x, point.y, point.z
+            costs[index] = node_at(self.open_list, self.first_start_code + number).cost
 
     def end_nearest(self) -> bool:
-        """End at the best place seen by `keep_nearest` or `keep_any`, if there is one."""
+        """End at the best place seen if it `keeps_nearest`, and return whether there is one."""
         if self.nearest_cost < INFINITY:
             node = node_at(self.open_list, GOAL)
             node.cost, node.parent, self.end = self.nearest_cost, self.nearest_parent, GOAL
-            self.leg_of(GOAL)[0] = self.nearest_leg
+            self.leg_of(GOAL)[0], self.goal_number = self.nearest_leg, self.nearest_number
         return self.nearest_cost < INFINITY
 
-    def add_terminals(self, terminals, places, point):
+    def add_terminals(self, terminals, places, point, number):
         ribbon: Ribbon
         for edge, lane, row in places:
             ribbon = self.meshes.get(edge)
@@ -167,7 +207,7 @@ class LaneSearch(BestFirst):
             place = LanePlace(cython.cast(cython.p_void, ribbon), lane, row)
             if cost < INFINITY:
                 road = self.road_at(place)
-                terminals.push_back(Terminal(place, road, cost * self.metre_cost_on(road)))
+                terminals.push_back(Terminal(place, road, cost * self.metre_cost_on(road), number))
         return 0
 
     def leg_of(self, code):
@@ -261,10 +301,10 @@ class LaneSearch(BestFirst):
 
     def is_plain(self, onward):
         """Whether there is nothing to do but drive to the lane's end, as on most of a network."""
-        is_plain: cython.bint = onward.cached_lane >= 0 and self.has_plain_exits
-        for index in range(self.goals.size()):
-            is_plain &= self.goals[index].road != onward.road
-        return is_plain
+        if onward.cached_lane < 0 or not self.has_plain_exits:
+            return False
+        may_have_goal: cython.bint = self.goal_slots >> onward.road.slot % 64 & 1
+        return not (may_have_goal and self.entry_of(onward.road).mark & HAS_GOAL)
 
     def relax_plain(self, parent, onward, cost):
         """Where there is only one lane to go on to, it drives on and spares the queue."""
@@ -284,7 +324,7 @@ class LaneSearch(BestFirst):
                 parent, onward = code, exit_at(self.cache, lane.first_exit)
                 cost += onward.costs[self.by_time]
                 continue
-            if lane.exits and relax(self, node, code, parent, cost, self.heuristic_at(onward.end)):
+            if lane.exits and relax(self, node, code, parent, cost, heuristic_at(self, onward.end)):
                 node.mark |= PLAIN
                 prefetch(exit_at(self.cache, lane.first_exit))
                 prefetch(exit_at(self.cache, lane.first_exit + 1))
@@ -309,6 +349,10 @@ class LaneSearch(BestFirst):
         may_change |= is_touched
         if self.keeps_nearest:
             self.look_along(parent, leg, cost, is_touched)
+        if self.targets.widest >= 0:
+            self.come_within(parent, leg, cost, may_change, is_touched)
+        if self.lists_lanes and leg.from_row == 0:
+            self.list_starts(leg, cost, may_change, is_touched)
         if entry.mark & (HAS_GOAL | HAS_LINKS):
             self.stop_short(parent, leg, cost, may_change, entry)
         for lane in range(road.lanes[0] + road.lanes[1]):
@@ -325,9 +369,10 @@ class LaneSearch(BestFirst):
         piece_end, short = leg.end, cython.address(leg)
         is_touched: cython.bint = entry.mark & TOUCHED
         for index in range(self.goals.size() if entry.mark & HAS_GOAL else 0):
-            leg.end = self.goals[index].place
+            goal = cython.address(self.goals[index])
+            leg.end, self.work = goal.place, self.work - (index % 8 == 7)
             if reaches_within(short, piece_end, may_change):
-                self.relax_leg(GOAL, parent, short, cost + self.goals[index].cost, is_touched)
+                self.relax_goal(goal.number, parent, short, cost + goal.cost, is_touched)
         if entry.mark & HAS_LINKS:
             codes = cython.address(self.link_nodes.by_edge[leg.road.slot])
             for index in range(codes.size()):
@@ -338,7 +383,63 @@ class LaneSearch(BestFirst):
                     self.relax_leg(code, parent, short, cost, is_touched)
         return 0
 
+    def come_within(self, parent, leg, cost, may_change, is_touched):
+        """Relax the first place of this piece, in each lane, that is within reach of a target."""
+        road, piece_end, short = leg.road, leg.end.row, cython.address(leg)
+        if aims.box_to_aims(cython.address(self.targets.aims), road.extent) > self.targets.widest:
+            return 0
+        self.work -= self.targets.listed.size() // 2
+        for index in range(self.targets.listed.size()):
+            target = cython.address(self.targets.listed[index])
+            center = Point(target.point.x, road.extent.low.y, target.point.z)
+            if distance(nearest_in(cython.address(road.extent), center), center) > target.reach:
+                continue
+            for lane in range(road.lanes[0] + road.lanes[1]):
+                leg.end.lane, leg.end.row = lane, piece_end
+                if can_reach(short, may_change):
+                    self.work -= 2 * cython.cast(cython.int, piece_end - leg.from_row)
+                    leg.end.row = first_row_within(short, target)
+                    number = target.number
+                    if leg.end.row >= 0 and self.relax_goal(
+                        number, parent, short, cost, is_touched
+                    ):
+                        self.is_short_of_end = True
+        return 0
+
+    def relax_goal(self, number, parent, leg, cost, is_touched):
+        """Return whether it is the best way to the goal node so far."""
+        if not self.seeks_every_goal:
+            is_best: cython.bint = self.relax_leg(GOAL, parent, leg, cost, is_touched)
+            if is_best:
+                self.goal_number, self.is_short_of_end = number, False
+            return is_best
+        cost += self.run_cost(leg, is_touched)
+        if cost < self.goal_costs[number] and cost <= self.max_cost:
+            self.goals_left -= self.goal_costs[number] == INFINITY
+            self.goal_costs[number] = cost
+            if not self.goals_left:  # Nothing dearer than the dearest goal can help any more.
+                self.max_cost, self.work = 0, self.work - self.goal_costs.size() // 8
+                for known in self.goal_costs:
+                    self.max_cost = max(self.max_cost, known)
+        return 0
+
+    def list_starts(self, leg, cost, may_change, is_touched):
+        """Note what the start of each lane costs, as a route that ended there would."""
+        leg.end.row = 0
+        for lane in range(leg.road.lanes[0] + leg.road.lanes[1]):
+            leg.end.lane, number = lane, leg.road.first_lane + lane
+            if can_reach(cython.address(leg), may_change):
+                total = cost + self.run_cost(cython.address(leg), is_touched)
+                node = node_at(self.open_list, self.first_start_code + number)
+                is_start: cython.bint = not total and leg.junction == cython.NULL
+                if total <= self.max_cost and improves(node, total):
+                    if not (is_start or node.mark & REACHED):
+                        self.closed.push_back(number)
+                    node.cost, node.mark = total, node.mark | REACHED
+        return 0
+
     def relax_leg(self, code, parent, leg, cost, is_touched):
+        """Return whether it is the best way to that node so far."""
         node = node_at(self.open_list, code)
         self.work -= 5
         if improves(node, cost):
@@ -347,11 +448,12 @@ class LaneSearch(BestFirst):
                 end = lane_at(self.cache, leg.road.first_lane + leg.end.lane).end
                 if leg.end.row < leg.road.rows - 1:
                     end = point_at(cython.address(leg.end))
-                remaining = 0 if code == GOAL else self.heuristic_at(end)
+                remaining = 0 if code == GOAL else heuristic_at(self, end)
                 if relax(self, node, code, parent, cost, remaining):
                     node.mark &= ~PLAIN
                     self.leg_of(code)[0] = leg[0]
-        return 0
+                    return True
+        return False
 
     def run_cost(self, leg, is_touched):
         """Return the cost of the leg's run, without its turn."""
@@ -371,16 +473,22 @@ class LaneSearch(BestFirst):
     def look_along(self, parent, leg, cost, is_touched):
         """Look along a lane for a place to end at: the nearest to the target, or a random one."""
         start, row = run_start(cython.address(leg)), leg.from_row
+        targets = cython.address(self.targets)
         while True:
             onward = row_after(cython.address(leg), row)
             end = run_point(cython.address(leg), onward)
             self.work -= 12 if is_touched else 2
             is_cut: cython.bint = is_touched and self.zone_costs.forbidder(start, end) >= 0
-            t = 0 if is_cut else nearest_t(start, end, self.target)
-            at = lerp(start, end, t)
-            if self.is_target_flat:
-                at.y = 0
-            gap = squared_distance(at, self.target)
+            t, gap, number = 0.0, INFINITY, 0
+            reach = self.nearest + distance(start, end)
+            is_near: cython.bint = aims.distance_to_aims(cython.address(targets.aims), end) <= reach
+            for index in range(targets.listed.size() if is_near else 0):
+                target = cython.address(targets.listed[index])
+                share = 0 if is_cut else nearest_t(start, end, target.point)
+                own_gap = aims.gap_to(target, lerp(start, end, share))
+                if own_gap < gap:
+                    t, gap, number = share, own_gap, target.number
+                self.work -= index % 2
             is_better: cython.bint = gap < self.nearest - 1e-9
             if self.rng:
                 self.metres_seen += 0 if is_cut else distance(start, end)
@@ -392,17 +500,11 @@ class LaneSearch(BestFirst):
                 short.end.row = row + (onward - row) * t
                 total = cost + self.run_cost(cython.address(short), is_touched)
                 if total <= self.max_cost:
-                    self.nearest, self.nearest_cost = gap, total
+                    self.nearest, self.nearest_cost, self.nearest_number = gap, total, number
                     self.nearest_leg, self.nearest_parent = short, parent
             if is_cut or onward == leg.end.row:
                 return 0
             start, row = end, onward
-
-    def heuristic_at(self, point):
-        least = self.rate * distance(point, self.goal)
-        if self.link_heuristic.count:
-            least = heuristic_with_links(cython.address(self.link_heuristic), point, least)
-        return max(least - self.rate * self.goal_radius, 0)
 
     def heuristic(self, code):
         """It is asked only of the start, and of where links lead."""
@@ -411,7 +513,7 @@ class LaneSearch(BestFirst):
         place = (
             self.starts[0].place if code == START else self.link_nodes.place_of(code, self.meshes)
         )
-        return self.heuristic_at(point_at(cython.address(place)))
+        return heuristic_at(self, point_at(cython.address(place)))
 
     def admits(self, code):
         return self.link_nodes.place_of(code, self.meshes).ribbon != cython.NULL
@@ -419,3 +521,31 @@ class LaneSearch(BestFirst):
     def consider_as_end(self, code):
         """`look_along` does so between nodes too."""
         return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def heuristic_at(search: LaneSearch, point: Point) -> cython.double:
+    return heuristic_with_links(cython.address(search.link_heuristic), point)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def first_row_within(
+    leg: cython.pointer[RouteLeg], target: cython.pointer[Target]
+) -> cython.double:
+    """Return where the lane of a leg's end first comes within reach of a target, or -1."""
+    place = LanePlace(leg.end.ribbon, leg.end.lane, leg.from_row)
+    row, start = place.row, point_at(cython.address(place))
+    while True:
+        place.row = row_after(leg, row)
+        end = point_at(cython.address(place))
+        t = aims.span_within(target, start, end).enter
+        if t <= 1:
+            return row + (place.row - row) * t
+        if place.row == leg.end.row:
+            return -1
+        row, start = place.row, end

@@ -1,23 +1,39 @@
 """A road network in one runtime."""
 
+import bisect
 import contextlib
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from ..._geometry.boxes import Bounds
-from ..._geometry.points import Spot, Vec3
+from ..._geometry.points import Points, Spot, Vec3
+from ..._scheduling.blocking import run_inline
 from ..._scheduling.job import Steps
 from ..._scheduling.work import WorkBudget
 from ..._search import stages
 from ..._search.navigator import Navigator, NavigatorContext
+from ..._search.open_list import OpenList
 from ..._search.options import Measure
-from ..._search.query import Anchor, Place, Query, SearchResult, SnapFailure
+from ..._search.own_blockers import own_blockers
+from ..._search.query import (
+    Anchor,
+    Costs,
+    Place,
+    Places,
+    Query,
+    SearchResult,
+    SnapFailure,
+    places_of,
+    worse_reason,
+)
 from ..._search.results import LinkCrossing, PathReason, Route
 from ..._search.snapshot import QuerySnapshot
+from ..._search.spreading import NoReach, Reach
 from ..._world.cost_summary import CostSummary
 from ..._world.profile import AgentProfile
 from .._build.built import BuiltRoads
@@ -31,6 +47,14 @@ from .validator import RouteValidator
 from .writer import RouteWriter
 
 LANE_WORK = 200
+GOAL_WORK = 1000
+STARTS_IN_A_STEP = 1024
+FEW_GOALS = 2
+"""For so few, a search that heads for each is quicker than one that spreads until it has all."""
+
+VEHICLE_REACH = 10.0
+"""A blocker that keeps within so many metres of a range's start is taken for the vehicle's own."""
+
 SIGHT_STEP = 0.25
 RANDOM_TRIES = 4096
 
@@ -44,6 +68,39 @@ class RouteEnd(NamedTuple):
     point: tuple[float, float, float] | None = None
     """It lies in a junction, and connects with any lane that leaves, or with any that arrives."""
     node: int = -1
+
+
+@attrs.define
+class RouteGoals:
+    """Each goal comes with its number."""
+
+    ends: list[tuple[int, RouteEnd]] = attrs.Factory(list)
+    targets: list[tuple[int, Spot]] = attrs.Factory(list)
+    """These are the points as given, where it matters how near a route comes."""
+    failure: PathReason | None = None
+
+    def end_of(self, number: int) -> RouteEnd:
+        return self.ends[bisect.bisect_left(self.ends, number, key=lambda each: each[0])][1]
+
+
+@attrs.frozen(eq=False)
+class LaneReach:
+    points: Points
+    costs: Costs
+    _navigator: "RoadNavigator"
+    _query: Query
+    _own_blockers: frozenset[int]
+
+    def nodes(self) -> None:
+        return None
+
+    def path_to(self, place: Place) -> SearchResult:
+        """A route may end anywhere on a lane, so it takes a search of its own."""
+        navigator, options = self._navigator, self._query.options
+        snapshot = run_inline(navigator.full_snapshot(options))
+        snapshot.ignore(self._own_blockers)
+        query = Query(self._query.start, place, options, is_blocking=True)
+        return run_inline(navigator.search(query, snapshot))
 
 
 class RoadNavigator(Navigator[BuiltRoads]):
@@ -68,28 +125,75 @@ class RoadNavigator(Navigator[BuiltRoads]):
         return LinkNodes()
 
     def search(self, query: Query, snapshot: RoadSnapshot) -> Steps[SearchResult]:
-        options, builder = query.options, self._builder
-        may_wait = query.may_build and not query.is_blocking
-        is_coming = builder.queue and not builder.is_standing
-        if may_wait and is_coming and builder.scheduler is self.world.scheduler:
-            with contextlib.suppress(Exception):  # Then there are no roads to be on.
-                yield builder.queue[-1].job
-        first_snapshot = snapshot
-        while snapshot.ground is not builder.built:  # Only the last build can be asked for places.
-            snapshot = yield from self.full_snapshot(options)
-            first_snapshot.version = snapshot.version
+        options = query.options
+        snapshot, goals = yield from self._snap_goals(query, snapshot)
         start = self._snap_end(query.start, snapshot, options.snap, is_goal=False)
-        goal = self._snap_end(query.goal, snapshot, options.snap, is_goal=True)
         if isinstance(start, SnapFailure):
             return SearchResult(start.at_start)
-        reason = goal.at_goal if isinstance(goal, SnapFailure) else None
+        reason = None if goals.ends or options.within else goals.failure
         if reason is not None and not options.partial:
             return SearchResult(reason)
-        if isinstance(goal, SnapFailure) or query.any_end_seed is not None:
-            goal = RouteEnd([])
-        if start.node == goal.node >= 0 and (direct := self._across(start, goal, query, snapshot)):
+        direct = min(self._all_across(start, goals, query, snapshot), key=_cost_of, default=None)
+        if direct is not None and len(places_of(query.goal)) == 1 and not options.within:
             return direct
-        return (yield from self._search_between(start, goal, reason, query, snapshot))
+        found = yield from self._search_between(start, goals, reason, query, snapshot, direct)
+        if found.reason is PathReason.UNREACHABLE and not goals.ends:
+            found.reason = goals.failure or found.reason
+        return direct if direct and (found.reason or direct.cost <= found.cost) else found
+
+    def fill_costs(
+        self, costs: Costs, starts: Places, query: Query, snapshot: RoadSnapshot
+    ) -> Steps[None]:
+        if costs.shape[1] <= FEW_GOALS:
+            return (yield from self.fill_costs_by_pairs(costs, starts, query, snapshot))
+        goals = None
+        for row in range(len(starts)):
+            if goals is None or snapshot.ground is not self._builder.built:
+                snapshot, goals = yield from self._snap_goals(query, snapshot)
+            costs[row], query.progress = math.inf, row / len(starts)
+            start = self._snap_end(starts[row], snapshot, query.options.snap, is_goal=False)
+            if not isinstance(start, SnapFailure) and (goals.ends or goals.targets):
+                own = Query(None, None, query.options)
+                across = list(self._all_across(start, goals, own, snapshot))
+                with self.pool.loan() as open_list:
+                    search = yield from self._new_search(open_list, start, own, snapshot)
+                    search.seeks_every_goal = True
+                    yield from _depart(search, goals, own, costs.shape[1])
+                    yield from stages.run(search, own)
+                    search.write_goal_costs(costs[row])
+                for direct in across:
+                    costs[row, direct.goal_index] = min(costs[row, direct.goal_index], direct.cost)
+            yield None
+
+    def reach(self, query: Query) -> Steps[Reach]:
+        snapshot = yield from self._built_snapshot(query, None)
+        free = self._snap_end(query.start, attrs.evolve(snapshot, forbids=False), None, False)
+        if isinstance(free, SnapFailure) or not (free.point or free.places):
+            return NoReach(PathReason.START_OFF_GRAPH)
+        here = _point_of(free, snapshot.ground)
+        own = frozenset(own_blockers(snapshot.zone_costs, here, here, VEHICLE_REACH))
+        snapshot.ignore(own)
+        start = self._snap_end(query.start, snapshot, None, is_goal=False)
+        if isinstance(start, SnapFailure):
+            return NoReach(start.at_start)
+        with self.pool.loan() as open_list:
+            search = yield from self._new_search(
+                open_list, start, query, snapshot, lists_lanes=True
+            )
+            search.depart(0)
+            yield from stages.run(search, query)
+            points, costs = (
+                np.empty((search.lanes_listed + 1, 3)),
+                np.zeros(search.lanes_listed + 1),
+            )
+            points[0] = _point_of(start, snapshot.ground)
+            for first in range(0, search.lanes_listed, STARTS_IN_A_STEP):
+                yield None
+                rows = slice(first + 1, first + 1 + STARTS_IN_A_STEP)
+                search.write_starts(first, points[rows], costs[rows])
+        points.setflags(write=False)
+        costs.setflags(write=False)
+        return LaneReach(points, costs, self, query, own)
 
     def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
         yield from ()
@@ -176,33 +280,83 @@ class RoadNavigator(Navigator[BuiltRoads]):
                 origin = search_result.points[first].tolist()
         return None
 
+    def _built_snapshot(self, query: Query, given: RoadSnapshot | None) -> Steps[RoadSnapshot]:
+        """Only the last build can be asked for places. A first one is waited for."""
+        builder, may_wait = self._builder, query.may_build and not query.is_blocking
+        is_coming = builder.queue and not builder.is_standing
+        if may_wait and is_coming and builder.scheduler is self.world.scheduler:
+            with contextlib.suppress(Exception):  # Then there are no roads to be on.
+                yield builder.queue[-1].job
+        snapshot = given
+        while snapshot is None or snapshot.ground is not builder.built:
+            snapshot = yield from self.full_snapshot(query.options)
+            if given is not None:
+                given.version = snapshot.version
+        return snapshot
+
+    def _snap_goals(
+        self, query: Query, given: RoadSnapshot
+    ) -> Steps[tuple[RoadSnapshot, RouteGoals]]:
+        options, budget = query.options, WorkBudget()
+        places = places_of(query.goal) if query.any_end_seed is None else ()
+        while True:
+            snapshot, goals = (yield from self._built_snapshot(query, given)), RouteGoals()
+            for number in range(len(places)):
+                if number and budget.spend(GOAL_WORK):
+                    yield None
+                if snapshot.ground is not self._builder.built:
+                    break
+                end = self._snap_end(places[number], snapshot, options.snap, is_goal=True)
+                if isinstance(end, SnapFailure):
+                    goals.failure = worse_reason(goals.failure, end.at_goal)
+                else:
+                    goals.ends.append((number, end))
+                if options.within or options.partial:
+                    goals.targets.append((number, self._lanes.spot_of(places[number])))
+            else:
+                return snapshot, goals
+
+    def _new_search(
+        self,
+        open_list: OpenList,
+        start: RouteEnd,
+        query: Query,
+        snapshot: RoadSnapshot,
+        lists_lanes: bool = False,
+    ) -> Steps[LaneSearch]:
+        built, options = snapshot.ground, query.options
+        if self._cache is None or self._cache.meshes is not built.meshes:
+            self._cache = LaneGraphCache(built.meshes)
+        cache, by_time = self._cache, options.by is Measure.TIME
+        search = LaneSearch(open_list, snapshot.zone_costs, (yield from self.link_edges(snapshot)))
+        rate = snapshot.cost_summary.lowest_rate(1.0) / (built.top_speed if by_time else 1)
+        search.keeps_nearest = options.partial
+        stages.set_limits(search, query)
+        search.begin(cache, built.lane_rows, by_time, rate, start[:2], lists_lanes)
+        return search
+
     def _search_between(
         self,
         start: RouteEnd,
-        goal: RouteEnd,
+        goals: RouteGoals,
         reason: PathReason | None,
         query: Query,
         snapshot: RoadSnapshot,
+        direct: SearchResult | None,
     ) -> Steps[SearchResult]:
+        """It looks no further than the `direct` way to a goal in the start's own junction."""
         built, options = snapshot.ground, query.options
-        target = self._lanes.spot_of(query.goal) if options.partial else None
-        if self._cache is None or self._cache.meshes is not built.meshes:
-            self._cache = LaneGraphCache(built.meshes)
-        cache = self._cache
-        link_edges = yield from self.link_edges(snapshot)
-        by_time = options.by is Measure.TIME
-        rate = snapshot.cost_summary.lowest_rate(1.0) / (built.top_speed if by_time else 1)
         with self.pool.loan() as open_list:
-            search = LaneSearch(open_list, snapshot.zone_costs, link_edges)
-            if target is not None:
-                search.keep_nearest(target)
-            stages.set_limits(search, query)
-            search.begin(cache, built.lane_rows, by_time, rate, start[:2], goal[:2])
+            search = yield from self._new_search(open_list, start, query, snapshot)
+            if direct is not None:
+                search.limit(direct.cost, options.max_expanded or -1)
+            yield from _depart(search, goals, query, 0)
             reason = yield from stages.run(search, query, known=reason)
-            if reason is not None and not (options.partial and search.end_nearest()):
+            if not query.needs_path or (reason and not (options.partial and search.end_nearest())):
                 return SearchResult(reason)
-            cost = search.cost
-            writer = RouteWriter(built.meshes, search, start.point, None if reason else goal.point)
+            cost, number = search.cost, search.goal_number
+            end = None if reason or search.is_short_of_end else goals.end_of(number)
+            writer = RouteWriter(built.meshes, search, start.point, end and end.point)
             yield from WorkBudget().run(writer)
         points = writer.written()
         crossings = {
@@ -210,9 +364,26 @@ class RoadNavigator(Navigator[BuiltRoads]):
         }
         route = Route(tuple(writer.lanes), writer.length, cost, points, writer.marks)
         points.setflags(write=False)
-        return SearchResult(
-            reason, cost, route.length, points, crossings, route=route, basis=writer.basis
-        )
+        found = SearchResult(reason, cost, route.length, points, crossings, goal_index=number)
+        found.route, found.basis = route, writer.basis
+        return found
+
+    def _all_across(
+        self, start: RouteEnd, goals: RouteGoals, query: Query, snapshot: RoadSnapshot
+    ) -> Iterator[SearchResult]:
+        """Give the ways to goals that take no lane, from a start in a junction."""
+        if start.point is None or self._builder.built is not snapshot.ground:
+            return
+        within = query.options.within
+        ends = [(number, end) for number, end in goals.ends if end.node == start.node]
+        for number, (x, y, z) in goals.targets if within else ():
+            gap = math.dist(start.point, (x, start.point[1] if y is None else y, z))
+            if gap <= within:
+                ends.append((number, start))
+        for number, end in ends:
+            if direct := self._across(start, end, query, snapshot):
+                direct.goal_index = number
+                yield direct
 
     def _across(
         self, start: RouteEnd, goal: RouteEnd, query: Query, snapshot: RoadSnapshot
@@ -239,7 +410,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
         return SearchResult(None, cost, length, points, route=Route(lanes, length, cost, points))
 
     def _snap_end(
-        self, place: Place, snapshot: RoadSnapshot, snap: float | None, *, is_goal: bool
+        self, place: Place, snapshot: RoadSnapshot, snap: float | None, is_goal: bool
     ) -> RouteEnd | SnapFailure:
         built, locator = snapshot.ground, self._lanes.locator()
         if isinstance(place, LanePosition):
@@ -274,6 +445,32 @@ class RoadNavigator(Navigator[BuiltRoads]):
     def _anchor_at(self, locator: Locator) -> Anchor:
         edge, lane, row = locator.place
         return Anchor(locator.place, self._builder.built.ribbon(edge).place_on(lane, row)[1])
+
+
+def _depart(search: LaneSearch, goals: RouteGoals, query: Query, count: int) -> Steps[None]:
+    budget, within = WorkBudget(), query.options.within
+    for number, end in goals.ends:
+        search.add_end(end[:2], number)
+        if budget.spend(LANE_WORK * len(end.places)):
+            yield None
+    for number, (x, y, z) in goals.targets:
+        search.add_target((x, y, z), number, within or -1, within or -1)
+        if within and not search.seeks_every_goal:
+            search.add_aim((x, 0, z), within)
+        if budget.spend(LANE_WORK):
+            yield None
+    search.depart(count)
+
+
+def _cost_of(found: SearchResult) -> float:
+    return found.cost
+
+
+def _point_of(end: RouteEnd, built: BuiltRoads) -> tuple[float, float, float]:
+    if end.point is not None:
+        return end.point
+    edge, lane, row = end.places[0]
+    return built.ribbon(edge).place_on(lane, row)[1]
 
 
 def _terminals(built: BuiltRoads, node: int, arriving: bool) -> list[tuple[int, int, float]]:

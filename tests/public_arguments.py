@@ -61,6 +61,10 @@ def file(name):
     return kind(Made(lambda scene: scene.folder / name), means="text")
 
 
+class Several(tuple):
+    """The values for a parameter that takes any number."""
+
+
 def steps():
     yield
 
@@ -88,6 +92,7 @@ BOX = kind(zn.Box((2, 2), (3, 3)), ((0, 0), (1, 1)))
 GRAPH = kind(part("grid"), *NOT_OUR_MESHES)
 NEW_ID = kind("new", "", 1.5, means="negative text")
 NODE, EDGE = kind("a", "removed node"), kind("ab", "removed edge")
+TURN = kind(Several(["ab", "onward"]), "ab", Several(["ab", "removed edge"]))
 LANE = kind(part("lane"))
 PLAN = kind(
     roads.procedural.grid(2, 2, origin=(500, 500)),
@@ -108,6 +113,8 @@ def on_grids(names, its_kind):
 BY_NAME = {
     **each("layout step_cost", WORD),
     **each("one_way passable", FLAG),
+    "access": WORD,
+    "barrier": FLAG,
     "footprint": kind(2, 0, 1.5, True, 17),
     **each("agent_height agent_radius avoid_cost bed cell_height cell_size cooldown delay", AMOUNT),
     **each("dt factor falloff fixed_dt hz jitter junction_radius lane_width max_delay", AMOUNT),
@@ -198,6 +205,8 @@ BY_PLACE = {
     "HexGraph.size": AMOUNT,
     "NavMesh.save.file": file("saved.znav"),
     "RoadNetwork.add_edge.b": kind("c", "removed node"),
+    **each("RoadNetwork.allow_turn.edges RoadNetwork.forbid_turn.edges", TURN),
+    **each("RoadNetwork.allow_turn.via RoadNetwork.forbid_turn.via", kind("b", "c")),
     "RoadNetwork.lane.id": LANE,
     "RoadNetwork.nearest.lanes": kind(None, [1], means="text"),
     "RoadNetwork.split_edge.s": kind(20.0),

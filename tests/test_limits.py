@@ -78,6 +78,15 @@ def search_from_hub(edges):
     zn.Runtime().find_path(hub, 0, 2)
 
 
+def forbid(turns, edges):
+    net = roads.RoadNetwork(zn.Runtime())
+    nodes = [net.add_node((10 * at, 0)) for at in range(edges + 1)]
+    for id, ends in enumerate(itertools.pairwise(nodes)):
+        net.add_edge(*ends, id=id)
+    for turn in turns:
+        net.forbid_turn(*turn)
+
+
 def road(length=100, arms=1, **settings):
     network = roads.RoadNetwork(zn.Runtime())
     ends = network.add_node((0, 0)), network.add_node((length, 0))
@@ -230,6 +239,12 @@ REFUSED = {
     "Lanes each way": [lambda n: road(lanes=(n, 1))],
     "A road's whole width": [lambda n: road(width=n)],
     "Edge ends": [lambda n: road(arms=n), lambda n: road().add_node((9, 9), junction_radius=n)],
+    "Edges in a forbidden turn": [
+        lambda n: forbid([range(n)], n),
+        lambda n: forbid(
+            [range(first, last) for first in range(16) for last in range(18, 35)][:n], 35
+        ),
+    ],
     "Places to `connect`": [
         lambda n: roads.procedural.connect(many((0, 0), n)),
         lambda n: roads.procedural.grid(n, 1),

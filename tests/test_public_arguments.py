@@ -14,7 +14,7 @@ import pytest
 import zeronav_async as zn
 from zeronav_async import formats, roads, viz
 
-from .public_arguments import BY_NAME, BY_PLACE, FACES, FLOOR, Made
+from .public_arguments import BY_NAME, BY_PLACE, FACES, FLOOR, Made, Several
 
 pytestmark = pytest.mark.slow
 
@@ -95,6 +95,7 @@ class Scene:
         }.items():
             self.roads.add_node(position, id=id)
         self.roads.add_edge("a", "b", id="ab")
+        self.roads.add_edge("b", self.roads.add_node((60, 60)), id="onward")
         self.roads.add_edge("a", "removed node", id="removed edge")
         self.roads.remove_node("removed node")
         self.roads.build()
@@ -178,7 +179,8 @@ class Call:
             names = [
                 name for name, each in self.parameters.items() if each.kind < each.KEYWORD_ONLY
             ]
-            leading += [given.pop(name) for name in names]
+            for value in map(given.pop, names):
+                leading += value if isinstance(value, Several) else [value]
         result = self.function(*leading, **given)
         if isinstance(result, contextlib._GeneratorContextManager):
             with result:

@@ -15,6 +15,8 @@ def snapshot(net):
     for id in net.lane_ids():
         lane = shown["lane", id] = net.lane(id)
         shown["lines", id] = [net.lane_path([id, *lane.next[at:][:1]]).tobytes() for at in range(4)]
+    ids, *arcs = roads.lanes.arcs(net)
+    shown["arcs"] = ids, [column.tobytes() for column in arcs]
     return shown
 
 

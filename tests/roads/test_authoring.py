@@ -16,6 +16,7 @@ def test_the_defaults_make_a_road_of_eight_metres(nav):
         "shoulder": 0.5,
         "width": None,
         "speed_limit": 13.9,
+        "access": "open",
         "bank": 0,
         "elevation": "terrain",
         "smoothing": 16,

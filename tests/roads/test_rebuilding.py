@@ -26,7 +26,7 @@ class Editor:
         if len(self.net.edge_ids()) < 3:
             return self.go_back()
         with contextlib.suppress(ValueError):  # Such as a loop that loses its points.
-            self.pick([*edits, self.go_back, self.make_span])()
+            self.pick([*edits, self.go_back, self.make_span, self.make_rule, self.forbid])()
         return self.specs.append(self.net.spec())
 
     def pick(self, items):
@@ -67,6 +67,16 @@ class Editor:
     def make_span(self):
         for edge in self.net.node(self.node()).edges:
             self.net.set_edge(edge, elevation="span")
+
+    def make_rule(self):
+        self.net.set_edge(self.edge(), access=self.pick(["open", "destination", "closed"]))
+        self.net.set_node(self.node(), barrier=self.pick([False, True]))
+
+    def forbid(self):
+        edge = self.edge()
+        before, after = (self.net.node(node) for node in self.net.edge(edge).nodes)
+        edges = [self.pick(before.edges), edge, self.pick(after.edges)]
+        self.net.forbid_turn(*edges[: self.pick([2, 3])], via=before.id)
 
     def bend(self):
         edge = self.edge()

@@ -19,6 +19,7 @@ from zeronav_async.cli._job_file.loading import load_plan
 
 FILES = Path(__file__).with_name("version_1")
 SPEC = json.loads((FILES / "roads.json").read_text("utf-8"))
+RULES = json.loads((FILES / "road_rules.json").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -46,9 +47,19 @@ def test_the_spec_builds_the_same_roads(net):
     assert looks[8] == ("asphalt", False)
 
 
-def test_the_spec_uses_every_setting():
-    assert SPEC["settings"].keys() == roads.DEFAULTS.keys()
-    assert SPEC["edges"][-1].keys() == {"id", "nodes", "points", *roads.DEFAULTS}
+def test_the_specs_use_every_setting():
+    assert (SPEC["settings"] | RULES["settings"]).keys() == roads.DEFAULTS.keys()
+    edge = SPEC["edges"][-1] | RULES["edges"][-1]
+    assert edge.keys() == {"id", "nodes", "points", *roads.DEFAULTS}
+
+
+def test_the_spec_with_rules_comes_back_whole_and_keeps_traffic_to_them(nav):
+    net = roads.RoadNetwork(nav)
+    net.apply(RULES)
+    nav.run_until(net.build())
+    assert json.loads(json.dumps(net.spec())) == RULES
+    onward = [net.lane(id).next for id in ("ab:+1", "bc:+1", "bc:-1", "cd:-1")]
+    assert onward == [("bc:+1",), ("bc:-1",), ("ab:-1",), ()]
 
 
 def test_the_saved_navmesh_opens_with_its_materials_links_and_cover(nav):

@@ -45,7 +45,7 @@ def read_roads(
 def spec_of(plan: Plan) -> Spec:
     """An edge without an id is named for its nodes, which a user can tell without looking."""
     edges = [{"id": edge_name(*edge["nodes"])} | edge for edge in plan.edges]
-    return {"version": VERSION, "nodes": plan.nodes, "edges": edges}
+    return {"version": VERSION, **plan, "edges": edges}
 
 
 def edge_name(start: str, end: str) -> str:

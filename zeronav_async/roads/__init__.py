@@ -18,12 +18,13 @@ from ._results import (
     Surface,
     SurfaceKind,
 )
-from ._settings import DEFAULTS, Drive, Elevation
+from ._settings import DEFAULTS, Access, Drive, Elevation
 from ._spec import Added
 from ._terrain import Terrain
 
 __all__ = [
     "DEFAULTS",
+    "Access",
     "Added",
     "Ahead",
     "BuildReport",

@@ -2,8 +2,8 @@
 
 import contextlib
 import itertools
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
 from .. import _checks
 from .._errors import ArgumentError, UnknownNameError
@@ -11,6 +11,7 @@ from .._geometry.points import Spot
 from ._records import EdgeRecord, Id, NodeRecord, checked_id, id_order
 from ._settings import Styles
 from ._table import SlotTable
+from ._turns import MAX_TURN_EDGES, MAX_TURNS_OF_AN_EDGE, ForbiddenTurn
 
 MAX_ARMS = 64
 MAX_RECORDS = 1_000_000
@@ -25,10 +26,13 @@ class Topology:
         self.records: SlotTable[Record] = SlotTable()
         self.joins: SlotTable[tuple[int, ...]] = SlotTable()
         """A node's arms in the order of their ids, or an edge's two nodes."""
+        self.turns: SlotTable[tuple[ForbiddenTurn, ...]] = SlotTable()
+        """The forbidden turns that an edge is part of."""
 
     def copy(self) -> "Topology":
         twin = Topology()
         twin.records, twin.joins = self.records.copy(), self.joins.copy()
+        twin.turns = self.turns.copy()
         return twin
 
     def node(self, slot: int) -> NodeRecord:
@@ -60,9 +64,11 @@ class RoadModel:
         self.topology = Topology()
         self.nodes: dict[str, NodeRecord] = {}
         self.edges: dict[str, EdgeRecord] = {}
+        self.turns: dict[ForbiddenTurn, None] = {}
         self.slots: dict[str, int] = {}
         """An id keeps its slot for as long as the last build may hold it."""
-        self.edited: dict[int, None] = {}
+        self.edited: dict[int, bool] = {}
+        """Each slot says whether its shape was edited, and not only its rules."""
         self._keys: list[str | None] = []
         self._free_slots: list[int] = []
         self._numbers = {"n": 0, "e": 0}
@@ -94,6 +100,9 @@ class RoadModel:
             return []
         return [self.topology.edge(arm >> 1) for arm in self.topology.joined(self.slots[str(node)])]
 
+    def turns_of(self, key: str) -> tuple[ForbiddenTurn, ...]:
+        return (key in self.edges and self.topology.turns.get(self.slots[key])) or ()
+
     def is_taken(self, id: Id) -> bool:
         return str(id) in self.nodes or str(id) in self.edges
 
@@ -122,16 +131,28 @@ class RoadModel:
             raise ArgumentError(f"the id {id!r} is taken; nodes and edges share one set of ids")
         return id
 
-    def change(self, written: Iterable[Record] = (), removed: Iterable[Record] = ()) -> None:
+    def change(
+        self,
+        written: Iterable[Record] = (),
+        removed: Iterable[Record] = (),
+        forbidden: Iterable[ForbiddenTurn] = (),
+        allowed: Iterable[ForbiddenTurn] = (),
+    ) -> None:
         """Make all of the change, or none. Removing and writing one id changes its kind."""
         gone = {str(record.id): record for record in removed}
-        new = {
-            key: record
-            for record in written
-            if record != (self.nodes.get(key := str(record.id)) or self.edges.get(key))
-        }
+        new: dict[str, Record] = {}
+        ruled: dict[str, Record] = {}
+        for record in written:
+            old = self.nodes.get(key := str(record.id)) or self.edges.get(key)
+            if record != old:
+                (ruled if record.is_shaped_like(old) else new)[key] = record
+        wanted = dict.fromkeys(forbidden)
+        lost = itertools.chain(allowed, *map(self.turns_of, gone))
+        lifted = {turn for turn in lost if turn in self.turns and turn not in wanted}
+        imposed = [turn for turn in wanted if turn not in self.turns]
         self._check(new, gone)
-        for table in (self.topology.records, self.topology.joins):
+        self._check_turns(imposed, lifted)
+        for table in (self.topology.records, self.topology.joins, self.topology.turns):
             table.reserve(self.slot_count + len(new))
         for key in itertools.chain(gone, new):
             if key in self.edges:
@@ -140,7 +161,10 @@ class RoadModel:
             self._write(key, None)
         for key, record in new.items():
             self._write(key, record)
+        for key, record in ruled.items():
+            self._write(key, record, is_reshaped=False)
         self._hook({key: record for key, record in new.items() if isinstance(record, EdgeRecord)})
+        self._write_turns(imposed, lifted)
 
     def release(self, slot: int) -> None:
         """Free the slot of something that no build holds, unless it has come back."""
@@ -175,7 +199,36 @@ class RoadModel:
             assert isinstance(last, NodeRecord)
             edge.check_length((first.position, last.position))
 
-    def _write(self, key: str, record: Record | None) -> None:
+    def _check_turns(
+        self, imposed: Collection[ForbiddenTurn], lifted: Collection[ForbiddenTurn]
+    ) -> None:
+        if not imposed:
+            return
+        if len(self.turns) + len(imposed) - len(lifted) > MAX_RECORDS:
+            raise ArgumentError(f"a network holds at most {MAX_RECORDS:,} forbidden turns")
+        if max(map(len, imposed)) > MAX_TURN_EDGES:
+            raise ArgumentError(f"a forbidden turn would take more than {MAX_TURN_EDGES} edges")
+        for key, count in Counter(key for turn in imposed for key in dict(turn)).items():
+            if count + sum(t not in lifted for t in self.turns_of(key)) > MAX_TURNS_OF_AN_EDGE:
+                raise ArgumentError(
+                    f"the edge {key!r} would be in more than {MAX_TURNS_OF_AN_EDGE} forbidden turns"
+                )
+
+    def _write_turns(
+        self, imposed: Collection[ForbiddenTurn], lifted: Collection[ForbiddenTurn]
+    ) -> None:
+        table = self.topology.turns
+        for turn in itertools.chain(lifted, imposed):
+            for key in dict(turn):
+                slot = self.slots[key]
+                others = tuple(other for other in table.get(slot) or () if other != turn)
+                table.put(slot, (others or None) if turn in lifted else (*others, turn))
+                self.edited.setdefault(slot, False)
+        for turn in lifted:
+            del self.turns[turn]
+        self.turns.update(dict.fromkeys(imposed))
+
+    def _write(self, key: str, record: Record | None, is_reshaped: bool = True) -> None:
         if key not in self.slots:
             if not self._free_slots:
                 self._free_slots.append(len(self._keys))
@@ -184,7 +237,7 @@ class RoadModel:
             self._keys[self.slots[key]] = key
         slot = self.slots[key]
         self.topology.records.put(slot, record)
-        self.edited[slot] = None
+        self.edited[slot] = is_reshaped or self.edited.get(slot, False)
         if record is None:
             self.nodes.pop(key, None)
             self.edges.pop(key, None)
@@ -200,7 +253,7 @@ class RoadModel:
             topology.joins.put(
                 node, tuple(arm for arm in topology.joined(node) if arm >> 1 != edge)
             )
-            self.edited[node] = None
+            self.edited[node] = True
 
     def _hook(self, edges: Mapping[str, EdgeRecord]) -> None:
         topology, slots = self.topology, self.slots
@@ -214,7 +267,7 @@ class RoadModel:
             topology.joins.put(
                 node, tuple(sorted(topology.joined(node) + arms, key=self._arm_order))
             )
-            self.edited[node] = None
+            self.edited[node] = True
 
     def _arm_order(self, arm: int) -> tuple[tuple[int, str], int]:
         return id_order(self.topology.edge(arm >> 1).id), arm & 1

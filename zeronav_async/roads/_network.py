@@ -45,12 +45,14 @@ from ._terrain import Terrain, checked_xz
 from ._traffic.lane_graph import LaneGraph
 from ._traffic.navigator import RoadNavigator
 from ._traffic.steering import Choose, Steering, checked_spot
+from ._turns import ForbiddenTurn, forbidden_turn
 
 
 class NodeChanges(TypedDict, total=False):
     position: Point
     elevation: Elevation | str | None
     junction_radius: float | None
+    barrier: bool
 
 
 class RoadRuntime(Protocol):
@@ -127,15 +129,18 @@ class RoadNetwork(Graph, Guarded):
         id: Id | None = None,
         elevation: Elevation | str | None = None,
         junction_radius: float | None = None,
+        barrier: bool = False,
     ) -> Id:
         """Returns its id. `junction_radius` is the least by which edges stop short of it.
 
         `elevation` is "terrain" or "points". Without it the node is on the ground, unless one of
-        its edges takes its heights from points.
+        its edges takes its heights from points. No lane leads through a `barrier`.
         """
         model = self._model
         with model.numbering():
-            record = node_record(model.new_id(id, "n"), position, elevation, junction_radius)
+            record = node_record(
+                model.new_id(id, "n"), position, elevation, junction_radius, barrier
+            )
             model.change([record])
         return record.id
 
@@ -169,6 +174,7 @@ class RoadNetwork(Graph, Guarded):
             fields.get("position", plain_point(*old.position)),
             fields.get("elevation", old.elevation),
             fields.get("junction_radius", old.junction_radius),
+            fields.get("barrier", old.barrier),
         )
         self._model.change([record])
 
@@ -217,6 +223,20 @@ class RoadNetwork(Graph, Guarded):
             DraftCentreline(self._builder, record).split(s, node, half)
         return node
 
+    def forbid_turn(self, *edges: Id, via: Id | None = None) -> None:
+        """Let nothing drive these two or more edges one straight after another.
+
+        `via` is the node between the first two. It is needed where that could be either of two.
+        """
+        self._model.change(forbidden=[self._turn(edges, via)])
+
+    def allow_turn(self, *edges: Id, via: Id | None = None) -> None:
+        """Undo `forbid_turn` of the same edges. If they are not forbidden, it does nothing."""
+        self._model.change(allowed=[self._turn(edges, via)])
+
+    def _turn(self, edges: Iterable[Id], via: Id | None) -> ForbiddenTurn:
+        return forbidden_turn([self._model.edge(id, "each of edges") for id in edges], via)
+
     def add_plan(self, plan: Mapping[str, Any], **settings: Unpack[EdgeSettings]) -> Added:
         """`settings` are for edges that do not state their own. An id that is taken is replaced."""
         with self._model.numbering():
@@ -242,7 +262,14 @@ class RoadNetwork(Graph, Guarded):
         if y is None:
             y = self._builder.untouched_ground().height_near(x, z)
         edges = tuple(dict.fromkeys(edge.id for edge in self._model.edges_at(record.id)))
-        return Node(record.id, Vec3(x, y, z), record.elevation, record.junction_radius, edges)
+        return Node(
+            record.id,
+            Vec3(x, y, z),
+            record.elevation,
+            record.junction_radius,
+            edges,
+            record.barrier,
+        )
 
     def edge(self, id: Id) -> Edge:
         record = self._model.edge(id)

@@ -10,7 +10,8 @@ class Plan(dict[str, list[dict[str, Any]]]):
     """Nodes and edges as plain data, fit for JSON, in the form that a spec lists them.
 
     A node is `{"id": "a", "position": [x, z]}`, with any argument of `add_node`. An edge is
-    `{"nodes": ["a", "b"]}`, with any argument of `add_edge`.
+    `{"nodes": ["a", "b"]}`, with any argument of `add_edge`. The key "forbidden_turns", if it is
+    there, lists `{"edges": [...]}`, with the `via` of `forbid_turn` where that is needed.
     """
 
     origin: tuple[float, float] | None = None

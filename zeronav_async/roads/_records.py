@@ -36,6 +36,10 @@ class NodeRecord:
     position: Spot
     elevation: Elevation | None
     junction_radius: float | None
+    barrier: bool
+
+    def is_shaped_like(self, other: object) -> bool:
+        return isinstance(other, NodeRecord) and self == attrs.evolve(other, barrier=self.barrier)
 
 
 @attrs.frozen
@@ -46,6 +50,14 @@ class EdgeRecord:
     """A NaN height stands for the ground's."""
     stated: Stated
     style: Style
+
+    def is_shaped_like(self, other: object) -> bool:
+        return (
+            isinstance(other, EdgeRecord)
+            and (self.id, self.nodes, self.style.shape)
+            == (other.id, other.nodes, other.style.shape)
+            and self.points.tobytes() == other.points.tobytes()
+        )
 
     def neighbour(self, end: int, ends: tuple[Spot, Spot]) -> tuple[float, float, float]:
         """The control point next to a node, as seen from above."""
@@ -105,7 +117,11 @@ def id_order(id: Id) -> tuple[int, str]:
 
 
 def node_record(
-    id: object, position: object, elevation: object = None, junction_radius: object = None
+    id: object,
+    position: object,
+    elevation: object = None,
+    junction_radius: object = None,
+    barrier: object = False,
 ) -> NodeRecord:
     point = spot_within(position, "position", MAX_COORDINATE)
     if not isinstance(elevation, str | None) or elevation not in (None, "terrain", "points"):
@@ -117,6 +133,7 @@ def node_record(
         point,
         None if elevation is None else Elevation(str(elevation)),
         _JUNCTION_RADIUS(junction_radius, "junction_radius"),
+        _checks.flag(barrier, "barrier"),
     )
 
 

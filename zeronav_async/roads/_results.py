@@ -84,6 +84,7 @@ class Node:
     elevation: Elevation | None
     junction_radius: float | None
     edges: tuple[Id, ...]
+    barrier: bool = False
 
 
 @attrs.frozen(unsafe_hash=False)
@@ -177,6 +178,8 @@ class Ahead(Vec3):
     distance: float
     _turn: OnTurn | None = None
     _is_on_lanes = True
+    _state = (-1, 0)
+    """The build's generation, and the state of its rules on the lane."""
 
     @property
     def position(self) -> Vec3:

@@ -38,12 +38,21 @@ class Elevation(StrEnum):
     SPAN = "span"
 
 
+class Access(StrEnum):
+    """Which routes may use an edge: all, those that start or end among its like, or none."""
+
+    OPEN = "open"
+    DESTINATION = "destination"
+    CLOSED = "closed"
+
+
 class EdgeSettings(TypedDict, total=False):
     lanes: Sequence[int]
     lane_width: float
     shoulder: float
     width: float | None
     speed_limit: float
+    access: Access | str
     bank: float | Sequence[float]
     elevation: Elevation | str
     smoothing: float
@@ -109,6 +118,7 @@ _SETTINGS: dict[str, tuple[Any, Callable[[Any, str], Any]]] = {
     "shoulder": (0.5, within(0, MAX_WIDTH)),
     "width": (None, _checks.optional(within(LEAST_LANE_WIDTH, MAX_WIDTH))),
     "speed_limit": (13.9, within(1e-3, 1e6)),
+    "access": (Access.OPEN, lambda value, name: _checks.choice(value, Access, name)),
     "bank": (0.0, _bank),
     "elevation": (Elevation.TERRAIN, lambda value, name: _checks.choice(value, Elevation, name)),
     "smoothing": (16.0, within(0, 2000)),
@@ -153,6 +163,7 @@ class Style:
     shoulder: float
     width: float
     speed_limit: float
+    access: Access
     bank: float | tuple[float, ...]
     elevation: Elevation
     smoothing: float
@@ -170,6 +181,8 @@ class Style:
     offset_steps: tuple[float, float]
     offsets: tuple[float, ...]
     lane_suffixes: tuple[str, ...]
+    shape: tuple[object, ...]
+    """It is equal for styles that differ only in `access`, and so give the same meshes."""
 
 
 class Styles:
@@ -215,6 +228,7 @@ class Styles:
         numbers = [(direction, index) for direction in (0, 1) for index in range(lanes[direction])]
         return Style(
             **values,
+            shape=(step, *(value for name, value in values.items() if name != "access")),
             first_offsets=firsts,
             offset_steps=steps,
             offsets=tuple(

@@ -18,9 +18,11 @@ from ._records import (
     styled_edge,
 )
 from ._settings import DEFAULTS, Stated, Style, Styles, checked_settings, plain_settings
+from ._turns import ForbiddenTurn, forbidden_turn, plain_turn
 
 VERSION = 1
-_NODE_KEYS = ("id", "position", "elevation", "junction_radius")
+TURNS = "forbidden_turns"
+_NODE_KEYS = ("id", "position", "elevation", "junction_radius", "barrier")
 _EDGE_KEYS = ("id", "nodes", "points")
 _PLAIN_TYPES = frozenset({str, int, float, bool})
 _EDGE_OPTIONS = (*_EDGE_KEYS, *DEFAULTS)
@@ -34,12 +36,14 @@ class Added(NamedTuple):
 
 
 def spec_of(model: RoadModel) -> dict[str, Any]:
+    turns = [plain_turn(turn, model.edges) for turn in model.turns]
     return {
         "version": VERSION,
         "drive": model.styles.drive.value,
         "settings": plain_settings(model.styles.stated),
         "nodes": [_plain_node(node) for node in model.nodes.values()],
         "edges": [_plain_edge(edge) for edge in model.edges.values()],
+        **({TURNS: turns} if turns else {}),
     }
 
 
@@ -51,16 +55,19 @@ def apply_spec(model: RoadModel, spec: object) -> None:
             f"the spec's version is {_checks.shown(version)}, but this release reads {VERSION}"
         )
     with _reading("the spec"):
-        _checks.known_options(spec, ("version", "drive", "settings", "nodes", "edges"))
+        _checks.known_options(spec, ("version", "drive", "settings", "nodes", "edges", TURNS))
         styles = Styles(spec.get("drive", "right"), _table(spec.get("settings", {}), "settings"))
     if (styles.drive, styles.stated) == (model.styles.drive, model.styles.stated):
         styles = model.styles
     reader = _Reader("spec", spec, styles, {})
-    records = {str(record.id): record for record in reader.records({})}
+    listed = reader.records({})
+    records = {str(record.id): record for record in listed}
     old: list[Record] = [*model.nodes.values(), *model.edges.values()]
     model.change(
         records.values(),
         (record for record in old if type(records.get(str(record.id))) is not type(record)),
+        reader.turns(listed),
+        model.turns,
     )
     model.styles = styles
 
@@ -69,7 +76,7 @@ def add_plan(model: RoadModel, plan: object, settings: Mapping[str, Any]) -> Add
     checked_settings(settings)
     plan = _table(plan, "plan")
     with _reading("the plan"):
-        _checks.known_options(plan, ("nodes", "edges"))
+        _checks.known_options(plan, ("nodes", "edges", TURNS))
     reader = _Reader("plan", plan, model.styles, settings)
     names: dict[tuple[str, int], Id] = {}
     for kind, ids in reader.ids.items():
@@ -77,7 +84,7 @@ def add_plan(model: RoadModel, plan: object, settings: Mapping[str, Any]) -> Add
             if id is None or model.is_taken(id):
                 names[kind, index] = model.fresh_id(kind[0], reader.taken)
     records = reader.records(names)
-    model.change(records)
+    model.change(records, forbidden=reader.turns(records))
     added, nodes = [record.id for record in records], len(reader.ids["nodes"])
     return Added(added[:nodes], added[nodes:])
 
@@ -91,6 +98,8 @@ class _Reader:
         _checks.few_enough(
             sum(map(len, self._items.values())), MAX_RECORDS, name, "nodes and edges"
         )
+        self._turns = _items(data, TURNS, name) if TURNS in data else ()
+        _checks.few_enough(len(self._turns), MAX_RECORDS, name, "forbidden turns")
         self._styled: dict[str | None, tuple[Stated, Style]] = {}
         self.taken: set[str] = set()
         self.ids = {
@@ -116,6 +125,34 @@ class _Reader:
                     named = place if own_id is None else f"{place} ({_checks.shown(own_id)})"
                     raise _placed(error, named) from None
         return records
+
+    def turns(self, records: Sequence[Record]) -> list[ForbiddenTurn]:
+        """`records` are those that it has made, under the ids that they have in the network."""
+        if not self._turns:
+            return []
+        own_ids = zip([*self.ids["nodes"], *self.ids["edges"]], records, strict=True)
+        known = {str(id): record for id, record in own_ids if id is not None}
+        turns = []
+        for index, item in enumerate(self._turns):
+            with _reading(f"the {self._name}'s {TURNS}[{index}]"):
+                turns.append(self._turn(_table(item, "it"), known))
+        return list(filter(None, turns))
+
+    def _turn(self, item: Mapping[str, Any], known: Mapping[str, Record]) -> ForbiddenTurn | None:
+        _checks.known_options(item, ("edges", "via"))
+        ids, via, edges = item.get("edges"), item.get("via"), []
+        if not isinstance(ids, list | tuple):
+            raise ArgumentTypeError(f"edges must be a list of ids, not {_checks.shown(ids)}")
+        for id in ids:
+            edge = known.get(str(checked_id(id, "each of edges")))
+            if edge is None and self._name == "plan":
+                return None  # Users thin out a plan's edges, and then nobody can make the turn.
+            if not isinstance(edge, EdgeRecord):
+                raise UnknownNameError(f"{_checks.shown(id)} is no edge of the {self._name}")
+            edges.append(edge)
+        if via is not None and (node := known.get(str(checked_id(via, "via")))):
+            via = node.id
+        return forbidden_turn(edges, via)
 
     def _id_of(self, kind: str, index: int) -> Id | None:
         try:
@@ -169,7 +206,8 @@ def _fingerprint(settings: dict[str, Any]) -> str | None:
 
 def _node(id: object, item: Mapping[str, Any]) -> NodeRecord:
     _checks.known_options(item, _NODE_KEYS)
-    return node_record(id, *map(item.get, _NODE_KEYS[1:]))
+    position, elevation, radius = map(item.get, _NODE_KEYS[1:-1])
+    return node_record(id, position, elevation, radius, item.get("barrier", False))
 
 
 def _table(value: object, name: str) -> Mapping[str, Any]:
@@ -203,6 +241,8 @@ def _plain_node(node: NodeRecord) -> dict[str, Any]:
         plain["elevation"] = node.elevation.value
     if node.junction_radius is not None:
         plain["junction_radius"] = node.junction_radius
+    if node.barrier:
+        plain["barrier"] = True
     return plain
 
 

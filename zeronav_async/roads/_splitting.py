@@ -15,6 +15,7 @@ from ._build.centrelines import centreline_of, ends_of
 from ._build.heights import NodeHeights
 from ._records import LEAST_LENGTH, EdgeRecord, Id, checked_points, edge_record, node_record
 from ._settings import Elevation, plain_settings
+from ._turns import split_turns
 
 MEASURING_STEP = 2.0
 MOST_MEASURING_STEPS = 2000
@@ -32,7 +33,7 @@ class DraftCentreline:
         ends = run_inline(ends_of(topology, NodeHeights(topology, self._ground, budget), slot))
         self._centreline = run_inline(budget.run(centreline_of(topology, slot, ends, self._ground)))
         built = builder.built
-        is_built = built.topology.records.get(slot) is record
+        is_built = record.is_shaped_like(built.topology.records.get(slot))
         is_current = is_built and held(built.centrelines, slot).key == ends.key()
         self._ribbon = built.ribbon(slot) if is_current else None
 
@@ -58,7 +59,9 @@ class DraftCentreline:
         node = node_record(node_id, position)
         first = self._half(record.id, (record.nodes[0], node.id), 0.0, station)
         last = self._half(edge_id, (node.id, record.nodes[1]), station, self._centreline.length)
-        model.change([node, first, last])
+        before = model.turns_of(str(record.id))
+        after = [part for turn in before for part in split_turns(turn, record, edge_id)]
+        model.change([node, first, last], forbidden=after, allowed=before)
 
     def _has_heights(self) -> bool:
         record = self._record

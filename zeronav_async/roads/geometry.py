@@ -55,7 +55,7 @@ def _built(points: ArrayLike, settings: EdgeSettings) -> BuiltRoads:
     model.change([*nodes, edge_record("points", ("a", "b"), line[1:-1], settings, model.styles)])
     before = BuiltRoads()
     draft = Draft(before, before.successor(model.topology, []), RoadIndex())
-    run_inline(shape(draft, model.edited))
+    run_inline(shape(draft, model.edited.items()))
     return draft.after
 
 

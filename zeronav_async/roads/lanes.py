@@ -19,7 +19,11 @@ __all__ = ["Arcs", "Lane", "LanePosition", "Route", "arcs", "lane_id"]
 
 
 class Arcs(NamedTuple):
-    """Each leads from the start of one lane to the start of another, by their places in `ids`."""
+    """Each leads from the start of one lane to the start of another, by their places in `ids`.
+
+    Where the turns from a lane depend on how a route came to it, it is in `ids` again for each such
+    way, after all the lanes. A route starts at the first of these places, and ends at any.
+    """
 
     ids: list[str]
     sources: NDArray[np.int64]
@@ -42,18 +46,28 @@ def arcs(network: RoadNetwork, by: Measure | str = "distance") -> Arcs:
     def metre_cost(lane: LaneRef) -> float:
         return 1 / lane.ribbon.style.speed_limit if by_time else 1.0
 
-    places = {lane: place for place, lane in enumerate(lanes.all_lanes())}
+    nodes = [(lane, 0) for lane in lanes.all_lanes()]
+    places = {node: place for place, node in enumerate(nodes)}
     costs: dict[tuple[int, int], float] = {}
-    for lane, place in places.items():
-        for turn in lanes.turns_from(lane):
+
+    def place_of(lane: LaneRef, state: int) -> int:
+        if (lane, state) not in places:
+            places[lane, state] = len(nodes)
+            nodes.append((lane, state))
+        return places[lane, state]
+
+    for place, (lane, state) in enumerate(nodes):
+        if lanes.builder.built.is_closed(lane.ribbon.slot):
+            continue
+        for turn in lanes.turns_from(lane, state):
             curve = turn.length * (metre_cost(lane) + metre_cost(turn.target)) / 2
-            costs[place, places[turn.target]] = lane.length * metre_cost(lane) + curve
+            costs[place, place_of(turn.target, turn.state)] = lane.length * metre_cost(lane) + curve
         for beside in (LaneRef(lane.ribbon, lane.number + step) for step in (-1, 1)):
-            if beside in places and lane.runs_beside(beside):
+            if (beside, 0) in places and lane.runs_beside(beside):
                 change = lane.ribbon.style.lane_width + CHANGE_PENALTY
-                costs[place, places[beside]] = change * metre_cost(lane)
+                costs[place, place_of(beside, state)] = change * metre_cost(lane)
     sources, targets = np.array(list(costs), np.int64).reshape(-1, 2).T
-    return Arcs([lane.id for lane in places], sources, targets, np.array(list(costs.values())))
+    return Arcs([lane.id for lane, _ in nodes], sources, targets, np.array(list(costs.values())))
 
 
 def __dir__() -> list[str]:

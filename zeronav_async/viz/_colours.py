@@ -16,6 +16,8 @@ UPSTAIRS = "#b89b6a"
 POLYGON_EDGE = "#c9c4b2"
 ROAD = "#6f7785"
 JUNCTION = "#59606d"
+CLOSED_ROAD = "#b0605c"
+DESTINATION_ROAD = "#7f9fc4"
 LANE = "#d5dae2"
 LAND = "#c5d6ae"
 

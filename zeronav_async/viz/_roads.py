@@ -13,11 +13,12 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
 from ..formats._terrains import placed_samples
-from ..roads import Terrain
+from ..roads import Access, Terrain
 from ..roads._network import RoadNetwork, lane_graph_of
 from ..roads._shape.junction import Junction
 from ..roads._shape.ribbon import Ribbon
-from ..roads._traffic.lane_graph import LaneRef
+from ..roads._traffic.lane_graph import LaneGraph, LaneRef
+from ..roads._turns import ForbiddenTurn
 from . import _colours
 from ._canvas import Canvas, FloatArray, ZOrder
 
@@ -25,6 +26,7 @@ SAMPLES_ACROSS = 1000
 LANES_ACROSS = 260
 """In a wider picture a lane is under three pixels, and its lines would only blur the road."""
 ARROWS_UP_TO = 130
+TURN_LEAD = 8.0
 
 MAX_TERRAIN_SAMPLES = 500
 LIGHT = np.array([-0.5, 0.5**0.5, -0.5])
@@ -40,12 +42,21 @@ def draw_roads(canvas: Canvas, network: RoadNetwork) -> None:
     across = float(np.ptp(canvas.extent, axis=0).max())
     step = max(across / SAMPLES_ACROSS, 0.25)
     ribbons = [part for part in parts if isinstance(part, Ribbon)]
-    outlines = [_outline(ribbon, step) for ribbon in ribbons]
+    outlines: dict[Access, list[FloatArray]] = {access: [] for access in Access}
+    topology = lane_graph_of(network).builder.built.topology
+    for ribbon in ribbons:
+        outlines[topology.edge(ribbon.slot).style.access].append(_outline(ribbon, step))
     lane_width = max((ribbon.style.lane_width for ribbon in ribbons), default=0)
     is_close = across <= LANES_ACROSS * lane_width
     # From afar, the rim and a darker colour keep in sight a road that is narrower than a pixel.
     colour = _colours.ROAD if is_close else _colours.WALL
-    canvas.areas("road", outlines, ZOrder.GROUND, colour, edgecolor=colour, linewidth=0.7)
+    for access, label, fill in (
+        (Access.OPEN, "road", colour),
+        (Access.DESTINATION, "road, for destinations only", _colours.DESTINATION_ROAD),
+        (Access.CLOSED, "closed road", _colours.CLOSED_ROAD),
+    ):
+        canvas.areas(label, outlines[access], ZOrder.GROUND, fill, edgecolor=fill, linewidth=0.7)
+    _draw_rules(canvas, lane_graph_of(network), step, is_close)
     _draw_junctions(canvas, [part for part in parts if isinstance(part, Junction)], is_close)
     if is_close:
         lanes = [LaneRef(ribbon, n) for ribbon in ribbons for n in range(len(ribbon.style.offsets))]
@@ -70,6 +81,36 @@ def _draw_junctions(canvas: Canvas, junctions: list[Junction], is_close: bool) -
         canvas.axes.add_artist(PathPatch(path, color=colour, linewidth=0, zorder=ZOrder.GROUND))
         if is_close:
             canvas.key("junction", colour)
+
+
+def _draw_rules(canvas: Canvas, lanes: LaneGraph, step: float, is_close: bool) -> None:
+    topology, barriers, turns = lanes.builder.built.topology, [], set[ForbiddenTurn]()
+    for mesh in lanes.meshes():
+        turns.update(topology.turns.get(mesh.slot) or ())
+        if isinstance(mesh, Junction) and (node := topology.node(mesh.slot)).barrier:
+            barriers.append(node.position[::2])
+    canvas.marks("barrier", barriers, "s", color=_colours.BLOCK, markersize=7 if is_close else 4)
+    lines = [_turn_line(lanes, turn, step) for turn in sorted(turns)]
+    canvas.lines("forbidden turn", lines, ZOrder.MARKS, linewidth=1.5, color=_colours.BLOCK)
+    ends = [line[-1] for line in lines]
+    canvas.marks(None, ends, "X", color=_colours.BLOCK, markersize=8 if is_close else 5)
+
+
+def _turn_line(lanes: LaneGraph, turn: ForbiddenTurn, step: float) -> FloatArray:
+    """It runs beside the centrelines, from a little before the first node to past the last."""
+    points = []
+    for place, (edge, is_back) in enumerate(turn):
+        ribbon = lanes.ribbon(edge)
+        first, last = ribbon.span[::-1] if is_back else ribbon.span
+        lead = math.copysign(min(TURN_LEAD, abs(last - first)), last - first)
+        if place == 0:
+            first = last - lead
+        elif place == len(turn) - 1:
+            last = first + lead
+        for s in np.linspace(first, last, math.ceil(abs(last - first) / step) + 2).tolist():
+            middle, _, right, *_ = ribbon.sample(s)
+            points.append(np.add(middle, np.multiply(right, ribbon.style.first_offsets[is_back])))
+    return np.array(points)[:, ::2]
 
 
 def _draw_lanes(

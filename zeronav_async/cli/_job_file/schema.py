@@ -158,6 +158,7 @@ class RoadSettings:
     shoulder: float | None = None
     width: float | None = None
     speed_limit: float | None = None
+    access: str | None = None
     bank: Numbers | None = None
     elevation: str | None = None
     smoothing: float | None = None
@@ -178,6 +179,7 @@ class RoadNodeFields:
     position: Point
     elevation: str | None = None
     junction_radius: float | None = None
+    barrier: bool | None = None
 
 
 NodeOrPoint = NewType("NodeOrPoint", RoadNodeFields)

@@ -20,6 +20,7 @@ from .changes import list_surfaces, replaced_bounds, terrain_boxes
 from .conforming import conform
 from .draft import Draft
 from .garbage import BuildGarbage
+from .ruling import rule
 from .shaping import shape
 
 
@@ -35,7 +36,7 @@ class RoadBuilder:
         """Navigators hear where surfaces were and are, as a build is swapped in."""
         self.queue: list[BuildTask] = []
         self.is_standing = False
-        self.unbuilt: list[Iterable[int]] = []
+        self.unbuilt: list[dict[int, bool]] = []
         """These slots were edited for builds that did not finish."""
         self.key = object()
         """A terrain knows the network's layer by this, so as not to keep the network alive."""
@@ -88,7 +89,7 @@ class BuildTask:
         self.is_owed = False
         """New ground counts on it, so cancelling it asks for another."""
         self._draft: Draft | None = None
-        self._edits: list[Iterable[int]] = []
+        self._edits: list[dict[int, bool]] = []
         self._seconds = 0.0
 
     @property
@@ -149,21 +150,24 @@ class BuildTask:
         )
         return self._draft
 
-    def _edited(self, draft: Draft) -> Iterable[int]:
+    def _edited(self, draft: Draft) -> Iterable[tuple[int, bool]]:
+        """Give each slot, and whether its shape was edited."""
         if self.everything:
-            return range(draft.size)
-        return itertools.chain.from_iterable(self._edits)
+            return zip(range(draft.size), itertools.repeat(True))
+        return itertools.chain.from_iterable(edits.items() for edits in self._edits)
 
     def _build(self, draft: Draft) -> Steps[None]:
         builder = self._builder
         yield from shape(draft, self._edited(draft))
+        yield from rule(draft, self._edited(draft))
         reshaped = yield from conform(draft)
         changed, removed = yield from list_surfaces(draft)
         changed_bounds = yield from replaced_bounds(draft)
         boxes = yield from terrain_boxes(draft, reshaped.values())
         # Searches and users may still be reading the last build, so it is a copy that is freed.
         # Nothing after that copy may fail, or the swap would be half made.
-        builder.garbage.discard(draft.before.copy(), draft.after, self._edited(draft))
+        vacated = (slot for slot, _ in self._edited(draft))
+        builder.garbage.discard(draft.before.copy(), draft.after, vacated)
         builder.built, builder.is_standing = draft.after, self.builds
         for state, layer in draft.after.layers.items():
             state.lay(builder.key, layer if self.builds else None, reshaped[state].tiles)

@@ -6,6 +6,7 @@ import attrs
 
 from .._heightmap import EarthworkTile, GroundSampler
 from .._model import Topology
+from .._rules import Rules
 from .._shape.centreline import Centreline
 from .._shape.junction import Junction
 from .._shape.mesh import Memo, RoadMesh
@@ -16,7 +17,7 @@ from .._terrain import TerrainState
 
 Value = TypeVar("Value")
 
-_TABLES = ("centrelines", "trims", "planes", "meshes", "feet", "surfaces")
+_TABLES = ("centrelines", "trims", "planes", "meshes", "feet", "surfaces", "rules")
 
 
 @attrs.define(eq=False)
@@ -33,9 +34,12 @@ class BuiltRoads:
     """A mesh's skirt goes down to these heights, if that is further than its setting."""
     surfaces: SlotTable[Memo] = attrs.Factory(SlotTable)
     """There is one for each slot under whose id a surface is shown."""
+    rules: SlotTable[Rules] = attrs.Factory(SlotTable)
     layers: dict[TerrainState, SlotTable[EarthworkTile]] = attrs.Factory(dict)
     surface_count: int = 0
     lane_rows: int = 0
+    """An edge counts once for each state of its rules."""
+    extra_states: int = 0
     # These three only grow. Nothing needs them to be exact.
     widest_falloff: float = 0.0
     top_speed: float = 0.0
@@ -60,6 +64,7 @@ class BuiltRoads:
     def tables(self) -> dict[object, SlotTable[Any]]:
         tables: dict[Any, SlotTable[Any]] = {name: getattr(self, name) for name in _TABLES}
         tables.update(records=self.topology.records, joins=self.topology.joins)
+        tables.update(turns=self.topology.turns)
         tables.update(self.layers)
         return tables
 
@@ -72,6 +77,14 @@ class BuiltRoads:
         junction = self.meshes.get(slot)
         assert isinstance(junction, Junction)
         return junction
+
+    def is_closed(self, edge: int) -> bool:
+        rules = self.rules.get(edge)
+        return rules is not None and rules.is_closed
+
+    def is_for_destinations(self, edge: int) -> bool:
+        rules = self.rules.get(edge)
+        return rules is not None and rules.is_for_destinations
 
     def _copied_tables(self) -> dict[str, Any]:
         return {name: getattr(self, name).copy() for name in _TABLES}

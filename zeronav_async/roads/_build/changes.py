@@ -73,9 +73,9 @@ def list_surfaces(draft: Draft) -> Steps[tuple[PackedIds, PackedIds]]:
 
 
 def replaced_bounds(draft: Draft) -> Steps[list[Bounds]]:
-    """Return the bounds of the replaced surfaces, as they were and as they are."""
+    """Return the bounds of the replaced surfaces, as they were and are, and of changed rules."""
     boxes: list[Bounds] = []
-    for slot in draft.replaced:
+    for slot in itertools.chain(draft.replaced, draft.ruled):
         for mesh in (draft.before.meshes.get(slot), draft.after.meshes.get(slot)):
             if mesh is not None and mesh.patch_count:
                 bounds = mesh.bounds

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..._scheduling.work import WorkBudget
 from .._index import RoadIndex
+from .._rules import Rules
 from .._shape.mesh import RoadMesh
 from .._shape.ribbon import Ribbon
 from .built import BuiltRoads
@@ -51,6 +52,8 @@ class Draft:
         """The mesh in each of these is new, or gone."""
         self.restyled = self.slots()
         """The mesh in each of these looks different, if only by a longer skirt."""
+        self.ruled = self.slots()
+        """The rules at an end of each of these edges may have changed."""
         self.warnings: list[str] = []
         self.edges = self.junctions = self.texels = self.triangles = self.lanes = 0
         self.progress = 0.0
@@ -67,13 +70,31 @@ class Draft:
 
     def put_mesh(self, slot: int, mesh: RoadMesh | None) -> None:
         after = self.after
-        for sign, one in ((-1, after.meshes.get(slot)), (1, mesh)):
-            if isinstance(one, Ribbon):
-                after.lane_rows += sign * one.rows * len(one.style.offsets)
+        after.lane_rows -= self._lane_rows(slot)
         after.meshes.put(slot, mesh)
+        after.lane_rows += self._lane_rows(slot)
         after.feet.put(slot, None)
         self.replaced.add(slot)
         self.restyled.add(slot)
         if mesh is not None:
             self.triangles += mesh.triangle_count
             after.widest_falloff = max(after.widest_falloff, mesh.style.falloff)
+
+    def put_rules(self, slot: int, rules: Rules | None) -> None:
+        after = self.after
+        if rules is not after.rules.get(slot):
+            after.lane_rows -= self._lane_rows(slot)
+            after.extra_states -= self._states(slot)
+            after.rules.put(slot, rules)
+            after.lane_rows += self._lane_rows(slot)
+            after.extra_states += self._states(slot)
+
+    def _states(self, slot: int) -> int:
+        rules = self.after.rules.get(slot)
+        return 1 if rules is None else rules.states
+
+    def _lane_rows(self, slot: int) -> int:
+        mesh = self.after.meshes.get(slot)
+        if not isinstance(mesh, Ribbon):
+            return 0
+        return mesh.rows * len(mesh.style.offsets) * self._states(slot)

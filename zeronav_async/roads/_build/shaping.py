@@ -21,7 +21,7 @@ ARM_WORK = 600
 EDGE_WORK = 1500
 
 
-def shape(draft: Draft, edited: Iterable[int]) -> Steps[None]:
+def shape(draft: Draft, edited: Iterable[tuple[int, bool]]) -> Steps[None]:
     heights = NodeHeights(draft.topology, draft.after.ground, draft.budget)
     nodes, edges = yield from _read_edits(draft, edited)
     yield from _follow_spans(draft, heights, nodes)
@@ -37,11 +37,15 @@ def shape(draft: Draft, edited: Iterable[int]) -> Steps[None]:
         yield from _build_ribbon(draft, slot)
 
 
-def _read_edits(draft: Draft, edited: Iterable[int]) -> Steps[tuple[SlotSet, SlotSet]]:
+def _read_edits(draft: Draft, edited: Iterable[tuple[int, bool]]) -> Steps[tuple[SlotSet, SlotSet]]:
     """Returns the nodes to look at again, some of which are gone, and the edges to redo."""
     topology, after = draft.topology, draft.after
     nodes, edges = draft.slots(), draft.slots()
-    for slot in edited:
+    for slot, is_reshaped in edited:
+        if not is_reshaped:
+            if draft.budget.spend(SLOT_WORK // 8):
+                yield None
+            continue
         old, new = draft.before.topology.records.get(slot), topology.records.get(slot)
         joined = topology.joined(slot)
         if after.meshes.get(slot) is not None and (type(old) is not type(new) or not joined):

@@ -3,10 +3,12 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.phased_kernel cimport PhasedKernel
 from zeronav_async._geometry.shapes cimport Point
+from zeronav_async.roads._rules cimport state_after
 from zeronav_async.roads._shape.cross_section cimport CrossSection, GradePlane, Mouth
 from zeronav_async.roads._shape.ear_clipping cimport EarVertex
 from zeronav_async.roads._shape.mesh cimport RoadMesh
 from zeronav_async.roads._shape.trims cimport JunctionTrims
+from zeronav_async.roads._table cimport SlotTable
 
 cdef enum:  # These are its phases, in order.
     TURNS
@@ -29,6 +31,7 @@ cdef struct Arm:
 cdef struct Turn:  # Its points run from the end of one lane to the start of another.
     int from_edge, from_lane, to_edge, to_lane
     int first_point, last_point
+    int from_arm, to_arm
     double length
 
 
@@ -88,3 +91,9 @@ cdef inline int* turns_from(Junction junction, int edge, int direction, int inde
     """Point at two numbers: the first turn from an arriving lane, and the one after its last."""
     cdef int arm = arm_of(junction, edge, direction == 0)
     return &junction.first_turns[junction.arms[arm].first_lane + index]
+
+
+cdef inline int state_after_turn(Junction junction, SlotTable rules, int number, int state) noexcept nogil:
+    """Return the state of the rules after a turn, which is negative if they forbid it."""
+    cdef Turn* turn = junction.turns.data() + number
+    return state_after(rules, junction.slot, junction.arms.size(), turn.from_arm, turn.to_arm, state)

@@ -2,7 +2,8 @@
 
 Only a junction `is_paved`. At a dead end, or where two edges run on into each other, there is no
 surface. A mouth holds all that an edge reads of its node, so an edge needs no rebuilding for as
-long as its mouths keep their bytes.
+long as its mouths keep their bytes. It has every turn that the rules could allow, among them one
+straight across each mouth to the lanes back, so that a change of rules needs no rebuilding.
 
 Turns and kerbs follow an arm, and join the next by a cubic Bézier curve that is close to an arc.
 Each arm is taken as leading away from the node, and `out` is the distance from there. The outline
@@ -50,10 +51,12 @@ from cython.cimports.zeronav_async.roads._shape.junction import (
     Arm,
     Turn,
     arm_of,
+    state_after_turn,
     turns_from,
 )
 from cython.cimports.zeronav_async.roads._shape.mesh import MeshSide, RoadMesh
 from cython.cimports.zeronav_async.roads._shape.trims import MARGIN, JunctionTrims, NodePlane
+from cython.cimports.zeronav_async.roads._table import SlotTable
 
 STRIDE = cython.declare(cython.double, 2)  # A line has a point every so many metres.
 MOST_TURN = cython.declare(cython.double, 0.25)  # A curve turns by so many radians per point.
@@ -117,6 +120,12 @@ class Junction(RoadMesh):
         """The edge and lane that it leaves, those that it enters, and its length."""
         turn = cython.address(self.turns.at(number))
         return turn.from_edge, turn.from_lane, turn.to_edge, turn.to_lane, turn.length
+
+    def state_past(self, rules: SlotTable, number: cython.size_t, state: cython.ushort) -> int:
+        """The state of its build's rules after a turn. It is negative if they forbid that."""
+        if number >= self.turns.size():
+            raise IndexError("no such turn")
+        return state_after_turn(self, rules, number, state)
 
     def on_turn(self, number: cython.size_t, metres: cython.double) -> tuple:
         """The position and direction so far along a turn."""
@@ -271,7 +280,7 @@ class JunctionBuilder(PhasedKernel):
         if count == 1:
             for back in range(leaving):
                 self.add_turn(index, self.lane, index, back)
-        elif other != index and leaving:
+        elif leaving:
             self.add_turn(index, self.lane, other, min(self.lane, leaving - 1))
         self.exits_done += 1
         if self.exits_done == count:
@@ -283,9 +292,11 @@ class JunctionBuilder(PhasedKernel):
         lane, other_lane = lane_number(ours, index, True), lane_number(theirs, other_index, False)
         lateral, other_lateral = lateral_of(ours, lane), lateral_of(theirs, other_lane)
         out, far = self.curve_start(arm, other), self.curve_start(other, arm)
+        if arm == other and self.junction.arms.size() > 1:
+            out = far = ours.trim
         self.line.clear()
         self.follow(arm, lateral, ours.trim, out)
-        if self.junction.is_paved:
+        if self.junction.is_paved and arm != other:
             self.curve(arm, out, lateral, other, far, other_lateral)
         self.follow(other, other_lateral, far, theirs.trim)
         first: cython.int = self.junction.points.size()
@@ -295,7 +306,7 @@ class JunctionBuilder(PhasedKernel):
             length += distance(self.line[point - 1], self.line[point]) if point else 0
         last: cython.int = self.junction.points.size() - 1
         self.junction.turns.push_back(
-            Turn(ours.edge, lane, theirs.edge, other_lane, first, last, length)
+            Turn(ours.edge, lane, theirs.edge, other_lane, first, last, arm, other, length)
         )
         return 0
 

@@ -1,7 +1,9 @@
 from typing import final
 
 from ..._geometry.phased_kernel import PhasedKernel
+from .._rules import Rules
 from .._settings import Style
+from .._table import SlotTable
 from .centreline import Centreline
 from .mesh import RoadMesh
 from .trims import JunctionTrims, NodePlane
@@ -20,6 +22,7 @@ class Junction(RoadMesh):
     ) -> None: ...
     def edges_changed_from(self, former: Junction | None) -> list[int]: ...
     def turns_out_of(self, edge: int, direction: int, index: int) -> range: ...
+    def state_past(self, rules: SlotTable[Rules], number: int, state: int) -> int: ...
     def ends(self) -> list[tuple[int, bool]]: ...
     def on_turn(
         self, number: int, metres: float

@@ -4,9 +4,11 @@ from zeronav_async._geometry.blocks cimport Blocks, item_at
 from zeronav_async._geometry.shapes cimport Bounds, Point
 from zeronav_async.roads._table cimport SlotTable
 
-cdef struct CachedEdge:
+cdef struct CachedEdge:  # There is one for each state of the rules in which searches have met it.
     void* ribbon
-    int slot, rows, first_lane
+    CachedEdge* first  # This is the one for state 0, from which `next` leads to the others.
+    CachedEdge* next
+    int slot, state, key, rows, first_lane
     int lanes[2]
     double speed, lane_width
     Bounds extent
@@ -30,13 +32,15 @@ cdef struct CachedTurn:
 
 @cython.final
 cdef class LaneGraphCache:
-    cdef readonly SlotTable meshes
+    cdef readonly SlotTable meshes, rules
     cdef CachedEdge** by_slot
     cdef Blocks roads, lanes, exits
-    cdef int road_count, lane_count, exit_count
+    cdef int road_count, lane_count, exit_count, keys_made, key_count
     cdef Py_ssize_t work_done
 
     cdef CachedEdge* road_of(self, int slot) except NULL nogil
+    cdef CachedEdge* road_in(self, int slot, int state) except NULL nogil
+    cdef CachedEdge* new_road(self, int slot) except NULL nogil
     cdef int list_exits(self, CachedEdge* road, int lane) except -1 nogil
 
 

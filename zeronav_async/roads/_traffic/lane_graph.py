@@ -19,6 +19,9 @@ from .._shape.ribbon import Ribbon
 from .locator import Locator
 from .writer import RouteWriter
 
+HISTORY = ~1
+"""These bits of a state are all that bind a driver without a route."""
+
 
 class LaneRef(NamedTuple):
     """One lane, by its edge's mesh and its number there."""
@@ -59,6 +62,8 @@ class TurnRef(NamedTuple):
     source: LaneRef
     target: LaneRef
     length: float
+    state: int
+    """That of the rules on the target. It is negative if they forbid the turn."""
 
 
 class LaneGraph:
@@ -107,7 +112,8 @@ class LaneGraph:
         return (0.0, None, 0.0) if lane is None else lane.at(place.distance)[0]
 
     def locator(self, allowed: dict[int, int] | None = None) -> Locator:
-        return Locator(self.builder.index, self.builder.built.meshes, allowed)
+        built = self.builder.built
+        return Locator(self.builder.index, built.meshes, built.rules, allowed)
 
     def masks(self, ids: Iterable[str], masks: dict[int, int]) -> dict[int, int]:
         """Adds the lanes to `masks`, as bits by their edge's slot. One that is gone is left out."""
@@ -126,23 +132,26 @@ class LaneGraph:
             for number in range(len(ribbon.style.offsets)):
                 yield LaneRef(ribbon, number)
 
-    def turn(self, junction: Junction, number: int) -> TurnRef:
+    def turn(self, junction: Junction, number: int, state: int = 0) -> TurnRef:
         built = self.builder.built
         edge, first, next_edge, last, length = junction.turn(number)
-        source = LaneRef(built.ribbon(edge), first)
-        return TurnRef(junction, number, source, LaneRef(built.ribbon(next_edge), last), length)
+        source, target = LaneRef(built.ribbon(edge), first), LaneRef(built.ribbon(next_edge), last)
+        after = junction.state_past(built.rules, number, state)
+        return TurnRef(junction, number, source, target, length, after)
 
-    def turns_from(self, lane: LaneRef) -> list[TurnRef]:
+    def turns_from(self, lane: LaneRef, state: int = 0) -> list[TurnRef]:
+        """Return those that the rules allow. State 0 is that of a route which starts there."""
         junction = self._junction_at(lane, end=1)
         numbers = junction.turns_out_of(lane.ribbon.slot, lane.is_back, lane.rank)
-        return [self.turn(junction, number) for number in numbers]
+        return [turn for at in numbers if (turn := self.turn(junction, at, state)).state >= 0]
 
     def describe(self, lane: LaneRef) -> Lane:
         ribbon, style, start = lane.ribbon, lane.ribbon.style, self._junction_at(lane, end=0)
         entries = (
-            self.turn(start, number).source.id
+            turn.source.id
             for number in range(start.turn_count)
             if start.turn(number)[2:4] == (ribbon.slot, lane.number)
+            and (turn := self.turn(start, number)).state >= 0
         )
         left, right = ribbon.stop_line(lane.number)
         has_stop = len(self._junction_at(lane, end=1).ends()) > 2
@@ -165,9 +174,13 @@ class LaneGraph:
         if not lanes:
             raise ArgumentError("ids must hold at least one lane")
         legs: list[tuple[TurnRef | None, LaneRef, LaneRef]] = [(None, lanes[0], lanes[0])]
+        state = 0
         for count, (last, lane) in enumerate(itertools.pairwise([*lanes, *lanes[:closed]]), 1):
-            turn = next((turn for turn in self.turns_from(last) if turn.target == lane), None)
+            turn = next(
+                (turn for turn in self.turns_from(last, state) if turn.target == lane), None
+            )
             if turn is not None:
+                state = turn.state & HISTORY
                 legs.append((turn, lane, lane))
             elif last.runs_beside(lane) and last != lane and count < len(lanes):
                 legs[-1] = (*legs[-1][:2], lane)

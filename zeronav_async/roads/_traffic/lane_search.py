@@ -39,6 +39,7 @@ from cython.cimports.zeronav_async._search.open_list import (
     improves,
     node_at,
 )
+from cython.cimports.zeronav_async.roads._rules import is_closed
 from cython.cimports.zeronav_async.roads._shape.mesh import RoadMesh
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._table import item_in
@@ -123,7 +124,7 @@ class LaneSearch(BestFirst):
         self.cache, self.meshes, self.by_time = cache, cache.meshes, by_time
         self.link_nodes = LinkNodes() if self.link_edges is None else self.link_edges.code_of
         self.first_edge_key = FIRST_LINK_NODE + self.link_nodes.nodes.size()
-        self.edge_keys = self.meshes.size
+        self.edge_keys = cache.key_count
         self.next_code = self.first_edge_key + self.edge_keys
         self.first_end_code = self.next_code + lane_rows
         self.first_start_code = self.first_end_code + lane_rows // 2
@@ -240,10 +241,12 @@ class LaneSearch(BestFirst):
 
     def entry_of(self, road):
         """In an edge's record, `parent` is its first code and `cost` its number of pieces."""
-        entry = node_at(self.open_list, self.first_edge_key + road.slot)
+        entry = node_at(self.open_list, self.first_edge_key + road.key)
         if entry.mark & REACHED:
             return entry
         entry.mark |= REACHED
+        if road.state:
+            entry.mark |= self.entry_of(road.first).mark & HAS_GOAL
         if not self.link_nodes.nodes.empty() and self.link_nodes.by_edge.count(road.slot):
             entry.mark |= HAS_LINKS
         if self.zone_costs is not None and self.has_zones_in(grown(road.extent, 0.1)):
@@ -427,7 +430,7 @@ class LaneSearch(BestFirst):
         """Note what the start of each lane costs, as a route that ended there would."""
         leg.end.row = 0
         for lane in range(leg.road.lanes[0] + leg.road.lanes[1]):
-            leg.end.lane, number = lane, leg.road.first_lane + lane
+            leg.end.lane, number = lane, leg.road.first.first_lane + lane
             if can_reach(cython.address(leg), may_change):
                 total = cost + self.run_cost(cython.address(leg), is_touched)
                 node = node_at(self.open_list, self.first_start_code + number)
@@ -516,7 +519,10 @@ class LaneSearch(BestFirst):
         return heuristic_at(self, point_at(cython.address(place)))
 
     def admits(self, code):
-        return self.link_nodes.place_of(code, self.meshes).ribbon != cython.NULL
+        ribbon = self.link_nodes.place_of(code, self.meshes).ribbon
+        if ribbon == cython.NULL:
+            return False
+        return not is_closed(self.cache.rules, cython.cast(Ribbon, ribbon).slot)
 
     def consider_as_end(self, code):
         """`look_along` does so between nodes too."""

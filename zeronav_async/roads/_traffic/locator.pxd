@@ -11,9 +11,10 @@ from zeronav_async.roads._traffic.probe cimport RoadHit, RoadProbe
 @cython.final
 cdef class Locator:
     cdef RoadIndex roads
-    cdef SlotTable meshes
+    cdef SlotTable meshes, rules
     cdef RoadProbe probe
     cdef bint wants_lane
+    cdef public bint skips_closed
     cdef double reach
     cdef dict allowed
     cdef ZoneCosts zone_costs

@@ -20,6 +20,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 from cython.cimports.zeronav_async._geometry.vectors import cross, dot
 from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts, forbids
 from cython.cimports.zeronav_async.roads._index import RoadIndex, belongs, entry_at
+from cython.cimports.zeronav_async.roads._rules import is_closed
 from cython.cimports.zeronav_async.roads._shape.cross_section import forward_of, up_of
 from cython.cimports.zeronav_async.roads._shape.junction import Junction
 from cython.cimports.zeronav_async.roads._shape.mesh import RoadMesh
@@ -49,18 +50,21 @@ OTHER_LEVEL = cython.declare(cython.double, 0.5)  # Surfaces further apart lie o
 class Locator:
     """`allowed` has the lanes that count, as bits by the slot of their edge.
 
-    With `wants_lane` it measures to the lanes themselves, and skips what `zone_costs` forbids.
+    With `wants_lane` it measures to the lanes themselves, and skips closed edges and what
+    `zone_costs` forbids.
     """
 
-    def __init__(self, roads: RoadIndex, meshes: SlotTable, allowed: dict | None = None):
-        self.roads, self.meshes, self.allowed = roads, meshes, allowed
+    def __init__(
+        self, roads: RoadIndex, meshes: SlotTable, rules: SlotTable, allowed: dict | None = None
+    ):
+        self.roads, self.meshes, self.rules, self.allowed = roads, meshes, rules, allowed
 
     def find(self, spot, reach: cython.double, heading=(0, 0, 0)) -> bool:
         target = Point(spot[0], spot[1] or 0, spot[2])
         return self.search(RoadProbe(target, point_of(heading), spot[1] is None), reach)
 
     def find_lane(self, spot, reach: cython.double, zone_costs: ZoneCosts | None) -> bool:
-        self.wants_lane, self.zone_costs = True, zone_costs
+        self.wants_lane, self.skips_closed, self.zone_costs = True, True, zone_costs
         return self.find(spot, reach)
 
     @property
@@ -156,6 +160,8 @@ class Locator:
         if cython.cast(RoadMesh, entry.mesh).is_ribbon:
             ribbon = cython.cast(Ribbon, entry.mesh)
             lanes, start = lanes_allowed(self.allowed, ribbon.slot), entry.patch * PATCH_STRIPS
+            if self.skips_closed and is_closed(self.rules, ribbon.slot):
+                return 0
             stop: cython.int = min(start + PATCH_STRIPS, ribbon.sections.size() - 1)
             for strip in range(start, stop if lanes else 0):
                 self.try_strip(ribbon, strip, lanes)
@@ -164,7 +170,10 @@ class Locator:
             hit = hit_on(probe, junction)
             if self.is_too_far(hit.gap):
                 return 0
-            if choose_lane(probe, junction, self.allowed, self.meshes, cython.address(hit)):
+            found = cython.address(hit)
+            if choose_lane(probe, junction, self.allowed, self.meshes, self.rules, found) and not (
+                self.skips_closed and is_closed(self.rules, hit.edge)
+            ):
                 self.consider(hit)
         return 0
 

@@ -234,7 +234,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
         slots = self._builder.model.slot_count
         for _ in range(RANDOM_TRIES):
             ribbon = built.meshes.get(rng.randrange(slots))
-            if isinstance(ribbon, Ribbon):
+            if isinstance(ribbon, Ribbon) and not built.is_closed(ribbon.slot):
                 lane = LaneRef(ribbon, rng.randrange(len(ribbon.style.offsets)))
                 distance = rng.random() * built.longest_lanes / len(ribbon.style.offsets)
                 point = lane.at(distance)[0]
@@ -252,6 +252,16 @@ class RoadNavigator(Navigator[BuiltRoads]):
         first: int,
         last: int,
         snapshot: RoadSnapshot,
+    ) -> Steps[int | None]:
+        built, illegal = self._builder.built, None
+        if search_result.basis:
+            illegal = search_result.basis.first_illegal(built.meshes, built.rules, first, last)
+        last = last if illegal is None else illegal
+        stranded = yield from self._first_stranded(search_result, origin, first, last)
+        return illegal if stranded is None else stranded
+
+    def _first_stranded(
+        self, search_result: SearchResult, origin: Sequence[float], first: int, last: int
     ) -> Steps[int | None]:
         """Its points must lie on its own lanes, since those are what a driver keeps to."""
         route, budget = search_result.route, WorkBudget()
@@ -326,7 +336,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
     ) -> Steps[LaneSearch]:
         built, options = snapshot.ground, query.options
         if self._cache is None or self._cache.meshes is not built.meshes:
-            self._cache = LaneGraphCache(built.meshes)
+            self._cache = LaneGraphCache(built.meshes, built.rules, built.extra_states)
         cache, by_time = self._cache, options.by is Measure.TIME
         search = LaneSearch(open_list, snapshot.zone_costs, (yield from self.link_edges(snapshot)))
         rate = snapshot.cost_summary.lowest_rate(1.0) / (built.top_speed if by_time else 1)
@@ -419,14 +429,15 @@ class RoadNavigator(Navigator[BuiltRoads]):
                 return SnapFailure.OFF_GRAPH
             ribbon, number = lane
             end = RouteEnd([(ribbon.slot, number, ribbon.row_of(number, place.distance))])
-        elif not locator.find(place, math.inf):
+        elif not _find_end(locator, place, built):
             return SnapFailure.OFF_GRAPH
         elif locator.junction < 0:
             end = RouteEnd(locator.equal_lanes())
         else:
             node = locator.junction
             end = RouteEnd(_terminals(built, node, is_goal), locator.point, node)
-        if not snapshot.forbids:
+        end = end._replace(places=[at for at in end.places if not built.is_closed(at[0])])
+        if not snapshot.forbids and (end.places or end.point):
             return end
         if end.point is None:
             points = [built.ribbon(edge).place_on(lane, row)[1] for edge, lane, row in end.places]
@@ -471,6 +482,15 @@ def _point_of(end: RouteEnd, built: BuiltRoads) -> tuple[float, float, float]:
         return end.point
     edge, lane, row = end.places[0]
     return built.ribbon(edge).place_on(lane, row)[1]
+
+
+def _find_end(locator: Locator, point: Spot, built: BuiltRoads) -> bool:
+    """A point on a closed road means that road, but one beside it the nearest that is in use."""
+    is_found = locator.find(point, math.inf)
+    if is_found and not locator.is_on_surface and built.is_closed(locator.place[0]):
+        locator.skips_closed = True
+        return locator.find(point, math.inf)
+    return is_found
 
 
 def _terminals(built: BuiltRoads, node: int, arriving: bool) -> list[tuple[int, int, float]]:

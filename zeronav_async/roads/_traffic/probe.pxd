@@ -6,13 +6,15 @@ from zeronav_async._geometry.planar cimport cross_xz, distance_xz
 from zeronav_async._geometry.scalars cimport clamp
 from zeronav_async._geometry.shapes cimport Point, lerp, distance
 from zeronav_async._geometry.vectors cimport dot, subtract, normalized
+from zeronav_async.roads._rules cimport is_closed
 from zeronav_async.roads._shape.cross_section cimport CrossSection, GradePlane, across, height_on, lane_offset
-from zeronav_async.roads._shape.junction cimport Arm, Junction, Turn
+from zeronav_async.roads._shape.junction cimport Arm, Junction, Turn, state_after_turn
 from zeronav_async.roads._shape.ribbon cimport Ribbon
 from zeronav_async.roads._table cimport SlotTable
 
 cdef enum:
     WRONG_WAY = 10  # A lane against the heading counts as so many metres further.
+    CLOSED_RANK = 10000
     PAST_THE_LINE = 3  # From so many metres on, a turn counts as its next lane.
 
 cdef struct RoadProbe:
@@ -90,12 +92,12 @@ cdef inline RoadHit hit_on(const RoadProbe* probe, Junction junction) noexcept:
     return hit
 
 
-cdef inline bint choose_lane(const RoadProbe* probe, Junction junction, dict allowed, SlotTable meshes, RoadHit* hit) except -1:
+cdef inline bint choose_lane(const RoadProbe* probe, Junction junction, dict allowed, SlotTable meshes, SlotTable rules, RoadHit* hit) except -1:
     """Fill in the hit's lane and turn. Returns whether any lane here is allowed."""
     cdef Turn* turn
     cdef Ribbon ribbon
     cdef bint is_through
-    if allowed is not None and choose_turn(probe, junction, allowed, hit, False):
+    if allowed is not None and choose_turn(probe, junction, allowed, rules, hit, False):
         turn = &junction.turns[hit.turn]
         is_through = hit.turn_distance > min(PAST_THE_LINE, turn.length / 2)
         hit.edge = turn.to_edge if is_through else turn.from_edge
@@ -104,14 +106,14 @@ cdef inline bint choose_lane(const RoadProbe* probe, Junction junction, dict all
         hit.row = 0 if is_through else ribbon.rows - 1
         hit.station = ribbon.mouths[is_through != (hit.lane < ribbon.lanes[0])].section.station
         return True
-    if not choose_stub(probe, junction, allowed, meshes, hit):
+    if not choose_stub(probe, junction, allowed, meshes, rules, hit):
         return False
-    choose_turn(probe, junction, allowed, hit, True)
+    choose_turn(probe, junction, allowed, rules, hit, True)
     return True
 
 
-cdef inline bint choose_stub(const RoadProbe* probe, Junction junction, dict allowed, SlotTable meshes, RoadHit* hit) except -1:
-    """Choose the lane that would pass nearest, if it went straight on to the node."""
+cdef inline bint choose_stub(const RoadProbe* probe, Junction junction, dict allowed, SlotTable meshes, SlotTable rules, RoadHit* hit) except -1:
+    """Choose the lane that would pass nearest, if it went straight on to the node. Closed ones come last."""
     cdef double least = INFINITY, inward, gap, sign, rank
     cdef Arm* arm
     cdef CrossSection* section
@@ -131,6 +133,7 @@ cdef inline bint choose_stub(const RoadProbe* probe, Junction junction, dict all
             gap, sign = gap_to(probe, nearest_on(probe, end, far)), 1 if is_forward else -1
             direction = Point(sign * section.dx, 0, sign * section.dz)
             rank = gap + penalty_of(probe, direction) - dot(direction, probe.heading)
+            rank += CLOSED_RANK * is_closed(rules, arm.edge)
             if lanes >> lane & 1 and rank < least - 1e-9:
                 least, hit.score, hit.lane_gap = rank, hit.gap + penalty_of(probe, direction), gap
                 hit.edge, hit.lane, hit.station = arm.edge, lane, section.station
@@ -140,15 +143,15 @@ cdef inline bint choose_stub(const RoadProbe* probe, Junction junction, dict all
     return least < INFINITY
 
 
-cdef inline bint choose_turn(const RoadProbe* probe, Junction junction, dict allowed, RoadHit* hit, bint of_its_lane) except -1:
-    """Choose the nearest turn between allowed lanes, or only among those of the hit's lane."""
+cdef inline bint choose_turn(const RoadProbe* probe, Junction junction, dict allowed, SlotTable rules, RoadHit* hit, bint of_its_lane) except -1:
+    """Choose the nearest legal turn between allowed lanes, or only among those of the hit's lane."""
     cdef double least = INFINITY, done, t, gap, penalty, rank
     cdef Turn* turn
     cdef Point a, b
     cdef int number, index
     for number in range(<int>junction.turns.size()):
         turn = &junction.turns[number]
-        if of_its_lane and not has_lane_of(turn, hit):
+        if (of_its_lane and not has_lane_of(turn, hit)) or state_after_turn(junction, rules, number, 0) < 0:
             continue
         if not (
             lanes_allowed(allowed, turn.from_edge) >> turn.from_lane

@@ -9,7 +9,7 @@ from ..._errors import ArgumentError, NotReady
 from ..._geometry.points import Spot, Vec3, spot_within, vec3
 from ..._search.results import PathResult, Route, marks_of
 from .._results import Ahead, Nearest, OnTurn
-from .lane_graph import LaneGraph, LaneRef, TurnRef, lane_ids_of
+from .lane_graph import HISTORY, LaneGraph, LaneRef, TurnRef, lane_ids_of
 
 MAX_METRES = 1e6
 FURTHEST = 1e12
@@ -26,6 +26,8 @@ class SteeringStart(NamedTuple):
     """The start is on this turn, which follows the lane."""
     inside: Vec3 | None = None
     """The start is at this point, in a junction but on no turn."""
+    state: int = 0
+    """That of the rules on the lane."""
 
 
 class RouteCursor:
@@ -126,7 +128,7 @@ class Steering:
         if choose is not None:
             _checks.function(choose, "choose")
         cursor = RouteCursor(self._lanes, () if route is None else route)
-        lane, distance, turn, inside = self._start(start, cursor)
+        lane, distance, turn, inside, state = self._start(start, cursor)
         if distance + metres > MAX_METRES:
             raise ArgumentError(f"metres and the start's distance may add up to {MAX_METRES:g}")
         cursor.arrive(lane, distance)
@@ -139,13 +141,14 @@ class Steering:
             metres -= math.dist(inside, entry)
         elif inside is not None and cursor.goal and cursor.lane_for(lane, distance)[1] < math.inf:
             return _straight(inside, cursor.goal, metres, lane, distance)
-        return self._go_on(lane, distance + metres, turn, cursor, choose)
+        return self._go_on(lane, distance + metres, turn, state, cursor, choose)
 
     def _go_on(
         self,
         lane: LaneRef,
         distance: float,
         turn: TurnRef | None,
+        state: int,
         cursor: RouteCursor,
         choose: Choose | None,
     ) -> Ahead:
@@ -158,17 +161,23 @@ class Steering:
                     return _straight(lane.at(end)[0], cursor.goal, beyond, lane, lane.length)
                 if distance <= lane.length or end < math.inf:
                     distance = min(distance, end, lane.length)
-                    return _ahead(*lane.at(distance), lane, distance)
-                turn = self._choose(lane, cursor, choose)
+                    return _ahead(*lane.at(distance), lane, distance, (built.generation, state))
+                turn = self._choose(lane, state, cursor, choose)
                 if self._builder.built is not built:
                     raise ArgumentError("choose must not run a build of the network")
                 if turn is None:
-                    return _ahead(*lane.at(distance), lane, lane.length)
+                    return _ahead(*lane.at(distance), lane, lane.length, (built.generation, state))
             travelled = distance - lane.length
             if travelled < turn.length:
-                ahead = _ahead(*turn.junction.on_turn(turn.number, travelled), lane, distance)
+                ahead = _ahead(
+                    *turn.junction.on_turn(turn.number, travelled),
+                    lane,
+                    distance,
+                    (built.generation, state),
+                )
                 ahead._turn = OnTurn(built.generation, turn.junction.slot, turn.number, travelled)
                 return ahead
+            state = max(turn.state, 0) & HISTORY
             lane, distance, turn = turn.target, travelled - turn.length, None
             cursor.arrive(lane, 0.0)
 
@@ -177,8 +186,10 @@ class Steering:
         if (position := lanes.position(start, "start")) is not None:
             return SteeringStart(lanes.lane(position.lane, "start"), position.distance)
         if isinstance(start, Ahead) and (lane := lanes.find(start.lane)) and start._is_on_lanes:
-            turn = self._turn_of(start._turn)
-            return SteeringStart(lane, start.distance, turn)
+            state = start._state[1] if start._state[0] == self._builder.built.generation else 0
+            return SteeringStart(
+                lane, start.distance, self._turn_of(start._turn, state), None, state
+            )
         near = start
         if not isinstance(near, Nearest):
             point = checked_spot(start, "start")
@@ -192,20 +203,22 @@ class Steering:
         distance = turn.source.length + near._turn.distance
         return SteeringStart(turn.source, distance, turn if near.lane_distance == 0 else None)
 
-    def _turn_of(self, place: OnTurn | None) -> TurnRef | None:
+    def _turn_of(self, place: OnTurn | None, state: int = 0) -> TurnRef | None:
         built = self._builder.built
         if place is None or place.generation != built.generation:
             return None
-        return self._lanes.turn(built.junction(place.node), place.number)
+        return self._lanes.turn(built.junction(place.node), place.number, state)
 
-    def _choose(self, lane: LaneRef, cursor: RouteCursor, choose: Choose | None) -> TurnRef | None:
-        turns = self._lanes.turns_from(lane)
-        if len(turns) < 2:
-            return turns[0] if turns else None
+    def _choose(
+        self, lane: LaneRef, state: int, cursor: RouteCursor, choose: Choose | None
+    ) -> TurnRef | None:
+        turns = self._lanes.turns_from(lane, state)
         if (wanted := cursor.next_lane()) is not None:
             beside = [turn for turn in turns if turn.target.runs_beside(wanted)]
             if beside:
                 return min(beside, key=lambda turn: abs(turn.target.rank - wanted.rank))
+        if len(turns) < 2:
+            return turns[0] if turns else None
         if choose is not None:
             ids = [turn.target.id for turn in turns]
             chosen = choose(list(ids))
@@ -214,9 +227,9 @@ class Steering:
             return turns[ids.index(chosen)]
         heading = lane.at(math.inf)[1]
 
-        def swerve(turn: TurnRef) -> tuple[float, int]:
+        def swerve(turn: TurnRef) -> tuple[int, float, int]:
             angle = math.dist(heading.xz, turn.target.at(0)[1].xz)
-            return round(angle, 6), abs(turn.target.rank - lane.rank)
+            return turn.state & ~HISTORY, round(angle, 6), abs(turn.target.rank - lane.rank)
 
         return min(turns, key=swerve)
 
@@ -226,9 +239,14 @@ def checked_spot(value: object, name: str) -> Spot:
 
 
 def _ahead(
-    position: Sequence[float], direction: Sequence[float], lane: LaneRef, distance: float
+    position: Sequence[float],
+    direction: Sequence[float],
+    lane: LaneRef,
+    distance: float,
+    state: tuple[int, int] = (-1, 0),
 ) -> Ahead:
     ahead = Ahead(*position)
+    ahead._state = state
     ahead.direction, ahead.lane, ahead.distance = Vec3(*direction), lane.id, distance
     return ahead
 

@@ -15,10 +15,17 @@ cdef struct MeshUse:
     Point entry
     Bounds bounds
 
+cdef struct EdgeUse:  # The numbers are those of the route's points.
+    int slot
+    bint is_back
+    Py_ssize_t turn_start  # It is -1 if no turn leads here.
+    Py_ssize_t first, last
+
 
 @cython.final
 cdef class RouteMeshes:
     cdef vector[MeshUse] uses
+    cdef vector[EdgeUse] edges
 
 
 @cython.final

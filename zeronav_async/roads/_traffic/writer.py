@@ -17,10 +17,11 @@ from cython.cimports.zeronav_async._geometry.shapes import (
 )
 from cython.cimports.zeronav_async._search.link_edges import link_edge_at
 from cython.cimports.zeronav_async._search.open_list import BY_LINK, node_at
-from cython.cimports.zeronav_async.roads._shape.junction import Junction
+from cython.cimports.zeronav_async.roads._rules import ENTERED, is_closed, state_after
+from cython.cimports.zeronav_async.roads._shape.junction import Junction, arm_of
 from cython.cimports.zeronav_async.roads._shape.mesh import RoadMesh
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon, lane_distance
-from cython.cimports.zeronav_async.roads._table import SlotTable
+from cython.cimports.zeronav_async.roads._table import SlotTable, item_in
 from cython.cimports.zeronav_async.roads._traffic.lane_search import START, LaneSearch
 from cython.cimports.zeronav_async.roads._traffic.legs import (
     LanePlace,
@@ -31,7 +32,7 @@ from cython.cimports.zeronav_async.roads._traffic.legs import (
     run_start,
     turn_of,
 )
-from cython.cimports.zeronav_async.roads._traffic.writer import LINK_LEG, MeshUse
+from cython.cimports.zeronav_async.roads._traffic.writer import LINK_LEG, EdgeUse, MeshUse
 
 COPIED_AT_ONCE = cython.declare(cython.int, 512)
 
@@ -47,6 +48,26 @@ class RouteMeshes:
             if mesh is None or mesh.generation != self.uses[index].generation:
                 return True
         return False
+
+    def first_illegal(
+        self, meshes: SlotTable, rules: SlotTable, first: cython.Py_ssize_t, last: cython.Py_ssize_t
+    ):
+        """Return the first point after `first`, up to `last`, that a build's rules now forbid.
+
+        What lies behind the driver counts only as the beginning of a forbidden turn.
+        """
+        state: cython.int = 0
+        for index in range(self.edges.size()):
+            use = self.edges.data() + index
+            state = state_on(use, meshes, rules, state) if use.turn_start >= 0 and index else 0
+            if use.turn_start <= first:
+                state = max(state, 0) & ~ENTERED
+            if state < 0:
+                return min(use.turn_start + 1, last) if use.turn_start < last else None
+            point = max(use.first, min(first + 1, last))
+            if point <= min(use.last, last) and is_closed(rules, use.slot):
+                return point
+        return None
 
 
 @cython.final
@@ -152,6 +173,7 @@ class RouteWriter:
             self.length += distance(self.points[self.count - 1], self.points[self.count])
             self.count += 1
             return 0
+        turn_start: cython.Py_ssize_t = -1 if leg.junction == cython.NULL else self.count - 1
         if leg.junction != cython.NULL:
             junction, turn = cython.cast(Junction, leg.junction), turn_of(leg)
             for index in range(turn.first_point + 1, turn.last_point):
@@ -170,6 +192,8 @@ class RouteWriter:
             self.take_up(leg, leg.from_lane)
             entry = run_point(leg, row_after(leg, leg.from_row))
             self.basis.uses.push_back(MeshUse(ribbon.slot, ribbon.generation, entry, ribbon.extent))
+            is_back: cython.bint = leg.from_lane >= ribbon.lanes[0]
+            self.basis.edges.push_back(EdgeUse(ribbon.slot, is_back, turn_start, self.count - 1, 0))
         if leg.from_lane != leg.end.lane:
             self.take_up(leg, leg.end.lane)
         self.row, self.is_in_run = leg.from_row, True
@@ -204,6 +228,7 @@ class RouteWriter:
             self.count += whole
             self.row += whole
             self.work -= whole
+        self.basis.edges.back().last = self.count - 1
         return 0
 
     def write(self, point):
@@ -214,6 +239,21 @@ class RouteWriter:
             self.length += distance(self.points[self.count - 1], point)
         self.points[self.count] = point
         self.count += 1
+
+
+@cython.cfunc
+def state_on(
+    use: cython.pointer[EdgeUse], meshes: SlotTable, rules: SlotTable, state: cython.int
+) -> cython.int:
+    """Follow the rules from the edge before. Where the two no longer meet, none applies."""
+    mesh = item_in(meshes, use.slot)
+    if mesh == cython.NULL or not cython.cast(RoadMesh, mesh).is_ribbon:
+        return 0
+    node: cython.int = cython.cast(Ribbon, mesh).mouths[use.is_back].node
+    junction = cython.cast(Junction, item_in(meshes, node))
+    arm = arm_of(junction, (use - 1).slot, not (use - 1).is_back)
+    other = arm_of(junction, use.slot, use.is_back)
+    return 0 if arm < 0 else state_after(rules, node, junction.arms.size(), arm, other, state)
 
 
 @cython.cfunc

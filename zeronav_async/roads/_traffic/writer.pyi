@@ -3,6 +3,7 @@ from typing import final
 
 from ..._geometry.points import Points
 from ..._search.link_edges import AttachedLink
+from .._rules import Rules
 from .._shape.junction import Junction
 from .._shape.mesh import RoadMesh
 from .._shape.ribbon import Ribbon
@@ -12,6 +13,9 @@ from .lane_search import LaneSearch
 @final
 class RouteMeshes:
     def is_outdated(self, meshes: SlotTable[RoadMesh]) -> bool: ...
+    def first_illegal(
+        self, meshes: SlotTable[RoadMesh], rules: SlotTable[Rules], first: int, last: int
+    ) -> int | None: ...
 
 @final
 class RouteWriter:

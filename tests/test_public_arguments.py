@@ -22,6 +22,7 @@ MODULES = [zn, roads, roads.procedural, roads.lanes, roads.geometry, formats, vi
 MADE_BY_USERS = {
     *(zn.AgentProfile, zn.Box, zn.CallbackGraph, zn.GridGraph, zn.NavMeshConfig, zn.RetryPolicy),
     *(zn.Runtime, zn.WaypointGraph, roads.RoadNetwork, roads.Terrain, zn.Circle, zn.Polygon),
+    zn.HexGraph,
     zn.AnyOf,
 }
 """The runtime makes the other classes, or they are plain records."""

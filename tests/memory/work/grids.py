@@ -1,4 +1,5 @@
 import contextlib
+import copy
 
 import numpy as np
 
@@ -43,6 +44,19 @@ def wide_paths_among_voxels(nav):
     walkable[:, 8:16, 18] = False
     profile = zn.AgentProfile(radius=1)
     return costs_on(nav, zn.GridGraph(walkable), 2, profile=profile, snap=3, partial=True)
+
+
+def hexagons_with_thin_walls(nav):
+    furnish(nav)
+    board = zn.HexGraph(np.ones((30, 30), bool), step_cost="enter")
+
+    def ask():
+        board.set_passable((2, 2), (2, 3), False)
+        board.set_passable((3, 2), (2, 3), False, one_way=True)
+        twin, wide = copy.copy(board), zn.AgentProfile(radius=0.8)
+        return nav.find_path(twin, (1, 1), (22, 2), wide).cost, twin.costs.sum()
+
+    return ask
 
 
 def flow(nav):
@@ -163,6 +177,7 @@ WORK = [
     many_goals,
     grid_points,
     grid_edits,
+    hexagons_with_thin_walls,
     waypoint_paths,
     callback_paths,
     grid_crowd,

@@ -127,13 +127,15 @@ def route_costs() -> tuple[float, float]:
     ends = sources.astype(np.int32), targets.astype(np.int32)
     graph = csr_array((costs, ends), shape=(len(ids), len(ids)))
     ours = theirs = 0.0
-    for start, goal in np.random.default_rng(0).integers(len(ids), size=(ROUTES, 2)):
+    for start, goal in np.random.default_rng(0).integers(len(set(ids)), size=(ROUTES, 2)):
         started = time.thread_time()
         route = net.route(roads.LanePosition(ids[start], 0), roads.LanePosition(ids[goal], 0))
         between = time.thread_time()
-        truth = dijkstra(graph, indices=start)[goal]
+        truth = dijkstra(graph, indices=start)
         ours, theirs = ours + between - started, theirs + time.thread_time() - between
-        if not math.isclose(math.inf if route is None else route.cost, truth):
+        if not math.isclose(
+            math.inf if route is None else route.cost, truth[np.array(ids) == ids[goal]].min()
+        ):
             raise AssertionError("a route's cost is not scipy's")
     return ours / ROUTES, theirs / ROUTES
 

@@ -83,7 +83,7 @@ class Scene:
         self.subjects = [
             *(nav, self.grid, self.mesh, self.roads, terrain, box, path, field, *self.handles),
             *(zn.Circle((0, 0), 1), zn.Polygon(FLOOR), zn.HexGraph(np.ones((8, 8)))),
-            *(zn.AnyOf([(1, 1)]), reach),
+            *(zn.AnyOf([(1, 1)]), reach, formats.load_osm(self.folder / "street.osm")),
             *(nav.diagnostics, nav.diagnostics.frame_ended),
         ]
 

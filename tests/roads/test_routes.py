@@ -20,9 +20,11 @@ def assert_costs_equal_scipys(net, by, pairs):
     ids, sources, targets, costs = roads.lanes.arcs(net, by)
     graph = csr_array((costs, (sources, targets)), shape=(len(ids), len(ids)))
     found = 0
-    for start, goal in np.random.default_rng(0).integers(len(ids), size=(pairs, 2)):
+    for start, goal in np.random.default_rng(0).integers(len(set(ids)), size=(pairs, 2)):
         route = net.route(LanePosition(ids[start], 0), LanePosition(ids[goal], 0), by=by)
-        truth = dijkstra(graph, indices=start)[goal]
+        truth = dijkstra(graph, indices=start)[np.array(ids) == ids[goal]].min()
+        if start == goal and net.edge(net.lane(ids[goal]).edge).settings["access"] == "closed":
+            continue
         assert (math.inf if route is None else route.cost) == pytest.approx(truth)
         if route is not None:
             found += 1

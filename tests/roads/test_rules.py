@@ -231,7 +231,9 @@ def test_a_closed_road_is_no_end_of_a_route(nav):
         assert edges_of(route)[:2] == ["wa", "ac"]
     assert "ab" not in edges_of(net.route((0, 0), (200, 0)))
     assert net.nearest(nav.find_nearest_point(net, (100, 1), max_distance=500)).edge != "ab"
-    assert "ab" not in {net.nearest(nav.random_point(net, rng=random.Random(n))).edge for n in range(60)}
+    assert "ab" not in {
+        net.nearest(nav.random_point(net, rng=random.Random(n))).edge for n in range(60)
+    }
     nav.add_link((-40, 0, 1.75), (100, 0, 1.75), cost=1)
     assert edges_of(net.route(WEST, EAST)) == ROUND
 

@@ -16,6 +16,7 @@ import typer
 from .. import _checks, viz
 from .._errors import ArgumentError, FormatError
 from .._geometry.boxes import Box
+from .._geometry.projection import checked_degrees
 from .._navmesh.config import NavMeshConfig
 from .._runtime import Runtime
 from ..formats import load_mesh
@@ -23,7 +24,6 @@ from ..formats._extras import imported
 from ..formats._grid_cells import Value, parse_value
 from ..formats._grids import read_cells
 from ..formats._meshes import UpAxis
-from ..formats._osm.projection import checked_degrees
 from ._worlds import Degrees, GridWorld, MeshWorld, RoadWorld
 
 SAVED_SUFFIX = ".znav"

@@ -11,10 +11,10 @@ from .. import _checks
 from .._errors import ArgumentError, FormatError
 from .._files import File, reader_for
 from .._geometry.points import Point, Points
+from .._geometry.projection import checked_degrees, projected
 from ..roads import Terrain
 from ..roads._terrain import MAX_HEIGHT, MAX_SAMPLES
 from ._arrays import read_npy, read_png, stated_png_shape
-from ._osm.projection import checked_degrees, projected
 
 
 def load_terrain(

@@ -3,7 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .._checks import listed
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._checks import listed, shown
+from .._errors import ArgumentError, ArgumentTypeError
+from .._geometry.points import Spots, is_one_point, vec3
+from .._geometry.projection import checked_degrees, projected, unprojected
+from ._records import MAX_COORDINATE
 
 
 class Plan(dict[str, list[dict[str, Any]]]):
@@ -30,5 +37,42 @@ class Plan(dict[str, list[dict[str, Any]]]):
     def edges(self) -> list[dict[str, Any]]:
         return self["edges"]
 
+    def to_xz(self, latitude: ArrayLike, longitude: ArrayLike) -> Any:
+        """The point `(x, z)` at these degrees. For N of each, it is an `(N, 2)` array."""
+        origin = self._checked_origin()
+        north, east = _degrees(latitude, "latitude", 90), _degrees(longitude, "longitude", 180)
+        if north.ndim and east.ndim and len(north) != len(east):
+            raise ArgumentError(f"latitude has {len(north)} values, but longitude {len(east)}")
+        metres = projected(np.column_stack(np.broadcast_arrays(north, east)), origin)
+        return metres if north.ndim or east.ndim else tuple(metres[0].tolist())
+
+    def to_degrees(self, point: ArrayLike) -> Any:
+        """The `(latitude, longitude)` of a point. For N points, it is an `(N, 2)` array."""
+        origin, is_one = self._checked_origin(), is_one_point(point)
+        rows = (np.array([vec3(point, "point")]) if is_one else Spots(point, "point").array)[:, ::2]
+        if np.abs(rows).max(initial=0) > MAX_COORDINATE:
+            raise ArgumentError(f"each coordinate of point must be within ±{MAX_COORDINATE:g}")
+        degrees = unprojected(rows, origin)
+        return tuple(degrees[0].tolist()) if is_one else degrees
+
+    def _checked_origin(self) -> tuple[float, float]:
+        if self.origin is None:
+            raise ArgumentError(
+                "this plan is not from load_osm, so set its origin to (latitude, longitude) first"
+            )
+        return checked_degrees(self.origin, "the plan's origin")
+
     def __repr__(self) -> str:
         return f"<Plan of {len(self.nodes)} nodes and {len(self.edges)} edges>"
+
+
+def _degrees(value: ArrayLike, name: str, most: float) -> NDArray[np.float64]:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf" or array.ndim > 1:
+        raise ArgumentTypeError(f"{name} must be a number or a row of them, not {shown(value)}")
+    if not (np.abs(array) <= most).all():
+        raise ArgumentError(f"{name} must be from -{most} to {most}, not {shown(value)}")
+    return array.astype(np.float64)

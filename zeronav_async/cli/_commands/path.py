@@ -12,6 +12,7 @@ import typer
 from ..._errors import ArgumentError
 from ..._files import reader_for
 from ..._geometry.points import Points
+from ..._geometry.projection import projected
 from ..._runtime import Runtime
 from ..._scheduling.job import Job
 from ..._search.graph import Graph
@@ -19,7 +20,6 @@ from ..._search.options import Measure
 from ..._search.results import PathResult
 from ..._world.profile import AgentProfile
 from ...formats import _grids, _meshes
-from ...formats._osm.projection import projected
 from ...formats._tiled.loading import is_tiled_map
 from .._as_json import print_json, result_as_json
 from .._frames import run_frames

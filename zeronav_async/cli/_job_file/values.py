@@ -11,8 +11,8 @@ from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from ..._checks import MAX_COST, shown
+from ..._geometry.projection import checked_degrees
 from ..._search.results import PathStatus
-from ...formats._osm.projection import checked_degrees
 from .mistakes import JobFileError, suggestion
 
 Choice = TypeVar("Choice", bound=StrEnum)

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 from ..._errors import FormatError
 from ..._files import File
 from ...roads import Plan
+from ...roads._spec import TURNS
+from .access import Tags
 from .reading import Streets
-from .tags import Tags, runs_backwards, settings_of
+from .tags import settings_of
+from .turns import forbidden_turns
 
 Positions: TypeAlias = Mapping[int, complex]
 """X is the real part, and Z the other."""
@@ -26,41 +29,54 @@ class WayPart(NamedTuple):
 
 
 def build_plan(file: File, streets: Streets, positions: Positions) -> Plan:
-    parts = _split_ways(file, streets, positions)
+    merged = _antimeridian_duplicates(streets)
+    parts = _split_ways(file, streets, positions, merged)
+    merged = {node: _root_of(node, merged) for node in list(merged)}
+    barriers = {merged.get(node, node) for node in streets.barriers}
     ends = sorted({part.nodes[end] for part in parts for end in (0, -1)})
     ways = itertools.groupby(parts, lambda part: part.way)
-    return Plan(
+    edges = {way: list(_edges(list(group), positions)) for way, group in ways}
+    plan = Plan(
         [
             {"id": f"n{node}", "position": [positions[node].real, positions[node].imag]}
+            | ({"barrier": True} if node in barriers else {})
             for node in ends
         ],
-        [edge for _, group in ways for edge in _edges(list(group), positions)],
+        itertools.chain.from_iterable(edges.values()),
     )
+    if turns := forbidden_turns(file, streets, plan, edges, merged):
+        plan[TURNS] = turns
+    return plan
 
 
-def _split_ways(file: File, streets: Streets, positions: Positions) -> list[WayPart]:
-    duplicates = _antimeridian_duplicates(streets)
+def _split_ways(
+    file: File, streets: Streets, positions: Positions, merged: dict[int, int]
+) -> list[WayPart]:
+    """`merged` has the node that stands for each of those that are dropped, and gains more."""
     runs = [
         (name, way.tags, nodes)
         for name, way in sorted(streets.ways.items())
-        for nodes in _known_runs(list(map(duplicates.get, way.nodes, way.nodes)), positions)
+        for nodes in _known_runs(list(map(merged.get, way.nodes, way.nodes)), positions)
     ]
     uses = Counter(itertools.chain.from_iterable(nodes for _, _, nodes in runs))
     shared = {node for node, count in uses.items() if count > 1}
+    shared.update(merged.get(node, node) for node in streets.barriers)
     parts = [
         part
         for name, tags, run in runs
         for nodes in _split_at(shared, run)
         for part in _halve_long_part(file, WayPart(name, tags, nodes), positions)
     ]
-    return _collapse_short_parts(parts, positions)
+    return _collapse_short_parts(parts, positions, merged)
 
 
 def _antimeridian_duplicates(streets: Streets) -> dict[int, int]:
     """No way may cross it, so a road that does has one node at 180 degrees and one at -180."""
     locations = streets.locations.items()
     eastern = {at.real: node for node, at in locations if at.imag == 180}
-    return {node: eastern.get(at.real, node) for node, at in locations if at.imag == -180}
+    return {
+        node: eastern[at.real] for node, at in locations if at.imag == -180 and at.real in eastern
+    }
 
 
 def _known_runs(nodes: list[int], known: Container[int]) -> Iterator[list[int]]:
@@ -96,21 +112,23 @@ def _halve_long_part(file: File, part: WayPart, positions: Positions) -> Iterato
             yield from _halve_long_part(file, part._replace(nodes=half), positions)
 
 
-def _collapse_short_parts(parts: list[WayPart], positions: Positions) -> list[WayPart]:
+def _root_of(node: int, parents: dict[int, int]) -> int:
+    while node in parents:
+        parents[node] = parents.get(parents[node], parents[node])
+        node = parents[node]
+    return node
+
+
+def _collapse_short_parts(
+    parts: list[WayPart], positions: Positions, parents: dict[int, int]
+) -> list[WayPart]:
     """Drop each part that is too short, and merge its ends, so that its roads still meet."""
-    parents: dict[int, int] = {}
-
-    def find_root(node: int) -> int:
-        while node in parents:
-            parents[node] = parents.get(parents[node], parents[node])
-            node = parents[node]
-        return node
-
     while True:  # Joining moves an end, which can leave another part too short.
         kept = []
         for part in parts:
             nodes = part.nodes
-            first, last = nodes[0], nodes[-1] = find_root(nodes[0]), find_root(nodes[-1])
+            first, last = _root_of(nodes[0], parents), _root_of(nodes[-1], parents)
+            nodes[0], nodes[-1] = first, last
             if any(abs(positions[first] - positions[node]) >= MIN_LENGTH for node in nodes):
                 kept.append(part)
             elif first != last:
@@ -127,8 +145,7 @@ def _length(nodes: list[int], positions: Positions) -> float:
 
 def _edges(parts: list[WayPart], positions: Positions) -> Iterator[dict[str, Any]]:
     way, tags, _ = parts[0]
-    settings = settings_of(tags)
-    is_backwards = runs_backwards(tags)
+    settings, is_backwards = settings_of(tags)
     for number, part in enumerate(parts, start=1):
         nodes = part.nodes[::-1] if is_backwards else part.nodes
         line = [

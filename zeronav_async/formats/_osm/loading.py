@@ -2,26 +2,31 @@
 
 import numpy as np
 
+from ... import _checks
 from ..._errors import ArgumentError, FormatError
 from ..._files import File, reader_for
 from ..._geometry.points import Point
+from ..._geometry.projection import centre_of, checked_degrees, projected
 from ...roads import Plan
 from ...roads._records import MAX_COORDINATE
 from .edges import build_plan
-from .projection import centre_of, checked_degrees, projected
 from .reading import read_pbf, read_xml
+from .tags import CLASSES
 
 READERS = dict.fromkeys((".osm", ".xml", ".gz", ".bz2"), read_xml) | {".pbf": read_pbf}
 
 
-def load_osm(file: File, *, origin: Point | None = None) -> Plan:
+def load_osm(file: File, *, origin: Point | None = None, service: bool = False) -> Plan:
     """Read the drivable ways of a `.osm`, `.osm.gz`, `.osm.bz2` or `.osm.pbf` as a road plan.
 
     East is +X and south +Z, in metres from `origin=(latitude, longitude)`, which is by default
-    the centre of those ways. A file that is missing, broken or has no roads raises `FormatError`.
+    the centre of those ways. Access, barriers and turn restrictions are read as they apply to a
+    car, and `service` adds service roads. A file that is missing, broken or has no roads raises
+    `FormatError`.
     """
     given = None if origin is None else checked_degrees(origin, "origin")
-    streets = reader_for(file, READERS, "OpenStreetMap data")(file)
+    classes = [*CLASSES, "service"] if _checks.flag(service, "service") else [*CLASSES]
+    streets = reader_for(file, READERS, "OpenStreetMap data")(file, classes)
     if not streets.ways:
         raise FormatError(file, None, "the file holds no drivable ways")
     if not streets.locations:

@@ -1,4 +1,4 @@
-"""The drivable ways of an XML or PBF file and the locations of their nodes, read with osmium."""
+"""The drivable ways of an XML or PBF file, their nodes and their restrictions, read with osmium."""
 
 import bisect
 import bz2
@@ -6,15 +6,16 @@ import gzip
 import io
 import itertools
 import re
-from collections.abc import Container, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable, Sequence
+from typing import Any, NamedTuple, cast
 from xml.parsers import expat
 
 from ..._errors import FormatError
 from ..._files import MAX_FILE_BYTES, File, library_errors, read_bytes, shortened
 from .._extras import imported
 from .._text import decode
-from .tags import CLASSES, is_area
+from .access import ACCESS_KEYS, RESTRICTION_KEYS, restriction_for_cars, stops_cars
+from .tags import is_area
 
 UNDEFINED = 2**31 - 1
 """osmium holds this for a coordinate that the file does not give."""
@@ -24,6 +25,7 @@ MAX_INDEXED_BYTES = 1 << 26
 BEST_GZIP_RATIO = 1032
 MAX_SEARCHED_BYTES = 1 << 26
 """Finding the line of an error parses the file some twenty times."""
+ELEMENTS = {"n": "node", "w": "way", "r": "relation"}
 
 _DECLARATION = re.compile(rb"\s*<\?xml\s[^>]*\?>", re.IGNORECASE)
 _DELETION = re.compile(rb"""action\s*=\s*["']delete""")
@@ -37,12 +39,22 @@ class Way(NamedTuple):
     tags: dict[str, str]
 
 
+class Restriction(NamedTuple):
+    kind: str
+    members: list[tuple[str, str, int]]
+    """Each is a role, "n", "w" or "r" for its type, and an id."""
+
+
 class Streets(NamedTuple):
     """The drivable ways, and the locations of their nodes, both by id."""
 
     ways: dict[int, Way]
     locations: dict[int, complex]
     """Latitude is the real part and longitude the other. Tuples would set off the GC."""
+    barriers: set[int]
+    restrictions: dict[int, Restriction]
+    other_ways: dict[int, list[int]]
+    """The nodes of ways that a restriction names, but that are not drivable."""
 
 
 class LocationError(ValueError):
@@ -54,19 +66,19 @@ class LocationError(ValueError):
         self.node = node
 
 
-def read_pbf(file: File) -> Streets:
+def read_pbf(file: File, classes: Sequence[str]) -> Streets:
     with library_errors(file, "valid PBF"):
-        return _read_streets(read_bytes(file), "pbf")
+        return _read_streets(read_bytes(file), "pbf", classes)
 
 
-def read_xml(file: File) -> Streets:
+def read_xml(file: File, classes: Sequence[str]) -> Streets:
     data = _clean_xml(file)
     if failure := _OVERPASS_FAILURE.search(data):
         cause = f"the export is incomplete; Overpass says: {shortened(failure[1].decode())}"
         raise FormatError(file, _line_at(data, failure.start()), cause)
     errors = _parser_errors()
     try:
-        return _read_streets(data, "osm", _deleted_in(data))
+        return _read_streets(data, "osm", classes, _deleted_in(data))
     except expat.ExpatError as error:
         raise _syntax_error(file, error.lineno, expat.ErrorString(error.code)) from None
     except LocationError as error:
@@ -121,24 +133,32 @@ def _deleted_in(data: bytes) -> set[tuple[str, int]]:
     return deleted
 
 
-def _read_streets(data: bytes, kind: str, deleted: Container[tuple[str, int]] = ()) -> Streets:
+def _read_streets(
+    data: bytes, kind: str, classes: Sequence[str], deleted: Container[tuple[str, int]] = ()
+) -> Streets:
     """Give osmium bytes, since it fetches a name that looks like a URL, and reads "-" as stdin.
 
-    The order of ways and nodes does not matter. One pass does for most files, and brings no node
-    into Python. What osmium's location index cannot hold or tell is read in further passes.
+    The order of ways and nodes does not matter. One pass does for most files, and brings into
+    Python only nodes that may stop a car. What osmium's location index cannot hold or tell is read
+    in further passes.
     """
     osmium = _osmium()
     source = osmium.io.FileBuffer(data, kind)
     index = None
     if len(data) <= MAX_INDEXED_BYTES and not (kind == "osm" and _HIDDEN.search(data)):
         index = osmium.index.create_map("sparse_mem_map")
-    streets = Streets({}, {})
-    for way in _drivable_ways(source, index):
+    streets = Streets({}, {}, set(), {}, {})
+    for item in _of_interest(source, classes, index):
         # Running off their end throws in C++, which takes longer than reading them all.
-        tags = dict(itertools.islice(way.tags, len(way.tags)))
-        if not (way.deleted or ("way", way.id) in deleted or is_area(tags)):
-            nodes = way.nodes
-            streets.ways[way.id] = Way([nodes[at].ref for at in range(len(nodes))], tags)
+        tags = dict(itertools.islice(item.tags, len(item.tags)))
+        element = ELEMENTS[item.type_str()]
+        if not (item.deleted or (element, item.id) in deleted):
+            _record(streets, element, item, tags)
+    named = {
+        ref for each in streets.restrictions.values() for _, t, ref in each.members if t == "w"
+    }
+    if unknown := named - streets.ways.keys():
+        _read_other_ways(streets, {way for way in unknown if ("way", way) not in deleted}, source)
     wanted = set(itertools.chain.from_iterable(way.nodes for way in streets.ways.values()))
     undeleted = {node for node in wanted if ("node", node) not in deleted} if deleted else wanted
     unread = undeleted
@@ -153,20 +173,46 @@ def _read_streets(data: bytes, kind: str, deleted: Container[tuple[str, int]] = 
     return streets
 
 
-def _drivable_ways(source: Any, index: Any = None) -> Iterable[Any]:
-    """The nodes that go by meanwhile are put in `index`."""
+def _of_interest(source: Any, classes: Sequence[str], index: Any) -> Iterable[Any]:
+    """All the nodes that go by meanwhile are put in `index`."""
     osmium = _osmium()
-    if index is None:
-        ways = osmium.FileProcessor(source, osmium.osm.WAY)
-    else:
+    kinds, filters = osmium.osm, osmium.filter
+    items = osmium.FileProcessor(source, kinds.NODE | kinds.WAY | kinds.RELATION)
+    if index is not None:
         indexer = osmium.NodeLocationsForWays(index)
         indexer.apply_nodes_to_ways = False
-        ways = osmium.FileProcessor(source, osmium.osm.NODE | osmium.osm.WAY).with_filter(indexer)
-        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
-    drivable: Iterable[Any] = ways.with_filter(
-        osmium.filter.TagFilter(*(("highway", name) for name in CLASSES))
-    )
-    return drivable
+        items.with_filter(indexer)
+    for kind, wanted in (
+        (kinds.NODE, filters.KeyFilter("barrier", *ACCESS_KEYS)),
+        (kinds.WAY, filters.TagFilter(*(("highway", name) for name in classes))),
+        (kinds.RELATION, filters.TagFilter(*(("type", name) for name in RESTRICTION_KEYS))),
+    ):
+        wanted.enable_for(kind)
+        items.with_filter(wanted)
+    return cast(Iterable[Any], items)
+
+
+def _record(streets: Streets, element: str, item: Any, tags: dict[str, str]) -> None:
+    if element == "way":
+        if not is_area(tags):
+            nodes = item.nodes
+            streets.ways[item.id] = Way([nodes[at].ref for at in range(len(nodes))], tags)
+    elif element == "node":
+        if stops_cars(tags):
+            streets.barriers.add(item.id)
+    elif (kind := restriction_for_cars(tags)) is not None:
+        members = [
+            (member.role.strip().lower(), member.type, member.ref) for member in item.members
+        ]
+        streets.restrictions[item.id] = Restriction(kind, members)
+
+
+def _read_other_ways(streets: Streets, wanted: set[int], source: Any) -> None:
+    osmium = _osmium()
+    ways = osmium.FileProcessor(source, osmium.osm.WAY)
+    for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
+        if way.id in wanted and not way.deleted:
+            streets.other_ways[way.id] = [node.ref for node in way.nodes]
 
 
 def _locate_from_index(streets: Streets, nodes: Iterable[int], index: Any) -> set[int]:
@@ -185,7 +231,9 @@ def _locate_from_index(streets: Streets, nodes: Iterable[int], index: Any) -> se
 
 def _locate_from_ways(streets: Streets, missing: set[int], source: Any) -> None:
     """Overpass can write the locations into the way, and leave out the nodes."""
-    for way in _drivable_ways(source):
+    osmium = _osmium()
+    ways = osmium.FileProcessor(source, osmium.osm.WAY)
+    for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
         if way.id in streets.ways and not missing.isdisjoint(streets.ways[way.id].nodes):
             for node in way.nodes:
                 if node.ref in missing:

@@ -2,12 +2,10 @@
 
 import functools
 import re
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
-from ...roads._settings import MAX_LANES
-
-Tags: TypeAlias = Mapping[str, str]
+from ...roads._settings import MAX_LANES, Access
+from .access import MODES, STRICTNESS, Tags, access_along, value_of
 
 CLASSES = {
     "motorway": 110, "motorway_link": 60,
@@ -18,11 +16,14 @@ CLASSES = {
     "unclassified": 40, "residential": 30, "living_street": 10,
 }  # fmt: skip
 """The drivable values of `highway`, each with its km/h where a way states no limit."""
+SERVICE_KMH = 15
 
 YES = ("yes", "true", "1")
 NO = ("no", "false", "0")
 AGAINST = ("-1", "reverse")
 REVERSIBLE = ("reversible", "alternating")
+ONE_WAY_KEYS = (*(f"oneway:{mode}" for mode in MODES), "oneway")
+FORWARD, BACKWARD = "forward", "backward"
 
 _COUNT = re.compile(r"\s*([0-9]{1,2})(?:\.[0-9]*)?\s*(?:;|$)")
 
@@ -55,34 +56,47 @@ _ZONE = re.compile(r"([a-z]{2})(?:-[a-z]+)?:(?:zone:?)?(.+)")
 
 def is_area(tags: Tags) -> bool:
     """Such a way outlines a square. Nobody drives along it."""
-    return _value(tags, "area") in YES
+    return value_of(tags, "area") in YES
 
 
-def runs_backwards(tags: Tags) -> bool:
-    return _value(tags, "oneway") in AGAINST
-
-
-def settings_of(tags: Tags) -> dict[str, Any]:
-    """A one-way edge is taken to point the way that its traffic goes."""
+def settings_of(tags: Tags) -> tuple[dict[str, Any], bool]:
+    """Also return whether its edges point against the way, as they do if all its traffic does."""
+    allowed = {direction: access_along(tags, direction) for direction in _directions(tags)}
+    usable = [name for name, access in allowed.items() if access is not Access.CLOSED]
+    directions = usable or [*allowed]
+    is_one_way = len(directions) == 1
     settings: dict[str, Any] = {
-        "lanes": (_one_way_lanes(tags), 0) if _is_one_way(tags) else _two_way_lanes(tags),
-        "speed_limit": round(_speed_limit(tags), 4),
+        "lanes": (_one_way_lanes(tags, *directions), 0) if is_one_way else _two_way_lanes(tags),
+        "speed_limit": round(_speed_limit(tags, directions), 4),
     }
-    if any(_value(tags, key) not in ("", *NO) for key in ("bridge", "tunnel")):
+    if (access := max(map(allowed.__getitem__, directions), key=STRICTNESS)) is not Access.OPEN:
+        settings["access"] = access.value
+    if any(value_of(tags, key) not in ("", *NO) for key in ("bridge", "tunnel")):
         settings |= {"elevation": "span", "conform": False}
-    return settings
+    return settings, directions == [BACKWARD]
 
 
-def _is_one_way(tags: Tags) -> bool:
-    stated = _value(tags, "oneway")
-    if stated in YES + AGAINST + NO + REVERSIBLE:
-        return stated in YES + AGAINST
-    return tags["highway"] == "motorway" or _value(tags, "junction") in ("roundabout", "circular")
+def _directions(tags: Tags) -> tuple[str, ...]:
+    """Those in which it has lanes for cars."""
+    for key in ONE_WAY_KEYS:
+        stated = value_of(tags, key)
+        if stated in YES + AGAINST:
+            return (FORWARD,) if stated in YES else (BACKWARD,)
+        if stated in NO + REVERSIBLE:
+            return FORWARD, BACKWARD
+    laned = tuple(name for name in (FORWARD, BACKWARD) if value_of(tags, f"lanes:{name}") != "0")
+    if len(laned) == 1 and not _count(tags, "lanes:both_ways"):
+        return laned
+    if tags["highway"] == "motorway" or value_of(tags, "junction") in ("roundabout", "circular"):
+        return (FORWARD,)
+    return FORWARD, BACKWARD
 
 
-def _one_way_lanes(tags: Tags) -> int:
+def _one_way_lanes(tags: Tags, direction: str) -> int:
     along, against = _count(tags, "lanes:forward"), _count(tags, "lanes:backward")
-    if runs_backwards(tags):
+    if len(_directions(tags)) == 2:  # The other direction is there, but not for cars.
+        return _two_way_lanes(tags)[direction == BACKWARD]
+    if direction == BACKWARD:
         along, against = against, along
     # A lane against a one-way street is for buses, but counts in the total.
     return _usable(along or _count(tags, "lanes") - against, tags)
@@ -104,19 +118,12 @@ def _usable(lanes: int, tags: Tags) -> int:
     return 2 if tags["highway"] == "motorway" else 1
 
 
-def _speed_limit(tags: Tags) -> float:
-    directed = ["maxspeed:backward", "maxspeed:forward"]
-    if _is_one_way(tags):
-        directed = directed[:1] if runs_backwards(tags) else directed[1:]
-    general = _value(tags, "maxspeed")
-    stated = ";".join(_value(tags, key) or general for key in directed)
-    zones = (_value(tags, key) for key in ("maxspeed:type", "zone:maxspeed", "source:maxspeed"))
-    default = CLASSES[tags["highway"]] * KMH
+def _speed_limit(tags: Tags, directions: list[str]) -> float:
+    general = value_of(tags, "maxspeed")
+    stated = ";".join(value_of(tags, f"maxspeed:{name}") or general for name in directions)
+    zones = (value_of(tags, key) for key in ("maxspeed:type", "zone:maxspeed", "source:maxspeed"))
+    default = CLASSES.get(tags["highway"], SERVICE_KMH) * KMH
     return _parse_maxspeed(stated) or _parse_maxspeed(";".join(zones)) or default
-
-
-def _value(tags: Tags, key: str) -> str:
-    return tags[key].strip().lower() if key in tags else ""
 
 
 def _count(tags: Tags, key: str) -> int:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _checks
-from ..._errors import ArgumentError
+from .. import _checks
+from .._errors import ArgumentError
 
 EQUATOR_RADIUS = 6_378_137.0  # Both values are those of WGS 84.
 ECCENTRICITY_SQUARED = 0.00669437999014
@@ -53,3 +53,9 @@ def projected(degrees: NDArray[np.float64], origin: Sequence[float]) -> NDArray[
     south = origin[0] - degrees[:, 0]
     metres: NDArray[np.float64] = np.column_stack([east, south]) * metres_per_degree(origin[0])
     return metres.round(3) + 0.0
+
+
+def unprojected(metres: NDArray[np.float64], origin: Sequence[float]) -> NDArray[np.float64]:
+    """Rows of `(x, z)` as `(latitude, longitude)`."""
+    east, south = (metres / metres_per_degree(origin[0])).T
+    return np.column_stack([origin[0] - south, (origin[1] + east + 180) % 360 - 180])

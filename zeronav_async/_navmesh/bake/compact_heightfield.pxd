@@ -2,7 +2,7 @@ from libcpp.vector cimport vector
 
 from zeronav_async._geometry.phased_kernel cimport PhasedKernel
 from zeronav_async._geometry.shapes cimport Point
-from zeronav_async._geometry.solids cimport Shape, meets_square
+from zeronav_async._geometry.solids cimport POLYGON, Shape, meets_square, rim_meets
 from zeronav_async._navmesh.bake.heightfield cimport Heightfield
 from zeronav_async._navmesh.bake.input cimport BakeConfig, BakeInput
 
@@ -63,6 +63,18 @@ cdef inline Point center_of(const BakeConfig* config, int x, int z) noexcept nog
     return Point((config.x + x + 0.5) * config.cell_size, 0, (config.z + z + 0.5) * config.cell_size)
 
 
+cdef inline bint is_hairline_beside(const Shape* shape, Point center, double half) noexcept nogil:
+    """A part of a polygon may be so thin that it lies on a cell's border and meets neither cell."""
+    cdef double x, z
+    cdef int side
+    for side in range(4 if shape.kind == POLYGON else 0):
+        x, z = half * ((side == 0) - (side == 1)), half * ((side == 2) - (side == 3))
+        if rim_meets(shape, Point(center.x + x, 0, center.z + z), 2e-6 * half):
+            if not meets_square(shape, Point(center.x + 2 * x, 0, center.z + 2 * z), half):
+                return True
+    return False
+
+
 cdef inline bint is_in_cell(
     const Shape* shape, const BakeConfig* config, int x, int z, double foot, double head
 ) noexcept nogil:
@@ -74,7 +86,7 @@ cdef inline bint is_in_cell(
         and low.z - half < center.z <= high.z + half - min(config.slack, (high.z - low.z) / 2)
         and low.y < head
         and foot + config.slack < high.y
-        and meets_square(shape, center, half)
+        and (meets_square(shape, center, half) or is_hairline_beside(shape, center, half))
     )
 
 

@@ -23,6 +23,7 @@ from cython.cimports.zeronav_async._navmesh.search.query_mesh import (
 )
 
 AT_A_WALL = cython.declare(cython.double, -3)
+AT_A_MISSING_TILE = cython.declare(cython.double, -4)
 
 
 @cython.final
@@ -49,6 +50,8 @@ class MeshRaycast(MeshKernel):
             t = -1 if self.exit == NONE else self.cross_exit()
             if t == AT_A_WALL:
                 return KernelState.IS_OVER
+            if t == AT_A_MISSING_TILE:  # It keeps its exit, so waiting changes no rounding.
+                return KernelState.IS_WAITING
             if t < 0:
                 t = self.choose_face()
             if t < 0:
@@ -73,7 +76,9 @@ class MeshRaycast(MeshKernel):
         if dot_xz(place.at, a, b) > -1e-4 * dot_xz(a, b, b):
             return -1
         twin = tile.edges[edge].twin
-        if twin <= SEAM and self.query_mesh.look_beyond(place.tile, edge):
+        if twin <= SEAM:
+            if not self.query_mesh.look_beyond(place.tile, edge):
+                return AT_A_MISSING_TILE
             along = nearest_t(a, b, place.at)
             for index in range(self.query_mesh.portions.size()):
                 portion = self.query_mesh.portions[index]

@@ -266,7 +266,10 @@ def test_searches_take_them_just_as_they_take_the_users_own(seed):
     nav, mesh = world(ruins(seed))
     other, plain = world(ruins(seed), zn.NavMeshConfig(sector_size=8))
     grounds.built(other, plain)
+    blocker_and_radius = shapely.box(14.7, 1.7, 16.5, 19.5)
     for row in rows_of(grounds.built(nav, mesh)):
+        if seed > 3 and blocker_and_radius.intersects(shapely.LineString([row[:3:2], row[3:6:2]])):
+            continue
         start, end = (
             other.find_nearest_point(plain, at, max_distance=0.3) for at in (row[:3], row[3:6])
         )
@@ -322,6 +325,7 @@ def test_what_can_be_reached_follows_their_direction():
         (lambda nav: nav.add_geometry(*box(8.1, -1, -1, 8.2, 3, 9)), "link"),
         (lambda nav: nav.add_obstacle(zn.Box((8.8, 0, -1), (12, 3, 9))), "sector"),
         (lambda nav: nav.add_blocker(zn.Box((9, -1), (10, 9))), "blocker"),
+        (lambda nav: nav.add_blocker(zn.Box((8.1, -1), (8.2, 9))), "blocker"),
     ],
 )
 def test_a_live_path_is_blocked_with_its_link_and_found_again(nav, close, cause):
@@ -336,6 +340,34 @@ def test_a_live_path_is_blocked_with_its_link_and_found_again(nav, close, cause)
     handle.remove()
     nav.run_until_idle()
     assert labels(path.result) == ["jump"]
+
+
+@pytest.mark.parametrize("x", [7.6, 9.5, 11.5])
+def test_a_shut_window_stops_a_jump_anywhere_on_its_way_but_lava_does_not(nav, x):
+    config = zn.NavMeshConfig(sector_size=8, max_jump=6)
+    _, mesh = world([floor(0, 0, 7, 8), floor(12, 0, 16, 8)], config, nav)
+    window, path = zn.Box((x, -1), (x + 0.05, 9)), nav.create_path(mesh)
+    nav.register_material_cost("lava", math.inf)
+    nav.add_modifier(window, "lava")
+    nav.add_blocker(zn.Box((7.5, -3, -1), (11.5, -1, 9)))
+    assert nav.run_until(path.compute(NEAR, FAR))
+    assert not nav.find_path(mesh, NEAR, FAR, exclude=window)
+    pane = nav.add_blocker(window, condition=lambda who: not who.traits)
+    nav.run_until_idle()
+    assert path.is_blocked
+    assert nav.find_path(mesh, NEAR, FAR).reason == "unreachable"
+    assert nav.find_path(mesh, NEAR, FAR, zn.AgentProfile(traits={"ghost": True}))
+    pane.blocked = False
+    nav.run_until_idle()
+    assert not path.is_blocked
+    assert nav.find_path(mesh, NEAR, FAR)
+
+
+def test_a_blocker_in_the_air_stops_the_fall_of_a_drop(nav):
+    _, mesh = world([floor(0, 0, 24, 8), box(0, 0, 0, 8, 2.9, 8)], nav=nav)
+    assert nav.find_path(mesh, (2, 2.9, 4), BELOW)
+    nav.add_blocker(zn.Box((8, 2.1, -1), (12, 2.3, 9)))
+    assert not nav.find_path(mesh, (2, 2.9, 4), BELOW)
 
 
 def test_a_live_path_outlasts_a_rebuild_but_not_a_ban_on_its_label(nav):

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import StateError
-from .._geometry.boxes import bounds_round
+from .._geometry.boxes import widened
 from .._search.link_edges import AttachedLink
 from .._search.results import LinkCrossing
 from .._world.handle import values_of
 from .._world.links import Link, LinkKind
 from .._world.world import World
+from .._world.zone_costs import ZoneCosts
 from .config import Lattice
 
 KINDS = (LinkKind.DROP, LinkKind.JUMP)
@@ -29,10 +30,16 @@ class BakedLink(Link):
 
     __slots__ = ()
 
-    def __init__(self, world: World, values: dict[str, Any]) -> None:
+    def __init__(self, world: World, values: dict[str, Any], margin: float) -> None:
+        """A blocker that is further than `margin` from its course cannot stop it."""
         self._world, self._values = world, values
         self._owner, self._removed, self._serial = None, False, -1
-        self._reaches = [bounds_round(values[end], values["radius"]) for end in ("start", "end")]
+        (x, y, z), end = values["start"], values["end"]
+        above = (end[0], y, end[2])
+        self._reaches = [
+            widened((tuple(map(min, a, b)), tuple(map(max, a, b))), margin)
+            for a, b in (((x, y, z), above), (above, end))
+        ]
 
     def remove(self) -> None:
         self._edit("enabled", False)
@@ -46,7 +53,7 @@ class BakedLink(Link):
     def _edit(self, name: str, value: object) -> None:
         raise StateError(
             "a link that the bake has made cannot be changed; give its label a cost, "
-            "or put a blocker on one of its ends"
+            "or put a blocker in its way"
         )
 
 
@@ -70,14 +77,26 @@ class LinkMaker:
             "pose": None,
             "revision": 0,
         }
-        link = BakedLink(self._world, values)
+        config, landing = self._lattice.config, self._lattice.landing.sideways
+        margin = max(1.5 * config.agent_radius, config.agent_height) + landing
+        link = BakedLink(self._world, values, margin)
         return LinkCrossing(AttachedLink(link, values, ends, ends, ends), False)
 
 
-def is_among(link: Link, rows: NDArray[np.float64], lattice: Lattice) -> bool:
+def blocker_across(row: list[float], zone_costs: ZoneCosts) -> int | None:
+    """Return its serial. As in the bake, a body goes level from the start, and then down."""
+    above = (row[3], row[1], row[5])
+    serial = zone_costs.blocker_between(row[:3], above)
+    return zone_costs.blocker_between(above, row[3:6]) if serial is None else serial
+
+
+def rows_like(link: Link, rows: NDArray[np.float64], lattice: Lattice) -> list[list[float]]:
     """A rebuild may move a link as little as it may move the outline, and leave it as good."""
     offsets = rows[:, :6].reshape(-1, 2, 3) - (link.start, link.end)
-    most = lattice.leeway, lattice.leeway + lattice.landing.sideways
+    most = max(lattice.leeway, lattice.landing.sideways), lattice.leeway + lattice.landing.sideways
     is_near = np.hypot(offsets[:, :, 0], offsets[:, :, 2]) <= most
     is_near &= np.abs(offsets[:, :, 1]) <= lattice.landing.upright
-    return bool((is_near.all(axis=1) & (rows[:, 6] == KINDS.index(link.kind))).any())
+    like: list[list[float]] = rows[
+        is_near.all(axis=1) & (rows[:, 6] == KINDS.index(link.kind))
+    ].tolist()
+    return like

@@ -28,7 +28,8 @@ from .._world.cost_summary import CostSummary
 from .._world.handle import Handle, applies_to, scopes_of, values_of
 from .._world.links import Link, ends_of, reaches_of
 from .._world.profile import AgentProfile
-from .baked_links import KINDS, BakedLink, is_among
+from .._world.zone_costs import ZoneCosts
+from .baked_links import KINDS, BakedLink, blocker_across, rows_like
 from .config import Key
 from .footprints import gap_to_segment
 from .pins import AgentPin
@@ -248,14 +249,20 @@ class MeshNavigator(Navigator[MeshCosts]):
 
     def attached_now(self, taken: AttachedLink) -> Steps[AttachedLink | None]:
         if isinstance(taken.link, BakedLink):
-            return taken if self._still_has(taken.link) else None
+            return taken if self._rows_of(taken.link) else None
         return (yield from super().attached_now(taken))
+
+    def blocker_across(self, link: Link, zone_costs: ZoneCosts) -> int | None:
+        """It tests the sector's rows, as searches do, so that the two always agree."""
+        rows = self._rows_of(link) if isinstance(link, BakedLink) else []
+        serials = [blocker_across(row, zone_costs) for row in rows]
+        return serials[0] if serials and None not in serials else None
 
     def is_attached(self, link: Link) -> Steps[bool]:
         if not applies_to(self.scope, scopes_of(values_of(link))):
             return False
         if isinstance(link, BakedLink):
-            return self._still_has(link)
+            return bool(self._rows_of(link))
         for end in ends_of(values_of(link)):
             if (yield from self._height_near(end, link.radius)) is None:
                 return False
@@ -330,13 +337,11 @@ class MeshNavigator(Navigator[MeshCosts]):
         )
         return rates if min(rates) < math.inf else ()
 
-    def _still_has(self, link: BakedLink) -> bool:
+    def _rows_of(self, link: BakedLink) -> list[list[float]]:
         store, lattice = self._store, self._store.lattice
         keys = lattice.rect(bounds_round(link.start, lattice.leeway)).sectors()
-        return any(
-            baked is not None and is_among(link, baked.links, lattice)
-            for baked in map(store.current, keys)
-        )
+        sectors = filter(None, map(store.current, keys))
+        return [row for baked in sectors for row in rows_like(link, baked.links, lattice)]
 
     def _radius(self, profile: AgentProfile) -> float:
         return max(self._store.lattice.config.agent_radius, profile.radius or 0)

@@ -329,6 +329,10 @@ class Navigator(abc.ABC, Generic[Ground]):
             return None
         return (yield from self.attachments.attach(link, values_of(link), self.anchor))
 
+    def blocker_across(self, link: Link, zone_costs: ZoneCosts) -> int | None:
+        """Return the serial of one between the ends of a link whose course the graph knows."""
+        return None
+
     def is_attached(self, link: Link) -> Steps[bool]:
         return (yield from self.attachments.attach(link, values_of(link), self.anchor)) is not None
 

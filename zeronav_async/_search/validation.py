@@ -132,6 +132,9 @@ class PathValidator:
             ):
                 if cut := self._cut_by(serial, far):
                     return cut
+        while zone_costs and (serial := navigator.blocker_across(link, zone_costs)) is not None:
+            if cut := self._cut_by(serial, far):
+                return cut
         return None
 
     def _cut_by_graph(self, point: int, walker: Sequence[float] | None = None) -> Blockage:

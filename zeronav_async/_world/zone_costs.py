@@ -117,6 +117,17 @@ class ZoneCosts:
         serial = self.forbidder(point_of(a), point_of(b))
         return None if serial < 0 else serial
 
+    def blocker_between(self, a, b):
+        """Do the same for one who is in the air, where a modifier does not count."""
+        start, end = point_of(a), point_of(b)
+        self.gather(bounds_round(start, end), self.found)
+        for index in range(self.found.size()):
+            effect = cython.address(self.found[index])
+            is_solid: cython.bint = effect.multiplier < INFINITY or effect.serial == EXCLUDED
+            if effect.kind == FORBIDS and is_solid and first_contact(effect.shape, start, end) <= 1:
+                return effect.serial
+        return None
+
     def cost_between(self, a, b) -> float:
         """Price a straight line on ground that costs 1 a metre."""
         return self.integrate(point_of(a), point_of(b), 1)

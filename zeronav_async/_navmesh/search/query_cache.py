@@ -120,8 +120,8 @@ class QueryCaches:
                 self._retire(cache)
                 cache = self._caches[key] = QueryCache(cache.query_mesh.copy(), cache.state)
             margin = 1.5 * state.costs.radius + self._store.lattice.height_error + 1e-3
-            # A zone on the end of a link also decides whether the tile where that attaches has it.
-            margin += state.ends.slack
+            # A zone on a link also decides whether the tile where that attaches has it.
+            margin += max(state.ends.slack, self._store.lattice.link_reach)
             dropped = cache.query_mesh.drop(self._differences(cache.state, state), margin)
             cache.state = state
             if len(dropped) >= TOO_MANY_TO_FREE_AT_ONCE:

@@ -16,6 +16,7 @@ from ..._search.link_edges import LinkEdges
 from ..._search.options import DEFAULT_OPTIONS, Options
 from ..._search.snapshot import QuerySnapshot
 from ..bake.pipeline import BakedSector
+from ..baked_links import blocker_across
 from ..config import Key, Lattice
 from ..cutting import ZoneCutter, shapes_over
 from ..finishing import MeshFinisher
@@ -34,6 +35,7 @@ SECTOR_WORK = 800
 LOOK_WORK = 400
 NARROWING_WORK = 2000
 LINKS_IN_A_CALL = 16
+COURSE_WORK = 100
 FREED_IN_A_STEP = 64
 TOO_MANY_TO_FREE_AT_ONCE = 2 * FREED_IN_A_STEP + 1
 
@@ -170,6 +172,10 @@ class SectorLoader:
         if self._is_shared and snapshot and snapshot.ground.link_rates and mesh.polygons:
             for first in range(0, len(baked.links), LINKS_IN_A_CALL):
                 rows = baked.links[first : first + LINKS_IN_A_CALL]
+                if snapshot.forbids and (zones := self._zone_costs):
+                    rows = rows[[blocker_across(row, zones) is None for row in rows.tolist()]]
+                    if self.budget.spend(LINKS_IN_A_CALL * COURSE_WORK):
+                        yield None
                 tile.add_links(rows, snapshot.ground.link_rates, key, store.lattice)
                 if self.budget.spend(LOOK_WORK + len(rows) * (40 + mesh.polygons)):
                     yield None

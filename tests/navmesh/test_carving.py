@@ -15,6 +15,9 @@ from tests.navmesh.grounds import SMALL, baked, built, floor, is_same, streamed,
 from tests.navmesh.saved import FIXTURE
 from tests.navmesh.test_shortest import assert_shortest
 from tests.worlds import settle, walked
+from zeronav_async._geometry.prisms import carried_shape
+from zeronav_async._navmesh import obstacles
+from zeronav_async._navmesh.footprints import gap_to_segment
 
 WALL = zn.Box((11, 0, 4), (13, 2, 20))
 ACROSS = (2, 12), (22, 12)
@@ -165,6 +168,81 @@ def test_a_path_hears_of_an_obstacle_that_changed_back_before_any_rebuild(steppe
     wall.enabled = is_there
     settle(stepped)
     assert bool(path.result) != is_there
+
+
+@pytest.mark.parametrize("width", [0, 0.01])
+@pytest.mark.parametrize("radius", [None, 0, 0.01])
+def test_a_live_path_hears_of_the_thinnest_wall_and_its_agent_goes_round(nav, radius, width):
+    room = zn.Box((0, 0), (24, 24))
+    mesh = (
+        imported(nav) if radius is None else nav.add_navmesh_from_outline(room, agent_radius=radius)
+    )
+    agent, path = nav.create_agent(mesh, ACROSS[0]), nav.create_path(mesh)
+    journey = agent.move_to(ACROSS[1])
+    assert nav.run_until(path.compute(*ACROSS), dt=0.01)
+    nav.add_obstacle(zn.Box((11.3, 0), (11.3 + width, 20)))
+    for _ in range(100):
+        nav.tick(0.1)
+    assert path.is_blocked
+    assert (journey.done, agent.state) == (True, "arrived")
+
+
+@pytest.mark.parametrize(("gap", "is_blocked"), [(0.39, True), (0.42, False)])
+def test_a_live_path_on_an_exact_mesh_is_blocked_just_when_the_body_would_touch(
+    nav, gap, is_blocked
+):
+    path = nav.create_path(nav.add_navmesh_from_outline(zn.Box((0, 0), (24, 24)), agent_radius=0.4))
+    assert nav.run_until(path.compute(*ACROSS))
+    nav.add_obstacle(zn.Circle((11.3, 13 + gap), 1))
+    nav.run_until_idle()
+    assert path.is_blocked == is_blocked
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("at", [4, 4.6, 8])
+def test_the_bake_carves_a_hairline_that_lies_on_the_border_of_cells(nav, at, order):
+    mesh = yard(nav, 24, 24)
+    points = [(0, -3), (at + 1e-9, -3), (at + 1e-9, 25), (at, 25), (at, -2), (0, -2)]
+    nav.add_obstacle(zn.Polygon([point[::order] for point in points]))
+    assert nav.find_path(mesh, *(end[::order] for end in ACROSS)).reason == "unreachable"
+
+
+def test_moving_one_of_many_obstacles_on_a_plain_outline_carves_few_of_them_anew(nav, monkeypatch):
+    mesh = nav.add_navmesh_from_outline(zn.Box((0, 0), (2000, 2000)), agent_radius=8)
+    places = np.random.default_rng(0).uniform(100, 1900, (200, 2))
+    crates = [nav.add_obstacle(zn.Circle(place, 12)) for place in places]
+    nav.run_until_idle()
+    assert mesh.statistics().polygons < 30 * len(crates)
+    carved, parts = [], obstacles.convex_parts
+    monkeypatch.setattr(obstacles, "convex_parts", lambda *given: carved.append(0) or parts(*given))
+    crates[0].box = zn.Circle(places[0] + 5, 12)
+    nav.run_until_idle()
+    assert 0 < len(carved) < 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gap_between_a_shape_and_a_segment_is_shapelys(seed):
+    rng, notch = np.random.default_rng(seed), [(0, 0), (4, 0), (1, 1), (0, 4)]
+    polygon = carried_shape(zn.Polygon(notch), zn.Vec3(1, 0, -2), 40 * seed)
+    shapes = {
+        polygon: (shapely.Polygon(polygon.points), 0),
+        zn.Circle((1, 2), 1.5): (shapely.Point(1, 2), 1.5),
+        zn.Box((1, -1e9), (1, 2)): (shapely.LineString([(1, -99), (1, 2)]), 0),
+    }
+    for ends in rng.uniform(-6, 6, (50, 2, 3)):
+        for shape, (truth, radius) in shapes.items():
+            gap = max(truth.distance(shapely.LineString(ends[:, ::2])) - radius, 0)
+            assert gap_to_segment(shape, *ends) == pytest.approx(gap, abs=1e-6)
+
+
+@pytest.mark.parametrize("shape", [zn.Circle((8, 4), 2), zn.Polygon([(6, 2), (10, 2), (8, 6)])])
+def test_any_shape_says_which_sectors_to_build_and_to_bake_again(nav, shape):
+    nav.add_geometry(*floor(0, 0, 24, 24))
+    mesh = nav.add_navmesh(zn.NavMeshConfig(sector_size=8))
+    assert nav.run_until(mesh.build(shape)) == 2
+    nav.run_until(mesh.build())
+    mesh.invalidate(shape)
+    assert [mesh.sector_state((x, 4)) for x in (4, 12, 20)] == ["rebuilding", "rebuilding", "ready"]
 
 
 def test_find_path_in_a_handler_sees_its_own_edit_while_workers_bake():

@@ -205,6 +205,7 @@ def test_zones_links_obstacles_and_agents_work_on_it(nav):
         ("outline has no area", {"outline": [(0, 0), (1, 1), (5, 5)]}),
         ("outline has no area", {"outline": [(0, 0), (1, 0), (5, 0)]}),
         ("outline has no area", {"outline": [(1, 1)] * 3}),
+        ("Y is up", {"outline": [(0, 0, 0), (9, 0, 0), (9, 9, 0)]}),
         ("no area outside the holes", {"holes": [ROOM]}),
         (r"holes\[0\] must be a polygon", {"holes": square(1, 1, 2, 2)}),
         (r"holes\[1\]", {"holes": [ROOM, square(1, 1, 2, math.nan)]}),

@@ -13,6 +13,7 @@ from cython.cimports.libc.math import INFINITY, fabs, log2, sqrt
 from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.planar import (
     cross_xz,
+    distance_to_segment,
     distance_xz,
     dot_xz,
     nearest_t,
@@ -106,6 +107,25 @@ class RingStorage:
     def holds(self, x: cython.double, z: cython.double) -> bool:
         shape = rounded_shape(cython.address(self.ring), Bounds(ORIGIN, ORIGIN), 1, 0, 0)
         return covers(cython.address(shape), Point(x, 0, z))
+
+    def gap_to(self, start, end) -> float:
+        """Return how far the segment between two `(x, z)` points is from the ring or its inside."""
+        a, b, ring = (
+            Point(start[0], 0, start[1]),
+            Point(end[0], 0, end[1]),
+            cython.address(self.ring),
+        )
+        gap: cython.double = 0 if winding_round(ring, a) else INFINITY
+        for side in range(ring.count):
+            c, d = ring.corners[side], ring.corners[side + 1]
+            if (
+                max(cross_xz(a, b, c) * cross_xz(a, b, d), cross_xz(c, d, a) * cross_xz(c, d, b))
+                < 0
+            ):
+                return 0.0
+            to_an_end = min(distance_to_segment(c, d, a), distance_to_segment(c, d, b))
+            gap = min(gap, to_an_end, distance_to_segment(a, b, c))
+        return gap
 
     def add_runs(self, first, stop):
         bounds = Bounds(self.corners[first], self.corners[first])

@@ -22,6 +22,8 @@ MAX_JUMP_CELLS = 128
 MAX_SECTORS_IN_A_BOX = 1 << 18
 
 HUMAN_HEIGHT = 1.8
+NO_LEEWAY = 1e-6
+"""It allows for rounding alone."""
 
 
 class QueryExtents(NamedTuple):
@@ -173,7 +175,7 @@ class Lattice:
         """A start, a goal or an agent is moved at most this far."""
         self.landing = QueryExtents(1.5 * self.cell_size, self.seam_tolerance, is_snap=True)
         """An end of a link that the bake has made is moved at most this far."""
-        self.leeway = max(min(1.6, 0.8 * self.radius) * self.cell_size, 1e-6)
+        self.leeway = max(min(1.6, 0.8 * self.radius) * self.cell_size, NO_LEEWAY)
         """A rebuild may move an outline so far, which is less than anything solid would."""
         height = config.agent_height
         self.body_scale = 1.0 if 1 <= height <= 3 else height / HUMAN_HEIGHT

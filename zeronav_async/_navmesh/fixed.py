@@ -6,7 +6,7 @@ from .._geometry.box_tree import BoxTree
 from .._geometry.boxes import Bounds
 from .._geometry.prisms import AnyShape
 from .bake.pipeline import BakedSector
-from .config import LEAST_SNAP, NOWHERE, Key, Lattice, NavMeshConfig, SectorRect
+from .config import LEAST_SNAP, NO_LEEWAY, NOWHERE, Key, Lattice, NavMeshConfig, SectorRect
 from .footprints import bounds_of
 from .soup import TriangleSoup
 
@@ -21,10 +21,12 @@ class Origin(StrEnum):
 
 def lattice_of(config: NavMeshConfig, origin: Origin) -> Lattice:
     lattice = Lattice(config)
+    lattice.leeway = NO_LEEWAY  # Carving moves no outline but where an obstacle is.
     if origin is not Origin.BAKE:
         lattice.seam_tolerance = 0.1  # Its seams are exact.
         # Its cells mean nothing. The tip of a square corner is √2 radii from the mesh.
         lattice.snap = LEAST_SNAP._replace(sideways=LEAST_SNAP.sideways + 1.5 * config.agent_radius)
+        lattice.cover_spacing = max(lattice.cover_spacing, 2.5 * config.agent_radius)
     return lattice
 
 

@@ -8,7 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from .._geometry.boxes import Bounds, turned
-from .._geometry.prisms import AnyShape, Circle, Polygon, heights_of
+from .._geometry.prisms import AnyShape, Circle, Polygon, heights_of, placement_of
+from .._geometry.solids import RingStorage
 from .config import MAX_COORDINATE
 
 FAR = 4 * MAX_COORDINATE
@@ -44,13 +45,13 @@ def furthest_move(old: AnyShape, new: AnyShape) -> float:
 
 
 def gap_to_segment(shape: AnyShape, a: Sequence[float], b: Sequence[float]) -> float:
-    if shape.contains((a[0], a[2])):
-        return 0.0
-    start, end = complex(a[0], a[2]), complex(b[0], b[2])
-    if isinstance(shape, Circle):
-        return max(_point_gap(start, end, complex(*shape.center.xz)) - shape.radius, 0.0)
-    corners = [complex(x, z) for x, z in corners_of(shape)]
-    return min(_segment_gap(start, end, corners[at - 1], corners[at]) for at in range(len(corners)))
+    if isinstance(shape, Polygon):
+        _, ring, x, z, yaw = placement_of(shape)
+        return ring.gap_to(turned(a[0] - x, a[2] - z, -yaw), turned(b[0] - x, b[2] - z, -yaw))
+    corners, radius = (
+        ([shape.center.xz], shape.radius) if isinstance(shape, Circle) else (corners_of(shape), 0)
+    )
+    return max(RingStorage(corners).gap_to((a[0], a[2]), (b[0], b[2])) - radius, 0.0)
 
 
 def corners_of(shape: AnyShape) -> Corners:
@@ -58,7 +59,7 @@ def corners_of(shape: AnyShape) -> Corners:
     if isinstance(shape, Polygon):
         return shape.points
     if isinstance(shape, Circle):
-        return _corners_round(shape.center.x, shape.center.z, shape.radius)
+        return _corners_round(shape.center.x, shape.center.z, shape.radius, CIRCLE_CORNERS)
     if not shape.yaw:
         x, z, far_x, far_z = (min(max(part, -FAR), FAR) for part in (*shape.min.xz, *shape.max.xz))
         return [(x, z), (far_x, z), (far_x, far_z), (x, far_z)]
@@ -90,8 +91,10 @@ def convex_parts(
     elif (shape.radius + margin) / 100 <= error:
         yield [shape.center.xz], shape.radius + margin
     else:
-        radius = (shape.radius + margin) / math.cos(math.pi / CIRCLE_CORNERS)
-        yield _corners_round(shape.center.x, shape.center.z, radius), 0.0
+        radius, count = shape.radius + margin, CIRCLE_CORNERS // 4
+        while count < CIRCLE_CORNERS and radius / math.cos(math.pi / count) > radius + error:
+            count += 4
+        yield _corners_round(*shape.center.xz, radius / math.cos(math.pi / count), count), 0.0
 
 
 def _trapezoids(sides: list[Corners], low: float, high: float) -> Iterator[Corners | None]:
@@ -128,21 +131,6 @@ def _x_at(side: tuple[float, ...], z: float) -> float:
     return x + (far_x - x) * (z - low) / (high - low)
 
 
-def _corners_round(x: float, z: float, radius: float) -> Corners:
-    angles = (math.tau * turn / CIRCLE_CORNERS for turn in range(CIRCLE_CORNERS))
+def _corners_round(x: float, z: float, radius: float, count: int) -> Corners:
+    angles = (math.tau * turn / count for turn in range(count))
     return [(x + radius * math.cos(angle), z + radius * math.sin(angle)) for angle in angles]
-
-
-def _segment_gap(a: complex, b: complex, c: complex, d: complex) -> float:
-    if _cross(a, b, c) * _cross(a, b, d) < 0 and _cross(c, d, a) * _cross(c, d, b) < 0:
-        return 0.0
-    return min(_point_gap(a, b, c), _point_gap(a, b, d), _point_gap(c, d, a), _point_gap(c, d, b))
-
-
-def _cross(a: complex, b: complex, point: complex) -> float:
-    return ((point - a) * (b - a).conjugate()).imag
-
-
-def _point_gap(a: complex, b: complex, point: complex) -> float:
-    t = 0.0 if a == b else min(max(((point - a) / (b - a)).real, 0), 1)
-    return abs(a + (b - a) * t - point)

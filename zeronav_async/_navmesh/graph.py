@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from .. import _checks
 from .._errors import ArgumentError, StateError
 from .._files import File
-from .._geometry.boxes import EVERYWHERE, Bounds, Box
+from .._geometry.boxes import EVERYWHERE
 from .._geometry.points import Point, Points, Spot, Vec3, spot
+from .._geometry.prisms import AnyShape, checked_shape
 from .._scheduling.arguments import group_key
 from .._scheduling.guarded import Guarded
 from .._scheduling.job import Job, Priority
@@ -69,7 +70,11 @@ class NavMesh(Graph, Guarded):
         return self._store.sector_changed.signal
 
     def build(
-        self, box: Box | None = None, *, priority: Priority | str = "normal", group: Hashable = None
+        self,
+        box: AnyShape | None = None,
+        *,
+        priority: Priority | str = "normal",
+        group: Hashable = None,
     ) -> Job[int]:
         """A job for the sectors under the box, or under all added geometry. It gives their number.
 
@@ -79,7 +84,7 @@ class NavMesh(Graph, Guarded):
         store = self._store
         store.require_alive()
         priority, group = _checks.choice(priority, Priority, "priority"), group_key(group)
-        bounds = EVERYWHERE if box is None else bounds_of(_checks.instance(box, Box, "box"))
+        bounds = EVERYWHERE if box is None else bounds_of(checked_shape(box, "box"))
         if store.provider is None:
             rects = store.outdated_in(bounds)
         elif box is None:
@@ -93,10 +98,10 @@ class NavMesh(Graph, Guarded):
         build.fill()
         return job
 
-    def invalidate(self, box: Box | None = None) -> None:
+    def invalidate(self, box: AnyShape | None = None) -> None:
         """Bake the sectors under the box again, or all of them, asking the source anew."""
         self._store.require_alive()
-        bounds: Bounds = EVERYWHERE if box is None else bounds_of(_checks.instance(box, Box, "box"))
+        bounds = EVERYWHERE if box is None else bounds_of(checked_shape(box, "box"))
         if self._store.provider is not None:
             self._store.invalidate(bounds, True)
 

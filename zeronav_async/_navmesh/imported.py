@@ -32,7 +32,7 @@ def imported(vertices: object, polygons: object) -> FixedMesh:
     if not listed:
         raise ArgumentError("polygons must hold at least one polygon")
     width = float(np.ptp(given[:, ::2], axis=0).max()) if len(given) else 0.0
-    config = config_for(width, len(listed), 0)
+    config = config_for(width, len(listed) / POLYGONS_IN_A_SECTOR, 0)
     points, welded = _welded(given, config.sector_size)
     corners = [_checked_polygon(polygon, index, welded) for index, polygon in enumerate(listed)]
     mesh = joined(points, corners, WIDEST_GAP * config.cell_size)
@@ -41,8 +41,8 @@ def imported(vertices: object, polygons: object) -> FixedMesh:
     return in_sectors(mesh, config, Origin.POLYGONS)
 
 
-def config_for(width: float, polygons: int, agent_radius: float) -> NavMeshConfig:
-    sectors_across = max(1, polygons / POLYGONS_IN_A_SECTOR) ** 0.5
+def config_for(width: float, sectors: float, agent_radius: float) -> NavMeshConfig:
+    sectors_across = max(1, sectors) ** 0.5
     size = 2.0 ** round(math.log2(min(max(width / sectors_across, 4, 6 * agent_radius), 65536)))
     return NavMeshConfig(agent_radius=agent_radius, sector_size=size, cell_size=size / 256)
 

@@ -192,7 +192,7 @@ class Geometry(ScopedHandle):
 
 
 class Obstacle(BoxHandle):
-    """A solid box that carves navmeshes, made by `Runtime.add_obstacle`.
+    """A solid shape that carves navmeshes, made by `Runtime.add_obstacle`.
 
     Set `box`, `move_threshold`, `cooldown`, `enabled` or `graphs`. A move is carved once some
     corner has gone further than `move_threshold`, and no sooner than `cooldown` after the last.

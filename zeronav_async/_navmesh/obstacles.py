@@ -48,13 +48,12 @@ class MeshObstacles:
         pieces = self.pieces_in(around, since)
         if not (pieces and baked.mesh.polygons):
             return baked
-        carver = Carver(baked.mesh)
+        carver, error = Carver(baked.mesh), max(lattice.height_error / 8, config.agent_radius / 20)
         for piece in pieces:
             assert not isinstance(piece.shape, TriangleSoup)
             low, high = heights_of(piece.shape)
             low, high = low - config.agent_height + FLUSH, high - FLUSH
-            parts = convex_parts(piece.shape, config.agent_radius, around, lattice.height_error / 8)
-            for part in parts:
+            for part in convex_parts(piece.shape, config.agent_radius, around, error):
                 if part is not None:
                     carver.add_convex(*part, low, high)
                 if budget.spend(OBSTACLE_WORK):

@@ -12,12 +12,15 @@ from .._geometry.prisms import AnyShape
 from .config import MAX_COORDINATE
 from .fixed import FixedMesh, Origin
 from .footprints import corners_of
-from .imported import config_for, finished, in_sectors, onto_borders
+from .imported import POLYGONS_IN_A_SECTOR, config_for, finished, in_sectors, onto_borders
 from .importing import split_at_borders
 from .outlining import Outliner, rectangle
 
 MAX_POINTS = 1 << 20
 MAX_RADIUS = 10_000
+
+LEAST_SECTORS = 16 * 16
+"""However plain the walls, obstacles may be many, and moving one carves all in its sector anew."""
 
 POLYGONS_FOR_A_ROUNDED_POINT = 4
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -33,7 +36,8 @@ def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
     rings = _checked_rings(named | _named(_checks.listed(holes, "holes", MAX_POINTS), "holes"))
     corners = np.concatenate(rings[:count])
     polygons = sum(map(len, rings)) * (POLYGONS_FOR_A_ROUNDED_POINT if radius else 1)
-    config = config_for(float(np.ptp(corners, axis=0).max()), polygons, radius)
+    sectors = max(polygons / POLYGONS_IN_A_SECTOR, LEAST_SECTORS)
+    config = config_for(float(np.ptp(corners, axis=0).max()), sectors, radius)
     corners = onto_borders(corners, config.sector_size)
     ground = rectangle(corners.min(axis=0).tolist(), corners.max(axis=0).tolist())
     split_at_borders(ground, config.sector_size)
@@ -44,7 +48,10 @@ def outlined(outline: object, holes: object, agent_radius: object) -> FixedMesh:
     outliner.keep_inside(count, _cutting_order(rings))
     mesh = finished(outliner.mesh)
     if mesh.area <= 0:
-        raise ArgumentError(f"outline has no area{' outside the holes' * (len(rings) > count)}")
+        where = " outside the holes" if len(rings) > count else ""
+        if not np.ptp(corners[:, 1]):
+            where = " as seen from above; Y is up, so give its points as (x, z)"
+        raise ArgumentError(f"outline has no area{where}")
     if radius:
         outliner.erode(radius)
         mesh = finished(outliner.mesh)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..._geometry.points import Points
 from ..._scheduling.job import Steps
-from ..config import Lattice
+from ..config import NO_LEEWAY, Lattice
 from .places import FacePoint, Point, QueryExtents
 from .raycast import MeshRaycast
 from .sector_loader import SectorLoader
@@ -67,6 +67,12 @@ def _follow(
         # The mesh beyond a wall is near too, but getting there takes a leap.
         most = stride + 2 * reach.sideways
         if beside is None or math.dist(beside.point[::2], place.point[::2]) > most:
+            return None
+        # A wall that was carved without a radius may be thinner than any stride.
+        if (
+            reach.sideways <= NO_LEEWAY
+            and not (yield from cast_ray(loader, beside, place.point))[0]
+        ):
             return None
         place = beside
 

@@ -122,6 +122,13 @@ def test_flow_arrows_point_to_the_goal():
     assert dict(zip(arrows.X, np.sign(arrows.U), strict=True)) == {0: 1, 1: 1, 3: -1}
 
 
+def test_flow_arrows_of_an_even_footprint_lie_where_it_stands():
+    nav, grid = zn.Runtime(), zn.GridGraph(np.ones((2, 4)))
+    field = nav.run_until(nav.flow_field(grid, (2.5, 0.5), zn.AgentProfile(footprint=2)))
+    [arrows] = viz.draw(nav, field).findobj(Quiver)
+    assert list(zip(arrows.X, arrows.Y, strict=True)) == [(0.5, 0.5), (1.5, 0.5)]
+
+
 def test_a_closed_runtime_can_be_drawn(world):
     nav, grid = world
     nav.add_link((1, 1), (50, 1))

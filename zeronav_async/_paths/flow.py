@@ -22,6 +22,7 @@ from .._search.graph import (
 from .._search.options import Options
 from .._search.query import Goals, Query
 from .._search.spreading import Flow
+from .._world.profile import AgentProfile
 from .pathfinder import Pathfinder
 
 
@@ -137,6 +138,10 @@ class FlowSearch:
 
 def graph_of_field(field: FlowField) -> Graph:
     return field._graph
+
+
+def profile_of_field(field: FlowField) -> AgentProfile:
+    return field._options.profile
 
 
 def goals_of(field: FlowField) -> Points:

@@ -13,7 +13,7 @@ from .._graphs.waypoint_graph import WaypointGraph
 from .._grid.cell_graph import CellGraph, data_of
 from .._grid.graph import HexGraph
 from .._grid.sides import stopped_steps
-from .._paths.flow import FlowField, goals_of, graph_of_field
+from .._paths.flow import FlowField, goals_of, graph_of_field, profile_of_field
 from . import _colours
 from ._canvas import Canvas, FloatArray, ZOrder
 from ._readout import columns_of
@@ -83,6 +83,8 @@ def draw_flow(canvas: Canvas, field: FlowField) -> None:
     graph = graph_of_field(field)
     if isinstance(graph, CellGraph):
         places, length = _arrow_cells(canvas, graph)
+        if profile_of_field(field).footprint % 2 == 0:
+            places = places + _pitch(graph) / 2
         directions = field.direction(places)[:, ::2] if len(places) else places
     else:
         assert isinstance(graph, WaypointGraph)
@@ -125,10 +127,10 @@ def _draw_sides(canvas: Canvas, grid: CellGraph) -> None:
     walls, is_ledge = lines[is_upright & is_wall], is_upright & ~is_wall
     canvas.lines("thin wall", walls, ZOrder.MARKINGS, color=_colours.WALL, linewidth=2.5)
     canvas.lines(
-        "one-way side", lines[is_ledge], ZOrder.MARKINGS, color=_colours.FLOW, linewidth=1.5
+        "one-way side", lines[is_ledge], ZOrder.MARKINGS, color=_colours.LEDGE, linewidth=1.5
     )
     if is_ledge.any():
-        style = {"color": _colours.FLOW, "pivot": "middle"}
+        style = {"color": _colours.LEDGE, "pivot": "middle"}
         canvas.arrows(middles[is_ledge], -0.5 * across[is_ledge], ZOrder.MARKINGS, **style)
 
 

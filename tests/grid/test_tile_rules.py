@@ -128,6 +128,25 @@ def test_a_blocker_on_one_cell_stops_a_footprint_that_would_cover_it(nav):
     assert not nav.find_path(grid, (0.5, 0.5), (7.5, 0.5), ogre)
 
 
+@pytest.mark.parametrize("n", [2, 5, 16])
+def test_a_footprint_pays_for_its_dearest_cell_and_covers_no_forbidden_one(nav, n):
+    rng = np.random.default_rng(n)
+    costs, lava = rng.uniform(1, 9, (n + 1, 110)), np.zeros((n + 1, 110), bool)
+    lava[0, rng.integers(n, 110, 3)] = True
+    grid = zn.GridGraph(np.ones(costs.shape), costs=costs, connectivity=4, step_cost="enter")
+    grid.set_material(lava, "lava")
+    under = np.lib.stride_tricks.sliding_window_view(np.where(lava, np.inf, costs), (n, n))
+    places = zn.GridGraph(
+        np.ones(under.shape[:2]), costs=under.max(axis=(2, 3)), connectivity=4, step_cost="enter"
+    )
+    giant, middle = zn.AgentProfile(footprint=n, costs={"lava": math.inf}), (n - 1) / 2
+    truth = finish(nav, nav.compute_range(places, (0, 0), math.inf))
+    found = finish(nav, nav.compute_range(grid, (middle, middle), math.inf, giant))
+    assert len(found.points) == len(truth.points)
+    paid = [found.path_to(point).cost for point in truth.points[:, ::2] + middle]
+    np.testing.assert_allclose(paid, truth.costs)
+
+
 def test_wrong_uses_say_what_to_do(nav):
     board = zn.HexGraph(np.ones((3, 3)))
     with pytest.raises(zn.NavError, match=r"footprint.*HexGraph.*radius"):

@@ -11,9 +11,15 @@ from cython.cimports.libc.stdint import uint8_t, uint64_t
 from cython.cimports.zeronav_async._geometry.bits import bits_from, trailing_zeros
 from cython.cimports.zeronav_async._geometry.containers import refill
 from cython.cimports.zeronav_async._grid.body import CELLS, Body, list_body
-from cython.cimports.zeronav_async._grid.cells import Cell, Cells, moved, row_bits
+from cython.cimports.zeronav_async._grid.cells import (
+    Cell,
+    Cells,
+    cell_of,
+    moved,
+    row_bits,
+)
 from cython.cimports.zeronav_async._grid.grid_filter import (
-    ground_cost,
+    can_stand,
     has_one_cost,
     has_sides,
     own_cost,
@@ -72,6 +78,10 @@ class GridFilter:
         """The footprint, and how many cells the body overlaps, or 0 if it fits in one."""
         cells = sum([part.last - part.first + 1 for part in self.body if part.axis == CELLS])
         return self.high - self.low + 1, cells
+
+    def admits(self, cell: tuple) -> bool:
+        """Whether the walker may stand there, zones apart."""
+        return can_stand(self, cell_of(self.cells, cell))
 
     def fits(self, cell):
         return self.fitting_from(cell, 1, True)
@@ -151,12 +161,26 @@ class GridFilter:
                 shifts = min(first.x + part.last + 1 - cell.x, WORD_CELLS + 1 - count)
                 fitting &= ~(smeared(walls, shifts) & own)
                 cell.x += shifts
-        left: uint64_t = fitting if self.forbids else 0
-        while left:
-            if ground_cost(self, moved(first, Cell(trailing_zeros(left), 0, 0))) == INFINITY:
-                fitting ^= left & -left
-            left &= left - 1
+        if self.forbids and fitting:
+            fitting &= ~forbidden_under(self, first, fitting)
         return fitting
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def forbidden_under(grid_filter: GridFilter, first: Cell, places: uint64_t) -> uint64_t:
+    """Say at which of some places along X the footprint covers a forbidden cell. All have room."""
+    width: cython.int = grid_filter.high - grid_filter.low + 1
+    columns: uint64_t = smeared(places << (width - 1), width)
+    forbidden: uint64_t = 0
+    while columns:
+        x: cython.int = trailing_zeros(columns)
+        for z in range(grid_filter.low, grid_filter.high + 1):
+            if own_cost(grid_filter, moved(first, Cell(grid_filter.low + x, 0, z))) == INFINITY:
+                forbidden |= columns & -columns
+        columns &= columns - 1
+    return smeared(forbidden, width)
 
 
 @cython.cfunc

@@ -36,7 +36,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     moved,
     round_centers,
 )
-from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, ground_cost, has_one_cost
+from cython.cimports.zeronav_async._grid.grid_filter import GridFilter, has_one_cost, own_cost
 from cython.cimports.zeronav_async._grid.moves import (
     ALL_OPEN,
     BACKWARDS,
@@ -187,7 +187,8 @@ class TileBuilder(PhasedKernel):
         first = self.cell_at(level, row, 0)
         if 0 <= first.z < self.layout.size.z and 0 <= first.y < self.layout.size.y:
             self.ground[level][row] = self.filter.fitting_from(first, WINDOW, self.meets_walls)
-        return ROW_WORK + 2 * self.filter.body.size() if self.meets_walls else 2
+        material_work: cython.int = self.filter.forbids * 2 * ROW_WORK * (1 + 2 * self.filter.high)
+        return material_work + (ROW_WORK + 2 * self.filter.body.size() if self.meets_walls else 2)
 
     def find_climbs(self):
         below, own, above = (
@@ -273,11 +274,13 @@ class TileBuilder(PhasedKernel):
         halves = cython.address(self.ground_halves[self.line_at(level, row)])
         left: uint64_t = 0 if has_one_cost(self.filter) else self.ground[level][row]
         first, half_size = self.cell_at(level, row, 0), self.layout.cell_size / 2
+        if self.filter.high:
+            return rate_footprints(self.filter, first, left, half_size, halves)
         while left:
             column = trailing_zeros(left)
             left &= left - 1
-            halves[column] = ground_cost(self.filter, moved(first, Cell(column, 0, 0))) * half_size
-        return ROW_WORK * (2 + self.filter.high * self.filter.high)
+            halves[column] = own_cost(self.filter, moved(first, Cell(column, 0, 0))) * half_size
+        return 2 * ROW_WORK
 
     def fence_row(self, z):
         first, window = self.cell_at(1, z + 1, 1), cython.address(self.window)
@@ -564,6 +567,38 @@ class TileBuilder(PhasedKernel):
             before, after = lines[0] >> (x + 1) & 1, lines[LAST + 2] >> (x + 1) & 1
             columns[x].open = before | cython.cast(uint64_t, opens[x]) << 1 | after << (LAST + 2)
             columns[x].stops[0], columns[x].stops[1] = southwards[x], northwards[x]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def rate_footprints(
+    grid_filter: GridFilter,
+    first: Cell,
+    places: uint64_t,
+    scale: cython.double,
+    rates: cython.p_double,
+) -> cython.int:
+    """Write the dearest cost under each of some places along X, and return the work done.
+
+    Neighbouring footprints share all but one column, so each column is read only once.
+    """
+    width: cython.int = grid_filter.high - grid_filter.low + 1
+    dearest_in = cython.declare(cython.double[64])
+    columns_read: cython.int = 0
+    while places:
+        place: cython.int = trailing_zeros(places)
+        places &= places - 1
+        for x in range(max(place, columns_read), place + width):
+            dearest_in[x] = 0
+            for z in range(grid_filter.low, grid_filter.high + 1):
+                cost = own_cost(grid_filter, moved(first, Cell(grid_filter.low + x, 0, z)))
+                dearest_in[x] = max(dearest_in[x], cost)
+        columns_read, dearest = place + width, 0.0
+        for x in range(place, place + width):
+            dearest = max(dearest, dearest_in[x])
+        rates[place] = dearest * scale
+    return 2 * ROW_WORK + columns_read * width // 2
 
 
 @cython.cfunc

@@ -188,10 +188,6 @@ def test_a_unit_does_not_stand_in_its_own_way(kind, seed):
         found = finish(nav, nav.compute_range(grid, point, 12.3, profile))
         field = finish(nav, nav.flow_field(grid, point, profile))
     costs, back = scene.truth.costs_from([start]), dijkstra(scene.truth.matrix.T, indices=start)
-    # A link is not attached to a wall, so those that ended under the unit have gone.
-    if seed % 2 or not any(
-        math.dist(point, end) <= n for link in scene.world.links for end in (link.start, link.end)
-    ):
-        check_range(scene, found, costs, 12.3)
-        np.testing.assert_allclose(field.cost(scene.points), back, 1e-9)
+    check_range(scene, found, costs, 12.3)
+    np.testing.assert_allclose(field.cost(scene.points), back, 1e-9)
     assert nav.find_path(grid, point, others[1], profile).reason == "start_blocked"

@@ -87,6 +87,21 @@ def test_with_reach_a_target_that_moves_in_its_cell_is_new(nav):
         assert path.result.points[-1, 0] == end
 
 
+def test_for_an_even_footprint_the_same_target_means_the_same_corner(nav):
+    path = nav.create_path(open_grid(8), zn.AgentProfile(footprint=2))
+    for x, end in [(4.4, 4.5), (3.6, 3.5)]:
+        path.set_target((x, 0.5), (0.5, 0.5))
+        settle(nav)
+        assert path.result.points[-1, 0] == end
+    path.set_target((3.1, 0.5))
+    assert path.status == "success"
+
+
+def test_goals_pickle_as_they_were():
+    goals = pickle.loads(pickle.dumps(zn.AnyOf(np.eye(2)), protocol=0)).goals
+    assert (goals.tolist(), goals.flags.writeable) == ([[1, 0], [0, 1]], False)
+
+
 def test_a_batch_mixes_points_and_sets_also_on_workers():
     grid, rng = rough_grid(48), np.random.default_rng(0)
     shared = zn.AnyOf(rng.integers(48, size=(5, 2)))
@@ -205,6 +220,30 @@ def test_a_unit_may_mark_its_cell_by_a_cost_or_a_material(nav):
     for x, reached in [(2, [0, 1, 2, 3, 4, 5]), (6, [3, 4, 5, 6, 7, 8, 9])]:
         assert sorted(finish(nav, nav.compute_range(grid, (x, 0), 9)).points[:, 0]) == reached
     assert not nav.is_reachable(grid, (0, 0), (4, 0))
+
+
+@pytest.mark.parametrize("foot", [(1, 0), (1, 0.9)])
+def test_a_unit_that_closes_the_foot_of_a_ladder_can_still_climb_it(nav, foot):
+    grid, lame = corridor(), zn.AgentProfile(traits={"lame": True})
+    ladder = nav.add_link(foot, (8, 0), cost=1, radius=0.95, condition=lambda who: not who.traits)
+    grid.set_walkable((0, 1), False)
+    found = finish(nav, nav.compute_range(grid, (1, 0), 1))
+    assert sorted(found.points[:, 0]) == [0, 1, 2, 8]
+    assert found.path_to((8, 0)).waypoints[1].link is ladder
+    assert finish(nav, nav.flow_field(grid, (1, 0))).cost((9, 0)) == 2
+    assert len(finish(nav, nav.compute_range(grid, (1, 0), 1, lame)).points) == 3
+    assert sorted(finish(nav, nav.compute_range(grid, (8, 0), 1)).points[:, 0]) == [7, 8, 9]
+
+
+def test_a_range_places_points_on_the_floors_that_it_saw(nav):
+    grid = zn.GridGraph(np.array([[[1] * 5], [[0] * 5], [[1] * 5]]))
+    grid.set_walkable((2, 0, 0), False)
+    found = finish(nav, nav.compute_range(grid, (0, 2, 0), 3))
+    grid.set_walkable((2, 0, 2), False)
+    assert [found.path_to((x, 0)).cost for x in (0, 2)] == [0, 2]
+    off, wall, far = (9, 0), (1, 1, 0), (4, 0)
+    reasons = [found.path_to(zn.AnyOf(goals)).reason for goals in ([off, wall], [wall, far, off])]
+    assert reasons == ["goal_blocked", "too_costly"]
 
 
 def test_a_range_takes_as_many_steps_on_any_grid(stepped):

@@ -9,6 +9,7 @@ from .._geometry.points import Point, Vec3, spot
 from .._scheduling.arguments import plain_function
 from .._search.navigator import NavigatorContext
 from .._search.query import Place
+from .._world.profile import AgentProfile
 from .callback_navigator import CallbackNavigator
 from .implicit_graph import Callbacks, hashable
 from .places import NodeGraph, NodePlace, looks_like_a_point, on_the_ground
@@ -49,7 +50,7 @@ class CallbackGraph(NodeGraph, Transient):
             return place.point or self._callbacks.position_of(place.node)
         return on_the_ground(place)
 
-    def _identity_of(self, place: Place) -> Hashable:
+    def _identity_of(self, place: Place, profile: AgentProfile) -> Hashable:
         return self._callbacks.node_at(place) or place
 
     def _navigator(self, setting: NavigatorContext) -> CallbackNavigator:

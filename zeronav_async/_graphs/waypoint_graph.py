@@ -14,6 +14,7 @@ from .._geometry.points import Points, Spots, Vec3, is_one_point, spot
 from .._scheduling.blocking import run_inline
 from .._search.navigator import NavigatorContext
 from .._search.query import Place, Places
+from .._world.profile import AgentProfile
 from .implicit_graph import hashable
 from .places import NodeGraph, NodePlace, looks_like_a_point
 from .waypoint_navigator import WaypointData, WaypointNavigator
@@ -173,7 +174,7 @@ class WaypointGraph(NodeGraph):
             y = 0.0 if node is None else self._data.position_of(node).y
         return Vec3(x, y, z)
 
-    def _identity_of(self, place: Place) -> Hashable:
+    def _identity_of(self, place: Place, profile: AgentProfile) -> Hashable:
         node = run_inline(self._data.node_at(place))
         return place if node is None else node
 

@@ -144,8 +144,9 @@ class CellGraph(Graph, Guarded, unguarded=["center_of", "index_of"]):
     def _position_of(self, place: Spot) -> Vec3:
         return self._data.cells.located(place)
 
-    def _identity_of(self, place: Spot) -> Hashable:
-        cell = self._data.cells.cell_at(place)
+    def _identity_of(self, place: Spot, profile: AgentProfile) -> Hashable:
+        cells = self._data.cells
+        cell = (cells if profile.footprint % 2 else cells.at_corners()).cell_at(place)
         return ("outside", place) if cell is None else cell
 
     def _check_profile(self, profile: AgentProfile) -> None:

@@ -33,6 +33,7 @@ from .cells import Cells
 from .edit import GridEdit
 from .flow_table import FlowTable
 from .grid_data import Body, Cell, GridData, GridSnapshot, GridView, Pricing
+from .grid_filter import GridFilter
 from .landmark_cache import LandmarkCache
 from .layer import BACKWARD_STEPS, FORWARD_STEPS, CostLayer, LinkTiles
 from .picking import NearestCells, random_cell
@@ -169,7 +170,7 @@ class GridNavigator(Navigator[GridView]):
                 PathReason.START_OFF_GRAPH if flood.is_off_grid else PathReason.START_BLOCKED
             )
         indexer = snapshot.ground.indexer
-        code_at = functools.partial(_code_at, self._grid, query.options.profile.footprint)
+        code_at = functools.partial(_code_at, snapshot.ground.filter)
         return TreeReach(
             table, flood.was_too_costly, code_at, lambda rows: indexer(table.points[rows])
         )
@@ -214,13 +215,17 @@ class GridNavigator(Navigator[GridView]):
             view.layer = yield from self._new_layer(snapshot, FORWARD_STEPS)
         return view.layer
 
-    def anchor(self, end: Spot, radius: float) -> Steps[Anchor | None]:
-        cells = self._grid.cells
+    def anchor(
+        self, end: Spot, radius: float, fork: GridData | None = None
+    ) -> Steps[Anchor | None]:
+        grid = fork or self._grid
+        cells = grid.cells
         cell = cells.cell_at(end)
         if cell is not None and cells.is_open_at(cell):
             return _anchor_at(cells, cell)
-        layer = CostLayer(self._grid.filter_for({}, Body()), None, 0, math.inf)
-        self._tiles.share_with(layer, None, self._tiles.stamps.now)
+        layer = CostLayer(grid.filter_for({}, Body()), None, 0, math.inf)
+        if fork is None:
+            self._tiles.share_with(layer, None, self._tiles.stamps.now)
         return (yield from _nearest_in(layer, cells, end, radius))
 
     def nearest(
@@ -355,6 +360,9 @@ class GridNavigator(Navigator[GridView]):
             view = self.pin(snapshot.cost_summary, options.profile, grid)
             view.stamp = snapshot.ground.stamp
             snapshot = attrs.evolve(snapshot, ground=view)
+            near = (widened((center, center), reach) for center in units.opened)
+            find_anchor = functools.partial(self.anchor, fork=grid)
+            yield from self.attach_again(snapshot, options.profile, near, find_anchor)
         layer = yield from self.layer_of(snapshot, backwards=backwards)
         for center in units.opened:
             bounds = widened((center, center), reach)
@@ -382,10 +390,11 @@ class GridNavigator(Navigator[GridView]):
         return layer
 
 
-def _code_at(grid: GridData, footprint: int, point: Spot) -> int | PathReason:
-    cells = grid.cells if footprint % 2 else grid.cells.at_corners()
-    cell = cells.cell_at(point)
-    return PathReason.GOAL_OFF_GRAPH if cell is None else cells.code_of(cell)
+def _code_at(grid_filter: GridFilter, point: Spot) -> int | PathReason:
+    cell = grid_filter.cells.cell_at(point)
+    if cell is None:
+        return PathReason.GOAL_OFF_GRAPH
+    return grid_filter.cells.code_of(cell) if grid_filter.admits(cell) else PathReason.GOAL_BLOCKED
 
 
 def _body_of(profile: AgentProfile) -> Body:

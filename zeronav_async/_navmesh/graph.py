@@ -180,7 +180,7 @@ class NavMesh(Graph, Guarded):
             y = found[2][1] if found else 0.0
         return Vec3(x, y, z)
 
-    def _identity_of(self, place: Spot) -> Hashable:
+    def _identity_of(self, place: Spot, profile: AgentProfile) -> Hashable:
         size = self._store.lattice.cell_size
         return tuple(None if part is None else round(part / size, 0) for part in place)
 

@@ -10,7 +10,7 @@ from .._scheduling.thread_guard import ThreadGuard
 from .._search.goals import checked_goal
 from .._search.graph import Graph, check_has_ranges, checked_place
 from .._search.options import Options
-from .._search.query import Costs, Query, places_of
+from .._search.query import GOAL_FAILURES, Costs, Query, SearchResult, places_of
 from .._search.results import PathResult
 from .._search.spreading import Reach
 from .pathfinder import Pathfinder, published
@@ -48,7 +48,7 @@ class Range(Guarded):
         goal = checked_goal(self._graph, point, "point")
         places = places_of(goal)
         results = (self._reach.path_to(places[index]) for index in range(len(places)))
-        index, found = min(enumerate(results), key=lambda each: each[1].cost)
+        index, found = min(enumerate(results), key=lambda each: _rank(each[1]))
         found.goal_index = index
         return published(found, found.status, Query(None, goal, self._query.options), 0)
 
@@ -59,6 +59,12 @@ class Range(Guarded):
     def _nodes(self) -> tuple[Any, ...] | None:
         nodes = self._reach.nodes()
         return None if nodes is None else tuple(nodes)
+
+
+def _rank(found: SearchResult) -> tuple[float, int]:
+    """Where no goal is in range, the result speaks of the one that came nearest to being so."""
+    is_refused = found.reason in GOAL_FAILURES
+    return found.cost, -GOAL_FAILURES.index(found.reason) if is_refused else -len(GOAL_FAILURES)
 
 
 def submit_range(

@@ -112,8 +112,7 @@ class PathTracker:
         return request.job
 
     def chase(self, start: Place, goal: Place) -> None:
-        within = self.options.within
-        is_new = self.goal is None or not is_same_goal(self.graph, goal, self.goal, within)
+        is_new = self.goal is None or not is_same_goal(self.graph, goal, self.goal, self.options)
         if self.request is not None:
             self._next_goal = goal if is_new else None
         elif is_new or self._may_do_better_from(start):
@@ -140,7 +139,9 @@ class PathTracker:
         reason, graph = None if self.result is None else self.result.reason, self.graph
         if self.is_stale or reason is PathReason.TIMED_OUT:
             return True
-        return reason in BAD_STARTS and identity_of(graph, start) != identity_of(graph, self._start)
+        return reason in BAD_STARTS and (
+            identity_of(graph, start, self.options) != identity_of(graph, self._start, self.options)
+        )
 
     def _take_up(self, request: "PathRequest") -> None:
         next_goal, self._next_goal, self.request = self._next_goal, None, None

@@ -10,6 +10,7 @@ from .. import _checks
 from .._errors import ArgumentError, ArgumentTypeError
 from .._geometry.points import Points, Spots
 from .graph import Graph, checked_place, checked_places, identity_of
+from .options import Options
 from .query import Goals, Place, Places, places_of
 
 MAX_GOALS = 65_536
@@ -21,6 +22,7 @@ class AnyOf:
     Each is whatever the graph takes as a goal. Those that are off it or blocked are passed over.
     """
 
+    __module__ = "zeronav_async"  # Pickles name it so, wherever it moves.
     __slots__ = ("_goals",)
 
     def __init__(self, goals: Iterable[Any]) -> None:
@@ -40,6 +42,9 @@ class AnyOf:
     def goals(self) -> Any:
         """What it was given, as a tuple or a read-only array."""
         return self._goals
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AnyOf, (self._goals,)
 
     def __repr__(self) -> str:
         return f"AnyOf({_checks.shown(self._goals)})"
@@ -94,10 +99,12 @@ def checked_goals(graph: Graph, values: Any, name: str, count: int) -> Places:
     return GoalList([known[id(value)] for value in values])
 
 
-def is_same_goal(graph: Graph, a: Place | Goals, b: Place | Goals, within: float) -> bool:
+def is_same_goal(graph: Graph, a: Place | Goals, b: Place | Goals, options: Options) -> bool:
     """Whether no search could tell them apart. `within` counts from the very points."""
     if type(a) is not Goals and type(b) is not Goals:
-        return bool(a == b) if within else identity_of(graph, a) == identity_of(graph, b)
+        if options.within:
+            return bool(a == b)
+        return identity_of(graph, a, options) == identity_of(graph, b, options)
     ours, theirs = places_of(a), places_of(b)
     if type(a) is not type(b) or len(ours) != len(theirs):
         return False
@@ -105,4 +112,4 @@ def is_same_goal(graph: Graph, a: Place | Goals, b: Place | Goals, within: float
     if isinstance(ours, Spots) and isinstance(theirs, Spots):
         bits = ours.array.view(np.int64) != theirs.array.view(np.int64)
         numbers = np.flatnonzero(bits.any(axis=1)).tolist()
-    return all(is_same_goal(graph, ours[number], theirs[number], within) for number in numbers)
+    return all(is_same_goal(graph, ours[number], theirs[number], options) for number in numbers)

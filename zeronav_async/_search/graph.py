@@ -62,7 +62,7 @@ class Graph(abc.ABC):
     def _position_of(self, place: Place) -> Vec3: ...
 
     @abc.abstractmethod
-    def _identity_of(self, place: Place) -> Hashable:
+    def _identity_of(self, place: Place, profile: AgentProfile) -> Hashable:
         """It is equal for two places if a search could not tell them apart."""
 
     @abc.abstractmethod
@@ -133,8 +133,8 @@ def position_of(graph: Graph, place: Place) -> Vec3:
     return graph._position_of(place)
 
 
-def identity_of(graph: Graph, place: Place) -> Hashable:
-    return graph._identity_of(place)
+def identity_of(graph: Graph, place: Place, options: Options) -> Hashable:
+    return graph._identity_of(place, options.profile)
 
 
 def agent_radius_of(graph: Graph) -> float | None:

@@ -10,7 +10,7 @@ from .._geometry.boxes import Bounds
 from .._geometry.points import Spot, Vec3
 from .._scheduling.job import Steps
 from .._scheduling.observers import Observers
-from .._scheduling.work import WorkBudget
+from .._scheduling.work import CALL_WORK, WorkBudget
 from .._world.change import Change
 from .._world.cost_summary import CostSummary
 from .._world.handle import Handle, applies_to, values_of
@@ -18,7 +18,7 @@ from .._world.links import Link
 from .._world.profile import AgentProfile, costs_key, walker_key
 from .._world.world import World
 from .._world.zone_costs import ZoneCosts
-from .attachments import Attachments
+from .attachments import AnchorFinder, Attachments
 from .batching import BatchSearch
 from .link_edges import AttachedLink, LinkEdges
 from .open_list import OpenList
@@ -26,7 +26,7 @@ from .options import Options
 from .query import Anchor, Costs, Goals, Place, Places, Query, SearchResult, places_of
 from .results import PathResult
 from .scratch import ScratchPool
-from .snapshot import NO_QUESTIONS, Ground, QuerySnapshot, Questions
+from .snapshot import NO_QUESTIONS, ConditionCache, Ground, QuerySnapshot, Questions
 from .spreading import Flow, Reach
 from .walkable_surface import WalkableSurface
 
@@ -321,6 +321,33 @@ class Navigator(abc.ABC, Generic[Ground]):
             self._kept_link_edges[key] = (snapshot.cost_summary.multipliers, link_edges)
         yield from WorkBudget().run(link_edges)
         return link_edges if link_edges.count else None
+
+    def attach_again(
+        self,
+        snapshot: QuerySnapshot[Ground],
+        profile: AgentProfile,
+        boxes: Iterable[Bounds],
+        find_anchor: AnchorFinder,
+    ) -> Steps[None]:
+        """Give one search the links of its own ground, which differs from the graph's in boxes."""
+        near: dict[Link, None] = {}
+        budget = WorkBudget()
+        for bounds in boxes if self.world.links.leaves else ():
+            near.update(dict.fromkeys(self.world.links.near(bounds)))
+            if budget.spend(CALL_WORK):
+                yield None
+        if not near:
+            return
+        attachments = [each for each in snapshot.attachments if each.link not in near]
+        answers = snapshot.answers or ConditionCache(profile)
+        for link in near:
+            yield None
+            values = values_of(link)
+            if link.enabled:
+                attached = yield from self.attachments.attach(link, values, find_anchor)
+                if attached is not None and answers.accepts(link, values):
+                    attachments.append(attached)
+        snapshot.attachments = attachments
 
     def attached_now(self, taken: AttachedLink) -> Steps[AttachedLink | None]:
         """Return a link that a path has taken as it is now, or None if it is of no use."""

@@ -44,6 +44,7 @@ class QuerySnapshot(Generic[Ground]):
 
     version: int
     profile: AgentProfile
+    """Where it is kept for later searches, theirs may have other traits."""
     cost_summary: CostSummary
     zone_costs: ZoneCosts | None
     """It is None where no zone matters."""

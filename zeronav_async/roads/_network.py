@@ -415,7 +415,7 @@ class RoadNetwork(Graph, Guarded):
             y = locator.point[1] if is_found else 0.0
         return Vec3(x, y, z)
 
-    def _identity_of(self, place: Place) -> Hashable:
+    def _identity_of(self, place: Place, profile: AgentProfile) -> Hashable:
         return cast(Hashable, place)
 
     def _navigator(self, context: NavigatorContext) -> RoadNavigator:

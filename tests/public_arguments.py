@@ -93,6 +93,7 @@ GRAPH = kind(part("grid"), *NOT_OUR_MESHES)
 NEW_ID = kind("new", "", 1.5, means="negative text")
 NODE, EDGE = kind("a", "removed node"), kind("ab", "removed edge")
 TURN = kind(Several(["ab", "onward"]), "ab", Several(["ab", "removed edge"]))
+LAYER = kind(1, 1.5, True, 101, means="negative")
 LANE = kind(part("lane"))
 PLAN = kind(
     roads.procedural.grid(2, 2, origin=(500, 500)),
@@ -208,6 +209,9 @@ BY_PLACE = {
     "RoadNetwork.add_edge.b": kind("c", "removed node"),
     **each("RoadNetwork.allow_turn.edges RoadNetwork.forbid_turn.edges", TURN),
     **each("RoadNetwork.allow_turn.via RoadNetwork.forbid_turn.via", kind("b", "c")),
+    **each("RoadNetwork.layer RoadNetwork.from_plan.layer RoadNetwork.add_plan.layer", LAYER),
+    **each("RoadNetwork.add_edge.layer RoadNetwork.set_edge.layer", LAYER),
+    **each("cross_sections.layer mesh.layer", LAYER),
     "RoadNetwork.lane.id": LANE,
     "RoadNetwork.nearest.lanes": kind(None, [1], means="text"),
     "RoadNetwork.split_edge.s": kind(20.0),

@@ -157,6 +157,21 @@ def test_bridges_and_tunnels_span(load, key):
 
 
 @pytest.mark.parametrize(
+    ("tags", "layer"),
+    [
+        ({"bridge": "yes"}, 1),
+        ({"bridge": "viaduct", "layer": "3"}, 3),
+        ({"bridge": "yes", "layer": "-1"}, -1),
+        *(({"tunnel": "yes", "layer": junk}, -1) for junk in ("0", "low", "1.5", "999")),
+        ({"tunnel": "building_passage"}, None),
+        ({"layer": "-2;-1"}, -2),
+    ],
+)
+def test_layers(load, tags, layer):
+    assert load(*NODES, way(1, [1, 2], **tags)).edges[0].get("layer") == layer
+
+
+@pytest.mark.parametrize(
     ("elements", "expected"),
     [
         ([way(1, [1, 2, 77, 3, 4, 78, 5])], {"w1.1": "n1 n2", "w1.2": "n3 n4"}),

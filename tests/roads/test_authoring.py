@@ -17,6 +17,7 @@ def test_the_defaults_make_a_road_of_eight_metres(nav):
         "width": None,
         "speed_limit": 13.9,
         "access": "open",
+        "layer": 0,
         "bank": 0,
         "elevation": "terrain",
         "smoothing": 16,

@@ -62,6 +62,7 @@ class Editor:
 
     def restyle(self):
         extra = [{"conform": False}, {"conform": True}, {"bed": 0.4}, {"skirt": 0}, {"tint": None}]
+        extra += [{"layer": layer} for layer in (1, 2, -1)]
         self.net.set_edge(self.edge(), **random_settings(self.rng), **self.pick(extra))
 
     def make_span(self):

@@ -17,6 +17,7 @@ from .._errors import ArgumentError, ArgumentTypeError
 MAX_LANES = 16
 MAX_WIDTH = 200.0
 MAX_BANK = 75.0
+MAX_LAYER = 100
 LEAST_LANE_WIDTH = 0.01
 
 Stated: TypeAlias = dict[str, Any]
@@ -57,6 +58,7 @@ class EdgeSettings(TypedDict, total=False):
     elevation: Elevation | str
     smoothing: float
     lift: float
+    layer: int
     conform: bool
     bed: float
     falloff: float
@@ -92,6 +94,11 @@ def _bank(value: object, name: str) -> float | tuple[float, ...]:
     return check(value, name)
 
 
+def _layer(value: object, name: str) -> int:
+    within(-MAX_LAYER, MAX_LAYER)(value, name)
+    return _checks.integer(value, name)
+
+
 def _tint(value: object, name: str) -> tuple[float, ...]:
     parts = _numbers(value, name, "(r, g, b) or None")
     if len(parts) != 3:
@@ -123,6 +130,7 @@ _SETTINGS: dict[str, tuple[Any, Callable[[Any, str], Any]]] = {
     "elevation": (Elevation.TERRAIN, lambda value, name: _checks.choice(value, Elevation, name)),
     "smoothing": (16.0, within(0, 2000)),
     "lift": (0.0, within(-1e4, 1e4)),
+    "layer": (0, _layer),
     "conform": (True, _checks.flag),
     "bed": (0.06, within(0, 1000)),
     "falloff": (8.0, within(0, 1000)),
@@ -168,6 +176,7 @@ class Style:
     elevation: Elevation
     smoothing: float
     lift: float
+    layer: int
     conform: bool
     bed: float
     falloff: float

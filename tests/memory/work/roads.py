@@ -121,4 +121,20 @@ def road_routes(nav):
     return ask
 
 
+def road_rules_and_layers(nav):
+    net = built(star(nav, [0, 100, 200], length=24))
+    spec = net.spec() | {"forbidden_turns": [{"edges": [0, 1, 1]}]}
+    spec["nodes"] += [{"id": id, "position": [18, z]} for id, z in (("a", -9), ("b", 9))]
+    spec["edges"][2]["access"] = "destination"
+    spec["edges"].append({"id": "over", "nodes": ["a", "b"], "layer": 1})
+
+    def ask():
+        net.apply(spec)
+        nav.run_until(net.build(), dt=0.1)
+        return net.sample("over", 9), net.route(("0:-1", 0), ("2:+1", 1)).cost
+
+    return ask
+
+
 WORK = [road_build, road_edits, road_plan, road_removal, road_new_ground, road_queries, road_routes]
+WORK += [road_rules_and_layers]

@@ -163,6 +163,7 @@ class RoadSettings:
     elevation: str | None = None
     smoothing: float | None = None
     lift: float | None = None
+    layer: int | None = None
     conform: bool | None = None
     bed: float | None = None
     falloff: float | None = None

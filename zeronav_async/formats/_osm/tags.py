@@ -26,6 +26,7 @@ ONE_WAY_KEYS = (*(f"oneway:{mode}" for mode in MODES), "oneway")
 FORWARD, BACKWARD = "forward", "backward"
 
 _COUNT = re.compile(r"\s*([0-9]{1,2})(?:\.[0-9]*)?\s*(?:;|$)")
+_LAYER = re.compile(r"([-+]?[0-9]{1,2})\s*(?:;|$)")
 
 KMH = 1 / 3.6
 MPH = 0.44704
@@ -73,7 +74,18 @@ def settings_of(tags: Tags) -> tuple[dict[str, Any], bool]:
         settings["access"] = access.value
     if any(value_of(tags, key) not in ("", *NO) for key in ("bridge", "tunnel")):
         settings |= {"elevation": "span", "conform": False}
+    if layer := _layer(tags):
+        settings["layer"] = layer
     return settings, directions == [BACKWARD]
+
+
+def _layer(tags: Tags) -> int:
+    """A passage through a building is tagged as a tunnel, but stays on the ground."""
+    if (found := _LAYER.match(value_of(tags, "layer"))) and int(found[1]):
+        return int(found[1])
+    if value_of(tags, "bridge") not in ("", *NO):
+        return 1
+    return 0 if value_of(tags, "tunnel") in ("", "building_passage", *NO) else -1
 
 
 def _directions(tags: Tags) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """One whole build of a network. The next starts as a copy, and shares all that it leaves alone."""
 
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import attrs
 
@@ -20,6 +21,22 @@ Value = TypeVar("Value")
 _TABLES = ("centrelines", "trims", "planes", "meshes", "feet", "surfaces", "rules")
 
 
+Crossing: TypeAlias = tuple[int, float, int, float, float]
+"""The upper edge and its station, the lower and its station, and the sine between them."""
+Ramp: TypeAlias = tuple[float, float, float, float]
+"""Its first station, its length, that of the vertical curve at each end, and its rise."""
+
+
+class GradeSeparation(NamedTuple):
+    """What is added to the heights, so that edges on different layers clear each other."""
+
+    crossings: tuple[Crossing, ...]
+    node_lifts: Mapping[int, float]
+    ramps: Mapping[int, tuple[Ramp, ...]]
+    """An edge starts from the lift of its first node."""
+    nodes_read: Mapping[int, object]
+
+
 @attrs.define(eq=False)
 class BuiltRoads:
     generation: int = 0
@@ -36,6 +53,8 @@ class BuiltRoads:
     """There is one for each slot under whose id a surface is shown."""
     rules: SlotTable[Rules] = attrs.Factory(SlotTable)
     layers: dict[TerrainState, SlotTable[EarthworkTile]] = attrs.Factory(dict)
+    separation: GradeSeparation | None = None
+    """There is none until some edge has a layer."""
     surface_count: int = 0
     lane_rows: int = 0
     """An edge counts once for each state of its rules."""

@@ -67,5 +67,5 @@ def centreline_of(
     centreline = Centreline(
         ends.nodes, record.points, ends.beyond, banks, style.width / 2, is_even, ground
     )
-    centreline.key = ends.key()
+    centreline.key, centreline.layer = ends.key(), style.layer
     return centreline

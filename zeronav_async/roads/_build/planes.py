@@ -148,6 +148,11 @@ def _settle_together(draft: Draft, start: int, settled: SlotSet) -> Steps[None]:
     node_plane = held(after.trims, start).node_plane
     if host is not None:
         node_plane = yield from _shared_plane(draft, host[2], members)
+    if after.separation and (lift := after.separation.node_lifts.get(node_plane.host)):
+        x, y, z = node_plane.at
+        node_plane = NodePlane(
+            (x, y + lift, z), node_plane.rise, node_plane.host, node_plane.members
+        )
     for slot in members:
         after.planes.put(slot, node_plane)
         if draft.budget.spend(20):

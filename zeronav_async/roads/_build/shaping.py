@@ -15,6 +15,7 @@ from .centrelines import centreline_of, ends_of
 from .draft import Draft, SlotSet
 from .heights import NodeHeights
 from .planes import granted_trims, settle_planes, trim_node
+from .separation import NO_SEPARATION, check_clearances, separate_grades
 
 SLOT_WORK = 150
 ARM_WORK = 600
@@ -31,10 +32,12 @@ def shape(draft: Draft, edited: Iterable[tuple[int, bool]]) -> Steps[None]:
             draft.after.trims.put(slot, (yield from trim_node(draft, heights, slot)))
         elif draft.budget.spend(SLOT_WORK):
             yield None
+    yield from separate_grades(draft, nodes, edges)
     for slot in draft.each((yield from settle_planes(draft, nodes)), 0.4):
         yield from _build_junction(draft, slot, edges)
     for slot in draft.each(edges, 0.7):
         yield from _build_ribbon(draft, slot)
+    yield from check_clearances(draft, edges)
 
 
 def _read_edits(draft: Draft, edited: Iterable[tuple[int, bool]]) -> Steps[tuple[SlotSet, SlotSet]]:
@@ -99,6 +102,8 @@ def _draw_centrelines(
         if edge in edges or held(after.centrelines, edge).key != ends.key():
             centreline = centreline_of(topology, edge, ends, after.ground)
             after.centrelines.put(edge, (yield from draft.budget.run(centreline)))
+            if centreline.layer and after.separation is None:
+                after.separation = NO_SEPARATION
             edges.add(edge)
             nodes.update(topology.joined(edge))
         if draft.budget.spend(EDGE_WORK):
@@ -141,7 +146,9 @@ def _build_ribbon(draft: Draft, slot: int) -> Steps[None]:
     style, nodes = record.style, draft.topology.joined(slot)
     ribbon = Ribbon(slot, after.generation, record.id, style, style.conform)
     ribbon.lay_between(held(after.centrelines, slot), *map(after.junction, nodes))
-    alignment = yield from draft.budget.run(VerticalAlignment(ribbon, after.ground))
+    separation = after.separation or NO_SEPARATION
+    lift, ramps = separation.node_lifts.get(nodes[0], 0.0), separation.ramps.get(slot, ())
+    alignment = yield from draft.budget.run(VerticalAlignment(ribbon, after.ground, lift, ramps))
     is_too_steep = alignment.is_too_short
     del alignment  # Or its scratch would be freed in the same step as the next kernel's.
     yield from draft.budget.run(Tessellation(ribbon))

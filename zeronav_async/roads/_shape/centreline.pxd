@@ -14,6 +14,9 @@ cdef struct CurveSample:
     double station
     PlanPose pose
 
+cdef struct PlanBox:
+    double low_x, low_z, high_x, high_z
+
 cdef struct HermiteSegment:  # It is given in plan, by its ends and their tangents.
     Point start
     Point start_tangent
@@ -39,6 +42,8 @@ cdef class Centreline(PhasedKernel):
     cdef Py_ssize_t work_done
     cdef readonly double length
     cdef public bytes key
+    cdef public int layer
+    cdef PlanBox box
 
     cdef Py_ssize_t begin_phase(self) except -2 nogil
     cdef Py_ssize_t visit(self, Py_ssize_t index) except -1 nogil

@@ -14,7 +14,12 @@ from cython.cimports.zeronav_async._geometry.planar import distance_xz
 from cython.cimports.zeronav_async._geometry.scalars import clamp
 from cython.cimports.zeronav_async._geometry.shapes import Point, point_of
 from cython.cimports.zeronav_async.roads._heightmap import GroundSampler
-from cython.cimports.zeronav_async.roads._shape.centreline import CurveSample, HermiteSegment, Knot
+from cython.cimports.zeronav_async.roads._shape.centreline import (
+    CurveSample,
+    HermiteSegment,
+    Knot,
+    PlanBox,
+)
 from cython.cimports.zeronav_async.roads._shape.cross_section import (
     CrossSection,
     PlanPose,
@@ -50,6 +55,7 @@ class Centreline(PhasedKernel):
         for end in range(2):
             self.ends[end] = point_of(ends[end])
             self.beyond[end] = Point(NAN, 0, 0) if beyond[end] is None else point_of(beyond[end])
+        self.box = PlanBox(self.ends[0].x, self.ends[0].z, self.ends[0].x, self.ends[0].z)
         self.knots.reserve(len(inner) + 2)
 
     def point(self, station: cython.double) -> tuple:
@@ -160,6 +166,9 @@ class Centreline(PhasedKernel):
             self.length += chord * (1 + turn * turn / 24)
             self.longest_step = max(self.longest_step, chord)
             self.samples.push_back(CurveSample(self.length, end))
+            box = cython.address(self.box)
+            box.low_x, box.high_x = min(box.low_x, end.x), max(box.high_x, end.x)
+            box.low_z, box.high_z = min(box.low_z, end.z), max(box.high_z, end.z)
             if turn * self.half > 0.9 * chord:
                 self.tight.push_back(self.length)
         return 0

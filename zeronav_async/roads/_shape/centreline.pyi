@@ -11,6 +11,7 @@ from .._heightmap import GroundSampler
 @final
 class Centreline(PhasedKernel):
     key: bytes
+    layer: int
     def __init__(
         self,
         ends: Sequence[Sequence[float]],

@@ -100,6 +100,9 @@ class Ribbon(RoadMesh):
         bank = 0 - atan(section.slope) * 180 / M_PI
         return xyz(section.centre), xyz(forward), xyz(cross(forward, up)), xyz(up), bank
 
+    def height_at(self, station: cython.double) -> float:
+        return self.section_anywhere(station).centre.y
+
     def lane_length(self, lane: cython.size_t) -> float:
         return self.distances.at((lane + 1) * self.rows - 1)
 

@@ -16,6 +16,9 @@ cdef enum:  # These are its phases, in order.
 cdef struct GradeLine:  # It runs through an end's two heights, by their index.
     double first, step
 
+cdef struct Ramp:  # It is level at both ends, and bends over `curve` metres at each.
+    double start, length, curve, rise
+
 
 cdef class VerticalAlignment(PhasedKernel):
     cdef Ribbon ribbon
@@ -23,6 +26,7 @@ cdef class VerticalAlignment(PhasedKernel):
     cdef GroundSampler ground
     cdef double smoothing, lift, sample_step, first_sample
     cdef bint follows_ground, has_met_ground, keeps_shape, is_kinked
+    cdef vector[Ramp] ramps
     cdef vector[double] samples
     cdef vector[double] sums
     cdef vector[double] own

@@ -21,6 +21,7 @@ from cython.cimports.zeronav_async.roads._shape.vertical_alignment import (
     WEIGHING,
     WRITING,
     GradeLine,
+    Ramp,
 )
 
 MOST_GRADE_RATE = cython.declare(cython.double, 0.015)
@@ -31,11 +32,14 @@ FULL_SMOOTHING = cython.declare(cython.double, 16)  # With less, the ground's bu
 @cython.final
 @cython.cclass
 class VerticalAlignment(PhasedKernel):
-    def __init__(self, ribbon: Ribbon, ground: GroundSampler):
+    def __init__(self, ribbon: Ribbon, ground: GroundSampler, lift: cython.double, ramps):
+        """It is raised by `lift`, and from there on by ramps: a start, length, curve and rise."""
         self.ribbon, self.centreline, self.ground = ribbon, ribbon.centreline, ground
         self.follows_ground = ribbon.style.elevation == "terrain"
         self.smoothing = ribbon.style.smoothing
-        self.lift = ribbon.style.lift if self.follows_ground else 0
+        self.lift = lift + (ribbon.style.lift if self.follows_ground else 0)
+        for start, length, curve, rise in ramps:
+            self.ramps.push_back(Ramp(start, length, curve, rise))
         self.sample_step = clamp(self.smoothing / 4, 0.25, 1)
         self.first_sample = ribbon.mouths[0].section.station - self.smoothing / 2 - 1
 
@@ -125,10 +129,12 @@ class VerticalAlignment(PhasedKernel):
             height = (self.area_to(station + half) - self.area_to(station - half)) / (2 * half)
         else:
             height = self.centreline.height_at(station)
+        for ramp in range(self.ramps.size()):
+            height += rise_on(self.ramps.data() + ramp, station)
         self.own.push_back(height + self.lift)
         if index >= 2:
             self.own_bend = max(self.own_bend, fabs(bend_at(self.own.data() + index - 2)))
-        return 2
+        return 2 + self.ramps.size() // 2
 
     def hold_ends(self):
         """A shape that the user asked for is kept, and only what is added to it is limited."""
@@ -222,3 +228,16 @@ def on_arch(
     done: cython.double = index - first
     chord = heights[first] + (heights[last] - heights[first]) * done / (last - first)
     return chord + bend / 2 * done * (last - index)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def rise_on(ramp: cython.pointer[Ramp], station: cython.double) -> cython.double:
+    """An even grade lies between two parabolas, the vertical curves."""
+    done = clamp(station - ramp.start, 0, ramp.length)
+    near = min(done, ramp.length - done)
+    run = near * near / (2 * ramp.curve) if near < ramp.curve else near - ramp.curve / 2
+    share = run / (ramp.length - ramp.curve)
+    return ramp.rise * (share if 2 * done < ramp.length else 1 - share)

@@ -92,6 +92,22 @@ def test_no_diagonal_slips_round_a_thin_wall(nav, cut_corners):
     assert not nav.line_of_sight(grid, (0, 0), (1, 1))
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_smoothed_line_between_two_hexagons_touches_no_thin_wall(nav, layout):
+    board = zn.HexGraph(np.ones((6, 6)), layout=layout)
+    at = {cell: board.center_of(cell) for cell in np.ndindex(6, 6)}
+    start = (2, 3)
+    for goal in [cell for cell in at if 1.7 < math.dist(at[cell], at[start]) < 1.8]:
+        left, right = (
+            cell for cell in at if max(math.dist(at[cell], at[end]) for end in (start, goal)) < 1.1
+        )
+        assert len(nav.find_path(board, at[start], at[goal], smooth=True).points) == 2
+        for side in [(start, left), (start, right), (left, right), (left, goal), (right, goal)]:
+            board.set_passable(*side, False)
+            assert len(nav.find_path(board, at[start], at[goal], smooth=True).points) == 3
+            board.set_passable(*side, True)
+
+
 def test_smoothing_goes_down_a_ledge_but_not_up(nav):
     grid = zn.GridGraph(np.ones((9, 9)))
     for row in range(8):

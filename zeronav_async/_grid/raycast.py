@@ -118,13 +118,7 @@ class GridRaycast:
         """Whether the walker may stand on every cell that a point of the line touches."""
         at = lerp(self.a_in_cells, self.b_in_cells, t)
         if self.layout.stagger:
-            for corner in range(4):
-                near = Point(
-                    at.x + (corner & 1) * 2 * TOUCH - TOUCH, 0, at.z + (corner & 2) * TOUCH - TOUCH
-                )
-                if not can_stand(self.filter, cell_nearest(self.layout, near)):
-                    return False
-            return True
+            return is_clear_among_hexagons(self, at)
         low = cell_nearest(self.layout, Point(at.x - TOUCH, at.y - TOUCH, at.z - TOUCH))
         high = cell_nearest(self.layout, Point(at.x + TOUCH, at.y + TOUCH, at.z + TOUCH))
         for y in range(low.y, high.y + 1):
@@ -151,6 +145,32 @@ class GridRaycast:
         )
         self.work -= self.zone_costs.work_done
         return cost
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_clear_among_hexagons(raycast: GridRaycast, at: Point) -> cython.bint:
+    """Where three meet, a line touches each side between them, though it crosses none."""
+    touched = cython.declare(Cell[4])
+    count: cython.int = 0
+    for corner in range(4):
+        near = Point(
+            at.x + (corner & 1) * 2 * TOUCH - TOUCH, 0, at.z + (corner & 2) * TOUCH - TOUCH
+        )
+        cell = cell_nearest(raycast.layout, near)
+        is_new: cython.bint = True
+        for index in range(count):
+            is_new &= touched[index].x != cell.x or touched[index].z != cell.z
+        if is_new and not can_stand(raycast.filter, cell):
+            return False
+        touched[count] = cell
+        count += is_new
+    for pair in range(9 if count > 2 else 0):
+        a, b = touched[pair // 3], touched[pair % 3]
+        if not can_pass(raycast.filter, a, Cell(b.x - a.x, 0, b.z - a.z)):
+            return False
+    return True
 
 
 @cython.cfunc

@@ -84,6 +84,11 @@ cdef class AStar:
     cdef Successor[MAX_SUCCESSORS] successors
     cdef size_t successor_count
 
+    # `kept_jumps.pxd` explains these.
+    cdef OpenList kept
+    cdef size_t kept_cells, kept_successors
+    cdef bint is_keeping
+
     cdef double max_cost
     cdef Py_ssize_t max_expanded
     cdef double bound  # Only a lower estimate can lead to a cheaper path than the one found.

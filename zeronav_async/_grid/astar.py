@@ -52,6 +52,12 @@ from cython.cimports.zeronav_async._grid.jumps import (
     longest_scan,
     straightest_arrival,
 )
+from cython.cimports.zeronav_async._grid.kept_jumps import (
+    jump_and_keep,
+    keep_successors,
+    keeps_jumps,
+    repeat_known_jumps,
+)
 from cython.cimports.zeronav_async._grid.landmark_table import (
     LEAST_UNITS,
     add_landmark_aim,
@@ -122,7 +128,7 @@ HORIZON = cython.declare(cython.double, 1e9)
 # Where landmarks promise this many times as much as the distance, that is not worked out.
 FAR_BETTER = cython.declare(cython.double, 1.25)
 
-GOAL_WORK = cython.declare(cython.int, 4)
+GOAL_WORK = cython.declare(cython.int, 8)
 EXPANSION_WORK = cython.declare(cython.int, 4)
 ROUGH_WORK = cython.declare(cython.int, 4)
 PUSH_WORK = cython.declare(cython.int, 2)
@@ -375,6 +381,8 @@ class AStar:
 
     def queue_successors(self):
         """Record the cheaper paths among them, and queue those cells."""
+        if self.is_keeping:
+            return keep_successors(self)
         queue, generation = cython.address(self.queue), self.open_list.generation
         tie, tolerance = self.entry.estimate, 1e-14 * self.entry.estimate
         best_tie: cython.pointer[QueueEntry] = cython.NULL
@@ -432,6 +440,10 @@ class AStar:
 
     def expand(self):
         """Return False if it must pause. To begin it again then does no harm."""
+        if self.kept is not None:
+            horizon = HORIZON * self.layer.lowest_rate * self.layout.cell_size / 2
+            if self.entry.node.cost <= horizon and repeat_known_jumps(self):
+                return True
         cell = unpacked(self.layer.layout, self.entry.code)
         slot = slot_at(self.layer, cell, cython.address(self.work))
         tile, x, z = slot.tile, cell.x & LAST, cell.z & LAST
@@ -453,6 +465,11 @@ class AStar:
         jump = Jump(
             cell, index, slot, self.entry.node.cost, step, longest_scan(self, step), 0, 0, 0
         )
+        if keeps_jumps(self):
+            square = open_square(slot.tile, x, z)
+            moves = flat_successors(self.rule, arrival, square)
+            has_links: cython.bint = slot.links.lines[0][z] >> x & 1
+            return jump_and_keep(self, cython.address(jump), moves, 0 if has_links else square)
         if arrival != STILL and not is_scan(self, arrival):
             arrival = straightest_arrival(self, cython.address(jump), arrival)
         moves = flat_successors(self.rule, arrival, open_square(slot.tile, x, z))

@@ -145,10 +145,12 @@ class GridNavigator(Navigator[GridView]):
     ) -> Steps[None]:
         layer, view = (yield from self._prepare(snapshot)), snapshot.ground
         rows, goals = cast(Spots, starts).array, cast(Spots, places_of(query.goal)).array
-        width = 1 if len(goals) <= FEW_GOALS else len(goals)
-        with self.pool.loan() as open_list:
-            kernel = GridQuery(layer, open_list, view.landmarks, query.options, False)
+        width, options = 1 if len(goals) <= FEW_GOALS else len(goals), query.options
+        with self.pool.loan() as open_list, self.pool.loan() as jumps:
+            kernel = GridQuery(layer, open_list, view.landmarks, options, False)
             table = GridCosts(kernel, rows, goals, costs, width)
+            if width > 1 and len(rows) > 1 and options.snap is None and not options.within:
+                table.keep_jumps_in(jumps)
             while table.step(STEP_WORK) < 0:
                 query.progress = table.row / len(rows)
                 yield None

@@ -97,6 +97,8 @@ from .._search.results import REASONS, LinkCrossing, PathResult, PathStatus
 
 FEW_EXPANSIONS = cython.declare(cython.int, 32)
 TIE = cython.declare(cython.double, 1e-12)
+GOAL_WORK = cython.declare(cython.int, 10)
+GOALS_FREED_AT_ONCE = cython.declare(cython.size_t, 4096)
 STAGE_WORK = cython.declare(cython.int, 4)
 WORK_BETWEEN_SIGNALS = cython.declare(cython.int, 1_000_000)
 SUCCESS = cython.declare(object, PathStatus.SUCCESS)
@@ -150,6 +152,11 @@ class GridQuery:
         self.work = work
         if not self.advance():
             return -1
+        while self.search.goals.size() > GOALS_FREED_AT_ONCE:
+            if self.work <= 0:
+                return -1
+            self.search.goals.resize(self.search.goals.size() - GOALS_FREED_AT_ONCE)
+            self.work -= GOALS_FREED_AT_ONCE // 2
         if self.stage == HAS_PATH:
             if self.points is None:
                 self.points = empty((self.path.point_count, 3))
@@ -406,7 +413,7 @@ class GridQuery:
         goal.cell, goal.number, goal.aim = cell, self.goal_number, packed(layout, aim)
         self.search.goals.push_back(goal)
         self.can_reach_a_goal |= is_reachable
-        self.work -= STAGE_WORK
+        self.work -= GOAL_WORK
         if is_reachable:
             return 0
         rank: uint64_t = 1 + abs(cell.x - start.x) + abs(cell.y - start.y) + abs(cell.z - start.z)

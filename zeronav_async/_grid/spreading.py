@@ -19,6 +19,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     is_inside,
     is_open,
     key_of_cell,
+    page_count,
     unpacked,
     write_cost,
     write_material,
@@ -36,6 +37,7 @@ from cython.cimports.zeronav_async._grid.query import (
 from cython.cimports.zeronav_async._grid.records import ARRIVAL, BY_LINK, reached_record, record_of
 from cython.cimports.zeronav_async._grid.tiles import LAST, TILE_SIDE
 from cython.cimports.zeronav_async._search.batching import point_in
+from cython.cimports.zeronav_async._search.open_list import OpenList
 from cython.cimports.zeronav_async._search.range_table import RangeTable
 from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts
 
@@ -203,6 +205,11 @@ class GridCosts:
             raise ValueError("costs must have a row for each start and a column for each goal")
         self.width, self.goals_read = width, -1
         query.search.seeks_every_goal = True
+
+    def keep_jumps_in(self, open_list: OpenList):
+        """Every start must have the same cells for goals, but for those that it cannot reach."""
+        open_list.begin(page_count(self.query.layer.layout))
+        self.query.search.kept = open_list
 
     def step(self, work: cython.Py_ssize_t) -> int:
         query = self.query

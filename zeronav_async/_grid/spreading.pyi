@@ -2,6 +2,7 @@ from typing import Final, final
 
 from .._geometry.boxes import Bounds
 from .._geometry.points import Points
+from .._search.open_list import OpenList
 from .._search.query import Costs
 from .._search.range_table import RangeTable
 from .._world.zone_costs import ZoneCosts
@@ -41,6 +42,7 @@ class GridCosts:
     def __init__(
         self, query: GridQuery, starts: Points, goals: Points, costs: Costs, width: int
     ) -> None: ...
+    def keep_jumps_in(self, open_list: OpenList) -> None: ...
     def step(self, work: int) -> int: ...
 
 @final

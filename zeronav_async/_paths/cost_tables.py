@@ -1,9 +1,8 @@
 """The cheapest costs from many starts to many goals, as one job on one snapshot."""
 
-import numpy as np
-
 from .. import _checks
 from .._errors import ArgumentError
+from .._geometry.arrays import empty_for_steps
 from .._scheduling.job import Job, Steps
 from .._search.goals import MAX_GOALS, GoalList, checked_goals
 from .._search.graph import Graph, checked_places
@@ -31,7 +30,7 @@ def submit_costs(
     fill = navigator.fill_costs_by_pairs if is_by_pairs else navigator.fill_costs
 
     def steps() -> Steps[Costs]:
-        costs = np.empty((len(rows), len(columns)))
+        costs = empty_for_steps((len(rows), len(columns)))
         if costs.size:
             snapshot = navigator.kept_snapshot(options)
             snapshot = snapshot or (yield from navigator.search_snapshot(options))

@@ -19,11 +19,11 @@ from cython.cimports.zeronav_async._search.link_edges import link_edge_at
 from cython.cimports.zeronav_async._search.open_list import BY_LINK, node_at
 from cython.cimports.zeronav_async._search.range_table import RangeRow
 
+from .._geometry.arrays import empty_for_steps
 from .query import SearchResult
 from .results import LinkCrossing
 
-ROW_WORK = cython.declare(cython.int, 4)
-empty = cython.declare(object, np.empty)
+ROW_WORK = cython.declare(cython.int, 6)
 
 
 @cython.cclass
@@ -73,8 +73,8 @@ class RangeTable:
         return SearchResult(None, cost, length, points, crossings), rows
 
     def make_room(self, count, link_edges):
-        self.points, self.costs = empty((count, 3)), empty(count)
-        self.rows = empty((count, 3), np.uint32)
+        self.points, self.costs = empty_for_steps((count, 3)), empty_for_steps((count,))
+        self.rows = empty_for_steps((count, 3), np.uint32)
         self.first_point = cython.cast(cython.pointer[Point], memory_of(self.points))
         self.first_cost = cython.cast(cython.p_double, memory_of(self.costs))
         self.first_row = cython.cast(cython.pointer[RangeRow], memory_of(self.rows))

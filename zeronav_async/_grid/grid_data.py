@@ -14,6 +14,7 @@ from .edit import GridEdit
 from .grid_filter import GridFilter
 from .landmark_table import LandmarkHeuristic
 from .layer import CostLayer
+from .query import GridQuery
 from .spreading import CellIndexer
 
 Cell: TypeAlias = tuple[int, int, int]
@@ -113,6 +114,8 @@ class GridView:
     credit_share: float = 1.0
     """This much of a search's work counts towards a new table."""
     searches: int = 0
+    spare: GridQuery | None = None
+    """The last search has left this for the next."""
 
 
 GridSnapshot: TypeAlias = QuerySnapshot[GridView]

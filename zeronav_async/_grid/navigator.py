@@ -98,7 +98,7 @@ class GridNavigator(Navigator[GridView]):
             layer = yield from self._prepare(snapshot)
         open_list = self.pool.borrow()
         try:
-            kernel = GridQuery(layer, open_list, view.landmarks, query.options, False)
+            kernel = _query_for(view, layer, open_list, query.options)
             kernel.begin(query.start, query.goal)
             kernel.needs_path = query.needs_path
             if query.any_end_seed is not None:
@@ -111,6 +111,7 @@ class GridNavigator(Navigator[GridView]):
         finally:
             self.pool.give_back(open_list)
         query.expanded += kernel.expanded
+        view.spare = kernel if kernel.is_small and layer is view.layer else None
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, kernel.expanded, kernel.unguided_goal)
         return kernel.result(view.indexer)
@@ -122,10 +123,11 @@ class GridNavigator(Navigator[GridView]):
             return None
         open_list = self.pool.borrow()
         try:
-            kernel = GridQuery(view.layer, open_list, view.landmarks, options, False)
+            kernel = _query_for(view, view.layer, open_list, options)
             result = kernel.run(start, goal, view.indexer)
         finally:
             self.pool.give_back(open_list)
+        view.spare = kernel if kernel.is_small else None
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, result.expanded, kernel.unguided_goal)
         return result
@@ -136,9 +138,12 @@ class GridNavigator(Navigator[GridView]):
             return None
         open_list = self.pool.borrow()
         try:
-            return GridQuery(layer, open_list, None, options, False).can_reach(start, goal)
+            kernel = _query_for(snapshot.ground, layer, open_list, options)
+            verdict = kernel.can_reach(start, goal)
         finally:
             self.pool.give_back(open_list)
+        snapshot.ground.spare = kernel if kernel.is_small else None
+        return verdict
 
     def fill_costs(
         self, costs: Costs, starts: Places, query: Query, snapshot: GridSnapshot
@@ -390,6 +395,14 @@ class GridNavigator(Navigator[GridView]):
                 self._link_tiles[edges] = LinkTiles(view.filter.cells, edges)
             layer.add_links((yield from WorkBudget().run(self._link_tiles[edges])))
         return layer
+
+
+def _query_for(view: GridView, layer: CostLayer, scratch: OpenList, options: Options) -> GridQuery:
+    kernel, view.spare = view.spare, None
+    if kernel is None:
+        return GridQuery(layer, scratch, view.landmarks, options, False)
+    kernel.prepare(scratch, view.landmarks, options)
+    return kernel
 
 
 def _code_at(grid_filter: GridFilter, point: Spot) -> int | PathReason:

@@ -99,6 +99,7 @@ FEW_EXPANSIONS = cython.declare(cython.int, 32)
 TIE = cython.declare(cython.double, 1e-12)
 GOAL_WORK = cython.declare(cython.int, 10)
 GOALS_FREED_AT_ONCE = cython.declare(cython.size_t, 4096)
+FEW_ITEMS = cython.declare(cython.size_t, 1024)
 STAGE_WORK = cython.declare(cython.int, 4)
 WORK_BETWEEN_SIGNALS = cython.declare(cython.int, 1_000_000)
 SUCCESS = cython.declare(object, PathStatus.SUCCESS)
@@ -121,7 +122,13 @@ class GridQuery:
         self.reachability = Reachability(layer, open_list, not is_on_worker)
         self.picker = NearestCells(layer, self.reachability)
         self.search, self.path = AStar(layer, open_list), CellPath.__new__(CellPath)
-        self.search.landmarks = landmarks
+        self.prepare(open_list, landmarks, options)
+
+    def prepare(self, open_list: OpenList, landmarks: LandmarkHeuristic | None, options):
+        """Ready it for another request. Making a new one takes longer than a short search."""
+        layer, self.points, self.smoother = self.layer, None, None
+        self.search.open_list = self.reachability.open_list = open_list
+        self.search.landmarks, self.search.rng, self.path.lists_every_cell = landmarks, 0, False
         self.search.max_cost = min(
             cython.cast(cython.double, options.max_cost) * (1 + 1e-12), DBL_MAX
         )
@@ -235,6 +242,11 @@ class GridQuery:
     def was_long(self) -> bool:
         """Whether landmarks could have saved the last search much."""
         return self.is_long()
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it holds so little that it may be kept for the next request."""
+        return self.path.corners.size() + self.goal_count < FEW_ITEMS
 
     @property
     def unguided_goal(self) -> int:

@@ -1,6 +1,7 @@
 """How `AnyOf`, `within`, ranges, tables and `nodes` behave for a user."""
 
 import copy
+import gc
 import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -339,3 +340,45 @@ def test_wrong_input_is_named(nav, call, name):
     with pytest.raises(zn.NavError, match=name):
         call(nav, corridor())
     assert nav.idle
+
+
+def test_a_queued_table_keeps_its_graph_alive(nav):
+    job = nav.compute_costs(corridor("callbacks"), [(0, 0)], [(1, 0), (2, 0), (3, 0)])
+    gc.collect()
+    assert finish(nav, job).tolist() == [[1, 2, 3]]
+
+
+@every_kind
+def test_a_goal_whose_nearest_stand_in_is_cut_off_still_competes(nav, kind):
+    graph = corridor(kind, 20)
+    nav.add_blocker(zn.Box((2.5, -1), (5.5, 1)))
+    goals = [(14, 0), (3, 0)]
+    result = nav.find_path(graph, (8, 0), zn.AnyOf(goals), snap=3)
+    assert (result.goal_index, result.cost) == (1, 2)
+    assert nav.find_path(graph, (8, 0), zn.AnyOf(goals), snap=2).goal_index == 0
+    table = finish(nav, nav.compute_costs(graph, [(8, 0), (0, 0)], [*goals, (5, 0)], snap=3))
+    assert table.tolist() == [[6, 2, 2], [math.inf, 2, 2]]
+
+
+@pytest.mark.parametrize("kind", [*KINDS[:2], "navmesh"])
+def test_the_largest_numbers_are_ordinary(nav, kind):
+    square = [(-1, -1), (10, -1), (10, 1), (-1, 1)]
+    graph = nav.add_navmesh_from_outline(square) if kind == "navmesh" else corridor(kind)
+    far = [(1.7e308, -1.7e308), (-1e300, 1e300, 0)] * 3
+    for options in ({}, {"within": 1}, {"partial": True}):
+        result = nav.find_path(graph, (0, 0), zn.AnyOf([*far, (7, 0)]), **options)
+        assert (result.goal_index, result.cost) == (6, pytest.approx(7 - options.get("within", 0)))
+        assert nav.find_path(graph, (0, 0), zn.AnyOf(far), **options).reason == "goal_off_graph"
+    assert nav.find_path(graph, (0, 0), (1e9, 0), within=1e15).cost == 0
+
+
+def test_many_cheap_links_and_a_cheap_zone_lose_no_path(nav):
+    """Past eight, links count as one for the heuristic, which must still allow for the road."""
+    grid = zn.GridGraph(np.ones((40, 200), bool))
+    nav.register_material_cost("road", 0.01)
+    nav.add_modifier(zn.Box((-1, 37.5), (200, 40)), "road")
+    nav.add_link((190, 0), (0, 39), cost=0.1, bidirectional=False)
+    for x in range(9):
+        nav.add_link((20 * x, 2), (20 * x + 9, 2), cost=1, bidirectional=False)
+    costs = finish(nav, nav.flow_field(grid, (199, 39)))
+    assert nav.find_path(grid, (185, 0), (199, 39)).cost == pytest.approx(costs.cost((185, 0)))

@@ -69,7 +69,7 @@ def test_among_zones_and_links_it_is_the_best_of_single_searches(seed):
     low, high = np.reshape(surface.bounds, (2, 2))
     for options in ({}, {"snap": 3}, {"within": 2}, {"max_cost": 6}, {"partial": True}):
         for start in yards.points_on(surface, rng, 4):
-            goals = rng.uniform(low - 4, high + 4, (rng.choice([2, 6]), 2))
+            goals = rng.uniform(low - 4, high + 4, (rng.choice([2, 9]), 2))
             singles = [nav.find_path(mesh, start, goal, **options) for goal in goals]
             result = nav.find_path(mesh, start, zn.AnyOf(goals), **options)
             assert bool(result) == any(singles)
@@ -99,3 +99,16 @@ def test_reach_is_measured_in_space_from_a_goal_with_a_height(nav):
     assert nav.find_path(mesh, (2, 12), (20, ground + 4, 12), within=5).cost == pytest.approx(15)
     assert nav.find_path(mesh, (2, 12), (20, 12), within=5).cost == pytest.approx(13)
     assert nav.find_path(mesh, (2, 12), (20, 9, 12), within=5).reason == "goal_off_graph"
+
+
+def test_far_goals_have_no_sector_baked(nav):
+    boxes = []
+
+    def source(box):
+        boxes.append(box)
+        return floor(box.min.x, box.min.z, box.max.x, box.max.z)
+
+    mesh = nav.add_navmesh(zn.NavMeshConfig(sector_size=8), source=source)
+    goals = [(500.0 * n, 4) for n in range(1, 20)] + [(9, 4), (12, 4), (4, 14), (4, -9)]
+    assert nav.find_path(mesh, (4, 4), zn.AnyOf(goals)).goal_index == 19
+    assert max(box.max.x for box in boxes) < 100

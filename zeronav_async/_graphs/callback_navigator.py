@@ -89,7 +89,7 @@ class CallbackNavigator(NodeNavigator):
             snapshot.attachments, summary.multipliers, snapshot.refused_links, numbering.code_of
         )
         yield from WorkBudget().run(link_edges)
-        goals, targets = [node for node, _ in ends.nodes], [t for t in ends.targets if t.most >= 0]
+        goals, targets = ends.nodes, [t for t in ends.targets if t.most >= 0]
         if ends.count == 1 and targets and targets[0].stand_ins:
             goals = [anchor.node for anchor in targets[0].stand_ins]
         elif targets:  # The heuristic says nothing about the nodes that are only near a goal.

@@ -14,11 +14,12 @@ from .._errors import ArgumentError
 from .._geometry.points import Spot, Vec3
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
-from .._scheduling.work import WorkBudget
+from .._scheduling.work import STEP_WORK, WorkBudget
 from .._search import stages
 from .._search.best_first import BestFirst
 from .._search.navigator import Navigator
 from .._search.open_list import OpenList
+from .._search.options import Options
 from .._search.own_blockers import own_blockers
 from .._search.query import (
     Anchor,
@@ -42,7 +43,7 @@ from .places import NodePlace
 
 NODES_IN_A_STEP = 8
 GOAL_WORK = 500
-MARK_WORK = 60
+GOALS_IN_A_STEP = 32
 SLACK = 1e-9
 
 FEW_GOALS = 2
@@ -76,8 +77,9 @@ class Target(NamedTuple):
 class Ends:
     """Where a search may end."""
 
-    nodes: list[tuple[Any, int]] = attrs.Factory(list)
-    """Each comes with the number of its goal."""
+    nodes: list[Any] = attrs.Factory(list)
+    numbers: list[int] = attrs.Factory(list)
+    """They say whose each node is."""
     targets: list[Target] = attrs.Factory(list)
     count: int = 0
     """So many goals may be met."""
@@ -87,6 +89,7 @@ class Ends:
 
 class NodeNavigator(Navigator[None]):
     _nodes: Nodes
+    keeps_snapshots = True
     default_max_expanded, point_work = -1, 1
 
     # What each kind supplies
@@ -126,6 +129,11 @@ class NodeNavigator(Navigator[None]):
     @abc.abstractmethod
     def _names_of(self, numbering: Any, codes: NDArray[np.uint32]) -> Steps[Sequence[Hashable]]:
         """Return nodes as `NodePlace` holds them."""
+
+    def _nodes_at(self, places: Places) -> Steps[list[Any]]:
+        """Give None for each place whose node is not to be had in bulk."""
+        yield from ()
+        return [None] * len(places)
 
     def _as_given(self, nodes: Sequence[Hashable]) -> Sequence[Hashable]:
         """Return such nodes as users name them."""
@@ -167,7 +175,7 @@ class NodeNavigator(Navigator[None]):
             nodes = yield from self._names_of(numbering, reconstruction.codes)
         found.place_at, found.nodes = lambda index: NodePlace(nodes[index]), self._as_given(nodes)
         if reason is None and search.end_number < 0:
-            found.goal_index = next(number for node, number in ends.nodes if node == nodes[-1])
+            found.goal_index = ends.numbers[ends.nodes.index(nodes[-1])]
         else:
             found.goal_index = max(search.end_number, 0)
         return found
@@ -228,33 +236,53 @@ class NodeNavigator(Navigator[None]):
     def _ends(
         self, query: Query, start: NodePlace | None, snapshot: QuerySnapshot[None]
     ) -> Steps[Ends]:
-        options, places, ends, budget = query.options, places_of(query.goal), Ends(), WorkBudget()
-        for number in range(len(places)):
-            place = places[number]
-            own = yield from self._snap_end(place, snapshot, None, is_start=False)
-            failure, target = own.at_goal if isinstance(own, SnapFailure) else None, None
-            if isinstance(own, NodePlace):
-                if start is not None and self._are_apart(start.node, own.node, snapshot):
-                    failure = PathReason.UNREACHABLE
-                else:
-                    ends.nodes.append((own.node, number))
-            snap = options.snap if isinstance(own, SnapFailure) else None
-            if options.within or snap is not None:
-                most = -1 if snap is None else snap
-                near = yield from self._target_near(place, options.within, most, start, snapshot)
-                if isinstance(near, Target):
-                    target, failure = near._replace(number=number), None
-                elif failure is not None:
-                    failure = near or failure
-            if target is None and options.partial:
-                target = Target(self._spot_of(place), number)
-            if target is not None:
-                ends.targets.append(target)
-            ends.count += failure is None
-            ends.failure = worse_reason(ends.failure, failure)
-            if number and budget.spend(GOAL_WORK):
+        options, places, ends = query.options, places_of(query.goal), Ends()
+        is_plain = not (snapshot.forbids or options.within or options.partial)
+        nodes = (yield from self._nodes_at(places)) if is_plain else [None] * len(places)
+        work = 0
+        for number, node in enumerate(nodes):
+            if node is None or (start and self._are_apart(start.node, node, snapshot)):
+                yield from self._add_goal(ends, places[number], number, options, start, snapshot)
+                work += GOAL_WORK
+            else:
+                ends.nodes.append(node)
+                ends.numbers.append(number)
+                ends.count, work = ends.count + 1, work + GOAL_WORK // 10
+            if work > STEP_WORK and number:
+                work = 0
                 yield None
         return ends
+
+    def _add_goal(
+        self,
+        ends: Ends,
+        place: Place,
+        number: int,
+        options: Options,
+        start: NodePlace | None,
+        snapshot: QuerySnapshot[None],
+    ) -> Steps[None]:
+        own = yield from self._snap_end(place, snapshot, None, is_start=False)
+        failure, target, snap = None, None, -1.0
+        if isinstance(own, SnapFailure):
+            failure, snap = own.at_goal, -1 if options.snap is None else options.snap
+        elif start is not None and self._are_apart(start.node, own.node, snapshot):
+            failure = PathReason.UNREACHABLE
+        else:
+            ends.nodes.append(own.node)
+            ends.numbers.append(number)
+        if options.within or snap >= 0:
+            near = yield from self._target_near(place, options.within, snap, start, snapshot)
+            if isinstance(near, Target):
+                target, failure = near._replace(number=number), None
+            elif failure is not None:
+                failure = near or failure
+        if target is None and options.partial:
+            target = Target(self._spot_of(place), number)
+        if target is not None:
+            ends.targets.append(target)
+        ends.count += failure is None
+        ends.failure = worse_reason(ends.failure, failure)
 
     def _target_near(
         self,
@@ -282,14 +310,13 @@ class NodeNavigator(Navigator[None]):
     def _set_out(
         self, search: BestFirst, numbering: Numbering, start: NodePlace, ends: Ends, query: Query
     ) -> Steps[None]:
-        budget = WorkBudget()
-        for node, _ in ends.nodes:
-            search.add_goal(numbering.code_of(node))
-            if budget.spend(MARK_WORK):
+        for first in range(0, len(ends.nodes), GOALS_IN_A_STEP):
+            if first:
                 yield None
-        for target in ends.targets:
+            search.add_goals([*map(numbering.code_of, ends.nodes[first : first + GOALS_IN_A_STEP])])
+        for count, target in enumerate(ends.targets, 1):
             search.add_target(*target[:4])
-            if budget.spend(MARK_WORK):
+            if count % GOALS_IN_A_STEP == 0:
                 yield None
         stages.set_limits(search, query, self.default_max_expanded)
         search.add_start(numbering.code_of(start.node))
@@ -297,8 +324,14 @@ class NodeNavigator(Navigator[None]):
     def _fill_row(
         self, row: Costs, start: NodePlace, ends: Ends, query: Query, snapshot: QuerySnapshot[None]
     ) -> Steps[None]:
-        nodes = [each for each in ends.nodes if not self._are_apart(start.node, each[0], snapshot)]
-        ends, own = Ends(nodes, ends.targets), Query(start, None, query.options)
+        nodes, numbers, own = [], [], Query(start, None, query.options)
+        for count, (node, number) in enumerate(zip(ends.nodes, ends.numbers, strict=True), 1):
+            if not self._are_apart(start.node, node, snapshot):
+                nodes.append(node)
+                numbers.append(number)
+            if count % (8 * GOALS_IN_A_STEP) == 0:
+                yield None
+        ends = Ends(nodes, numbers, ends.targets)
         if not nodes and not ends.targets:
             return
         with self._numbering() as numbering, self.pool.loan() as open_list:
@@ -306,8 +339,12 @@ class NodeNavigator(Navigator[None]):
             search.seeks_every_goal = True
             yield from self._set_out(search, numbering, start, ends, own)
             yield from stages.run(search, own)
-            codes = np.array([numbering.code_of(node) for node, _ in nodes], np.uint32)
-            search.write_costs(codes, np.array([number for _, number in nodes], np.uint32), row)
+            for first in range(0, len(nodes), 8 * GOALS_IN_A_STEP):
+                some = slice(first, first + 8 * GOALS_IN_A_STEP)
+                codes = np.array([*map(numbering.code_of, nodes[some])], np.uint32)
+                search.write_costs(codes, np.array(numbers[some], np.uint32), row)
+                yield None
+            search.write_target_costs(row)
 
     def _free(self, place: Place, snapshot: QuerySnapshot[None]) -> Steps[None]:
         """Leave out the blockers round a unit's own node, unless they reach as far as another."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import listed
+from .._geometry.plain_points import plain_spot
 from .._geometry.points import Spot, Vec3
 from .._search.graph import Graph
 from .._search.query import Place, Places
@@ -34,6 +35,8 @@ def on_the_ground(point: Spot) -> Vec3:
 
 
 def looks_like_a_point(value: object) -> bool:
+    if plain_spot(value):
+        return True
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):

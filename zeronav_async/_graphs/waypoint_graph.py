@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks
 from .._errors import ArgumentError, ArgumentIndexError, ArgumentTypeError, UnknownNameError
+from .._geometry.plain_points import plain_rows
 from .._geometry.points import Points, Spots, Vec3, is_one_point, spot
 from .._scheduling.blocking import run_inline
 from .._search.navigator import NavigatorContext
@@ -129,7 +130,7 @@ class WaypointGraph(NodeGraph):
         return f"<WaypointGraph of {len(self.positions)} nodes and {len(self._edges)} edges>"
 
     def _place(self, value: Any, name: str) -> Place:
-        if looks_like_a_point(value):
+        if type(value) is not int and looks_like_a_point(value):
             return spot(value, name)
         if self._indices is not None:
             if hashable(value, f"{name}, as a node,") not in self._indices:
@@ -147,6 +148,8 @@ class WaypointGraph(NodeGraph):
 
     def _places(self, values: Any, name: str) -> Places:
         if isinstance(values, np.ndarray) and values.ndim == 2:
+            return Spots(values, name)
+        if isinstance(values, list | tuple) and plain_rows(values) is not None:
             return Spots(values, name)
         return super()._places(values, name)
 

@@ -24,14 +24,14 @@ from .._search.query import Anchor, Goals, Place, Places, Query, places_of
 from .._search.snapshot import QuerySnapshot
 from .._search.spreading import Flow, free_when_dropped
 from .._world.zone_costs import ZoneCosts
-from .node_navigator import GOAL_WORK, MARK_WORK, Ends, NodeNavigator
+from .node_navigator import GOAL_WORK, GOALS_IN_A_STEP, Ends, NodeNavigator
 from .places import NodePlace, on_the_ground
 from .waypoint_search import (
     Adjacency,
     NearestNode,
+    NearestNodes,
     WaypointSearch,
     label_components,
-    nearest_nodes,
     read_flow,
 )
 
@@ -78,10 +78,7 @@ class WaypointData:
         self.keys: list[Hashable] | None = None
         """Users name the nodes by these, if not by their indices."""
 
-    def code_of(self, node: int) -> int:
-        return node
-
-    known_code = code_of
+    code_of = known_code = staticmethod(int)
 
     def position_of(self, node: int) -> Vec3:
         return Vec3(*self.positions[node].tolist())
@@ -97,6 +94,21 @@ class WaypointData:
         if isinstance(place, NodePlace):
             return int(place.node)
         return (yield from self.nearest(place, self.reach, None))
+
+    def nodes_at(self, places: Places) -> Steps[list[int | None]]:
+        if isinstance(places, Spots):
+            pickers = NearestNodes(self.adjacency, places.array, self.reach)
+            return (yield from WorkBudget().run(pickers)).nodes
+        nodes: list[int | None] = []
+        for count in range(1, len(places) + 1):
+            place = places[count - 1]
+            if type(place) is NodePlace:
+                nodes.append(place.node)
+            else:
+                nodes.append((yield from self.nearest(place, self.reach, None)))
+            if count % GOALS_IN_A_STEP == 0:
+                yield None
+        return nodes
 
     def nearest(
         self, point: Spot, reach: float, zone_costs: ZoneCosts | None, joined_to: int | None = None
@@ -121,10 +133,7 @@ class WaypointFlow:
         return read_flow(self._data.adjacency, self._open_list, self._nodes_at(places), True)
 
     def _nodes_at(self, places: Places) -> NDArray[np.int64]:
-        data = self._data
-        if isinstance(places, Spots):
-            return nearest_nodes(data.adjacency, places.array, data.reach)
-        nodes = (run_inline(data.node_at(places[index])) for index in range(len(places)))
+        nodes = run_inline(self._data.nodes_at(places))
         return np.array([-1 if node is None else node for node in nodes], np.int64)
 
 
@@ -133,7 +142,7 @@ class WaypointNavigator(NodeNavigator):
 
     def __init__(self, setting: NavigatorContext, data: WaypointData) -> None:
         super().__init__(setting)
-        self._nodes = data
+        self._nodes, self._own_numbers = data, contextlib.nullcontext(data)
 
     def can_reach_at_once(self, start: Place, goal: Place | Goals, options: Options) -> bool | None:
         data, attachments = self._nodes, self.attachments
@@ -194,6 +203,9 @@ class WaypointNavigator(NodeNavigator):
         node = yield from self._nodes.node_at(place)
         return None if node is None else NodePlace(node)
 
+    def _nodes_at(self, places: Places) -> Steps[list[Any]]:
+        return self._nodes.nodes_at(places)
+
     def _allowed_near(
         self,
         own: NodePlace | None,
@@ -207,7 +219,7 @@ class WaypointNavigator(NodeNavigator):
         return [] if node is None else [self._anchor_at(node)]
 
     def _numbering(self) -> contextlib.nullcontext[WaypointData]:
-        return contextlib.nullcontext(self._nodes)
+        return self._own_numbers
 
     def _new_search(
         self,
@@ -218,25 +230,22 @@ class WaypointNavigator(NodeNavigator):
         snapshot: QuerySnapshot[None],
     ) -> Steps[BestFirst]:
         data, link_edges = self._nodes, (yield from self.link_edges(snapshot))
-        targets, budget = [each for each in ends.targets if each.most >= 0], WorkBudget()
+        targets = [each for each in ends.targets if each.most >= 0] if ends.targets else ()
         search = WaypointSearch(open_list, snapshot.zone_costs, link_edges)
         rate = snapshot.cost_summary.lowest_rate(data.lowest_rate)
-        search.begin(data.adjacency, start.node, any(t.point[1] is None for t in targets), rate)
-        for node, _ in ends.nodes:
-            search.aim_at_node(node)
-            if budget.spend(MARK_WORK):
-                yield None
-        for target in targets:
+        is_flat = bool(targets) and any(target.point[1] is None for target in targets)
+        search.begin(data.adjacency, start.node, is_flat, rate)
+        for count, target in enumerate(targets, 1):
             # A lone goal's further stand-ins count only once all that can be reached has been seen.
             radius = target.reach if ends.count == 1 else target.most
             search.add_aim(on_the_ground(target.point), min(radius, MAX_COST))
-            if budget.spend(MARK_WORK):
+            if count % GOALS_IN_A_STEP == 0:
                 yield None
         return search
 
     def _names_of(self, numbering: WaypointData, codes: NDArray[np.uint32]) -> Steps[Sequence[int]]:
         yield from ()
-        nodes: Sequence[int] = np.ascontiguousarray(codes).data  # It gives plain integers.
+        nodes: Sequence[int] = codes.data  # It gives plain integers.
         return nodes
 
     def _as_given(self, nodes: Sequence[Any]) -> Sequence[Hashable]:

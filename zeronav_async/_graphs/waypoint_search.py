@@ -138,10 +138,14 @@ class WaypointSearch(BestFirst):
         self.adjacency, pages = adjacency, (adjacency.positions.shape[0] >> PAGE_BITS) + 1
         self.clear(pages, node_position(adjacency, start), is_flat, rate)
 
-    def aim_at_node(self, node: uint32_t):
-        if node >= self.adjacency.positions.shape[0]:
-            raise IndexError("no such node")
-        add_aim(cython.address(self.aims), node_position(self.adjacency, node), 0, 0, 0)
+    def add_goals(self, codes):
+        code: uint32_t
+        for code in codes:
+            if code >= self.adjacency.positions.shape[0]:
+                raise IndexError("no such node")
+            if not self.seeks_every_goal:
+                add_aim(cython.address(self.aims), node_position(self.adjacency, code), 0, 0, 0)
+        BestFirst.add_goals(self, codes)
 
     def expand(self, code, node):
         here = node_position(self.adjacency, code)
@@ -211,16 +215,35 @@ def read_flow(
     return result if gives_directions else result[:, 0]
 
 
-def nearest_nodes(adjacency: Adjacency, points: cython.const[cython.double][:, ::1], reach):
-    """Return the node for each row, in which a NaN height stands for none, or else -1."""
-    result = np.empty(points.shape[0], np.int64)
-    nodes: int64_t[::1] = result
-    for index in range(points.shape[0]):
-        x, y, z = points[index, 0], points[index, 1], points[index, 2]
-        picker: NearestNode = NearestNode(adjacency, None, (x, None if isnan(y) else y, z), reach)
-        picker.step(1 << 62)
-        nodes[index] = picker.node
-    return result
+@cython.final
+@cython.cclass
+class NearestNodes:
+    """Lists in `nodes` the node for each row, or None. A NaN height stands for none."""
+
+    adjacency: Adjacency
+    points: cython.const[cython.double][:, ::1]
+    reach: cython.double
+    picker: NearestNode
+    nodes = cython.declare(list, visibility="readonly")
+
+    def __init__(self, adjacency: Adjacency, points, reach):
+        self.adjacency, self.points, self.reach, self.nodes = adjacency, points, reach, []
+
+    def step(self, work: cython.Py_ssize_t) -> int:
+        for row in range(len(self.nodes), self.points.shape[0]):
+            if work <= 0:
+                return -1
+            if self.picker is None:
+                x, y, z = self.points[row, 0], self.points[row, 1], self.points[row, 2]
+                spot = (x, None if isnan(y) else y, z)
+                self.picker = NearestNode(self.adjacency, None, spot, self.reach)
+                work -= 40
+            work = self.picker.step(max(work, 0))
+            if work < 0:
+                return -1
+            self.nodes.append(None if self.picker.node < 0 else self.picker.node)
+            self.picker = None
+        return work
 
 
 def label_components(nodes: cython.Py_ssize_t, edges: cython.const[int64_t][:, ::1]):

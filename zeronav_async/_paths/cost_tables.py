@@ -37,4 +37,4 @@ def submit_costs(
             yield from fill(costs, rows, query, snapshot)
         return costs
 
-    return SearchTask(pathfinder, query, steps).submit("costs")
+    return SearchTask(pathfinder, graph, query, steps).submit("costs")

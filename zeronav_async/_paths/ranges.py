@@ -77,4 +77,4 @@ def submit_range(
     def steps() -> Steps[Range]:
         return Range(pathfinder.scheduler.guard, graph, query, (yield from navigator.reach(query)))
 
-    return SearchTask(pathfinder, query, steps).submit("range")
+    return SearchTask(pathfinder, graph, query, steps).submit("range")

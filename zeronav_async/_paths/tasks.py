@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from .._errors import JobTimeoutError
 from .._scheduling.job import Job, Steps
+from .._search.graph import Graph
 from .._search.query import Query
 from .pathfinder import Pathfinder
 
@@ -15,10 +16,13 @@ T = TypeVar("T")
 class SearchTask(Generic[T]):
     """It waits for permits as paths do, so that many of them cannot take all the memory."""
 
-    __slots__ = ("_begin", "_job", "_pathfinder", "_query")
+    __slots__ = ("_begin", "_graph", "_job", "_pathfinder", "_query")
 
-    def __init__(self, pathfinder: Pathfinder, query: Query, begin: Callable[[], Steps[T]]) -> None:
+    def __init__(
+        self, pathfinder: Pathfinder, graph: Graph, query: Query, begin: Callable[[], Steps[T]]
+    ) -> None:
         self._pathfinder, self._query, self._begin = pathfinder, query, begin
+        self._graph = graph  # Its navigator does not keep it alive.
         self._job: Job[T] | None = None
 
     @property

@@ -58,10 +58,11 @@ class BestFirst:
         """Keep in `end` a uniformly random one of the nodes that it reaches."""
         self.keeps_nearest, self.rng = True, seed | 1
 
-    def add_goal(self, code: uint32_t):
-        node = node_at(self.open_list, checked_code(self, code))
-        self.goals_left += not node.mark & IS_GOAL
-        node.mark |= IS_GOAL
+    def add_goals(self, codes):
+        for code in codes:
+            node = node_at(self.open_list, checked_code(self, code))
+            self.goals_left += not node.mark & IS_GOAL
+            node.mark |= IS_GOAL
 
     def add_target(self, spot, number: cython.int, reach: cython.double, most: cython.double):
         """If it `keeps_nearest`, it falls back on the node nearest to any, and the cheapest."""
@@ -90,11 +91,13 @@ class BestFirst:
         numbers: cython.const[uint32_t][::1],
         costs: cython.double[::1],
     ):
-        """After seeking every goal, lower `costs` to those of some nodes and of the targets."""
+        """After seeking every goal, lower `costs` to those of some nodes."""
         for index in range(min(codes.shape[0], numbers.shape[0])):
             node = node_at(self.open_list, checked_code(self, codes[index]))
             if node.mark & CLOSED and numbers[index] < costs.shape[0]:
                 costs[numbers[index]] = min(costs[numbers[index]], node.cost)
+
+    def write_target_costs(self, costs: cython.double[::1]):
         for target in self.targets.listed:
             serves: cython.bint = target.gap <= (target.reach if self.is_cut_short() else DBL_MAX)
             if serves and target.number < costs.shape[0]:

@@ -1,15 +1,16 @@
 """Runs the query of a navmesh for one search or a batch: it chooses ends, and brings sectors."""
 
 import contextlib
+import functools
 import math
-from typing import cast
+from collections.abc import Iterable
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._errors import SectorUnavailableError, logger
-from ..._geometry.points import Points, Spot
+from ..._geometry.points import Points, Spot, Spots
 from ..._scheduling.job import JobStatus, Steps
 from ..._scheduling.work import CALL_WORK, STEP_WORK
 from ..._search.options import Options
@@ -34,7 +35,8 @@ STREAMED_MAX_EXPANDED = 5_000_000
 MAX_STREAMED_FLOOD = 256
 SECTORS_FOR_ONE_OF_THE_FLOOD = 8
 MAX_ISLANDS = 8
-GOAL_WORK = 400
+FIRST_GOALS = 4
+GOAL_WORK = 600
 LOOK_WORK = 80
 TIE = 1e-6
 LEAST_LEFT_TO_HELP = 64
@@ -65,6 +67,8 @@ class MeshGoal:
     """There is one of these in each region that comes `within` reach."""
     may_move: bool
     """If its ends are cut off, a lower floor or a further place may stand for it."""
+    failure: PathReason | None = PathReason.UNREACHABLE
+    """This is why there is no path to it, if there is none."""
 
 
 def _fallen_short(found: SearchResult | None, reason: PathReason | None) -> SearchResult:
@@ -162,32 +166,52 @@ class MeshSearch:
         return found or PathReason.UNREACHABLE
 
     def _find_among(self, start: FacePoint, spots: Places) -> Steps[SearchResult]:
-        """Search once for the places that the goals stand for if those can all be reached.
+        """Search for the places that the nearest goals stand for if those can all be reached.
 
-        A goal that is cut off may stand for another place. That is looked into only where it could
-        beat what has been found, and only if it is so is the search made again.
+        The other goals, and other places for those that are cut off, are looked at only where they
+        could beat what has been found, and only then is the search made again. So a far goal bakes
+        no sector.
         """
-        options, budget = self._query.options, self._loader.budget
-        goals: list[MeshGoal] = []
-        failure = None
-        for number in range(len(spots)):
-            self._spot = spots[number]
-            goal, reason = yield from self._goal()
-            goals.append(goal)
-            failure = worse_reason(failure, reason)
-            if budget.spend(GOAL_WORK):
-                yield None
+        options, lattice = self._query.options, self._loader.store.lattice
+        rows = spots.array if isinstance(spots, Spots) else np.array([spots[0]], float)
+        slack = max(min(options.snap or 0, 1e200), options.within, lattice.snap.sideways)
+        gaps = np.hypot(*(rows[:, ::2].clip(-1e100, 1e100) - start.point[::2]).T) - slack
+        first: Iterable[int] = range(len(rows))
+        if len(rows) > FIRST_GOALS and not options.partial:
+            first = sorted(gaps.argpartition(FIRST_GOALS)[:FIRST_GOALS].tolist())
+        goals: dict[int, MeshGoal] = {}
+        yield from self._add_goals(goals, spots, first)
         found = yield from self._seek_among(start, goals)
-        has_run_out = found is None or found.reason in (None, PathReason.TOO_COSTLY)
-        if has_run_out and (yield from self._settle(start, goals, found)):
-            found = yield from self._seek_among(start, goals)
-        if found is not None or not options.partial:
-            return found or SearchResult(failure)
-        yield from self._approach(start, goals)
+        if found is None or found.reason in (None, PathReason.TOO_COSTLY):
+            is_met = found is not None and found.reason is None
+            most, winner = (found.cost, found.goal_index) if found and is_met else (math.inf, -1)
+            is_rival = self._kernel.floor_rate * gaps.clip(0) < min(most, options.max_cost)
+            rivals = [number for number in np.flatnonzero(is_rival).tolist() if number != winner]
+            has_more = yield from self._add_goals(goals, spots, rivals)
+            if (yield from self._settle(start, [goals[number] for number in rivals])) or has_more:
+                found = yield from self._seek_among(start, goals)
+        if found is not None:
+            return found
+        failure = functools.reduce(worse_reason, {goal.failure for goal in goals.values()})
+        if not options.partial:
+            return SearchResult(failure if len(goals) == len(rows) else PathReason.TOO_COSTLY)
+        yield from self._approach(start, list(goals.values()))
         return _fallen_short((yield from self._seek_among(start, goals)), failure)
 
-    def _goal(self) -> Steps[tuple[MeshGoal, PathReason]]:
-        """Return also why there is no path, should none of its ends be reached."""
+    def _add_goals(
+        self, goals: dict[int, MeshGoal], spots: Places, numbers: Iterable[int]
+    ) -> Steps[bool]:
+        """Return whether any was new."""
+        known = len(goals)
+        for number in numbers:
+            if number not in goals:
+                self._turn_to(spots[number])
+                goals[number] = yield from self._goal()
+            if self._loader.budget.spend(GOAL_WORK):
+                yield None
+        return len(goals) > known
+
+    def _goal(self) -> Steps[MeshGoal]:
         loader, options, spot = self._loader, self._query.options, self._spot
         first, is_moved = yield from self._first_ends()
         may_snap = is_moved and options.snap is not None
@@ -201,31 +225,22 @@ class MeshSearch:
             flood.aim(spot, reach)
             yield from loader.place(spot, reach, flood.gather)
             goal.near = flood.chosen
-        has_none = isinstance(first, SnapFailure) and not (goal.ends or goal.near)
-        return goal, cast(SnapFailure, first).at_goal if has_none else PathReason.UNREACHABLE
+        if isinstance(first, SnapFailure) and not (goal.ends or goal.near):
+            goal.failure = first.at_goal
+        return goal
 
-    def _settle(
-        self, start: FacePoint, goals: list[MeshGoal], found: SearchResult | None
-    ) -> Steps[bool]:
+    def _settle(self, start: FacePoint, goals: list[MeshGoal]) -> Steps[bool]:
         """Give goals the ends that a search for each alone would. Return whether any differ."""
-        options, lattice = self._query.options, self._loader.store.lattice
-        is_met = found is not None and found.reason is None
-        most, winner = (
-            (found.cost, found.goal_index) if found and is_met else (options.max_cost, -1)
-        )
-        slack, rate = max(options.snap or 0, lattice.snap.sideways), self._kernel.floor_rate
         has_changed = False
         self._want_path(False)
-        for number, goal in enumerate(goals):
-            gap = max(math.dist(start.point[::2], goal.spot[::2]) - slack, 0)
-            if goal.may_move and number != winner and rate * gap < most:
+        for goal in goals:
+            if goal.may_move:
                 self._turn_to(goal.spot)
                 met = yield from self._meet(start)
                 if isinstance(met, SearchResult) and met.reason is None:
                     ends, goal.ends = goal.ends, self._kernel.goals
                     has_changed |= ends != goal.ends
-                yield None
-            elif self._loader.budget.spend(LOOK_WORK):
+            if self._loader.budget.spend(GOAL_WORK if goal.may_move else 1):
                 yield None
         self._want_path(self._query.needs_path)
         return has_changed
@@ -249,18 +264,22 @@ class MeshSearch:
     def _turn_to(self, spot: Spot) -> None:
         self._spot, self._tries, self._expanded_before = spot, 0, self._query.expanded
 
-    def _seek_among(self, start: FacePoint, goals: list[MeshGoal]) -> Steps[SearchResult | None]:
-        if not any(goal.ends or goal.near for goal in goals):
+    def _seek_among(
+        self, start: FacePoint, goals: dict[int, MeshGoal]
+    ) -> Steps[SearchResult | None]:
+        if not any(goal.ends or goal.near for goal in goals.values()):
             return None
-        kernel, within = self._kernel, self._query.options.within
+        kernel, within, numbers = self._kernel, self._query.options.within, sorted(goals)
         self._expanded_before = self._query.expanded
         kernel.begin_among(start)
-        for goal in goals:
+        for goal in map(goals.__getitem__, numbers):
             kernel.add_target(goal.spot, goal.ends + goal.near, within if goal.near else 0)
             if self._loader.budget.spend(LOOK_WORK):
                 yield None
         kernel.depart()
-        return (yield from self._run())
+        if found := (yield from self._run()):
+            found.goal_index = numbers[found.goal_index]
+        return found
 
     def _seek_nearest(self, start: FacePoint, reach: QueryExtents) -> Steps[SearchResult | None]:
         """Each try that fails rules out an island, until flooding the start's own is quicker."""

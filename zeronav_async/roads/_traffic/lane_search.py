@@ -163,7 +163,7 @@ class LaneSearch(BestFirst):
                 self.goal_costs[target.number] = INFINITY
             self.goals_left = sum([cost > 0 for cost in self.goal_costs])
         else:
-            self.add_goal(GOAL)
+            self.add_goals([GOAL])
             self.goals_left = 1
         self.add_start(START)
 

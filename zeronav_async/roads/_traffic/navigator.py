@@ -104,6 +104,7 @@ class LaneReach:
 
 
 class RoadNavigator(Navigator[BuiltRoads]):
+    keeps_snapshots = True
     cut_by = "road"
 
     def __init__(self, context: NavigatorContext, lanes: LaneGraph) -> None:
@@ -133,7 +134,11 @@ class RoadNavigator(Navigator[BuiltRoads]):
         reason = None if goals.ends or options.within else goals.failure
         if reason is not None and not options.partial:
             return SearchResult(reason)
-        direct = min(self._all_across(start, goals, query, snapshot), key=_cost_of, default=None)
+        direct = None
+        if start.point is not None:
+            direct = min(
+                self._all_across(start, goals, query, snapshot), key=_cost_of, default=None
+            )
         if direct is not None and len(places_of(query.goal)) == 1 and not options.within:
             return direct
         found = yield from self._search_between(start, goals, reason, query, snapshot, direct)

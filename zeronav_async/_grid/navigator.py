@@ -111,10 +111,11 @@ class GridNavigator(Navigator[GridView]):
         finally:
             self.pool.give_back(open_list)
         query.expanded += kernel.expanded
-        view.spare = kernel if kernel.is_small and layer is view.layer else None
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, kernel.expanded, kernel.unguided_goal)
-        return kernel.result(view.indexer)
+        found = kernel.result(view.indexer)
+        view.spare = kernel.spare() if layer is view.layer else None
+        return found
 
     def find_at_once(self, start: Spot, goal: Spot | Goals, options: Options) -> PathResult | None:
         snapshot = self.kept_snapshot(options)
@@ -127,7 +128,7 @@ class GridNavigator(Navigator[GridView]):
             result = kernel.run(start, goal, view.indexer)
         finally:
             self.pool.give_back(open_list)
-        view.spare = kernel if kernel.is_small else None
+        view.spare = kernel.spare()
         if kernel.was_long:
             self._landmarks.note_searches(view, 1, result.expanded, kernel.unguided_goal)
         return result
@@ -142,7 +143,7 @@ class GridNavigator(Navigator[GridView]):
             verdict = kernel.can_reach(start, goal)
         finally:
             self.pool.give_back(open_list)
-        snapshot.ground.spare = kernel if kernel.is_small else None
+        snapshot.ground.spare = kernel.spare()
         return verdict
 
     def fill_costs(

@@ -126,7 +126,7 @@ class GridQuery:
 
     def prepare(self, open_list: OpenList, landmarks: LandmarkHeuristic | None, options):
         """Ready it for another request. Making a new one takes longer than a short search."""
-        layer, self.points, self.smoother = self.layer, None, None
+        layer, self.smoother = self.layer, None
         self.search.open_list = self.reachability.open_list = open_list
         self.search.landmarks, self.search.rng, self.path.lists_every_cell = landmarks, 0, False
         self.search.max_cost = min(
@@ -141,6 +141,12 @@ class GridQuery:
         if options.smooth:
             self.smoother = Smoother(self.path, GridRaycast(layer.filter, layer.zone_costs, False))
             self.path.lists_every_cell = True
+
+    def spare(self):
+        """Let go of its result. Return it, if it holds little enough to be kept for `prepare`."""
+        self.points = self.goal_array = None
+        self.search.landmarks = None
+        return self if self.path.corners.size() + self.goal_count < FEW_ITEMS else None
 
     def begin(self, start, goal):
         if type(goal) is not Goals:
@@ -242,11 +248,6 @@ class GridQuery:
     def was_long(self) -> bool:
         """Whether landmarks could have saved the last search much."""
         return self.is_long()
-
-    @property
-    def is_small(self) -> bool:
-        """Whether it holds so little that it may be kept for the next request."""
-        return self.path.corners.size() + self.goal_count < FEW_ITEMS
 
     @property
     def unguided_goal(self) -> int:

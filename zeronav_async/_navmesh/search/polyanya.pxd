@@ -97,7 +97,7 @@ cdef class Polyanya(MeshKernel):
     cdef int see_goal(self, int root, FacePoint goal, int number) except -1 nogil
     cdef double shortest_to_aims(self, Point at, Point left, Point right, Point a, Point b) noexcept nogil
     cdef int push_interval(self, PolyanyaNode node) except -1 nogil
-    cdef int note_nearest(self, int root, int tile, int face, Point point) noexcept nogil
+    cdef int note_nearest(self, int root, int tile, int face, Point point, int number) noexcept nogil
     cdef int cross(self, PolyanyaNode node, EdgePortion portion) except -1 nogil
     cdef bint is_ahead(self, PolyanyaNode* node, double rate) except -1 nogil
     cdef int graze(self, int root, int tile, int edge) except -1 nogil

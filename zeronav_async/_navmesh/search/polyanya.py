@@ -462,7 +462,7 @@ class Polyanya(MeshKernel):
         return 0
 
     def see_goal(self, root, goal, number):
-        self.note_nearest(root, goal.tile, goal.face, goal.at)
+        self.note_nearest(root, goal.tile, goal.face, goal.at, number)
         end = self.reached(root, goal, GOAL, self.query_mesh.tiles[goal.tile].rates[goal.face])
         if self.nearest_rule != WITHIN_MAX_COST and end.cost < self.goal_cost:
             self.goal_cost, end.edge = end.cost, number
@@ -501,7 +501,8 @@ class Polyanya(MeshKernel):
                 nearest = lerp(
                     left, right, nearest_t(left, right, self.targets.listed[index].point)
                 )
-                self.note_nearest(node.root, node.tile, ground.edges[node.edge].face, nearest)
+                face, self.work = ground.edges[node.edge].face, self.work - 2 * (index > 0)
+                self.note_nearest(node.root, node.tile, face, nearest, index)
             if ground.passages[node.edge] == CLOSED:
                 return 0
         through, self.work = self.shortest_to_aims(at, left, right, a, b), self.work - 4
@@ -512,7 +513,7 @@ class Polyanya(MeshKernel):
         remaining = plane_heuristic(cython.address(self.plane), place, length)
         return self.push(node, source.cost + rate * near + remaining, remaining)
 
-    def note_nearest(self, root, tile, face, point):
+    def note_nearest(self, root, tile, face, point, number):
         ground, source = self.query_mesh.tiles[tile], root_at(self, root)
         point.y = height_on(ground.faces + face, point)
         end = self.reached(root, FacePoint(tile, face, point), GOAL, ground.rates[face])
@@ -521,13 +522,7 @@ class Polyanya(MeshKernel):
         if end.cost > self.max_cost:  # The path will be cut off where its cost runs out.
             t = (self.max_cost - source.cost) / (end.cost - source.cost)
             point = lerp(Point(source.place.at.x, point.y, source.place.at.z), point, t)
-        number: cython.int = 0
-        targets, most, work = (
-            cython.address(self.targets),
-            self.least_gap + 1e-9,
-            cython.address(self.work),
-        )
-        gap = aims.nearest_target(targets, point, most, cython.address(number), work)
+        gap = aims.gap_to(cython.address(self.targets.listed[number]), point)
         if gap < self.least_gap + (1e-9 if end.cost < self.nearest.cost else -1e-9):
             self.least_gap, self.nearest, self.nearest_number = gap, end, number
         return 0

@@ -1,8 +1,10 @@
+import itertools
 import math
 import random
 
 import numpy as np
 import pytest
+import shapely
 
 import zeronav_async as zn
 from zeronav_async.roads import LanePosition
@@ -62,7 +64,8 @@ def test_with_a_route_it_follows_the_route_to_its_end(nav, seed):
         for count in range(20, len(route.points), 17):
             ahead = net.look_ahead(start, length_of(route.points[:count]), route=route)
             assert ahead.lane in route.lanes
-            assert math.dist(ahead, route.points[count - 1]) < 7.5  # It changes lane at once.
+            assert math.dist(ahead, route.points[count - 1]) < 3.5
+            assert shapely.LineString(route.points[:, ::2]).distance(shapely.Point(ahead.xz)) < 0.2
 
 
 def test_a_route_that_comes_back_to_its_first_lane_is_followed_both_times(nav):
@@ -142,3 +145,110 @@ def test_a_paths_result_serves_as_its_route(nav):
     net, start = crossroads(nav), (-50, 1.75)
     result = nav.find_path(net, start, (-1.75, 80))
     assert np.allclose(net.look_ahead(start, 500, route=result), result.points[-1])
+
+
+def walked(net, start, route, metres, step=0.5):
+    points = [net.look_ahead(start, 0, route=route)]
+    while len(points) * step < metres:
+        points.append(net.look_ahead(points[-1], step, route=route))
+    return points
+
+
+def sideways(points):
+    """The most that a line along X moves in Z for a metre."""
+    steps = np.abs(np.diff(points, axis=0))
+    return (steps[:, 2] / np.maximum(steps[:, 0], 1e-9)).max()
+
+
+def two_lanes(nav):
+    nodes = {"a": (0, 0), "b": (100, 0), "c": (103, 0), "d": (200, 0)}
+    return network(nav, nodes, ["ab", "bc", "cd"], lanes=(2, 0))
+
+
+@pytest.mark.parametrize(
+    ("start", "goal"),
+    [
+        (("ab:+1", 5), ("cd:+2", 90)),
+        (("ab:+1", 99), ("cd:+2", 90)),
+        (("ab:+2", 99.9), ("bc:+1", 3)),
+        (("ab:+1", 5), ("cd:+2", 0)),
+        (("bc:+2", 0), ("cd:+1", 40)),
+    ],
+)
+def test_a_route_and_the_point_ahead_glide_across_a_change_of_lane(nav, start, goal):
+    net = two_lanes(nav)
+    route = net.route(start, goal)
+    points, ends = (
+        walked(net, start, route, 220),
+        [net.lane_point(*end)[0] for end in (start, goal)],
+    )
+    steepest = 1.51 * 3.5 / min(ends[1].x - ends[0].x, 25)
+    for line in (route.points, np.array(points)):
+        assert np.allclose(line[[0, -1]], ends)
+        assert sideways(line) < steepest
+    assert route.length == pytest.approx(length_of(route.points))
+    for x, _, z in route.points.tolist():
+        assert net.look_ahead(start, x - ends[0].x, route=route) == pytest.approx((x, 0, z))
+    for one, other in itertools.pairwise(points[: int(2 * (ends[1].x - ends[0].x))]):
+        assert np.dot(one.direction, np.subtract(other, one)) > 0.85 * math.dist(one, other)
+
+
+@pytest.mark.parametrize(
+    "lanes", [["ab:+1", "bc:+1", "cd:+1", "cd:+2"], ["ab:+1", "bc:+1", "cd:+2"]], ids=len
+)
+def test_a_plain_list_of_lanes_glides_too(nav, lanes):
+    points = walked(two_lanes(nav), ("ab:+1", 90), lanes, 60)
+    assert (points[0].z, points[-1].z) == pytest.approx((-1.75, 1.75))
+    assert sideways(points) < 0.22
+
+
+def test_a_line_along_lanes_glides_over_an_edge_too_short_for_the_change(nav):
+    assert sideways(two_lanes(nav).lane_path(["ab:+1", "bc:+1", "bc:+2", "cd:+2"])) < 0.22
+
+
+def test_a_change_of_lane_is_not_spread_into_a_blocker(nav):
+    net = two_lanes(nav)
+    nav.add_blocker(zn.Box((104, -3.5), (150, -0.5)))
+    path = nav.create_path(net)
+    result = nav.run_until(path.compute(("ab:+1", 99), ("cd:+2", 90)))
+    nav.add_blocker(zn.Box((180, -3.5), (181, -0.5)))
+    nav.run_until_idle()
+    assert path.status == "success"
+    assert (result.points[result.points[:, 0] >= 103, 2] == 1.75).all()
+
+
+def test_a_route_that_only_moves_over_has_both_its_ends(nav):
+    route = two_lanes(nav).route(("ab:+1", 10), ("ab:+2", 10))
+    assert np.allclose(route.points, [(10, 0, -1.75), (10, 0, 1.75)])
+    assert route.length == pytest.approx(3.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_route_through_a_town_jumps_or_leaves_the_road(nav, seed):
+    net, rng, changes = town(nav, seed), random.Random(seed), 0
+    for _ in range(40):
+        start, goal = (
+            LanePosition(id, rng.choice([0, 3, 50])) for id in rng.sample(net.lane_ids(), 2)
+        )
+        route = net.route(start, goal)
+        if route and route.length > 60:
+            points = walked(net, start, route, route.length + 15)
+            assert (
+                max(map(math.dist, points, points[1:])) < 0.72
+            )  # Two lanes at once, round a corner.
+            assert np.allclose(points[-1], route.points[-1])
+            assert max(net.nearest(point).distance for point in route.points) < 0.3
+            changes += len(route.lanes) > len({lane[:-1] for lane in route.lanes})
+    assert changes > 2
+
+
+def test_the_lanes_of_a_route_are_looked_up_again_after_a_build(nav):
+    net = two_lanes(nav)
+    route = net.route(("ab:+1", 5), ("cd:+2", 90))
+    assert net.nearest((180, 1.75), lanes=route.lanes).lane == "cd:+2"
+    net.set_edge("cd", lanes=(1, 0))
+    net.remove_edge("bc")
+    build(nav, net)
+    assert net.nearest((180, 1.75), lanes=route.lanes).lane != "cd:+2"
+    assert net.look_ahead(("ab:+1", 5), 300, route=route).x == pytest.approx(100)
+    assert net.look_ahead(("cd:+1", 5), 30, route=route) == pytest.approx((138, 0, 0))

@@ -54,6 +54,7 @@ class Watch(weakref.ref[WatchOwner]):
     """
 
     __slots__ = (
+        "boxes",
         "conditions",
         "culprit",
         "has_points",
@@ -85,7 +86,7 @@ class Watch(weakref.ref[WatchOwner]):
         self.is_ground_clear = cut is None  # While it is, only zones and links need checking.
         self.has_points = len(search_result.points) > 0
         self.progress: Progress = (0, 0.0)
-        self.key = -1
+        self.key, self.boxes = -1, b""
 
     @property
     def owner(self) -> WatchOwner | None:
@@ -100,9 +101,10 @@ class Watch(weakref.ref[WatchOwner]):
         """Project a point on to the path. A tie goes to the first place not behind the walker."""
         if not self.has_points:
             return self.progress
-        line, reached = self.line, self.progress[0]
-        if not (reached or self.search_result.crossings):
-            return line.nearest(spot, 0, len(self.search_result.points) - 1)[1:]
+        line, reached = Polyline(self.search_result.points), self.progress[0]
+        if not self.search_result.crossings:
+            self.boxes = self.boxes or line.boxes()
+            return line.progress_at(spot, reached, self.boxes)
         # A link's own line is left out: it may pass over any other part of the path.
         ahead = min(
             line.nearest(spot, first, last) for first, last in self.search_result.walks(reached)

@@ -6,6 +6,7 @@ They keep no state. Each takes a range of points instead, so that callers can sl
 import cython
 from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.stdint import int64_t
+from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.scalars import clamp
 from cython.cimports.zeronav_async._geometry.shapes import (
     Bounds,
@@ -13,6 +14,7 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     distance,
     including,
     lerp,
+    nearest_in,
     point_of,
     squared_distance,
     xyz,
@@ -21,6 +23,10 @@ from cython.cimports.zeronav_async._geometry.vectors import dot, subtract
 from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts
 
 STRETCH = cython.declare(cython.int, 12)
+BOXED = cython.declare(cython.int, 32)  # So many segments share a box.
+
+
+Projection = cython.struct(gap=cython.double, segment=cython.Py_ssize_t, t=cython.double)
 
 
 @cython.final
@@ -46,20 +52,42 @@ class Polyline:
     def nearest(self, spot: tuple, first: cython.Py_ssize_t, last: cython.Py_ssize_t) -> tuple:
         """The squared distance to the first nearest place, its segment, and its t on that."""
         require_range(self, first, last)
+        best = Projection(INFINITY, first, 0)
+        project(self, spot, first, last, last, cython.address(best))
+        return (best.gap, *progress_of(best))
+
+    def boxes(self) -> bytes:
+        """Return what lets `progress_at` pass over the far parts of a long line."""
+        boxes = cython.declare(vector[Bounds])
+        count: cython.Py_ssize_t = self.points.shape[0]
+        for first in range(0, count, BOXED):
+            box = Bounds(at(self, first), at(self, first))
+            for index in range(first + 1, min(first + BOXED + 1, count)):
+                box = including(box, at(self, index))
+            boxes.push_back(box)
+        return cython.cast(cython.p_char, boxes.data())[: boxes.size() * cython.sizeof(Bounds)]
+
+    def progress_at(self, spot: tuple, reached: cython.Py_ssize_t, boxes: bytes) -> tuple:
+        """The segment and t of the nearest place. A tie goes to the first from `reached` on."""
+        last: cython.Py_ssize_t = self.points.shape[0] - 1
+        require_range(self, reached, last)
+        if len(boxes) != (last // BOXED + 1) * cython.sizeof(Bounds):
+            raise ValueError("these are another line's boxes")
+        box = cython.cast(cython.pointer[Bounds], cython.cast(cython.p_char, boxes))
         is_flat: cython.bint = spot[1] is None
-        point = Point(spot[0], 0 if is_flat else spot[1], spot[2])
-        least, best_index, best_t = INFINITY, first, 0.0
-        for index in range(first, last + 1):
-            a, b = at(self, index), at(self, min(index + 1, last))
-            if is_flat:
-                a.y = b.y = 0
-            t = t_nearest(a, b, point)
-            gap = squared_distance(lerp(a, b, t), point)
-            if gap < least - 1e-12:
-                least, best_index, best_t = gap, index, t
-        if best_t > 1 - 1e-9:
-            return least, best_index + 1, 0.0
-        return least, best_index, best_t
+        point, best = Point(spot[0], spot[1] or 0, spot[2]), Projection(INFINITY, reached, 0)
+        first: cython.Py_ssize_t = reached
+        stop: cython.Py_ssize_t = last + 1
+        for _ in range(2):
+            while first < stop:
+                near = nearest_in(box + first // BOXED, point)
+                near.y = point.y if is_flat else near.y
+                end: cython.Py_ssize_t = min((first // BOXED + 1) * BOXED, stop)
+                if squared_distance(near, point) < best.gap:
+                    project(self, spot, first, end - 1, last, cython.address(best))
+                first = end
+            first, stop, best.gap = 0, reached, best.gap - 1e-9
+        return progress_of(best)
 
     def first_forbidden(
         self,
@@ -139,6 +167,34 @@ class Polyline:
 @cython.exceptval(check=False)
 def at(line: Polyline, index: cython.Py_ssize_t) -> Point:
     return Point(line.points[index, 0], line.points[index, 1], line.points[index, 2])
+
+
+@cython.cfunc
+def project(
+    line: Polyline,
+    spot: tuple,
+    first: cython.Py_ssize_t,
+    last: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    best: cython.pointer[Projection],
+) -> cython.int:
+    """Improve `best` by the segments from `first` to `last`, none of which goes past `end`."""
+    is_flat: cython.bint = spot[1] is None
+    point = Point(spot[0], 0 if is_flat else spot[1], spot[2])
+    for index in range(first, last + 1):
+        a, b = at(line, index), at(line, min(index + 1, end))
+        if is_flat:
+            a.y = b.y = 0
+        t = t_nearest(a, b, point)
+        gap = squared_distance(lerp(a, b, t), point)
+        if gap < best.gap - 1e-12:
+            best[0] = Projection(gap, index, t)
+    return 0
+
+
+@cython.cfunc
+def progress_of(place: Projection) -> tuple:
+    return (place.segment + 1, 0.0) if place.t > 1 - 1e-9 else (place.segment, place.t)
 
 
 @cython.cfunc

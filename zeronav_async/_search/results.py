@@ -84,14 +84,14 @@ class Route:
     length: float
     cost: float
     points: Points = attrs.field(eq=attrs.cmp_using(eq=np.array_equal), hash=False)
-    _marks: Sequence[float] = attrs.field(default=(), eq=False)
-    """How far along each lane it is taken up, and then how far along the last it ends."""
+    _marks: bytes = attrs.field(default=b"", eq=False)
+    """Where it takes up each lane, as `roads/_traffic/marks.pxd` lays that out."""
 
     def __repr__(self) -> str:
         return f"<Route of {len(self.lanes)} lanes: cost {self.cost:.6g}, length {self.length:.6g}>"
 
 
-def marks_of(route: Route) -> Sequence[float]:
+def marks_of(route: Route) -> bytes:
     return route._marks
 
 

@@ -1,7 +1,7 @@
 """The public face of a road network: editing it, building it, and querying the last build."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, Protocol, Self, TypedDict, Unpack, cast
 
 from numpy.typing import ArrayLike
@@ -44,7 +44,7 @@ from ._surfaces import Surfaces
 from ._terrain import Terrain, checked_xz
 from ._traffic.lane_graph import LaneGraph
 from ._traffic.navigator import RoadNavigator
-from ._traffic.steering import Choose, Steering, checked_spot
+from ._traffic.steering import Steering
 from ._turns import ForbiddenTurn, forbidden_turn
 
 
@@ -334,9 +334,7 @@ class RoadNetwork(Graph, Guarded):
 
         A `heading` prefers lanes that run that way. With `lanes`, no others count.
         """
-        reach = math.inf if max_distance is None else max_distance
-        reach = _checks.non_negative(reach, "max_distance", infinite=True)
-        return self._steering.nearest(checked_spot(position, "position"), heading, reach, lanes)
+        return self._steering.nearest(position, heading, max_distance, lanes)
 
     def route(
         self,
@@ -357,7 +355,7 @@ class RoadNetwork(Graph, Guarded):
         metres: float,
         *,
         route: Route | Iterable[str] | None = None,
-        choose: Choose | None = None,
+        choose: Callable[[list[str]], str] | None = None,
     ) -> Ahead:
         """The point so far on along the lanes, or as far as they or the `route` go.
 
@@ -398,9 +396,7 @@ class RoadNetwork(Graph, Guarded):
     # As a graph
 
     def _place(self, value: Any, name: str) -> Place:
-        if isinstance(value, Nearest):
-            value = (value.lane, value.lane_distance)
-        return self._lanes.position(value, name) or checked_spot(value, name)
+        return self._steering.place(value, name)
 
     def _places(self, values: Any, name: str) -> Places:
         given = enumerate(_checks.listed(values, name))
@@ -408,6 +404,8 @@ class RoadNetwork(Graph, Guarded):
         return places
 
     def _position_of(self, place: Place) -> Vec3:
+        if type(place) is LanePosition and (point := self._steering.point_at(place)):
+            return point
         x, y, z = self._lanes.spot_of(place)
         if y is None:
             locator = self._lanes.locator()

@@ -146,13 +146,6 @@ class Sample(NamedTuple):
     bank: float
 
 
-class OnTurn(NamedTuple):
-    generation: int
-    node: int
-    number: int
-    distance: float
-
-
 @attrs.frozen
 class Nearest:
     """`distance` is to the surface. In a junction, `lane_point` is an end of the lane."""
@@ -166,8 +159,9 @@ class Nearest:
     lane_distance: float
     lane_point: Vec3
     direction: Vec3
-    _turn: OnTurn | None = attrs.field(default=None, eq=False, repr=False)
-    _inside: Vec3 | None = attrs.field(default=None, eq=False, repr=False)
+    _turn: tuple[int, int, int, float] | None = attrs.field(default=None, eq=False, repr=False)
+    """The build's generation, the node's slot, the turn's number, and the distance along that."""
+    _inside: tuple[float, float, float] | None = attrs.field(default=None, eq=False, repr=False)
 
 
 class Ahead(Vec3):
@@ -176,10 +170,9 @@ class Ahead(Vec3):
     direction: Vec3
     lane: str
     distance: float
-    _turn: OnTurn | None = None
-    _is_on_lanes = True
-    _state = (-1, 0)
-    """The build's generation, and the state of its rules on the lane."""
+    _place: tuple[int, int, int, int] | None = None
+    """The build's generation, the state of its rules, and a node and its turn or -1. It is None
+    for a point that lies on no lane or turn."""
 
     @property
     def position(self) -> Vec3:

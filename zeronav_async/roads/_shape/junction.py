@@ -18,8 +18,8 @@ from cython.cimports.libc.string import memcmp, memset
 from cython.cimports.zeronav_async._geometry.phased_kernel import PhasedKernel
 from cython.cimports.zeronav_async._geometry.planar import distance_to_segment, distance_xz
 from cython.cimports.zeronav_async._geometry.scalars import clamp
-from cython.cimports.zeronav_async._geometry.shapes import Point, distance, lerp, xyz
-from cython.cimports.zeronav_async._geometry.vectors import normalized, subtract
+from cython.cimports.zeronav_async._geometry.shapes import Point, distance, lerp
+from cython.cimports.zeronav_async._geometry.vectors import normalized
 from cython.cimports.zeronav_async.roads._shape.centreline import Centreline
 from cython.cimports.zeronav_async.roads._shape.cross_section import (
     GradePlane,
@@ -126,15 +126,6 @@ class Junction(RoadMesh):
         if number >= self.turns.size():
             raise IndexError("no such turn")
         return state_after_turn(self, rules, number, state)
-
-    def on_turn(self, number: cython.size_t, metres: cython.double) -> tuple:
-        """The position and direction so far along a turn."""
-        turn = cython.address(self.turns.at(number))
-        at = self.points.data() + turn.first_point
-        while at + 1 < self.points.data() + turn.last_point and metres > distance(at[0], at[1]):
-            metres, at = metres - distance(at[0], at[1]), at + 1
-        t = clamp(metres / max(distance(at[0], at[1]), 1e-12), 0, 1)
-        return xyz(lerp(at[0], at[1], t)), xyz(normalized(subtract(at[1], at[0])))
 
     def ends(self) -> list:
         """Each arm's edge, and whether this is its last end."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from ... import _checks
 from ..._errors import ArgumentError, NotReady, UnknownNameError
@@ -97,13 +97,6 @@ class LaneGraph:
                 "lane ids read like 'e1:+1' and 'e1:-1'"
             )
         return lane
-
-    def position(self, value: Any, name: str) -> LanePosition | None:
-        """Check a lane position, or return None if the value is not of that form."""
-        if not (isinstance(value, tuple | list) and len(value) == 2 and isinstance(value[0], str)):
-            return None
-        self.lane(value[0], f"the lane of {name}")
-        return LanePosition(value[0], _checks.non_negative(value[1], f"the distance of {name}"))
 
     def spot_of(self, place: Place) -> Spot:
         if not isinstance(place, LanePosition):

@@ -8,9 +8,7 @@ from zeronav_async._world.zone_costs cimport ZoneCosts
 from zeronav_async.roads._shape.junction cimport Junction, Turn
 from zeronav_async.roads._shape.ribbon cimport Ribbon, lane_distance, lane_point
 from zeronav_async.roads._traffic.cache cimport CachedTurn, CachedEdge
-
-cdef enum:
-    CHANGE_LENGTH = 25  # A route changes lane over so many metres, given the room.
+from zeronav_async.roads._traffic.marks cimport CHANGE_LENGTH
 
 cdef struct LanePlace:
     void* ribbon

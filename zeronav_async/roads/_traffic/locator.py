@@ -77,11 +77,6 @@ class Locator:
         return self.best.junction
 
     @property
-    def turn(self) -> tuple:
-        """Its number in the junction, or -1, and the distance along it."""
-        return self.best.turn, self.best.turn_distance
-
-    @property
     def point(self) -> tuple:
         """The nearest point, which is on the surface."""
         return xyz(self.best.at)

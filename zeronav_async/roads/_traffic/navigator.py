@@ -377,7 +377,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
         crossings = {
             far: LinkCrossing(link, backwards) for far, link, backwards in writer.link_edges
         }
-        route = Route(tuple(writer.lanes), writer.length, cost, points, writer.marks)
+        route = Route(tuple(writer.lanes), writer.length, cost, points, writer.marks())
         points.setflags(write=False)
         found = SearchResult(reason, cost, route.length, points, crossings, goal_index=number)
         found.route, found.basis = route, writer.basis

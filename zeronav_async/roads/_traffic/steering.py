@@ -1,263 +1,220 @@
-"""What a driver asks every frame: where the lane is, and where it leads."""
+"""What a driver asks in every frame: where the lane is, and where it leads.
 
-import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+It is compiled because hundreds of cars do so. Plain arguments are taken as they are, and any other
+goes through the usual checks, which also word the errors.
+"""
+
+import attrs
+import cython
+from cython.cimports.cpython.object import PyObject_GenericSetAttr
+from cython.cimports.libc.math import INFINITY, fabs, hypot
+from cython.cimports.zeronav_async._geometry.scalars import clamp
+from cython.cimports.zeronav_async._geometry.shapes import Point, point_of, xyz
+from cython.cimports.zeronav_async.roads._shape.junction import Junction
+from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon, lane_distance, lane_point
+from cython.cimports.zeronav_async.roads._table import SlotTable, item_in
+from cython.cimports.zeronav_async.roads._traffic.driving import Drive, vec3_of
+from cython.cimports.zeronav_async.roads._traffic.itinerary import LaneFinder
+from cython.cimports.zeronav_async.roads._traffic.locator import Locator
+from cython.cimports.zeronav_async.roads._traffic.probe import RoadProbe
 
 from ... import _checks
 from ..._errors import ArgumentError, NotReady
-from ..._geometry.points import Spot, Vec3, spot_within, vec3
-from ..._search.results import PathResult, Route, marks_of
-from .._results import Ahead, Nearest, OnTurn
-from .lane_graph import HISTORY, LaneGraph, LaneRef, TurnRef, lane_ids_of
+from ..._geometry.plain_points import plain_spot
+from ..._geometry.points import spot_within, vec3
+from ..._search.results import PathResult
+from .._results import Ahead, LanePosition, Nearest
 
-MAX_METRES = 1e6
-FURTHEST = 1e12
-OVERSHOOT = 2.0
-"""On a lane that a route takes twice, a driver so far past the goal is still at the goal."""
-
-Choose = Callable[[list[str]], str]
-
-
-class SteeringStart(NamedTuple):
-    lane: LaneRef
-    distance: float
-    turn: TurnRef | None = None
-    """The start is on this turn, which follows the lane."""
-    inside: Vec3 | None = None
-    """The start is at this point, in a junction but on no turn."""
-    state: int = 0
-    """That of the rules on the lane."""
+MAX_METRES = cython.declare(cython.double, 1e6)
+FURTHEST = cython.declare(cython.double, 1e12)
+FIELDS = cython.declare(tuple, tuple(field.name for field in attrs.fields(Nearest)))
+new_object = cython.declare(object, object.__new__)
+new_tuple = cython.declare(object, tuple.__new__)
 
 
-class RouteCursor:
-    """Keeps a walk along the lanes to a route, for as long as it is on it."""
-
-    def __init__(self, lanes: LaneGraph, route: object) -> None:
-        self._lanes = lanes
-        if isinstance(route, PathResult) and route.route is not None:
-            route = route.route
-        self.ids = route.lanes if isinstance(route, Route) else lane_ids_of(route, "route")
-        self._marks = marks_of(route) if isinstance(route, Route) else ()
-        self.goal = Vec3(*route.points[-1].tolist()) if isinstance(route, Route) else None
-        self._place: int | None = None
-
-    @property
-    def takes_no_lane(self) -> bool:
-        """That is so between two points of one junction."""
-        return self.goal is not None and not self._marks
-
-    def arrive(self, lane: LaneRef, distance: float) -> None:
-        side = _side_of(lane.id)
-        if self._place is not None and self._is_on(side, self._place + 1):
-            self._place += 1
-            return
-        places = [
-            at for at, id in enumerate(self.ids) if id.startswith(side) and self._is_on(side, at)
-        ]
-        self._place = places[0] if places else None
-        if self._marks and self._place == 0 and places[-1] == len(self.ids) - 1 >= len(places):
-            start, end = self._marks[0], self._marks[-1]
-            if distance < min(end + OVERSHOOT, (start + end) / 2, start) - 1e-9:
-                self._place = next(at for count, at in enumerate(places) if at != count)
-
-    def lane_for(self, lane: LaneRef, distance: float) -> tuple[LaneRef, float]:
-        """The lane that the route takes at that distance, and where on it the route ends."""
-        if self._place is None:
-            return lane, math.inf
-        side = _side_of(lane.id)
-        while (
-            self._is_on(side, self._place + 1)
-            and self.ids[self._place + 1] != self.ids[self._place]
-            and self._mark(self._place + 1) <= distance
-        ):
-            self._place += 1
-        is_last = bool(self._marks) and self._place == len(self.ids) - 1
-        lane = self._lanes.find(self.ids[self._place]) or lane
-        return lane, self._marks[-1] if is_last else math.inf
-
-    def next_lane(self) -> LaneRef | None:
-        """A plain list of lanes may be a loop."""
-        if self._place is None:
-            return None
-        return self._lanes.find(self.ids[(self._place + 1) % len(self.ids)])
-
-    def _is_on(self, side: str, place: int) -> bool:
-        return place < len(self.ids) and _side_of(self.ids[place]) == side
-
-    def _mark(self, place: int) -> float:
-        return self._marks[place] if self._marks else 0.0
-
-
-def _side_of(lane: str) -> str:
-    """What the ids of an edge's lanes share that run one way, as "e7:+"."""
-    return lane.rstrip("0123456789")
-
-
+@cython.final
+@cython.cclass
 class Steering:
-    def __init__(self, lanes: LaneGraph) -> None:
-        self._builder, self._lanes = lanes.builder, lanes
+    lanes: object
+    builder: object
+    finder: LaneFinder
 
-    def nearest(self, point: Spot, heading: object, reach: float, lanes: object) -> Nearest | None:
-        built = self._builder.built
-        axes = (0.0, 0.0, 0.0) if heading is None else vec3(heading, "heading")
-        length = math.hypot(*axes) or 1.0
-        allowed = None if lanes is None else self._lanes.masks(lane_ids_of(lanes, "lanes"), {})
-        locator = self._lanes.locator(allowed)
-        if not locator.find(point, reach, [axis / length for axis in axes]):
-            return None
-        edge, lane, row = locator.place
-        ribbon = built.ribbon(edge)
-        distance, position, direction = ribbon.place_on(lane, row)
-        number, travelled = locator.turn
-        return Nearest(
-            ribbon.id,
-            *locator.s_and_offset(),
-            locator.is_on_surface,
-            locator.gap,
-            ribbon.lane_ids[lane],
-            distance,
-            Vec3(*position),
-            Vec3(*direction),
-            None if number < 0 else OnTurn(built.generation, locator.junction, number, travelled),
-            None if locator.junction < 0 else Vec3(*locator.point),
-        )
+    def __init__(self, lanes):
+        self.lanes, self.builder = lanes, lanes.builder
+        self.finder = LaneFinder(lanes.builder.model.slots)
 
-    def look_ahead(self, start: Any, metres: object, route: object, choose: Choose | None) -> Ahead:
-        metres = _checks.non_negative(metres, "metres")
+    def nearest(self, position, heading, max_distance, lanes):
+        reach: cython.double = INFINITY
+        if max_distance is not None:
+            reach = _checks.non_negative(max_distance, "max_distance", infinite=True)
+        probe = probe_at(position, "position")
+        if heading is not None:
+            axes: tuple = plain_spot(heading) or tuple(vec3(heading, "heading"))
+            way = Point(axes[0], axes[1] or 0, axes[2])
+            length = hypot(hypot(way.x, way.y), way.z) or 1
+            probe.heading = Point(way.x / length, way.y / length, way.z / length)
+        allowed = None
+        if lanes is not None:
+            allowed = self.finder.itinerary(lanes, "lanes", self.builder.built).masks
+        return nearest_to(self, probe, reach, allowed)
+
+    def look_ahead(self, start, metres, route, choose):
+        length = checked_length(metres, "metres")
         if choose is not None:
             _checks.function(choose, "choose")
-        cursor = RouteCursor(self._lanes, () if route is None else route)
-        lane, distance, turn, inside, state = self._start(start, cursor)
-        if distance + metres > MAX_METRES:
+        if isinstance(route, PathResult) and route.route is not None:
+            route = route.route
+        built = self.builder.built
+        drive: Drive = Drive.__new__(Drive)
+        drive.builder, drive.built, drive.choose = self.builder, built, choose
+        drive.meshes, drive.rules, drive.generation = built.meshes, built.rules, built.generation
+        drive.follow(self.finder.itinerary(() if route is None else route, "route", built), route)
+        set_out(self, drive, start)
+        if drive.distance + length > MAX_METRES:
             raise ArgumentError(f"metres and the start's distance may add up to {MAX_METRES:g}")
-        cursor.arrive(lane, distance)
-        if cursor.goal is not None and cursor.takes_no_lane:
-            return _straight(inside or lane.at(distance)[0], cursor.goal, metres, lane, distance)
-        if inside is not None and distance == 0:
-            entry = lane.at(0)[0]
-            if metres < math.dist(inside, entry):
-                return _straight(inside, entry, metres, lane, 0.0)
-            metres -= math.dist(inside, entry)
-        elif inside is not None and cursor.goal and cursor.lane_for(lane, distance)[1] < math.inf:
-            return _straight(inside, cursor.goal, metres, lane, distance)
-        return self._go_on(lane, distance + metres, turn, state, cursor, choose)
+        return drive.ahead(length)
 
-    def _go_on(
-        self,
-        lane: LaneRef,
-        distance: float,
-        turn: TurnRef | None,
-        state: int,
-        cursor: RouteCursor,
-        choose: Choose | None,
-    ) -> Ahead:
-        built = self._builder.built
-        while True:
-            if turn is None:
-                lane, end = cursor.lane_for(lane, distance)
-                if cursor.goal is not None and lane.length - 1e-6 <= end < distance:
-                    beyond = distance - lane.length  # The goal may lie in the junction.
-                    return _straight(lane.at(end)[0], cursor.goal, beyond, lane, lane.length)
-                if distance <= lane.length or end < math.inf:
-                    distance = min(distance, end, lane.length)
-                    return _ahead(*lane.at(distance), lane, distance, (built.generation, state))
-                turn = self._choose(lane, state, cursor, choose)
-                if self._builder.built is not built:
-                    raise ArgumentError("choose must not run a build of the network")
-                if turn is None:
-                    return _ahead(*lane.at(distance), lane, lane.length, (built.generation, state))
-            travelled = distance - lane.length
-            if travelled < turn.length:
-                ahead = _ahead(
-                    *turn.junction.on_turn(turn.number, travelled),
-                    lane,
-                    distance,
-                    (built.generation, state),
-                )
-                ahead._turn = OnTurn(built.generation, turn.junction.slot, turn.number, travelled)
-                return ahead
-            state = max(turn.state, 0) & HISTORY
-            lane, distance, turn = turn.target, travelled - turn.length, None
-            cursor.arrive(lane, 0.0)
+    def place(self, value, name):
+        """Check a start, a goal or a position, and return it as a `LanePosition` or a `Spot`."""
+        if isinstance(value, Nearest):
+            value = (value.lane, value.lane_distance)
+        return lane_position(self, value, name) or checked_spot(value, name)
 
-    def _start(self, start: Any, cursor: RouteCursor) -> SteeringStart:
-        lanes = self._lanes
-        if (position := lanes.position(start, "start")) is not None:
-            return SteeringStart(lanes.lane(position.lane, "start"), position.distance)
-        if isinstance(start, Ahead) and (lane := lanes.find(start.lane)) and start._is_on_lanes:
-            state = start._state[1] if start._state[0] == self._builder.built.generation else 0
-            return SteeringStart(
-                lane, start.distance, self._turn_of(start._turn, state), None, state
-            )
-        near = start
-        if not isinstance(near, Nearest):
-            point = checked_spot(start, "start")
-            near = self.nearest(point, None, math.inf, cursor.ids or None)
-            near = near or self.nearest(point, None, math.inf, None)
-            if near is None:
-                raise NotReady("the network has no lanes; add edges, and run the job of `build()`")
-        lane, turn = lanes.lane(near.lane, "the lane of start"), self._turn_of(near._turn)
-        if turn is None or near._turn is None:
-            return SteeringStart(lane, near.lane_distance, inside=near._inside)
-        distance = turn.source.length + near._turn.distance
-        return SteeringStart(turn.source, distance, turn if near.lane_distance == 0 else None)
-
-    def _turn_of(self, place: OnTurn | None, state: int = 0) -> TurnRef | None:
-        built = self._builder.built
-        if place is None or place.generation != built.generation:
+    def point_at(self, place: object):
+        """Return where a checked `LanePosition` lies, or None if its lane is gone."""
+        meshes: SlotTable = self.builder.built.meshes
+        key = self.finder.find(place[0], meshes)
+        if key.lane < 0:
             return None
-        return self._lanes.turn(built.junction(place.node), place.number, state)
-
-    def _choose(
-        self, lane: LaneRef, state: int, cursor: RouteCursor, choose: Choose | None
-    ) -> TurnRef | None:
-        turns = self._lanes.turns_from(lane, state)
-        if (wanted := cursor.next_lane()) is not None:
-            beside = [turn for turn in turns if turn.target.runs_beside(wanted)]
-            if beside:
-                return min(beside, key=lambda turn: abs(turn.target.rank - wanted.rank))
-        if len(turns) < 2:
-            return turns[0] if turns else None
-        if choose is not None:
-            ids = [turn.target.id for turn in turns]
-            chosen = choose(list(ids))
-            if not isinstance(chosen, str) or chosen not in ids:
-                raise ArgumentError(f"choose must return one of {ids}, not {_checks.shown(chosen)}")
-            return turns[ids.index(chosen)]
-        heading = lane.at(math.inf)[1]
-
-        def swerve(turn: TurnRef) -> tuple[int, float, int]:
-            angle = math.dist(heading.xz, turn.target.at(0)[1].xz)
-            return turn.state & ~HISTORY, round(angle, 6), abs(turn.target.rank - lane.rank)
-
-        return min(turns, key=swerve)
+        ribbon = cython.cast(Ribbon, item_in(meshes, key.slot))
+        along = clamp(place[1], 0, lane_distance(ribbon, key.lane, ribbon.rows - 1))
+        return vec3_of(lane_point(ribbon, key.lane, ribbon.row_by_distance(key.lane, along)))
 
 
-def checked_spot(value: object, name: str) -> Spot:
-    return spot_within(value, name, FURTHEST)
+@cython.cfunc
+def nearest_to(
+    steering: Steering, probe: RoadProbe, reach: cython.double, allowed: dict | None
+) -> object:
+    built = steering.builder.built
+    locator: Locator = Locator.__new__(Locator)
+    locator.roads, locator.meshes, locator.rules = steering.builder.index, built.meshes, built.rules
+    locator.allowed = allowed
+    if not locator.search(probe, reach):
+        return None
+    hit = cython.address(locator.best)
+    ribbon = cython.cast(Ribbon, item_in(locator.meshes, hit.edge))
+    s, offset = locator.s_and_offset()
+    values = (
+        ribbon.id,
+        s,
+        offset,
+        locator.is_on_surface,
+        hit.gap,
+        (ribbon.names or ribbon.lane_ids)[hit.lane],
+        lane_distance(ribbon, hit.lane, hit.row),
+        vec3_of(lane_point(ribbon, hit.lane, hit.row)),
+        vec3_of(ribbon.lane_direction(hit.lane, hit.row)),
+        None if hit.turn < 0 else (built.generation, hit.junction, hit.turn, hit.turn_distance),
+        None if hit.junction < 0 else xyz(hit.at),
+    )
+    nearest = new_object(Nearest)  # Its own constructor would take longer than the search.
+    for index in range(len(values)):
+        PyObject_GenericSetAttr(nearest, FIELDS[index], values[index])
+    return nearest
 
 
-def _ahead(
-    position: Sequence[float],
-    direction: Sequence[float],
-    lane: LaneRef,
-    distance: float,
-    state: tuple[int, int] = (-1, 0),
-) -> Ahead:
-    ahead = Ahead(*position)
-    ahead._state = state
-    ahead.direction, ahead.lane, ahead.distance = Vec3(*direction), lane.id, distance
-    return ahead
+@cython.cfunc
+def set_out(steering: Steering, drive: Drive, start: object) -> cython.int:
+    if isinstance(start, Ahead) and (place := start._place) is not None:
+        if put_on_lane(steering, drive, start.lane, start.distance):
+            if place[0] == drive.generation and put_on_turn(drive, place[2], place[3]) >= 0:
+                drive.state = cython.cast(cython.ushort, place[1]) & ~1
+            return 0
+    elif (position := lane_position(steering, start, "start")) is not None:
+        return put_on_lane(steering, drive, position[0], position[1])
+    near = start
+    if not isinstance(near, Nearest):
+        probe, near = probe_at(start, "start"), None
+        if drive.route.masks:
+            near = nearest_to(steering, probe, INFINITY, drive.route.masks)
+        near = near or nearest_to(steering, probe, INFINITY, None)
+        if near is None:
+            raise NotReady("the network has no lanes; add edges, and run the job of `build()`")
+    if not put_on_lane(steering, drive, near.lane, near.lane_distance):
+        steering.lanes.lane(near.lane, "the lane of start")
+    on_turn, inside = near._turn, near._inside
+    if on_turn is not None and on_turn[0] == drive.generation:
+        mesh = item_in(drive.meshes, on_turn[1])
+        if mesh != cython.NULL and isinstance(cython.cast(object, mesh), Junction):
+            junction = cython.cast(Junction, mesh)
+            turn = cython.address(junction.turns.at(on_turn[2]))
+            drive.ribbon = cython.cast(Ribbon, item_in(drive.meshes, turn.from_edge))
+            drive.lane = turn.from_lane
+            if drive.distance == 0:  # Until it is well into the turn, it may still take another.
+                drive.junction, drive.turn = junction, on_turn[2]
+            drive.distance = lane_distance(drive.ribbon, drive.lane, drive.ribbon.rows - 1)
+            drive.distance += cython.cast(cython.double, on_turn[3])
+            return 0
+    if inside is not None:
+        drive.is_inside, drive.inside = True, point_of(inside)
+    return 0
 
 
-def _straight(start: Vec3, end: Vec3, metres: float, lane: LaneRef, distance: float) -> Ahead:
-    """Go straight across a junction, to or from an end of a lane."""
-    length = math.dist(start, end)
-    if length < 1e-9:
-        return _ahead(end, lane.at(distance)[1], lane, distance)
-    direction = [(b - a) / length for a, b in zip(start, end, strict=True)]
-    point = [a + step * min(metres, length) for a, step in zip(start, direction, strict=True)]
-    ahead = _ahead(point, direction, lane, distance)
-    ahead._is_on_lanes = False
-    return ahead
+@cython.cfunc
+def put_on_lane(steering: Steering, drive: Drive, id: str, distance: object) -> cython.bint:
+    key = steering.finder.find(id, drive.meshes)
+    if key.lane >= 0:
+        drive.ribbon = cython.cast(Ribbon, item_in(drive.meshes, key.slot))
+        drive.lane, drive.distance = key.lane, checked_length(distance, "the distance of start")
+    return key.lane >= 0
+
+
+@cython.cfunc
+def put_on_turn(drive: Drive, node: cython.int, number: cython.size_t) -> cython.int:
+    """Return -2 if it is no turn from the drive's lane, as in a point of another network."""
+    if node < 0:
+        return 0
+    if node != drive.ribbon.mouths[drive.lane < drive.ribbon.lanes[0]].node:
+        return -2
+    junction = cython.cast(Junction, item_in(drive.meshes, node))
+    if number >= junction.turns.size() or junction.turns[number].from_edge != drive.ribbon.slot:
+        return -2
+    drive.junction, drive.turn = junction, number
+    return 0
+
+
+@cython.cfunc
+def lane_position(steering: Steering, value: object, name: str) -> object:
+    """Check a lane position, or return None if the value is not of that form."""
+    if not (isinstance(value, (tuple, list)) and len(value) == 2 and isinstance(value[0], str)):
+        return None
+    id, distance = str.__str__(value[0]), value[1]
+    if steering.finder.find(id, steering.builder.built.meshes).lane < 0:
+        steering.lanes.lane(id, f"the lane of {name}")
+    if not is_plain_length(distance):
+        distance = _checks.non_negative(distance, f"the distance of {name}")
+    return new_tuple(LanePosition, (id, float(distance)))
+
+
+@cython.cfunc
+def is_plain_length(value: object) -> cython.bint:
+    return (type(value) is float or type(value) is int) and 0 <= value <= FURTHEST
+
+
+@cython.cfunc
+def checked_length(value: object, name: str) -> cython.double:
+    return value if is_plain_length(value) else _checks.non_negative(value, name)
+
+
+@cython.cfunc
+def checked_spot(value: object, name: str) -> tuple:
+    spot: tuple = plain_spot(value)
+    if spot is None or max(fabs(spot[0]), fabs(spot[1] or 0), fabs(spot[2])) > FURTHEST:
+        return spot_within(value, name, FURTHEST)
+    return spot
+
+
+@cython.cfunc
+def probe_at(value: object, name: str) -> RoadProbe:
+    spot = checked_spot(value, name)
+    return RoadProbe(Point(spot[0], spot[1] or 0, spot[2]), Point(0, 0, 0), spot[1] is None)

@@ -6,6 +6,7 @@ from zeronav_async._geometry.shapes cimport Bounds, Point
 from zeronav_async.roads._table cimport SlotTable
 from zeronav_async.roads._traffic.lane_search cimport LaneSearch
 from zeronav_async.roads._traffic.legs cimport RouteLeg
+from zeronav_async.roads._traffic.marks cimport Mark, RouteEnding
 
 cdef enum:
     LINK_LEG = -1  # A leg with this first lane takes a link, whose edge is in `turn`.
@@ -20,6 +21,15 @@ cdef struct EdgeUse:  # The numbers are those of the route's points.
     bint is_back
     Py_ssize_t turn_start  # It is -1 if no turn leads here.
     Py_ssize_t first, last
+
+cdef struct Shift:  # This is a change of lane that is spread. Its point lies on the new lane.
+    Py_ssize_t mark, point
+    Point gap  # It leads back to the old lane.
+
+cdef struct MovedPoint:
+    Py_ssize_t point
+    Point by
+    double share
 
 
 @cython.final
@@ -37,18 +47,29 @@ cdef class RouteWriter:
     cdef object origin, destination, room
     cdef Point* points
     cdef Py_ssize_t most_points, count, work
-    cdef double row
-    cdef bint is_in_run
+    cdef Py_ssize_t legs_left
+    cdef RouteLeg leg
+    cdef double row, station
+    cdef bint is_in_run, may_shift
+    cdef vector[Mark] taken
+    cdef vector[Shift] shifts
+    cdef Py_ssize_t first_point  # These three are of the stretch since the last link.
+    cdef double first_station, length_before
+    cdef RouteEnding ending
     cdef readonly double length
     cdef readonly list lanes
-    cdef readonly list marks
     cdef readonly list link_edges
     cdef readonly RouteMeshes basis
 
     cdef int make_room(self) except -1
+    cdef int start_writing(self) except -1
     cdef int push_leg(self, RouteLeg leg) except -1
     cdef int trace_back(self) except -1
-    cdef int begin_leg(self, const RouteLeg* leg) except -1
+    cdef int begin_leg(self, RouteLeg* leg) except -1
+    cdef int take_link(self, const RouteLeg* leg) except -1
+    cdef int change_lane(self, RouteLeg* leg) except -1
     cdef int write_run(self, const RouteLeg* leg) except -1
     cdef int take_up(self, const RouteLeg* leg, int lane) except -1
+    cdef bint end_stretch(self) except -1
+    cdef int spread(self, Shift shift, vector[MovedPoint]& moves) except -1
     cdef void write(self, Point point) noexcept

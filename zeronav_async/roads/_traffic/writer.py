@@ -2,19 +2,26 @@
 
 It follows a search's parents back from the goal into `legs`, and then writes those from the start.
 Each mesh that it passes is noted, so that a later build can tell whether the route needs checking.
+
+A change of lane is a blend between the two lanes. Where the edge has no room for that, the route
+is written on the new lane, and the gap is then spread over the points round it. The search has not
+priced that line, so if a zone forbids it, the route is written again with blends alone.
 """
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.string import memcpy
+from cython.cimports.libcpp.vector import vector
 from cython.cimports.zeronav_async._geometry.prefetch import prefetch
+from cython.cimports.zeronav_async._geometry.scalars import smoothstep
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     distance,
     point_of,
     squared_distance,
 )
+from cython.cimports.zeronav_async._geometry.vectors import subtract
 from cython.cimports.zeronav_async._search.link_edges import link_edge_at
 from cython.cimports.zeronav_async._search.open_list import BY_LINK, node_at
 from cython.cimports.zeronav_async.roads._rules import ENTERED, is_closed, state_after
@@ -28,11 +35,27 @@ from cython.cimports.zeronav_async.roads._traffic.legs import (
     RouteLeg,
     point_at,
     row_after,
+    run_length,
     run_point,
     run_start,
     turn_of,
 )
-from cython.cimports.zeronav_async.roads._traffic.writer import LINK_LEG, EdgeUse, MeshUse
+from cython.cimports.zeronav_async.roads._traffic.marks import (
+    ARRIVING,
+    BLENDING,
+    CHANGE_LENGTH,
+    SHIFTING,
+    Mark,
+    RouteEnding,
+    moved,
+)
+from cython.cimports.zeronav_async.roads._traffic.writer import (
+    LINK_LEG,
+    EdgeUse,
+    MeshUse,
+    MovedPoint,
+    Shift,
+)
 
 COPIED_AT_ONCE = cython.declare(cython.int, 512)
 
@@ -81,8 +104,8 @@ class RouteWriter:
         self.meshes, self.search = meshes, search
         self.origin, self.destination = origin, destination
         self.code = START if search is None else search.end
-        self.lanes, self.marks, self.link_edges, self.basis = [], [], [], RouteMeshes()
-        self.most_points = 2
+        self.lanes, self.link_edges, self.basis = [], [], RouteMeshes()
+        self.most_points, self.may_shift = 2, True
 
     def prepend(self, ribbon: Ribbon, from_lane, lane, to_row, junction: Junction | None, turn):
         """Put in front a turn, if a junction is given, and a run from the start of a lane."""
@@ -98,37 +121,57 @@ class RouteWriter:
     def written(self):
         return self.room[: self.count]
 
+    def marks(self) -> bytes:
+        ending = cython.cast(cython.p_char, cython.address(self.ending))
+        taken = cython.cast(cython.p_char, self.taken.data())
+        return (
+            ending[: cython.sizeof(RouteEnding)] + taken[: self.taken.size() * cython.sizeof(Mark)]
+        )
+
     def step(self, work: cython.Py_ssize_t) -> int:
         self.work = work
         while self.code != START and self.work > 0:
             self.trace_back()
         if self.code == START and self.room is None:
             self.make_room()
-        while self.work > 0 and not self.legs.empty():
-            leg = self.legs.back()
+        leg = cython.address(self.leg)
+        while self.work > 0 and self.legs_left:
             if self.is_in_run:
-                self.write_run(cython.address(leg))
+                self.write_run(leg)
             else:
-                self.begin_leg(cython.address(leg))
+                self.leg = self.legs[self.legs_left - 1]
+                if leg.from_lane == LINK_LEG and not self.end_stretch():
+                    continue
+                self.begin_leg(leg)
             if self.is_in_run:
                 continue
-            self.legs.pop_back()
-            if self.legs.empty():
-                self.marks.append(
-                    lane_distance(cython.cast(Ribbon, leg.end.ribbon), leg.end.lane, leg.end.row)
-                )
+            self.legs_left -= 1
+            if not self.legs_left and self.end_stretch():
                 if self.destination is not None:
                     self.write(point_of(self.destination))
-        return max(self.work, 0) if self.code == START and self.legs.empty() else -1
+                end = lane_distance(cython.cast(Ribbon, leg.end.ribbon), leg.end.lane, leg.end.row)
+                self.ending = RouteEnding(self.points[self.count - 1], end)
+        return max(self.work, 0) if self.room is not None and not self.legs_left else -1
 
     def make_room(self):
+        size = self.most_points
         for index in range(self.legs.size()):
             if self.legs[index].junction != cython.NULL:
                 turn = turn_of(self.legs.data() + index)
-                self.most_points += turn.last_point - turn.first_point + 1
-        self.room = np.empty((self.most_points, 3))
-        view: cython.double[:, ::1] = self.room
+                size += turn.last_point - turn.first_point + 1
+        room = np.empty((size, 3))
+        view: cython.double[:, ::1] = room
         self.points = cython.cast(cython.pointer[Point], cython.address(view[0, 0]))
+        self.start_writing()
+        self.room = room
+        return 0
+
+    def start_writing(self):
+        self.lanes, self.link_edges, self.basis = [], [], RouteMeshes()
+        self.legs_left, self.count, self.is_in_run = self.legs.size(), 0, False
+        self.length = self.station = 0
+        self.taken.clear()
+        self.shifts.clear()
         if self.origin is not None:
             self.write(point_of(self.origin))
         return 0
@@ -161,48 +204,126 @@ class RouteWriter:
 
     def begin_leg(self, leg):
         self.work -= 20
-        if self.legs.size() > 4:
-            fetch_meshes(self.legs.data() + self.legs.size() - 5)
-            fetch_points(self.legs.data() + self.legs.size() - 3)
-        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        if self.legs_left > 4:
+            fetch_meshes(self.legs.data() + self.legs_left - 5)
+            fetch_points(self.legs.data() + self.legs_left - 3)
         if leg.from_lane == LINK_LEG:
-            link_edge = link_edge_at(self.search.link_edges, leg.turn)
-            attachment = self.search.link_edges.attachments[link_edge.attachment]
-            self.link_edges.append((self.count, attachment, link_edge.is_reversed))
-            self.points[self.count] = point_at(cython.address(leg.end))
-            self.length += distance(self.points[self.count - 1], self.points[self.count])
-            self.count += 1
-            return 0
+            return self.take_link(leg)
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
         turn_start: cython.Py_ssize_t = -1 if leg.junction == cython.NULL else self.count - 1
         if leg.junction != cython.NULL:
             junction, turn = cython.cast(Junction, leg.junction), turn_of(leg)
             for index in range(turn.first_point + 1, turn.last_point):
                 self.write(junction.points[index])
+            self.station += turn.length
             if junction.is_paved:
                 bounds = junction.patches[0].bounds
                 self.basis.uses.push_back(
                     MeshUse(junction.slot, junction.generation, bounds.low, bounds)
                 )
         self.write(run_start(leg))
-        if (
-            leg.junction != cython.NULL
-            or not self.lanes
-            or (self.link_edges and self.link_edges[len(self.link_edges) - 1][0] == self.count - 1)
-        ):
+        opens_stretch: cython.bint = (
+            self.legs_left == cython.cast(cython.Py_ssize_t, self.legs.size())
+            or self.legs[self.legs_left].from_lane == LINK_LEG
+        )
+        if opens_stretch:
+            self.first_point, self.first_station = self.count - 1, self.station
+            self.length_before = self.length
+        if leg.junction != cython.NULL or opens_stretch:
             self.take_up(leg, leg.from_lane)
             entry = run_point(leg, row_after(leg, leg.from_row))
             self.basis.uses.push_back(MeshUse(ribbon.slot, ribbon.generation, entry, ribbon.extent))
             is_back: cython.bint = leg.from_lane >= ribbon.lanes[0]
             self.basis.edges.push_back(EdgeUse(ribbon.slot, is_back, turn_start, self.count - 1, 0))
         if leg.from_lane != leg.end.lane:
-            self.take_up(leg, leg.end.lane)
+            self.change_lane(leg)
+        self.station += run_length(leg, leg.end.row)
         self.row, self.is_in_run = leg.from_row, True
         return 0
 
+    def take_link(self, leg):
+        link_edge = link_edge_at(self.search.link_edges, leg.turn)
+        attachment = self.search.link_edges.attachments[link_edge.attachment]
+        self.link_edges.append((self.count, attachment, link_edge.is_reversed))
+        self.points[self.count] = point_at(cython.address(leg.end))
+        self.length += distance(self.points[self.count - 1], self.points[self.count])
+        self.count += 1
+        self.station += 2 * CHANGE_LENGTH  # No change of lane reaches across it.
+        return 0
+
+    def change_lane(self, leg):
+        self.take_up(leg, leg.end.lane)
+        mark, room = cython.address(self.taken.back()), run_length(leg, leg.end.row)
+        mark.kind, mark.end = BLENDING, mark.start + min(room, CHANGE_LENGTH)
+        if room < CHANGE_LENGTH and self.may_shift:
+            mark.kind, leg.from_lane, old = SHIFTING, leg.end.lane, self.points[self.count - 1]
+            self.points[self.count - 1] = run_start(leg)
+            gap = subtract(old, self.points[self.count - 1])
+            self.shifts.push_back(Shift(self.taken.size() - 1, self.count - 1, gap))
+        return 0
+
     def take_up(self, leg, lane):
-        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        ribbon, station = cython.cast(Ribbon, leg.end.ribbon), self.station
         self.lanes.append((ribbon.names or ribbon.lane_ids)[lane])
-        self.marks.append(lane_distance(ribbon, lane, leg.from_row))
+        along = lane_distance(ribbon, lane, leg.from_row)
+        self.taken.push_back(Mark(along, station, station, station, ARRIVING))
+        return 0
+
+    def end_stretch(self):
+        """Spread its shifts. Return False if the route has to be written again."""
+        if self.shifts.empty():
+            return True
+        moves = cython.declare(vector[MovedPoint])
+        if self.station - self.first_station < 1e-6:  # It only moves over.
+            end = self.points[self.count - 1]
+            self.points[self.first_point] = moved(end, self.shifts[0].gap, 1)
+            self.write(end)
+        else:
+            for index in range(self.shifts.size()):
+                self.spread(self.shifts[index], moves)
+        self.shifts.clear()
+        for move in moves:
+            self.points[move.point] = moved(self.points[move.point], move.by, move.share)
+        if self.search is not None and self.search.zone_costs is not None:
+            for move in moves:
+                for index in range(
+                    max(move.point, self.first_point + 1), min(move.point + 2, self.count)
+                ):
+                    self.work -= 10
+                    if (
+                        self.search.zone_costs.forbidder(self.points[index - 1], self.points[index])
+                        >= 0
+                    ):
+                        self.may_shift = False
+                        self.start_writing()
+                        return False
+        self.length = self.length_before
+        for index in range(self.first_point + 1, self.count):
+            self.length += distance(self.points[index - 1], self.points[index])
+        self.work -= (self.count - self.first_point) // 2
+        return True
+
+    def spread(self, shift, moves):
+        """It begins at the mark, or earlier if the stretch ends too soon for that."""
+        mark = self.taken.data() + shift.mark
+        mark.end = min(mark.station + CHANGE_LENGTH, self.station)
+        mark.start = max(mark.end - CHANGE_LENGTH, self.first_station)
+        length, station = mark.end - mark.start, mark.station
+        for index in range(shift.point, self.count):
+            if index > shift.point:
+                station += distance(self.points[index - 1], self.points[index])
+            if station >= mark.end:
+                break
+            share = 1 - smoothstep((station - mark.start) / length)
+            moves.push_back(MovedPoint(index, shift.gap, share))
+        station, last = mark.station, moved(self.points[shift.point], shift.gap, 1)
+        for index in range(shift.point - 1, self.first_point, -1):
+            station, last = station - distance(self.points[index], last), self.points[index]
+            if station <= mark.start:
+                break
+            share = smoothstep((station - mark.start) / length)
+            moves.push_back(MovedPoint(index, shift.gap, -share))
+        self.work -= 50
         return 0
 
     def write_run(self, leg):

@@ -1,0 +1,5 @@
+from typing import final
+
+@final
+class LaneFinder:
+    def __init__(self, slots: dict[str, int]) -> None: ...

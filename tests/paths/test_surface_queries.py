@@ -198,6 +198,20 @@ def test_a_slide_follows_a_slanting_blocker_and_a_hollow_curve(nav, room):
     assert math.dist(nav.slide(room, (21, 9), (12, 60)).xz, (12, 18)) < 0.8
 
 
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("kind", ["grid", "thin wall", "navmesh"])
+def test_a_move_that_ends_right_on_a_wall_does_not_let_the_next_pass_it(nav, kind, side):
+    graph = zn.GridGraph(np.eye(2, dtype=bool) | (kind == "thin wall"), origin=(0.5, 0, 0.5))
+    for row in (0, 1) if kind == "thin wall" else ():
+        graph.set_passable((row, 0), (row, 1), False)
+    if kind == "navmesh":
+        graph = nav.add_navmesh_from_outline([zn.Box((0, 0), (1, 1)), zn.Box((1, 1), (2, 2))])
+    at = (1 + side / 2, 1 + side / 2)
+    for target in (1, 1), (1 - side / 2, 1 - side / 2):
+        at = nav.slide(graph, at, target)
+        assert (at.x - 1) * side > 0
+
+
 def test_small_steps_against_a_wall_lose_no_ground(nav, room):
     nav.add_blocker(zn.Box((10, 0), (10, 24)))
     at = zn.Vec3(9, 0, 1)

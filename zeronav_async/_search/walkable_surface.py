@@ -22,7 +22,7 @@ from cython.cimports.zeronav_async._geometry.solids import (
     wall_of,
 )
 from cython.cimports.zeronav_async._geometry.vectors import dot, subtract
-from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit
+from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit, SurfacePoint
 from cython.cimports.zeronav_async._world.zone_costs import FORBIDS, ZoneCosts
 
 MOST_WALLS_IN_A_SLIDE = cython.declare(cython.int, 64)
@@ -52,7 +52,9 @@ class WalkableSurface:
             target.y = start.y
         left, aim = distance(start, target) + 2 * self.skin, target
         for _ in range(MOST_WALLS_IN_A_SLIDE):
+            origin = stand[0]
             if self.walk(stand, aim):
+                keep_off_wall(self, stand, origin)
                 break
             gone = distance(start, stand.at) if self.climbs else distance_xz(start, stand.at)
             start, away, left = stand.at, self.hit.normal, left - gone
@@ -161,3 +163,18 @@ class WalkableSurface:
     def nearest_wall(self, stand, reach):
         """Return the distance to that of the graph's own, and set `hit`. Past reach it is inf."""
         raise NotImplementedError
+
+
+@cython.cfunc
+def keep_off_wall(
+    surface: WalkableSurface, stand: cython.pointer[SurfacePoint], origin: SurfacePoint
+) -> cython.int:
+    """Step back if a move has ended right on a wall, or the next could start on its other side."""
+    end, probe = stand.at, stand[0]
+    length = distance(origin.at, end) if surface.climbs else distance_xz(origin.at, end)
+    if length > 0:
+        t = surface.skin / length
+        if not surface.raycast(cython.address(probe), lerp(origin.at, end, 1 + t), False):
+            stand[0] = origin
+            surface.walk(stand, lerp(origin.at, end, max(1 - t, 0)))
+    return 0

@@ -1,5 +1,6 @@
 """Edits are seen at once, and obstacles carve meshes that are never baked."""
 
+import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -337,3 +338,19 @@ def test_amid_random_edits_and_steps_a_loaded_mesh_answers_like_a_fresh_one(seed
         assert nav.find_path(mesh, *ends).cost == pytest.approx(truth.cost)
     settle(nav)
     assert (path.status == "success") == bool(truth)
+
+
+@pytest.mark.parametrize("more", [0, 2e-6])
+@pytest.mark.parametrize("seed", range(6))
+def test_obstacles_that_all_but_coincide_with_holes_change_no_path(seed, more):
+    """They leave tiny edges, whose directions rounding has turned."""
+    rng, room = np.random.default_rng(seed), zn.Box((0, 0), (1024, 1024))
+    shape = np.array([(0, 0), (128, 0), (96, 64), (0, 128)])
+    holes = [shape + 64 * corner for corner in rng.integers(0, 15, (16, 2))]
+    nav = zn.Runtime(math.inf)
+    plain, mesh = (nav.add_navmesh_from_outline(room, holes, agent_radius=9.6) for _ in range(2))
+    for hole in holes:
+        nav.add_obstacle(zn.Polygon(hole - more), graphs=[mesh])
+    for start, goal in itertools.pairwise(nav.random_point(plain, rng=rng) for _ in range(100)):
+        wanted = nav.find_path(plain, start, goal).cost
+        assert nav.find_path(mesh, start, goal).cost == pytest.approx(wanted, rel=1e-3)

@@ -79,16 +79,18 @@ class Carver(PhasedKernel):
             area += cross_xz(ring[0], ring[index - 1], ring[index])
         if area < 0:
             reverse(ring.begin(), ring.end())
+        # Adding it to a radius would shave slivers off walls that were set back by just as much.
+        reach = max(radius, CLEARANCE)
         for side in range(2 * count):  # The arcs come last, so that their cuts stay short.
             a, b, c = ring[side % count], ring[(side + 1) % count], ring[(side + 2) % count]
             outwards = atan2(a.x - b.x, b.z - a.z)
             if side < count:
-                self.add_line(b, outwards, radius + CLEARANCE)
+                self.add_line(b, outwards, reach)
                 continue
             turn = 2 * M_PI if count == 1 else fabs(turn_between(a, b, c))
             facets = facets_in(turn if radius else turn / 6)
             for facet in range(1, facets):
-                self.add_line(b, outwards + turn * facet / facets, radius + CLEARANCE)
+                self.add_line(b, outwards + turn * facet / facets, reach)
         bounds = grown(bounds, 1.01 * radius + 2 * CLEARANCE)
         bounds.low.y, bounds.high.y = low, high
         self.add_cutter(bounds, False)

@@ -28,6 +28,7 @@ from cython.cimports.zeronav_async._navmesh.mesh import (
     WALL,
     PolyMesh,
     Portal,
+    Vertex,
     along_side,
     end_of,
     next_round,
@@ -142,6 +143,17 @@ class MeshFinisher(PhasedKernel):
             corner.bend = ANY_DIRECTION
         elif corner.wall_before == NONE or corner.wall_after == NONE or corner.seam != NONE:
             corner.bend = MAYBE
-        elif self.angles[vertex] > M_PI + 1e-10:
+        elif self.angles[vertex] > M_PI + 1e-10 or (
+            self.angles[vertex] > M_PI - 1e-6 and is_beside_a_tiny_edge(self.mesh, corner)
+        ):
             corner.bend = ROUND_WALL if corner.bend == NEVER else MAYBE
         return 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_beside_a_tiny_edge(mesh: PolyMesh, corner: cython.pointer[Vertex]) -> cython.bint:
+    """Rounding has turned such an edge, so a search must be free to bend at its ends."""
+    before, after = mesh.vertices[corner.wall_before].at, mesh.vertices[corner.wall_after].at
+    return min(dot_xz(corner.at, before, before), dot_xz(corner.at, after, after)) < 1e-6

@@ -53,7 +53,13 @@ cdef inline bint is_on_segment(Point a, Point b, Point point) noexcept nogil:
 
 
 cdef inline bint juts_out(Point before, Point at, Point after) noexcept nogil:
-    return cross_xz(before, at, after) <= -1e-10 * distance_xz(before, after)
+    """So does a straight wall at the end of a tiny edge, since a ray along that may miss the rest."""
+    cdef double cross = cross_xz(before, at, after), dot = dot_xz(at, before, after)
+    return cross <= -1e-10 * distance_xz(before, after) or (
+        dot < 0
+        and cross <= -1e-6 * dot
+        and min(dot_xz(at, before, before), dot_xz(at, after, after)) < 1e-6
+    )
 
 
 cdef inline bint is_blade(Point before, Point at, Point after) noexcept nogil:

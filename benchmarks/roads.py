@@ -1,11 +1,13 @@
-"""Road builds against SUMO's netconvert, edits against whole builds, routes against scipy."""
+"""Road builds against netconvert, edits against whole builds, routes against RoutingKit."""
 
+import functools
 import math
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -26,6 +28,8 @@ from .harness import (
 
 ROUNDS = 7
 ROUTES = 1000
+CARS = 300
+METRES_IN_A_DEGREE = 111_000
 TOWN_SIDE = 88
 SAME_STREETS = ("--keep-edges.by-type", ",".join(f"highway.{name}" for name in CLASSES))
 """Left alone, netconvert also builds the paths, tracks and service roads that we leave out."""
@@ -115,29 +119,68 @@ def edit_costs() -> tuple[float, float]:
     return whole, statistics.median(moves)
 
 
-def route_costs() -> tuple[float, float]:
-    """Mean seconds for a route with its points, and for scipy's Dijkstra from the same lane."""
-    from scipy.sparse import csr_array  # noqa: PLC0415 - a peer
-    from scipy.sparse.csgraph import dijkstra  # noqa: PLC0415
+def route_costs(network: Callable[[zn.Runtime], roads.RoadNetwork]) -> list[float]:
+    """Mean seconds for a first route, a later one, one with its points, and RoutingKit's query."""
+    import routingkit_cch as peer  # noqa: PLC0415 - a peer
 
     nav = zn.Runtime()
-    net = andorra(nav)
+    net = network(nav)
     nav.run_until(net.build())
     ids, sources, targets, costs = roads.lanes.arcs(net)
-    ends = sources.astype(np.int32), targets.astype(np.int32)
-    graph = csr_array((costs, ends), shape=(len(ids), len(ids)))
-    ours = theirs = 0.0
-    for start, goal in np.random.default_rng(0).integers(len(set(ids)), size=(ROUTES, 2)):
+    x, _, z = np.array([net.lane_point(id, 0).position for id in ids]).T / METRES_IN_A_DEGREE
+    ends = sources.tolist(), targets.tolist()
+    order = peer.compute_order_inertial(len(ids), *ends, z.tolist(), x.tolist())
+    hierarchy = peer.CCH(order, *ends, False)
+    metric = peer.CCHMetric(hierarchy, (costs * 1000).round().astype(int).tolist())
+    query = peer.CCHQuery(metric)
+    # The peer has one vertex for a goal, so lanes that the rules list twice are left out.
+    counts = Counter(ids)
+    plain = [at for at in sorted(set(ends[0])) if counts[ids[at]] == 1]
+
+    def theirs(start: int, goal: int) -> float:
+        found = query.run(start, goal)
+        return found.distance / 1000 if found.node_path else math.inf
+
+    def ours(start: int, goal: int, reads_points: bool = False) -> float:
+        route = net.route((ids[start], 0), (ids[goal], 0))
+        return math.inf if route is None or (reads_points and not len(route.points)) else route.cost
+
+    rng, seconds = np.random.default_rng(0), np.zeros(4)
+    started = time.thread_time()
+    for pair in rng.choice(plain, (ROUTES, 2)).tolist():
+        ours(*pair)
+    seconds[0] = time.thread_time() - started
+    for pairs in rng.choice(plain, (ROUTES // 100, 100, 2)).tolist():
+        answers = []
+        for at, ask in enumerate((ours, functools.partial(ours, reads_points=True), theirs), 1):
+            started = time.thread_time()
+            answers.append([ask(*pair) for pair in pairs])
+            seconds[at] += time.thread_time() - started
+        if not np.allclose(answers[0], answers[2], rtol=0, atol=0.5):
+            raise AssertionError("a route's cost is not RoutingKit's")
+    return (seconds / ROUTES).tolist()
+
+
+def seconds_to_drive() -> float:
+    """For a frame in which 300 cars each find their lane, look ahead and tell their path."""
+    nav = zn.Runtime()
+    net, rng = streets(nav, 12), np.random.default_rng(0)
+    nav.run_until(net.build())
+    cars = []
+    for start, goal in rng.choice(net.lane_ids(), (CARS, 2)).tolist():
+        path = nav.create_path(net)
+        route = nav.run_until(path.compute((start, 0), (goal, 30))).route
+        cars.append([path, route, net.look_ahead((start, 0), 0)])
+    frames = []
+    for _ in range(100):
         started = time.thread_time()
-        route = net.route(roads.LanePosition(ids[start], 0), roads.LanePosition(ids[goal], 0))
-        between = time.thread_time()
-        truth = dijkstra(graph, indices=start)
-        ours, theirs = ours + between - started, theirs + time.thread_time() - between
-        if not math.isclose(
-            math.inf if route is None else route.cost, truth[np.array(ids) == ids[goal]].min()
-        ):
-            raise AssertionError("a route's cost is not scipy's")
-    return ours / ROUTES, theirs / ROUTES
+        for car in cars:
+            path, route, place = car
+            near = net.nearest(place, heading=place.direction, lanes=route.lanes)
+            car[2] = net.look_ahead(near, 0.5, route=route)
+            path.position = near
+        frames.append(time.thread_time() - started)
+    return statistics.median(frames)
 
 
 def run() -> Iterator[Row]:
@@ -187,13 +230,23 @@ def run() -> Iterator[Row]:
         peak,
         "median of 36",
     )
-    ours, theirs = in_fresh_process(route_costs)
+    for name, network in ("Andorra", andorra), (f"a town of {count:,} streets", town):
+        first, ours, with_points, theirs = in_fresh_process(route_costs, network)
+        yield Row(
+            f"A route between random lanes of {name}",
+            f"{ours * 1e6:.0f} µs, or {with_points * 1e6:.0f} µs with its points",
+            "4 times",
+            ours <= 4 * theirs,
+            f"RoutingKit's CCH with its node path, {theirs * 1e6:.0f} µs",
+            f"{ours / theirs:.1f} times its time",
+            method=f"mean of {ROUTES:,}, in turns of 100. The {ROUTES:,} before them, which make "
+            f"the landmarks, take {first * 1e6:.0f} µs each",
+        )
+    driving = in_fresh_process(seconds_to_drive)
     yield Row(
-        "A route between random lanes of Andorra",
-        f"{ours * 1e6:.0f} µs",
-        "no slower",
-        ours <= theirs,
-        f"scipy's Dijkstra, {theirs * 1e6:.0f} µs",
-        f"{theirs / ours:.2f} times as fast",
-        method=f"mean of {ROUTES:,}, in turns; scipy costs every lane, and traces no points",
+        f"{CARS} cars: `nearest`, `look_ahead` and `path.position`",
+        f"{driving * 1000:.1f} ms a frame",
+        "2.8 ms",
+        driving <= 0.0028,
+        method="median of 100 frames, on 12 by 12 streets",
     )

@@ -17,6 +17,7 @@ from .._scheduling.job import Steps
 from .._scheduling.work import STEP_WORK, WorkBudget
 from .._search import stages
 from .._search.best_first import BestFirst
+from .._search.landmark_keeper import FEW_GOALS
 from .._search.navigator import Navigator
 from .._search.open_list import OpenList
 from .._search.options import Options
@@ -45,9 +46,6 @@ NODES_IN_A_STEP = 8
 GOAL_WORK = 500
 GOALS_IN_A_STEP = 32
 SLACK = 1e-9
-
-FEW_GOALS = 2
-"""For so few, a search that heads for each is quicker than one that spreads until it has all."""
 
 
 class Nodes(Protocol):
@@ -148,6 +146,12 @@ class NodeNavigator(Navigator[None]):
         """Whether it is known without a search that no path joins two nodes."""
         return False
 
+    def _note_search(self, search: BestFirst, ends: Ends, query: Query) -> None:
+        """Hear of a search that is over, which may make landmarks worth their while."""
+
+    def _few_goals(self) -> int:
+        return FEW_GOALS
+
     # What they share
 
     def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> None:
@@ -168,6 +172,7 @@ class NodeNavigator(Navigator[None]):
             search.keeps_nearest = options.partial
             yield from self._set_out(search, numbering, start, ends, query)
             reason = yield from stages.run(search, query, known)
+            self._note_search(search, ends, query)
             if not query.needs_path or (reason is not None and not options.partial):
                 return SearchResult(reason)
             reconstruction = PathReconstruction(search, self.point_work)
@@ -183,7 +188,7 @@ class NodeNavigator(Navigator[None]):
     def fill_costs(
         self, costs: Costs, starts: Places, query: Query, snapshot: QuerySnapshot[None]
     ) -> Steps[None]:
-        if costs.shape[1] <= FEW_GOALS:
+        if costs.shape[1] <= self._few_goals():
             return (yield from self.fill_costs_by_pairs(costs, starts, query, snapshot))
         every, snap = (yield from self._ends(query, None, snapshot)), query.options.snap
         for row in range(len(starts)):
@@ -335,10 +340,12 @@ class NodeNavigator(Navigator[None]):
         if not nodes and not ends.targets:
             return
         with self._numbering() as numbering, self.pool.loan() as open_list:
-            search = yield from self._new_search(open_list, numbering, start, Ends(), snapshot)
+            aimed = ends if self.knows_its_nodes and not ends.targets else Ends()
+            search = yield from self._new_search(open_list, numbering, start, aimed, snapshot)
             search.seeks_every_goal = True
             yield from self._set_out(search, numbering, start, ends, own)
             yield from stages.run(search, own)
+            self._note_search(search, ends, own)
             for first in range(0, len(nodes), 8 * GOALS_IN_A_STEP):
                 some = slice(first, first + 8 * GOALS_IN_A_STEP)
                 codes = np.array([*map(numbering.code_of, nodes[some])], np.uint32)

@@ -1,6 +1,7 @@
 """A waypoint graph's own data, which all runtimes share, and its navigator in one runtime."""
 
 import contextlib
+import math
 import random
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ from .._scheduling.job import Steps
 from .._scheduling.work import STEP_WORK, WorkBudget
 from .._search import stages
 from .._search.best_first import BestFirst
+from .._search.landmark_keeper import LandmarkKeeper, grown_to
+from .._search.landmarks import LandmarkTable
 from .._search.navigator import NavigatorContext
 from .._search.open_list import OpenList
 from .._search.options import Options
@@ -31,6 +34,7 @@ from .waypoint_search import (
     NearestNode,
     NearestNodes,
     WaypointSearch,
+    feed_links,
     label_components,
     read_flow,
 )
@@ -57,6 +61,7 @@ class WaypointData:
         with np.errstate(over="ignore"):
             rates = costs[lengths > 0] / lengths[lengths > 0]
         self.lowest_rate = min(float(rates.min()), MAX_COST) if len(rates) else 1.0
+        self.highest_rate = math.inf if costs[lengths == 0].any() else float(rates.max(initial=1))
         self.components = label_components(len(positions), np.ascontiguousarray(edges))
         if not directed:
             edges, costs = np.concatenate([edges, edges[:, ::-1]]), np.tile(costs, 2)
@@ -89,6 +94,12 @@ class WaypointData:
     def usable_edges(self) -> NDArray[np.int64]:
         sources = np.repeat(np.arange(len(self.positions)), np.diff(self._first_edges))
         return np.column_stack([sources, self._targets])
+
+    def feed(self, table: LandmarkTable) -> Steps[None]:
+        yield from grown_to(table, len(self.positions))
+        node = 0
+        while (node := self.adjacency.feed(table, node, STEP_WORK)) < len(self.positions):
+            yield None
 
     def node_at(self, place: Place) -> Steps[int | None]:
         if isinstance(place, NodePlace):
@@ -143,6 +154,11 @@ class WaypointNavigator(NodeNavigator):
     def __init__(self, setting: NavigatorContext, data: WaypointData) -> None:
         super().__init__(setting)
         self._nodes, self._own_numbers = data, contextlib.nullcontext(data)
+        self._landmarks = LandmarkKeeper(self.world.scheduler, data.feed)
+
+    def close(self) -> None:
+        super().close()
+        self._landmarks.close()
 
     def can_reach_at_once(self, start: Place, goal: Place | Goals, options: Options) -> bool | None:
         data, attachments = self._nodes, self.attachments
@@ -235,6 +251,11 @@ class WaypointNavigator(NodeNavigator):
         rate = snapshot.cost_summary.lowest_rate(data.lowest_rate)
         is_flat = bool(targets) and any(target.point[1] is None for target in targets)
         search.begin(data.adjacency, start.node, is_flat, rate)
+        if ends.nodes and not ends.targets:
+            summary, scale = snapshot.cost_summary, min(snapshot.cost_summary.lowest_multiplier, 1)
+            if summary.avoid_cost is not None:  # It replaces an edge's own rate.
+                scale *= min(summary.avoid_cost / data.highest_rate, 1)
+            search.guide = yield from self._landmarks.guide(scale, link_edges, feed_links)
         for count, target in enumerate(targets, 1):
             # A lone goal's further stand-ins count only once all that can be reached has been seen.
             radius = target.reach if ends.count == 1 else target.most
@@ -242,6 +263,14 @@ class WaypointNavigator(NodeNavigator):
             if count % GOALS_IN_A_STEP == 0:
                 yield None
         return search
+
+    def _note_search(self, search: BestFirst, ends: Ends, query: Query) -> None:
+        if isinstance(search, WaypointSearch) and ends.nodes and not ends.targets:
+            count, was_guided = len(self._nodes.positions), search.guide is not None
+            self._landmarks.note_search(count, search.expanded, was_guided, query.is_blocking)
+
+    def _few_goals(self) -> int:
+        return self._landmarks.few_goals
 
     def _names_of(self, numbering: WaypointData, codes: NDArray[np.uint32]) -> Steps[Sequence[int]]:
         yield from ()

@@ -2,8 +2,9 @@
 
 The search is A* (Hart, Nilsson and Raphael, 1968) over edges in compressed sparse rows. Its
 heuristic is the straight line at the lowest cost a metre of any edge, lowered where an off-mesh
-link may help. That is consistent, so a closed node is final. The nearest node is found by branch
-and bound in a box tree, and the components by union-find.
+link may help, or the landmarks' bound if that is higher. Both are consistent, so a closed node is
+final, unless the landmarks are lost on the way. The nearest node is found by branch and bound
+in a box tree, and the components by union-find.
 """
 
 import cython
@@ -23,6 +24,8 @@ from cython.cimports.zeronav_async._graphs.waypoint_search import node_position
 from cython.cimports.zeronav_async._search.aims import add_aim
 from cython.cimports.zeronav_async._search.best_first import BestFirst, relax
 from cython.cimports.zeronav_async._search.heuristics import heuristic_with_links
+from cython.cimports.zeronav_async._search.landmarks import LandmarkTable, is_sound, landmark_bound
+from cython.cimports.zeronav_async._search.link_edges import LinkEdges, link_edge_at
 from cython.cimports.zeronav_async._search.open_list import (
     CLOSED,
     PAGE_BITS,
@@ -53,6 +56,21 @@ class Adjacency:
         for node in order:
             point = node_position(self, node)
             self.tree.insert(Bounds(point, point), node)
+
+    def feed(self, table: LandmarkTable, first: cython.Py_ssize_t, work: cython.Py_ssize_t) -> int:
+        """Give a table the edges of some nodes from `first` on, and return the next node."""
+        while 0 <= first < self.positions.shape[0] and work > 0:
+            for edge in range(self.first_edges[first], self.first_edges[first + 1]):
+                table.add(first, self.targets[edge], self.costs[edge])
+                work -= 6
+            first, work = first + 1, work - 1
+        return first
+
+
+def feed_links(link_edges: LinkEdges, table: LandmarkTable, first: cython.uint, stop: cython.int):
+    for index in range(first, min(stop, link_edges.count)):
+        link_edge = link_edge_at(link_edges, index)
+        table.lower(link_edge.codes[0], link_edge.codes[1], link_edge.cost)
 
 
 @cython.final
@@ -145,6 +163,8 @@ class WaypointSearch(BestFirst):
                 raise IndexError("no such node")
             if not self.seeks_every_goal:
                 add_aim(cython.address(self.aims), node_position(self.adjacency, code), 0, 0, 0)
+            if self.guide is not None:
+                self.guide.aim_at(code, 0)
         BestFirst.add_goals(self, codes)
 
     def expand(self, code, node):
@@ -155,7 +175,7 @@ class WaypointSearch(BestFirst):
             target: uint32_t = self.adjacency.targets[edge]
             neighbour = node_at(self.open_list, target)
             self.work -= 2
-            if neighbour.mark & CLOSED:
+            if neighbour.mark & CLOSED and (self.guide is None or is_sound(self.guide)):
                 continue
             step = self.adjacency.costs[edge]
             if not self.effects.empty():
@@ -167,7 +187,9 @@ class WaypointSearch(BestFirst):
                 self.work -= self.effects.size() // 2
             cost = node.cost + step
             if improves(neighbour, cost):
-                relax(self, neighbour, target, code, cost, self.heuristic(target))
+                remaining = self.heuristic(target)
+                if remaining < INFINITY:
+                    relax(self, neighbour, target, code, cost, remaining)
         return 0
 
     def gather_effects(self, code):
@@ -187,7 +209,11 @@ class WaypointSearch(BestFirst):
 
     def heuristic(self, code):
         point = node_position(self.adjacency, code)
-        return heuristic_with_links(cython.address(self.link_heuristic), point)
+        least = heuristic_with_links(cython.address(self.link_heuristic), point)
+        if self.guide is None:
+            return least
+        self.work -= 3
+        return max(least, landmark_bound(self.guide, code))
 
 
 def read_flow(

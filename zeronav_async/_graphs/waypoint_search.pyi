@@ -5,11 +5,14 @@ from numpy.typing import NDArray
 
 from .._geometry.points import Points, Spot
 from .._search.best_first import BestFirst
+from .._search.landmarks import LandmarkGuide, LandmarkTable
+from .._search.link_edges import LinkEdges
 from .._search.open_list import OpenList
 from .._world.zone_costs import ZoneCosts
 
 @final
 class Adjacency:
+    def feed(self, table: LandmarkTable, first: int, work: int) -> int: ...
     def __init__(
         self,
         positions: Points,
@@ -31,6 +34,7 @@ class NearestNode:
 
 @final
 class WaypointSearch(BestFirst):
+    guide: LandmarkGuide | None
     def begin(self, adjacency: Adjacency, start: int, is_flat: bool, rate: float) -> None: ...
 
 def read_flow(
@@ -45,3 +49,4 @@ class NearestNodes:
     def step(self, work: int) -> int: ...
 
 def label_components(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]: ...
+def feed_links(link_edges: LinkEdges, table: LandmarkTable, first: int, stop: int) -> None: ...

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -84,15 +84,27 @@ class Route:
     length: float
     cost: float
     points: Points = attrs.field(eq=attrs.cmp_using(eq=np.array_equal), hash=False)
-    _marks: bytes = attrs.field(default=b"", eq=False)
-    """Where it takes up each lane, as `roads/_traffic/marks.pxd` lays that out."""
+    _marks: Any = attrs.field(default=b"", eq=False)
+    """Where it takes up each lane, as bytes. Until `points` is first read, it is their writer."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name == "points" and type(writer := self._marks) is not bytes:
+                points, marks = writer.finish()
+                object.__setattr__(self, "points", points)
+                object.__setattr__(self, "_marks", marks)
+            return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return f"<Route of {len(self.lanes)} lanes: cost {self.cost:.6g}, length {self.length:.6g}>"
 
 
 def marks_of(route: Route) -> bytes:
-    return route._marks
+    if type(route._marks) is not bytes:
+        route.points.setflags(write=False)  # Reading them writes both.
+    marks: bytes = route._marks
+    return marks
 
 
 @attrs.frozen(repr=False)
@@ -116,6 +128,14 @@ class PathResult:
     route: Route | None = None
     goal_index: int | None = None
     _nodes: Nodes = attrs.field(default=None, eq=False)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """A route's points may not be written yet."""
+            if name == "points" and self.route is not None:
+                object.__setattr__(self, "points", self.route.points)
+            return object.__getattribute__(self, name)
 
     def __bool__(self) -> bool:
         return self.status is PathStatus.SUCCESS

@@ -5,6 +5,7 @@ import math
 from .._scheduling.job import Steps
 from .._scheduling.work import STEP_WORK
 from .best_first import BestFirst
+from .options import Options
 from .query import Query, SearchResult
 from .reconstruction import PathReconstruction
 from .results import LinkCrossing, PathReason
@@ -34,12 +35,14 @@ def run(
         yield None
         if query.timed_out:
             return PathReason.TIMED_OUT
-    if search.found:
-        return known
+    return known if search.found else failure_of(search, query.options, known)
+
+
+def failure_of(search: BestFirst, options: Options, known: PathReason | None = None) -> PathReason:
     if search.hit_limit:
         return PathReason.SEARCH_LIMIT
     # An infinite heuristic passes over a node too, but says that there is no path from it.
-    was_too_costly = search.was_too_costly and query.options.max_cost < math.inf
+    was_too_costly = search.was_too_costly and options.max_cost < math.inf
     return known or (PathReason.TOO_COSTLY if was_too_costly else PathReason.UNREACHABLE)
 
 

@@ -32,8 +32,8 @@ class RoadBuilder:
         self.index = RoadIndex()
         self.garbage = BuildGarbage(scheduler.deferred_free, self.index, model)
         self.rebuilt: Emitter[Rebuilt] = Emitter(scheduler)
-        self.observers: Observers[Sequence[Bounds]] = Observers()
-        """Navigators hear where surfaces were and are, as a build is swapped in."""
+        self.observers: Observers[Sequence[Bounds], Sequence[int]] = Observers()
+        """Navigators hear of a build: where surfaces were and are, and which slots changed."""
         self.queue: list[BuildTask] = []
         self.is_standing = False
         self.unbuilt: list[dict[int, bool]] = []
@@ -172,5 +172,4 @@ class BuildTask:
         for state, layer in draft.after.layers.items():
             state.lay(builder.key, layer if self.builds else None, reshaped[state].tiles)
         builder.rebuilt.emit(Rebuilt(changed, removed, boxes))
-        if changed_bounds:
-            builder.observers.notify(changed_bounds)
+        builder.observers.notify(changed_bounds, draft.replaced.listed + draft.ruled.listed)

@@ -14,18 +14,18 @@ from .built import BuiltRoads
 class SlotSet:
     """An ordered set that may grow while it is read, and that never stalls a frame to rehash."""
 
-    __slots__ = ("_marks", "_order")
+    __slots__ = ("_marks", "listed")
 
     def __init__(self, size: int) -> None:
         self._marks = bytearray(size)
-        self._order = array("i")
+        self.listed = array("i")
 
     def add(self, slot: int) -> bool:
         """Returns whether it is new."""
         if self._marks[slot]:
             return False
         self._marks[slot] = True
-        self._order.append(slot)
+        self.listed.append(slot)
         return True
 
     def update(self, slots: Iterable[int]) -> None:
@@ -36,10 +36,10 @@ class SlotSet:
         return bool(self._marks[slot])
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._order)
+        return iter(self.listed)
 
     def __len__(self) -> int:
-        return len(self._order)
+        return len(self.listed)
 
 
 class Draft:

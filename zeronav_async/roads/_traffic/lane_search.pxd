@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
@@ -6,8 +7,10 @@ from libcpp.vector cimport vector
 from zeronav_async._geometry.blocks cimport Blocks
 from zeronav_async._geometry.shapes cimport Bounds, Point
 from zeronav_async._search.best_first cimport BestFirst
+from zeronav_async._search.landmarks cimport LandmarkGuide
 from zeronav_async._search.open_list cimport Node
 from zeronav_async._world.zone_costs cimport Effects
+from zeronav_async.roads._shape.ribbon cimport Ribbon, lane_distance
 from zeronav_async.roads._table cimport SlotTable
 from zeronav_async.roads._traffic.cache cimport LaneGraphCache, CachedLane, CachedTurn, CachedEdge
 from zeronav_async.roads._traffic.legs cimport RouteLeg, LanePlace
@@ -46,6 +49,7 @@ cdef class LaneSearch(BestFirst):
     cdef LaneGraphCache cache
     cdef SlotTable meshes
     cdef LinkNodes link_nodes
+    cdef public LandmarkGuide guide
     cdef Blocks legs
     cdef vector[Terminal] starts
     cdef vector[Terminal] goals
@@ -86,3 +90,22 @@ cdef class LaneSearch(BestFirst):
     cdef double heuristic(self, uint32_t code) except -1 nogil
     cdef bint admits(self, uint32_t code) except -1 nogil
     cdef bint consider_as_end(self, uint32_t code) except -1 nogil
+
+
+cdef inline size_t vertex_of(int slot, bint is_back, bint is_end) noexcept nogil:
+    """Number an end of an edge's lanes in one direction, for the landmarks."""
+    return 4 * <size_t>slot + 2 * is_back + is_end
+
+
+cdef inline double least_run(Ribbon ribbon, bint is_back, double row) noexcept nogil:
+    """Bound the length from the start of a direction to a row, in whichever lanes."""
+    cdef int lane, first = ribbon.lanes[0] if is_back else 0
+    cdef double total = 0, start = 0, end, least
+    if ribbon.lanes[is_back] == 1:
+        return lane_distance(ribbon, first, row)
+    while start < row:
+        least, end = INFINITY, min(start + <int>PIECE_ROWS, row)
+        for lane in range(first, first + ribbon.lanes[is_back]):
+            least = min(least, lane_distance(ribbon, lane, end) - lane_distance(ribbon, lane, start))
+        total, start = total + least, end
+    return total

@@ -3,8 +3,9 @@
 See Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination of Minimum Cost
 Paths" (1968). A node is the end of a lane, and is reached by a turn and a run along the whole edge.
 An edge that a zone touches is taken in pieces, so that a route can change lane round an obstacle.
-The heuristic is the straight distance at the least cost of a metre, lowered for off-mesh links. It
-is admissible, so the route is the cheapest over these nodes.
+The heuristic is the straight distance at the least cost of a metre, lowered for off-mesh links, or
+the landmarks' bound if that is higher. Both are admissible, so the route is the cheapest over these
+nodes.
 
 Keys in the open list are, in order: the start, the goal, the places that links reach, an entry for
 each edge, the pieces as the search meets them, the ends of lanes as the cache has met them, and for
@@ -32,6 +33,7 @@ from cython.cimports.zeronav_async._search import aims
 from cython.cimports.zeronav_async._search.aims import Target
 from cython.cimports.zeronav_async._search.best_first import BestFirst, relax
 from cython.cimports.zeronav_async._search.heuristics import heuristic_with_links
+from cython.cimports.zeronav_async._search.landmarks import landmark_bound
 from cython.cimports.zeronav_async._search.open_list import (
     BY_LINK,
     PAGE_BITS,
@@ -43,7 +45,12 @@ from cython.cimports.zeronav_async.roads._rules import is_closed
 from cython.cimports.zeronav_async.roads._shape.mesh import RoadMesh
 from cython.cimports.zeronav_async.roads._shape.ribbon import Ribbon
 from cython.cimports.zeronav_async.roads._table import item_in
-from cython.cimports.zeronav_async.roads._traffic.cache import LaneGraphCache, exit_at, lane_at
+from cython.cimports.zeronav_async.roads._traffic.cache import (
+    CachedEdge,
+    LaneGraphCache,
+    exit_at,
+    lane_at,
+)
 from cython.cimports.zeronav_async.roads._traffic.lane_search import (
     FIRST_LINK_NODE,
     GOAL,
@@ -55,6 +62,8 @@ from cython.cimports.zeronav_async.roads._traffic.lane_search import (
     TOUCHED,
     LinkNode,
     Terminal,
+    least_run,
+    vertex_of,
 )
 from cython.cimports.zeronav_async.roads._traffic.legs import (
     LanePlace,
@@ -145,6 +154,12 @@ class LaneSearch(BestFirst):
             goal = cython.address(self.goals[index])
             self.entry_of(goal.road).mark |= HAS_GOAL
             self.goal_slots |= cython.cast(uint64_t, 1) << goal.road.slot % 64
+            if self.guide is not None:
+                is_back: cython.bint = goal.place.lane >= goal.road.lanes[0]
+                run = least_run(cython.cast(Ribbon, goal.road.ribbon), is_back, goal.place.row)
+                # A link may land between the start of the lane and the goal.
+                beyond = run * self.metre_cost_on(goal.road) if self.link_edges is None else 0
+                self.guide.aim_at(vertex_of(goal.road.slot, is_back, False), beyond)
             center = point_at(cython.address(goal.place)) if index == first else center
             radius = max(radius, distance(center, point_at(cython.address(goal.place))))
         if first < self.goals.size() and not self.seeks_every_goal:
@@ -327,7 +342,12 @@ class LaneSearch(BestFirst):
                 parent, onward = code, exit_at(self.cache, lane.first_exit)
                 cost += onward.costs[self.by_time]
                 continue
-            if lane.exits and relax(self, node, code, parent, cost, heuristic_at(self, onward.end)):
+            remaining = heuristic_on(self, onward.road, onward.lane, onward.end)
+            if (
+                lane.exits
+                and remaining < INFINITY
+                and relax(self, node, code, parent, cost, remaining)
+            ):
                 node.mark |= PLAIN
                 prefetch(exit_at(self.cache, lane.first_exit))
                 prefetch(exit_at(self.cache, lane.first_exit + 1))
@@ -451,8 +471,14 @@ class LaneSearch(BestFirst):
                 end = lane_at(self.cache, leg.road.first_lane + leg.end.lane).end
                 if leg.end.row < leg.road.rows - 1:
                     end = point_at(cython.address(leg.end))
-                remaining = 0 if code == GOAL else heuristic_at(self, end)
-                if relax(self, node, code, parent, cost, remaining):
+                remaining = 0.0 if code == GOAL else heuristic_at(self, end)
+                # Short of a lane's end, a goal or a link on the same edge may still come first.
+                if code >= self.first_end_code or (
+                    code >= self.first_edge_key
+                    and not self.entry_of(leg.road).mark & (HAS_GOAL | HAS_LINKS)
+                ):
+                    remaining = heuristic_on(self, leg.road, leg.end.lane, end)
+                if remaining < INFINITY and relax(self, node, code, parent, cost, remaining):
                     node.mark &= ~PLAIN
                     self.leg_of(code)[0] = leg[0]
                     return True
@@ -535,6 +561,23 @@ class LaneSearch(BestFirst):
 @cython.exceptval(check=False)
 def heuristic_at(search: LaneSearch, point: Point) -> cython.double:
     return heuristic_with_links(cython.address(search.link_heuristic), point)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def heuristic_on(
+    search: LaneSearch, road: cython.pointer[CachedEdge], lane: cython.int, point: Point
+) -> cython.double:
+    """It is for a point from which every route goes to the end of the lane, or of one beside it."""
+    least = heuristic_at(search, point)
+    if search.guide is None:
+        return least
+    search.work -= 3
+    return max(
+        least, landmark_bound(search.guide, vertex_of(road.slot, lane >= road.lanes[0], True))
+    )
 
 
 @cython.cfunc

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ..._geometry.points import Points
 from ..._search.best_first import BestFirst
+from ..._search.landmarks import LandmarkGuide
 from .cache import LaneGraphCache
 
 _End: TypeAlias = tuple[list[tuple[int, int, float]], Sequence[float] | None]
@@ -18,6 +19,7 @@ class LinkNodes:
 
 @final
 class LaneSearch(BestFirst):
+    guide: LandmarkGuide | None
     def begin(
         self,
         cache: LaneGraphCache,

@@ -2,8 +2,10 @@
 
 import bisect
 import contextlib
+import functools
 import math
 import random
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,15 +16,20 @@ from ..._geometry.boxes import Bounds
 from ..._geometry.points import Points, Spot, Vec3
 from ..._scheduling.blocking import run_inline
 from ..._scheduling.job import Steps
-from ..._scheduling.work import WorkBudget
+from ..._scheduling.work import STEP_WORK, WorkBudget
 from ..._search import stages
+from ..._search.batching import result_of
+from ..._search.landmark_keeper import LandmarkKeeper, grown_to
+from ..._search.landmarks import LandmarkTable
+from ..._search.link_edges import LinkEdges
 from ..._search.navigator import Navigator, NavigatorContext
 from ..._search.open_list import OpenList
-from ..._search.options import Measure
+from ..._search.options import Measure, Options
 from ..._search.own_blockers import own_blockers
 from ..._search.query import (
     Anchor,
     Costs,
+    Goals,
     Place,
     Places,
     Query,
@@ -31,15 +38,17 @@ from ..._search.query import (
     places_of,
     worse_reason,
 )
-from ..._search.results import LinkCrossing, PathReason, Route
+from ..._search.results import LinkCrossing, PathReason, PathResult, PathStatus, Route
 from ..._search.snapshot import QuerySnapshot
 from ..._search.spreading import NoReach, Reach
 from ..._world.cost_summary import CostSummary
 from ..._world.profile import AgentProfile
+from .._build.builder import RoadBuilder
 from .._build.built import BuiltRoads
 from .._results import LanePosition
 from .._shape.ribbon import Ribbon
 from .cache import LaneGraphCache
+from .lane_arcs import feed_links, feed_slots
 from .lane_graph import LaneGraph, LaneRef
 from .lane_search import LaneSearch, LinkNodes
 from .locator import Locator
@@ -49,8 +58,6 @@ from .writer import RouteWriter
 LANE_WORK = 200
 GOAL_WORK = 1000
 STARTS_IN_A_STEP = 1024
-FEW_GOALS = 2
-"""For so few, a search that heads for each is quicker than one that spreads until it has all."""
 
 VEHICLE_REACH = 10.0
 """A blocker that keeps within so many metres of a range's start is taken for the vehicle's own."""
@@ -79,6 +86,11 @@ class RouteGoals:
     """These are the points as given, where it matters how near a route comes."""
     failure: PathReason | None = None
 
+    @property
+    def are_exact(self) -> bool:
+        """Whether a route must end at one of `ends`, which is what landmarks can lead to."""
+        return bool(self.ends) and not self.targets
+
     def end_of(self, number: int) -> RouteEnd:
         return self.ends[bisect.bisect_left(self.ends, number, key=lambda each: each[0])][1]
 
@@ -104,20 +116,35 @@ class LaneReach:
 
 
 class RoadNavigator(Navigator[BuiltRoads]):
-    keeps_snapshots = True
     cut_by = "road"
+    keeps_snapshots = True
 
     def __init__(self, context: NavigatorContext, lanes: LaneGraph) -> None:
         super().__init__(context)
         self._builder, self._lanes = lanes.builder, lanes
         self._cache: LaneGraphCache | None = None
+        self._landmarks = {
+            by: LandmarkKeeper(
+                self.world.scheduler, functools.partial(_feed, lanes.builder, by, None)
+            )
+            for by in Measure
+        }
         lanes.builder.observers.add(self.roads_changed)
 
-    def roads_changed(self, boxes: Sequence[Bounds]) -> None:
-        self._cache = None  # Or it would keep the old build, and free it all in one step.
+    def close(self) -> None:
+        super().close()
+        for landmarks in self._landmarks.values():
+            landmarks.close()
+
+    def roads_changed(self, boxes: Sequence[Bounds], slots: Sequence[int]) -> None:
+        self._cache = None  # Or these would keep the old build, and free it all in one step.
+        self._snapshots.clear()
+        for by, landmarks in self._landmarks.items() if slots else ():
+            landmarks.note_edit(functools.partial(_feed, self._builder, by, slots))
         for bounds in boxes:
             self.attachments.graph_changed(bounds)
-        self.changed(boxes, opens=True)
+        if boxes:
+            self.changed(boxes, opens=True)
 
     def pin(self, cost_summary: CostSummary, profile: AgentProfile) -> BuiltRoads:
         return self._builder.built
@@ -146,10 +173,64 @@ class RoadNavigator(Navigator[BuiltRoads]):
             found.reason = goals.failure or found.reason
         return direct if direct and (found.reason or direct.cost <= found.cost) else found
 
+    def find_at_once(
+        self, start: Place, goal: Place | Goals, options: Options
+    ) -> PathResult | None:
+        snapshot, landmarks = self.kept_snapshot(options), self._landmarks[options.by]
+        if snapshot is None or snapshot.attachments or snapshot.ground is not self._builder.built:
+            return None
+        if type(goal) is Goals or options.partial or options.within or landmarks.needs_repair:
+            return None
+        first = self._snap_end(start, snapshot, options.snap, False)
+        last = self._snap_end(goal, snapshot, options.snap, True)
+        if (
+            type(first) is not RouteEnd
+            or type(last) is not RouteEnd
+            or first.node == last.node >= 0
+        ):
+            return None
+        built, route, open_list = snapshot.ground, None, self.pool.borrow()
+        try:
+            search = self._begin_search(open_list, first, options, snapshot, None, False)
+            search.guide = landmarks.guide_at_once(_scale_of(snapshot))
+            search.add_end(last[:2], 0)
+            search.depart(0)
+            search.step(sys.maxsize)
+            if search.found:
+                writer = RouteWriter(built.meshes, search, first.point, last.point)
+                route = writer.unwritten_route(search.cost)
+                if route is None:
+                    points, marks = writer.finish()
+                    route = Route(tuple(writer.lanes), writer.length, search.cost, points, marks)
+        finally:
+            self.pool.give_back(open_list)
+        expanded = search.expanded
+        landmarks.note_search(4 * built.meshes.size, expanded, search.guide is not None, True)
+        if route is None:
+            reason = stages.failure_of(search, options)
+            return PathResult(PathStatus.NO_PATH, reason, expanded=expanded)
+        result: PathResult = result_of(
+            (
+                PathStatus.SUCCESS,
+                None,
+                route.cost,
+                route.length,
+                None,
+                0,
+                expanded,
+                {},
+                route,
+                None,
+                None,
+            )
+        )
+        object.__delattr__(result, "points")  # It takes the route's when they are first read.
+        return result
+
     def fill_costs(
         self, costs: Costs, starts: Places, query: Query, snapshot: RoadSnapshot
     ) -> Steps[None]:
-        if costs.shape[1] <= FEW_GOALS:
+        if costs.shape[1] <= self._landmarks[query.options.by].few_goals:
             return (yield from self.fill_costs_by_pairs(costs, starts, query, snapshot))
         goals = None
         for row in range(len(starts)):
@@ -161,10 +242,11 @@ class RoadNavigator(Navigator[BuiltRoads]):
                 own = Query(None, None, query.options)
                 across = list(self._all_across(start, goals, own, snapshot))
                 with self.pool.loan() as open_list:
-                    search = yield from self._new_search(open_list, start, own, snapshot)
+                    search = yield from self._new_search(open_list, start, own, snapshot, goals)
                     search.seeks_every_goal = True
                     yield from _depart(search, goals, own, costs.shape[1])
                     yield from stages.run(search, own)
+                    self._note_search(search, goals, own, snapshot)
                     search.write_goal_costs(costs[row])
                 for direct in across:
                     costs[row, direct.goal_index] = min(costs[row, direct.goal_index], direct.cost)
@@ -183,7 +265,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
             return NoReach(start.at_start)
         with self.pool.loan() as open_list:
             search = yield from self._new_search(
-                open_list, start, query, snapshot, lists_lanes=True
+                open_list, start, query, snapshot, RouteGoals(), lists_lanes=True
             )
             search.depart(0)
             yield from stages.run(search, query)
@@ -337,18 +419,50 @@ class RoadNavigator(Navigator[BuiltRoads]):
         start: RouteEnd,
         query: Query,
         snapshot: RoadSnapshot,
+        goals: RouteGoals,
         lists_lanes: bool = False,
     ) -> Steps[LaneSearch]:
-        built, options = snapshot.ground, query.options
-        if self._cache is None or self._cache.meshes is not built.meshes:
-            self._cache = LaneGraphCache(built.meshes, built.rules, built.extra_states)
-        cache, by_time = self._cache, options.by is Measure.TIME
-        search = LaneSearch(open_list, snapshot.zone_costs, (yield from self.link_edges(snapshot)))
+        built, options, guide = snapshot.ground, query.options, None
+        links = yield from self.link_edges(snapshot)
+        if goals.are_exact:
+            feed = functools.partial(feed_links, built.meshes)
+            guide = yield from self._landmarks[options.by].guide(_scale_of(snapshot), links, feed)
+        search = self._begin_search(open_list, start, options, snapshot, links, lists_lanes)
+        search.guide = guide if built is self._builder.built else None
+        stages.set_limits(search, query)
+        return search
+
+    def _begin_search(
+        self,
+        open_list: OpenList,
+        start: RouteEnd,
+        options: Options,
+        snapshot: RoadSnapshot,
+        links: LinkEdges | None,
+        lists_lanes: bool,
+    ) -> LaneSearch:
+        built, cache, by_time = snapshot.ground, self._cache, options.by is Measure.TIME
+        if cache is None or cache.meshes is not built.meshes:
+            cache = LaneGraphCache(built.meshes, built.rules, built.extra_states)
+            if built is self._builder.built:
+                self._cache = cache
+        search = LaneSearch(open_list, snapshot.zone_costs, links)
         rate = snapshot.cost_summary.lowest_rate(1.0) / (built.top_speed if by_time else 1)
         search.keeps_nearest = options.partial
-        stages.set_limits(search, query)
+        search.limit(options.max_cost, options.max_expanded or -1)
         search.begin(cache, built.lane_rows, by_time, rate, start[:2], lists_lanes)
         return search
+
+    def _note_search(
+        self, search: LaneSearch, goals: RouteGoals, query: Query, snapshot: RoadSnapshot
+    ) -> None:
+        if goals.are_exact:
+            self._landmarks[query.options.by].note_search(
+                4 * snapshot.ground.meshes.size,
+                search.expanded,
+                search.guide is not None,
+                query.is_blocking,
+            )
 
     def _search_between(
         self,
@@ -362,11 +476,12 @@ class RoadNavigator(Navigator[BuiltRoads]):
         """It looks no further than the `direct` way to a goal in the start's own junction."""
         built, options = snapshot.ground, query.options
         with self.pool.loan() as open_list:
-            search = yield from self._new_search(open_list, start, query, snapshot)
+            search = yield from self._new_search(open_list, start, query, snapshot, goals)
             if direct is not None:
                 search.limit(direct.cost, options.max_expanded or -1)
             yield from _depart(search, goals, query, 0)
             reason = yield from stages.run(search, query, known=reason)
+            self._note_search(search, goals, query, snapshot)
             if not query.needs_path or (reason and not (options.partial and search.end_nearest())):
                 return SearchResult(reason)
             cost, number = search.cost, search.goal_number
@@ -427,14 +542,16 @@ class RoadNavigator(Navigator[BuiltRoads]):
     def _snap_end(
         self, place: Place, snapshot: RoadSnapshot, snap: float | None, is_goal: bool
     ) -> RouteEnd | SnapFailure:
-        built, locator = snapshot.ground, self._lanes.locator()
+        built = snapshot.ground
         if isinstance(place, LanePosition):
             lane = self._lanes.find(place.lane)
             if lane is None:
                 return SnapFailure.OFF_GRAPH
             ribbon, number = lane
             end = RouteEnd([(ribbon.slot, number, ribbon.row_of(number, place.distance))])
-        elif not _find_end(locator, place, built):
+            if not (snapshot.forbids or built.is_closed(ribbon.slot)):
+                return end
+        elif not _find_end(locator := self._lanes.locator(), place, built):
             return SnapFailure.OFF_GRAPH
         elif locator.junction < 0:
             end = RouteEnd(locator.equal_lanes())
@@ -452,6 +569,7 @@ class RoadNavigator(Navigator[BuiltRoads]):
             )
         if end.places if end.point is None else not snapshot.forbids_way(end.point, end.point):
             return end
+        locator = self._lanes.locator()
         if snap is not None and locator.find_lane(
             self._lanes.spot_of(place), snap, snapshot.zone_costs
         ):
@@ -461,6 +579,22 @@ class RoadNavigator(Navigator[BuiltRoads]):
     def _anchor_at(self, locator: Locator) -> Anchor:
         edge, lane, row = locator.place
         return Anchor(locator.place, self._builder.built.ribbon(edge).place_on(lane, row)[1])
+
+
+def _feed(
+    builder: RoadBuilder, by: Measure, slots: Sequence[int] | None, table: LandmarkTable
+) -> Steps[None]:
+    """Each step reads the last build, so none is kept. What changes meanwhile is fed later."""
+    slots, first = range(builder.built.meshes.size) if slots is None else slots, 0
+    while first < len(slots):
+        while table.size < 4 * builder.built.meshes.size:
+            yield from grown_to(table, 4 * builder.built.meshes.size)
+        first = feed_slots(table, builder.built, slots, first, by is Measure.TIME, STEP_WORK)
+        yield None
+
+
+def _scale_of(snapshot: RoadSnapshot) -> float:
+    return min(snapshot.cost_summary.lowest_rate(1.0), 1.0)
 
 
 def _depart(search: LaneSearch, goals: RouteGoals, query: Query, count: int) -> Steps[None]:

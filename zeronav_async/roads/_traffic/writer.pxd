@@ -47,20 +47,23 @@ cdef class RouteWriter:
     cdef object origin, destination, room
     cdef Point* points
     cdef Py_ssize_t most_points, count, work
-    cdef Py_ssize_t legs_left
+    cdef Py_ssize_t legs_left, legs_outlined
     cdef RouteLeg leg
     cdef double row, station
-    cdef bint is_in_run, may_shift
+    cdef bint is_in_run, may_shift, has_short_change, has_shifted
+    cdef list kept  # A route that is written later holds its meshes.
     cdef vector[Mark] taken
     cdef vector[Shift] shifts
-    cdef Py_ssize_t first_point  # These three are of the stretch since the last link.
-    cdef double first_station, length_before
+    cdef Py_ssize_t first_point  # These two are of the stretch since the last link.
+    cdef double first_station
     cdef RouteEnding ending
     cdef readonly double length
     cdef readonly list lanes
     cdef readonly list link_edges
     cdef readonly RouteMeshes basis
 
+    cdef bint outline(self) except -1
+    cdef int outline_leg(self, size_t index) except -1
     cdef int make_room(self) except -1
     cdef int start_writing(self) except -1
     cdef int push_leg(self, RouteLeg leg) except -1

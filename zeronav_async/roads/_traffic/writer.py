@@ -1,6 +1,7 @@
 """Path reconstruction on roads: writes out legs as the lanes and the points of a route.
 
-It follows a search's parents back from the goal into `legs`, and then writes those from the start.
+It follows a search's parents back from the goal into `legs`, and lists their lanes and length.
+It then writes their points from the start, which a blocking call leaves until they are first read.
 Each mesh that it passes is noted, so that a later build can tell whether the route needs checking.
 
 A change of lane is a blend between the two lanes. Where the edge has no room for that, the route
@@ -10,6 +11,8 @@ priced that line, so if a zone forbids it, the route is written again with blend
 
 import cython
 import numpy as np
+from cython.cimports.cpython.object import PyObject_GenericSetAttr
+from cython.cimports.cpython.pyport import PY_SSIZE_T_MAX
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
@@ -57,6 +60,9 @@ from cython.cimports.zeronav_async.roads._traffic.writer import (
     Shift,
 )
 
+from ..._search.results import Route
+
+new_object = cython.declare(object, object.__new__)
 COPIED_AT_ONCE = cython.declare(cython.int, 512)
 
 
@@ -104,7 +110,7 @@ class RouteWriter:
         self.meshes, self.search = meshes, search
         self.origin, self.destination = origin, destination
         self.code = START if search is None else search.end
-        self.lanes, self.link_edges, self.basis = [], [], RouteMeshes()
+        self.lanes = []
         self.most_points, self.may_shift = 2, True
 
     def prepend(self, ribbon: Ribbon, from_lane, lane, to_row, junction: Junction | None, turn):
@@ -128,11 +134,33 @@ class RouteWriter:
             ending[: cython.sizeof(RouteEnding)] + taken[: self.taken.size() * cython.sizeof(Mark)]
         )
 
+    def unwritten_route(self, cost):
+        """Return a route whose points come later, or None if its length depends on them."""
+        self.work, self.kept = PY_SSIZE_T_MAX, []
+        self.outline()
+        if self.has_short_change or self.search.link_edges is not None:
+            return None
+        self.search = self.meshes = None
+        route = new_object(Route)
+        PyObject_GenericSetAttr(route, "lanes", tuple(self.lanes))
+        PyObject_GenericSetAttr(route, "length", self.length)
+        PyObject_GenericSetAttr(route, "cost", cost)
+        PyObject_GenericSetAttr(route, "_marks", self)
+        self.lanes = None
+        return route
+
+    def finish(self) -> tuple:
+        """Return the points and the marks."""
+        if self.legs_left:  # An earlier try has run out of memory.
+            self.room = None
+        self.step(PY_SSIZE_T_MAX)
+        points = self.written()
+        points.setflags(write=False)
+        return points, self.marks()
+
     def step(self, work: cython.Py_ssize_t) -> int:
         self.work = work
-        while self.code != START and self.work > 0:
-            self.trace_back()
-        if self.code == START and self.room is None:
+        if self.room is None and self.outline():
             self.make_room()
         leg = cython.address(self.leg)
         while self.work > 0 and self.legs_left:
@@ -151,7 +179,58 @@ class RouteWriter:
                     self.write(point_of(self.destination))
                 end = lane_distance(cython.cast(Ribbon, leg.end.ribbon), leg.end.lane, leg.end.row)
                 self.ending = RouteEnding(self.points[self.count - 1], end)
+                if self.has_shifted:
+                    self.length, self.work = 0, self.work - self.count // 2
+                    for index in range(1, self.count):
+                        self.length += distance(self.points[index - 1], self.points[index])
         return max(self.work, 0) if self.room is not None and not self.legs_left else -1
+
+    def outline(self):
+        """Trace the legs and measure them. Return whether that is done."""
+        while self.code != START and self.work > 0:
+            self.trace_back()
+        count: cython.Py_ssize_t = self.legs.size()
+        while self.code == START and self.legs_outlined < count and self.work > 0:
+            self.outline_leg(count - 1 - self.legs_outlined)
+            self.legs_outlined += 1
+        return self.code == START and self.legs_outlined == count
+
+    def outline_leg(self, index):
+        leg, is_first = self.legs.data() + index, index + 1 == self.legs.size()
+        ribbon = cython.cast(Ribbon, leg.end.ribbon)
+        self.work -= 5
+        if index >= 3:
+            fetch_names(leg - 3)
+        if self.kept is not None:
+            self.kept.append(ribbon)
+        if is_first and self.origin is not None:
+            self.length += distance(point_of(self.origin), run_start(leg))
+        if index == 0 and self.destination is not None:
+            self.length += distance(point_at(cython.address(leg.end)), point_of(self.destination))
+        if leg.from_lane == LINK_LEG:
+            before = cython.address((leg + 1).end)
+            self.length += distance(point_at(before), point_at(cython.address(leg.end)))
+            return 0
+        if leg.junction != cython.NULL:
+            self.length += turn_of(leg).length
+            if self.kept is not None:
+                self.kept.append(cython.cast(object, leg.junction))
+        names: tuple = ribbon.names or ribbon.lane_ids
+        if leg.junction != cython.NULL or is_first or (leg + 1).from_lane == LINK_LEG:
+            self.lanes.append(names[leg.from_lane])
+        if leg.from_lane == leg.end.lane:
+            self.length += run_length(leg, leg.end.row)
+            return 0
+        self.lanes.append(names[leg.end.lane])
+        self.has_short_change |= run_length(leg, leg.end.row) < CHANGE_LENGTH
+        row, start = leg.from_row, run_start(leg)
+        while True:
+            row = row_after(leg, row)
+            end = run_point(leg, row)
+            self.length, start, self.work = self.length + distance(start, end), end, self.work - 2
+            if row == leg.end.row or run_length(leg, row) >= CHANGE_LENGTH:
+                self.length += run_length(leg, leg.end.row) - run_length(leg, row)
+                return 0
 
     def make_room(self):
         size = self.most_points
@@ -167,9 +246,9 @@ class RouteWriter:
         return 0
 
     def start_writing(self):
-        self.lanes, self.link_edges, self.basis = [], [], RouteMeshes()
+        self.link_edges, self.basis = [], RouteMeshes()
         self.legs_left, self.count, self.is_in_run = self.legs.size(), 0, False
-        self.length = self.station = 0
+        self.station, self.has_shifted = 0, False
         self.taken.clear()
         self.shifts.clear()
         if self.origin is not None:
@@ -180,13 +259,12 @@ class RouteWriter:
         self.legs.push_back(leg)
         self.most_points += 4 + cython.cast(cython.Py_ssize_t, leg.end.row - leg.from_row)
         ribbon = cython.cast(Ribbon, leg.end.ribbon)
-        prefetch(cython.address(ribbon.slot))
-        prefetch(cython.address(ribbon.extent))
+        prefetch(leg.end.ribbon)
+        prefetch(cython.address(ribbon.rows))
         prefetch(cython.address(ribbon.distances))
         if leg.junction != cython.NULL:
-            prefetch(cython.address(cython.cast(Junction, leg.junction).patches))
+            prefetch(leg.junction)
             prefetch(cython.address(cython.cast(Junction, leg.junction).turns))
-            prefetch(cython.address(cython.cast(Junction, leg.junction).is_paved))
         return 0
 
     def trace_back(self):
@@ -228,7 +306,6 @@ class RouteWriter:
         )
         if opens_stretch:
             self.first_point, self.first_station = self.count - 1, self.station
-            self.length_before = self.length
         if leg.junction != cython.NULL or opens_stretch:
             self.take_up(leg, leg.from_lane)
             entry = run_point(leg, row_after(leg, leg.from_row))
@@ -246,7 +323,6 @@ class RouteWriter:
         attachment = self.search.link_edges.attachments[link_edge.attachment]
         self.link_edges.append((self.count, attachment, link_edge.is_reversed))
         self.points[self.count] = point_at(cython.address(leg.end))
-        self.length += distance(self.points[self.count - 1], self.points[self.count])
         self.count += 1
         self.station += 2 * CHANGE_LENGTH  # No change of lane reaches across it.
         return 0
@@ -264,7 +340,6 @@ class RouteWriter:
 
     def take_up(self, leg, lane):
         ribbon, station = cython.cast(Ribbon, leg.end.ribbon), self.station
-        self.lanes.append((ribbon.names or ribbon.lane_ids)[lane])
         along = lane_distance(ribbon, lane, leg.from_row)
         self.taken.push_back(Mark(along, station, station, station, ARRIVING))
         return 0
@@ -297,10 +372,7 @@ class RouteWriter:
                         self.may_shift = False
                         self.start_writing()
                         return False
-        self.length = self.length_before
-        for index in range(self.first_point + 1, self.count):
-            self.length += distance(self.points[index - 1], self.points[index])
-        self.work -= (self.count - self.first_point) // 2
+        self.has_shifted = True
         return True
 
     def spread(self, shift, moves):
@@ -345,7 +417,6 @@ class RouteWriter:
                 ribbon.lane_points.data() + first + 1,
                 whole * cython.sizeof(Point),
             )
-            self.length += ribbon.distances[first + whole] - ribbon.distances[first]
             self.count += whole
             self.row += whole
             self.work -= whole
@@ -354,10 +425,8 @@ class RouteWriter:
 
     def write(self, point):
         """Add a point, unless it is where the last one is."""
-        if self.count:
-            if squared_distance(self.points[self.count - 1], point) < 1e-16:
-                return
-            self.length += distance(self.points[self.count - 1], point)
+        if self.count and squared_distance(self.points[self.count - 1], point) < 1e-16:
+            return
         self.points[self.count] = point
         self.count += 1
 
@@ -378,11 +447,21 @@ def state_on(
 
 
 @cython.cfunc
+def fetch_names(leg: cython.pointer[RouteLeg]) -> cython.int:
+    ribbon = cython.cast(Ribbon, leg.end.ribbon)
+    prefetch(cython.cast(cython.p_void, ribbon.names))
+    prefetch(ribbon.distances.data() + leg.end.lane * ribbon.rows)
+    prefetch(ribbon.distances.data() + (leg.end.lane + 1) * ribbon.rows - 1)
+    if leg.junction != cython.NULL:
+        prefetch(turn_of(leg))
+    return 0
+
+
+@cython.cfunc
 def fetch_meshes(leg: cython.pointer[RouteLeg]) -> cython.int:
     """Each leg's data lies elsewhere, and waiting for it would be most of the time."""
     ribbon = cython.cast(Ribbon, leg.end.ribbon)
     first: cython.Py_ssize_t = leg.end.lane * ribbon.rows
-    prefetch(cython.cast(cython.p_void, ribbon.names))
     for row in range(0, ribbon.rows, max(ribbon.rows - 2, 1)):
         prefetch(ribbon.lane_points.data() + first + row)
         prefetch(ribbon.distances.data() + first + row)

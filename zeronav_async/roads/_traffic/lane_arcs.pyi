@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+from ..._search.landmarks import LandmarkTable
+from ..._search.link_edges import LinkEdges
+from .._build.built import BuiltRoads
+from .._shape.mesh import RoadMesh
+from .._table import SlotTable
+
+def feed_slots(
+    table: LandmarkTable,
+    built: BuiltRoads,
+    slots: Sequence[int],
+    first: int,
+    by_time: bool,
+    work: int,
+) -> int: ...
+def feed_links(
+    meshes: SlotTable[RoadMesh], links: LinkEdges, table: LandmarkTable, first: int, stop: int
+) -> None: ...

@@ -1,6 +1,7 @@
 """Cars and a bus drive through a town on hills, while its roads are edited and rebuilt.
 
 The cars steer for themselves, and take no notice of each other. Run: python demos/traffic.py
+With `--osm FILE` they drive the streets of an OpenStreetMap file instead.
 """
 
 import argparse
@@ -11,12 +12,13 @@ import random
 import numpy as np
 
 import zeronav_async as zn
-from zeronav_async import roads
+from zeronav_async import formats, roads
 
 BUDGET_MS = 1.0
 DT = 1 / 30
 SECONDS = 180
 CARS = 8
+STOP_CANDIDATES = 80
 TURNING_RADIUS = 4.0
 TOP_SPEED, CORNER_SPEED, ACCELERATION = 13.0, 4.0, 5.0
 BUS_LINE = ["g0_0", "g1_0", "g1_1", "g0_1", "g0_0"]
@@ -28,8 +30,10 @@ ADDRESSES = ["g0_0 g1_0", "g4_0 g4_1", "g0_3 g0_2", "g2_3 g1_3", "g4_1 g3_1", "g
 class Car:
     """It rolls along its heading, which turns no faster than its turning circle allows."""
 
-    def __init__(self, nav: zn.Runtime, net: roads.RoadNetwork, lane: str, stops: list) -> None:
-        self._net, self._stops, self._rng = net, stops, random.Random(lane)
+    def __init__(
+        self, nav: zn.Runtime, net: roads.RoadNetwork, lane: str, stops: list, seed=None
+    ) -> None:
+        self._net, self._stops, self._rng = net, stops, random.Random(seed or lane)
         start = net.lane_point(lane, 10)
         self.position, self.speed = start.position, 0.0
         self.heading = math.atan2(start.direction.z, start.direction.x)
@@ -43,6 +47,7 @@ class Car:
 
     def drive(self) -> None:
         route, here = self.route, self._locate()
+        self._path.position = here  # So that road works behind it do not count.
         curvature = wanted_speed = 0.0  # It brakes while it waits for a route.
         if route and here:
             near = self._net.look_ahead(here, 3 + 0.3 * self.speed, route=route)
@@ -62,10 +67,9 @@ class Car:
         self.heading += within(curvature, 1 / TURNING_RADIUS) * step
         x = self.position.x + step * math.cos(self.heading)
         z = self.position.z + step * math.sin(self.heading)
-        under = self._net.nearest((x, z))
+        under = self._net.nearest((x, self.position.y, z))  # Its height keeps it off bridges above.
         self.position = zn.Vec3(x, under.lane_point.y, z)
         self.frames_off_road += not under.on_surface
-        self._path.position = self.position  # So that road works behind it do not count.
 
     def _locate(self):
         forward = (math.cos(self.heading), 0, math.sin(self.heading))
@@ -202,8 +206,62 @@ def simulate(nav: zn.Runtime, png: str | None = None) -> None:
         zn.viz.draw(nav, net, routes, places, title=title).savefig(png)
 
 
+def busy_places(nav: zn.Runtime, net: roads.RoadNetwork, rng: random.Random) -> list:
+    """Places between all of which one can drive. Some streets only lead out of an extract."""
+    lanes = [id for id in net.lane_ids() if net.lane(id).length > 20] or net.lane_ids()
+    drawn = rng.sample(lanes, min(len(lanes), STOP_CANDIDATES))
+    places = [roads.LanePosition(lane, 10) for lane in drawn]
+    costs = nav.run_until(nav.compute_costs(net, places, places), dt=DT)
+    both_ways = np.isfinite(costs + costs.T)
+    return list(itertools.compress(places, both_ways[both_ways.sum(axis=1).argmax()]))
+
+
+def simulate_streets(
+    nav: zn.Runtime, file: str, drive: str, count: int, seconds: float, png: str | None = None
+) -> None:
+    plan = formats.load_osm(file)
+    net = roads.RoadNetwork.from_plan(nav, plan, drive=drive, shoulder=1.5)
+    nav.run_until(net.build(), dt=DT)
+    stops = busy_places(nav, net, random.Random(4))
+    if len(stops) < 2:
+        raise SystemExit(f"{file} has no two streets between which a car can go and come back")
+    starts = itertools.islice(itertools.cycle(stops), count)
+    cars = [Car(nav, net, start.lane, stops, seed) for seed, start in enumerate(starts)]
+    metres = 0.0
+    for _ in range(frames := round(seconds / DT)):
+        for car in cars:
+            car.drive()
+            metres += car.speed * DT
+        nav.tick(DT)
+
+    print(f"{count} cars drove {metres / 1000:.1f} km among {len(plan.edges)} streets")
+    print(f"They completed {sum(car.trips for car in cars)} trips between {len(stops)} places")
+    off_road = sum(car.frames_off_road for car in cars)
+    print(f"Frames off the road: {off_road} of {frames * count}")
+    print("The first is now at {:.5f}, {:.5f}".format(*plan.to_degrees(cars[0].position)))
+    if png:
+        routes, places = [c.route for c in cars if c.route], [[car.position] for car in cars]
+        zn.viz.draw(nav, net, routes, places, title="The cars and their routes").savefig(png)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--png", metavar="FILE", help="save a picture of the last frame")
+    streets = parser.add_argument_group("real streets")
+    streets.add_argument("--osm", metavar="FILE", help="an .osm, .osm.gz or .osm.pbf file")
+    streets.add_argument("--drive", choices=["right", "left"], default="right")
+    streets.add_argument("--cars", type=int, default=30)
+    streets.add_argument("--seconds", type=float, default=SECONDS)
+    given = parser.parse_args()
+    if given.cars < 1 or not 0 <= given.seconds < math.inf:
+        parser.error("--cars must be 1 or more, and --seconds 0 or more")
     with zn.Runtime(BUDGET_MS) as runtime:
-        simulate(runtime, parser.parse_args().png)
+        if given.osm is None:
+            simulate(runtime, given.png)
+        else:
+            try:
+                simulate_streets(
+                    runtime, given.osm, given.drive, given.cars, given.seconds, given.png
+                )
+            except zn.FormatError as error:
+                raise SystemExit(str(error)) from None

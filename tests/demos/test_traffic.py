@@ -26,3 +26,15 @@ def test_traffic_keeps_to_the_roads_and_finds_its_way_round_the_road_works(capsy
     assert number(r"found again (\d+)") == number(r"were cut (\d+)")
     assert min(number(r"each at least (\d+)"), number(r"(\d+) laps")) >= 2
     assert "off the road: 0 for cars, 0 for the bus" in out
+
+
+def test_traffic_drives_the_streets_of_a_file(capsys, data):
+    with zn.Runtime(budget_steps=50) as nav:
+        runpy.run_path(str(DEMO))["simulate_streets"](
+            nav, data / "roads/krems.osm", "right", 6, 200
+        )
+    out = capsys.readouterr().out
+    assert float(re.search(r"drove ([\d.]+) km", out)[1]) > 6
+    off_road, frames = map(int, re.search(r"off the road: (\d+) of (\d+)", out).groups())
+    assert off_road < frames / 100
+    assert "is now at 48.4" in out

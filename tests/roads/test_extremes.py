@@ -139,12 +139,15 @@ def andorra(nav, data):
     return roads.RoadNetwork.from_plan(nav, plan, terrain=terrain)
 
 
-def test_leeds_is_sound_and_holds_its_lanes(nav, data):
+@pytest.mark.parametrize(("is_flat", "most"), [(True, 1e-9), (False, 0.005)])
+def test_leeds_is_sound_and_holds_its_lanes(nav, data, is_flat, most):
     plan = formats.load_osm(data / "roads/leeds.osm")
+    for edge in plan.edges if is_flat else ():
+        edge.pop("layer", None)
     net = built(roads.RoadNetwork.from_plan(nav, plan, drive="left"))
     assert_sound(net)
     lines = [measures.points_on(line, 1) for _, line in measures.lines_driven(net)]
-    assert Mesh(*net.surfaces().values()).gaps(np.concatenate(lines)).max() < 1e-9
+    assert Mesh(*net.surfaces().values()).gaps(np.concatenate(lines)).max() < most
 
 
 def test_andorra_is_sound_keeps_the_rates_and_clears_its_mountains(nav, data):

@@ -24,6 +24,7 @@ VERSION = 1
 TURNS = "forbidden_turns"
 _NODE_KEYS = ("id", "position", "elevation", "junction_radius", "barrier")
 _EDGE_KEYS = ("id", "nodes", "points")
+_TEXT = frozenset({str})
 _PLAIN_TYPES = frozenset({str, int, float, bool})
 _EDGE_OPTIONS = (*_EDGE_KEYS, *DEFAULTS)
 
@@ -211,6 +212,8 @@ def _node(id: object, item: Mapping[str, Any]) -> NodeRecord:
 
 
 def _table(value: object, name: str) -> Mapping[str, Any]:
+    if type(value) is dict and _TEXT.issuperset(map(type, value)):
+        return value
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise ArgumentTypeError(f"{name} must be a dict with text keys, not {_checks.shown(value)}")
     return value

@@ -34,6 +34,9 @@ IMPASSABLE = {
     "service": "emergency_access",
     "oneway": "reversible",  # At any one time, one of its directions is the wrong one.
 }
+WAY_KEYS = frozenset(IMPASSABLE).union(
+    key + direction for key in ACCESS_KEYS for direction in ("", ":forward", ":backward")
+)
 
 GATES = ("gate", "lift_gate", "swing_gate", "sliding_gate", "bump_gate", "sally_port")
 OPENINGS = ("no", "entrance", "arch", "cattle_grid", "toll_booth", "border_control")
@@ -50,6 +53,8 @@ def value_of(tags: Tags, key: str) -> str:
 
 def access_along(tags: Tags, direction: str) -> Access:
     """`direction` is "forward" or "backward", as the way is drawn."""
+    if WAY_KEYS.isdisjoint(tags):
+        return Access.OPEN
     if any(value_of(tags, key) == value for key, value in IMPASSABLE.items() if key in tags):
         return Access.CLOSED
     keys = [name for key in ACCESS_KEYS for name in (f"{key}:{direction}", key) if name in tags]

@@ -1,6 +1,7 @@
 """Ways, split at their junctions, as the nodes and edges of a plan."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -140,7 +141,7 @@ def _collapse_short_parts(
 
 def _length(nodes: list[int], positions: Positions) -> float:
     points = [positions[node] for node in nodes]
-    return sum(abs(last - first) for first, last in itertools.pairwise(points))
+    return sum(map(abs, map(operator.sub, points[1:], points)))
 
 
 def _edges(parts: list[WayPart], positions: Positions) -> Iterator[dict[str, Any]]:

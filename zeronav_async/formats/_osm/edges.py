@@ -141,7 +141,7 @@ def _collapse_short_parts(
 
 def _length(nodes: list[int], positions: Positions) -> float:
     points = [positions[node] for node in nodes]
-    return sum(map(abs, map(operator.sub, points[1:], points)))
+    return float(sum(map(abs, map(operator.sub, points[1:], points))))
 
 
 def _edges(parts: list[WayPart], positions: Positions) -> Iterator[dict[str, Any]]:

@@ -112,7 +112,13 @@ def on_grids(names, its_kind):
 
 
 BY_NAME = {
-    **each("layout step_cost", WORD),
+    **each("layout step_cost movement", WORD),
+    **each("avoidance_layers avoidance_mask", kind(1, 1.5, True, 2**32)),
+    "avoidance_priority": kind(1, 1.5, True, 2**32, means="negative"),
+    "agents": kind(Made(lambda scene: scene.nav.agents), [1]),
+    "data": ANYTHING,
+    "offset": POINT,
+    "units_per_metre": kind(32, 0, True, 1e4),
     **each("one_way passable", FLAG),
     "access": WORD,
     **each("barrier service", FLAG),
@@ -205,6 +211,9 @@ BY_PLACE = {
     **on_grids("set_walkable.value", kind(False, means="inf -inf negative")),
     "GridGraph.cell_box.index": CELL,
     "HexGraph.size": AMOUNT,
+    "NavAgent.follow.target": kind(
+        SimpleNamespace(position=(1, 1)), (1, 1), SimpleNamespace(position=(nan, 1))
+    ),
     "NavMesh.save.file": file("saved.znav"),
     "RoadNetwork.add_edge.b": kind("c", "removed node"),
     **each("RoadNetwork.allow_turn.edges RoadNetwork.forbid_turn.edges", TURN),

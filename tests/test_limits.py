@@ -260,6 +260,11 @@ REFUSED = {
     "The coordinates given": [lambda n: road().nearest((n, 0))],
     "`metres`": [look_ahead],
     "An agent's or a follower's `speed`": [lambda n: agent(speed=n), lambda n: agent(radius=n)],
+    "An agent's `avoidance_layers`": [
+        lambda n: agent(avoidance_mask=n),
+        lambda n: agent(avoidance_priority=n),
+    ],
+    "`units_per_metre`": [lambda n: zn.Runtime(units_per_metre=n)],
     "An agent's or a follower's coordinates": [lambda n: agent((n, 0))],
     "A file, also": [lambda n: formats.load_osm(file("a.osm.gz", gzip_of(n)))],
     "A Tiled map or": [lambda n: formats.load_grid(file("a.tmj", size=n))],

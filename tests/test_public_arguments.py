@@ -196,7 +196,7 @@ class Setting(Call):
         self.parameters = {field: inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY)}
 
     def takes_none(self, name):
-        optional = {"condition", "cost", "graphs", "material", "refresh"}
+        optional = {"condition", "cost", "graphs", "material", "profile", "refresh"}
         return name in optional or self.name in ("Link.label=", "Path.position=")
 
     def make(self, scene, **changed):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from . import formats, roads, viz
     from ._agents.agent import LinkTraversal, NavAgent
     from ._agents.followers import Follower
-    from ._agents.states import AgentDrive, AgentState
+    from ._agents.states import AgentDrive, AgentMovement, AgentState
     from ._diagnostics import Diagnostics
     from ._errors import (
         FormatError,
@@ -58,7 +58,7 @@ else:
     _NAMES = {
         "._agents.agent": "LinkTraversal NavAgent",
         "._agents.followers": "Follower",
-        "._agents.states": "AgentDrive AgentState",
+        "._agents.states": "AgentDrive AgentMovement AgentState",
         "._geometry.boxes": "Box",
         "._geometry.points": "Vec3",
         "._geometry.prisms": "Circle Polygon",
@@ -110,6 +110,7 @@ else:
 
 __all__ = [
     "AgentDrive",
+    "AgentMovement",
     "AgentProfile",
     "AgentState",
     "AnyOf",

@@ -64,7 +64,7 @@ if TYPE_CHECKING:
     from ._agents.agent import NavAgent
     from ._agents.crowd import Crowd
     from ._agents.followers import Follower
-    from ._agents.states import AgentDrive
+    from ._agents.states import AgentDrive, AgentMovement, AgentState
     from ._files import File
     from ._navmesh.config import NavMeshConfig
     from ._navmesh.graph import NavMesh
@@ -72,10 +72,20 @@ if TYPE_CHECKING:
     from ._navmesh.prebuild import PrebuildVolume
     from ._navmesh.registry import NavMeshRegistry
     from ._navmesh.retrying import RetryPolicy
+    from ._search.goals import AnyOf
     from .roads import Surface
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+LEAST_UNITS, MOST_UNITS = 0.01, 1000
+
+
+class Metres(float):
+    """A default that is in metres, which `units_per_metre` scales. A stated value never is one."""
+
+
+SPEED, ACCELERATION, STOP_DISTANCE, HALF_A_METRE = map(Metres, (5, 8, 0.2, 0.5))
 
 
 class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
@@ -85,7 +95,8 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
     instead, and runs repeat exactly. `max_jobs` and `max_jobs_per_group` bound the queue. Tasks
     that await results do the ticking themselves once the host has been silent for `stall_timeout`
     seconds; with None they never do. `avoid_cost` is what a metre costs in a blocker set to avoid.
-    `executor` takes work off the ticking thread. It stays yours to shut down.
+    `executor` takes work off the ticking thread. It stays yours to shut down. `units_per_metre`
+    scales every default that is a length, a speed or an acceleration, for a world in pixels.
     """
 
     _instead = "store your graphs, and the values of your zones, links and agents"
@@ -100,7 +111,9 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         max_jobs_per_group: int | None = None,
         stall_timeout: float | None = 1.0,
         avoid_cost: float = 10.0,
+        units_per_metre: float = 1,
     ) -> None:
+        self._units = _checks.within(LEAST_UNITS, MOST_UNITS)(units_per_metre, "units_per_metre")
         settings = Settings(
             budget_ms, budget_steps, executor, max_jobs, max_jobs_per_group, stall_timeout
         )
@@ -117,6 +130,10 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
     @property
     def budget_ms(self) -> float:
         return self._scheduler.settings.budget_ms
+
+    @property
+    def units_per_metre(self) -> float:
+        return self._units
 
     @property
     def time(self) -> float:
@@ -511,7 +528,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         bidirectional: bool = True,
         kind: LinkKind | str = "custom",
         condition: Condition | None = None,
-        radius: float = 0.5,
+        radius: float = HALF_A_METRE,
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> Link:
@@ -531,7 +548,7 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
             bidirectional=bidirectional,
             kind=kind,
             condition=condition,
-            radius=radius,
+            radius=self._scaled(radius),
         )
 
     # Navmeshes
@@ -609,14 +626,14 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         self,
         box: AnyShape,
         *,
-        move_threshold: float = 0.5,
+        move_threshold: float = HALF_A_METRE,
         cooldown: float = 0.5,
         graphs: Iterable[Graph] | None = None,
         owner: Any = None,
     ) -> "Obstacle":
         """A solid shape that carves navmeshes, with their agent's radius round it."""
         return self._meshes.add_obstacle(
-            graphs, owner, box=box, move_threshold=move_threshold, cooldown=cooldown
+            graphs, owner, box=box, move_threshold=self._scaled(move_threshold), cooldown=cooldown
         )
 
     def add_prebuild(
@@ -652,28 +669,55 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
         *,
         profile: AgentProfile | None = None,
         radius: float | None = None,
-        speed: float = 5.0,
-        acceleration: float = 8.0,
-        stop_distance: float = 0.2,
+        speed: float = SPEED,
+        acceleration: float = ACCELERATION,
+        stop_distance: float = STOP_DISTANCE,
         avoidance: bool = True,
+        avoidance_layers: int = 1,
+        avoidance_mask: int = 1,
+        avoidance_priority: int = 0,
         drive: "AgentDrive | str" = "transform",
+        movement: "AgentMovement | str" = "free",
+        data: Any = None,
     ) -> "NavAgent":
         """A walker on a grid or a navmesh, which ticks move. It stays until its `remove()`.
 
-        `radius` is the room that it keeps from others: by default the profile's, else the
-        navmesh's, else 0.4. With `drive="velocity"` your physics moves it instead.
+        A stated `radius` is planned for, and kept from walls. By default it is the profile's, else
+        the navmesh's, else 0.4. It avoids those whose `avoidance_layers` meet its `avoidance_mask`,
+        and gives way to a higher `avoidance_priority`. With `drive="velocity"` your physics moves
+        it instead. With `movement="cells"` it walks a grid from centre to centre.
         """
-        return self._crowd.add_agent(
+        agent = self._crowd.add_agent(
             graph,
             position,
-            self._options(graph, profile, {"smooth": True}),
+            self._options(graph, profile, {}).profile,
             drive,
+            movement,
             radius=radius,
-            speed=speed,
-            acceleration=acceleration,
-            stop_distance=stop_distance,
+            speed=self._scaled(speed),
+            acceleration=self._scaled(acceleration),
+            stop_distance=self._scaled(stop_distance),
             avoidance=avoidance,
+            avoidance_layers=avoidance_layers,
+            avoidance_mask=avoidance_mask,
+            avoidance_priority=avoidance_priority,
         )
+        agent.data = data
+        return agent
+
+    def move_agents(
+        self,
+        agents: "Iterable[NavAgent]",
+        goal: "Point | AnyOf",
+        *,
+        priority: Priority | str = "normal",
+        group: Hashable = None,
+    ) -> "list[Job[AgentState]]":
+        """Send each to a place of its own round the goal, by shared searches. Gives journeys."""
+        from ._agents.agent import checked_order  # noqa: PLC0415 - it loads the agents' kernels
+
+        self._scheduler.require_open()
+        return self._crowd.move_all(agents, goal, checked_order(0, False, priority, group))
 
     def create_follower(self, points: Any, speed: float, *, loop: bool = False) -> "Follower":
         """Moves at a constant speed along points, or along a route or a path's result."""
@@ -701,13 +745,16 @@ class Runtime(WorldOwner, Guarded, unguarded=["call_soon_threadsafe"]):
     def _crowd(self) -> "Crowd":
         from ._agents.crowd import Crowd  # noqa: PLC0415 - as below
 
-        return Crowd(self._pathfinder)
+        return Crowd(self._pathfinder, self._units)
 
     @functools.cached_property
     def _meshes(self) -> "NavMeshRegistry":
         from ._navmesh.registry import NavMeshRegistry  # noqa: PLC0415 - programs on grids never load it
 
-        return NavMeshRegistry(self._world)
+        return NavMeshRegistry(self._world, self._units)
+
+    def _scaled(self, value: float) -> float:
+        return value * self._units if type(value) is Metres else value
 
     def _options(
         self, graph: Graph, profile: object, given: Any, *, is_live: bool = False

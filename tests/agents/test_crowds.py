@@ -81,7 +81,7 @@ def test_sliced_avoidance_serves_those_in_danger_and_starves_nobody():
             yard.agent((x, z), speed=0.5).move_to((x + 100, z))
     yard.nav.run_until_idle(dt=0)
     yard.tick()
-    assert 0 < yard.nav._crowd._avoidance.refreshed < 200
+    assert 0 < yard.nav._crowd.avoidance.refreshed < 200
     ends = [(150, 195), (170, 195)]
     jobs = [yard.agent(start).move_to(goal) for start, goal in (ends, ends[::-1])]
     track = yard.finish(*jobs, seconds=7)

@@ -110,10 +110,10 @@ def test_an_edit_gives_an_order(run_job, change, state, end, walked):
     assert (*ground(ann["position"]), ann["walked"]) == pytest.approx((*end, walked), abs=0.4)
 
 
-def test_a_door_that_closes_fails_a_journey_and_a_new_order_mends_it(run_job):
+def test_a_door_that_stays_shut_fails_a_journey_and_a_new_order_mends_it(run_job):
     door = '[[blockers]]\nname = "door"\nblocked = false\nbox = { min = [7, -1], max = [8, 12] }\n'
     job = ANN + door + edit(1, "set.blocked = true", 'blocker = "door"')
-    job += edit(3, "remove = true", 'blocker = "door"') + edit(4, "set.goal = [10, 0]")
+    job += edit(35, "remove = true", 'blocker = "door"') + edit(36, "set.goal = [10, 0]")
     events = [each["event"] for each in run_job(job, "--json").json["events"] if "agent" in each]
     assert events == ["set_out", "failed", "set_out", "arrived"]
 

@@ -15,7 +15,7 @@ from demos import game as demo  # noqa: E402 - it needs pygame
 
 pytestmark = pytest.mark.slow
 
-NORTH, SOUTH, EAST = demo.DOORS
+NORTH, SOUTH = (12, 5), (12, 18)
 
 
 @pytest.fixture
@@ -24,13 +24,17 @@ def anyio_backend():
 
 
 @pytest.fixture
-def game(monkeypatch):
+async def game(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     pygame.display.init()
     pygame.font.init()
     pygame.display.set_mode(demo.WINDOW)
-    with zn.Runtime(budget_steps=200) as nav:  # The same walk on any machine.
-        yield demo.Game(nav)
+    monkeypatch.setattr(demo, "draw", lambda *_: None)  # The screenshot tests that.
+    monkeypatch.setattr(pygame.display, "flip", lambda: None)
+    with zn.Runtime(budget_steps=200, units_per_metre=demo.CELL) as nav:
+        yield (game := demo.Game(nav))
+        assert not any(mind.done() for mind in game._minds)
+        await game.close()
     pygame.quit()
 
 
@@ -38,81 +42,49 @@ def click(cell, button=pygame.BUTTON_LEFT):
     pygame.event.post(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=demo.pixel_of(*cell), button=button))
 
 
-def drag_down(cell, cells):
-    end, moved = demo.pixel_of(cell[0], cell[1] + cells), (0, cells * demo.CELL)
-    click(cell, pygame.BUTTON_RIGHT)
-    pygame.event.post(pygame.Event(pygame.MOUSEMOTION, pos=end, rel=moved, buttons=(0, 0, 1)))
-
-
-async def play(game, frames=2400):
-    """Play until nobody is on the way, and give every cell that was stood on."""
+async def play(game, seconds):
+    """Return every cell that a hauler stood on, as a column and a row."""
     trodden = set()
-    for _ in range(frames // 3):
-        await game.run(pygame.display.get_surface(), frames=3, fps=math.inf)
-        trodden |= set(map(tuple, np.rint(game.nav.agent_positions()[:, ::2]).astype(int).tolist()))
-        if game.news != "On their way":
-            break
+    for _ in range(round(seconds * demo.FPS / 6)):
+        await game.run(pygame.display.get_surface(), frames=6, fps=math.inf)
+        trodden |= {game.grid.index_of(hauler.position)[::-1] for hauler in game.haulers}
     return trodden
 
 
-def doors_in(game, cells):
-    return {door for door in demo.DOORS if game.doors[door] in map(game.doors.get, cells)}
-
-
-def assert_all_arrived(game, cell):
-    assert {agent.state for agent in game.agents} == {"arrived"}
-    assert max(math.dist(agent.position.xz, cell) for agent in game.agents) < 6
-    assert game.news.startswith("Arrived")
-
-
 @pytest.mark.anyio
-async def test_agents_go_where_the_click_was(game):
-    click((18, 5))
-    assert doors_in(game, await play(game)) == {NORTH}
-    assert_all_arrived(game, (18, 5))
-
-
-@pytest.mark.anyio
-async def test_agents_go_another_way_when_a_door_shuts(game):
-    click((18, 5))
-    await play(game, 30)
+async def test_haulers_deliver_by_another_door_when_one_is_shut(game):
     click(NORTH)
-    assert doors_in(game, await play(game)) == {SOUTH}
-    assert_all_arrived(game, (18, 5))
+    trodden = await play(game, 45)
+    assert (NORTH in trodden, SOUTH in trodden) == (False, True)
+    assert game.delivered >= demo.HAULERS
 
 
 @pytest.mark.anyio
-async def test_agents_keep_out_of_a_wall_built_across_their_way(game):
-    click((20, 5))
-    await play(game, 30)
-    drag_down((15, 0), 12)
-    trodden = await play(game)
-    assert not game.grid.walkable[:13, 15].any()
-    assert min(z for x, z in trodden if x == 15) > 12
-    assert_all_arrived(game, (20, 5))
+async def test_haulers_wait_while_they_are_shut_in(game):
+    await play(game, 0.3)
+    click(NORTH)
+    click(SOUTH)
+    assert max(x for x, _ in await play(game, 10)) < 12
+    click(NORTH)
+    assert max(x for x, _ in await play(game, 6)) > 14
 
 
 @pytest.mark.anyio
-async def test_agents_with_no_path_set_out_once_the_wall_is_removed(game):
-    drag_down((8, 0), 23)
-    click((10, 20))
-    await play(game)
-    assert game.news == f"{demo.AGENTS} found no path"
-    pygame.key.set_mods(pygame.KMOD_LSHIFT)
-    drag_down((8, 0), 23)
-    await play(game)
-    assert_all_arrived(game, (10, 20))
+async def test_a_guard_catches_up_with_a_player_that_it_sees(game):
+    click((18, 20))
+    await play(game, 8)
+    assert math.dist(game.player.position.xz, demo.pixel_of(18, 20)) < demo.CELL
+    assert game.guards[1].target is game.player
+    assert math.dist(game.guards[1].position, game.player.position) < 1.5 * demo.CELL
 
 
 @pytest.mark.anyio
-async def test_no_wall_is_built_on_an_agent_or_a_door_or_outside_the_map(game):
+async def test_no_wall_is_built_on_the_player_or_a_door_or_outside_the_map(game):
     before = game.grid.walkable.copy()
-    for cell in [game.agents[0].position.xz, EAST, (demo.COLUMNS + 2, 3), (-1, 3)]:
+    for cell in [(4, 17), NORTH, (demo.COLUMNS + 2, 3), (-1, 3), (5, 15)]:
         click(cell, pygame.BUTTON_RIGHT)
-    click((3, demo.ROWS + 2))
-    await play(game, 3)
-    assert (game.grid.walkable == before).all()
-    assert not game.goals
+    await play(game, 0.1)
+    assert np.argwhere(game.grid.walkable != before).tolist() == [[15, 5]]
 
 
 @pytest.mark.anyio

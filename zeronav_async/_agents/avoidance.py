@@ -12,11 +12,20 @@ from cython.cimports.zeronav_async._agents.agent_data import (
     MAX_NEIGHBOURS,
     RESTING,
     WALKING,
+    AgentData,
+    is_afoot,
+    makes_way_for,
     right_of_way_of,
     surface_of,
 )
-from cython.cimports.zeronav_async._agents.agent_pool import AgentPool, agent_at, prefetched
+from cython.cimports.zeronav_async._agents.agent_pool import AgentPool, agent_at, dt_of, prefetched
 from cython.cimports.zeronav_async._agents.avoidance import URGENCIES
+from cython.cimports.zeronav_async._agents.clearance import room_of
+from cython.cimports.zeronav_async._agents.gathering import (
+    gathered_ahead,
+    is_in_the_disc,
+    measure_gathering,
+)
 from cython.cimports.zeronav_async._agents.orca import (
     MAX_WALLS,
     OrcaLine,
@@ -36,9 +45,11 @@ from cython.cimports.zeronav_async._agents.right_of_way import (
     resting_velocity,
     yielding_speed,
 )
+from cython.cimports.zeronav_async._agents.traffic import Traffic
 from cython.cimports.zeronav_async._agents.vectors import (
     VectorXZ,
     add_scaled,
+    cross,
     dot,
     length_of,
     offset_xz,
@@ -57,6 +68,10 @@ KEEP_RIGHT = cython.declare(cython.double, 0.3)  # A turn of so many radians bre
 SQUEEZE = cython.declare(cython.double, 0.82)  # Right of way scales two radii by this.
 SAME_SPOT = cython.declare(cython.double, 1e-18)  # It is the square of a distance.
 GOLDEN_ANGLE = cython.declare(cython.double, 2.4)  # Its multiples spread evenly round a circle.
+# One that is put nearer to another than the first part of their radii walks out to the second.
+OVERLAP = cython.declare(cython.double, 0.7)
+APART = cython.declare(cython.double, 0.95)
+LONGEST_PARTING = cython.declare(cython.double, 8)
 MAX_REFRESH_PERIOD = cython.declare(cython.double, 0.5)
 URGENCY_STEP = cython.declare(cython.double, 1 / 60.0)
 
@@ -69,6 +84,7 @@ class LocalAvoidance:
 
     def __init__(self, pool: AgentPool):
         self.pool, self.grid, self.urgency = pool, ProximityGrid(pool), URGENCIES
+        self.traffic = Traffic(pool, self.grid)
 
     def begin(self):
         """Call it once a frame, when all have moved."""
@@ -78,13 +94,18 @@ class LocalAvoidance:
         self.urgency, self.done, self.refreshed = URGENCIES, 0, 0
         for place in range(pool.order.size()):
             agent = agent_at(pool, pool.order[place])
-            is_stirred = agent.jam.has_home or agent.is_steered
-            if agent.avoids and (agent.mode == WALKING or (agent.mode == RESTING and is_stirred)):
+            is_stirred: cython.bint = agent.jam.has_home or agent.is_steered or agent.is_placed
+            is_stirred |= agent.priority > 0 and length_of(motion_of(agent)) > 0
+            is_heeding: cython.bint = agent.avoids or agent.priority > 0
+            if is_heeding and (agent.mode == WALKING or (agent.mode == RESTING and is_stirred)):
                 urgency = urgency_of(agent.due - pool.time)
                 self.queues[urgency].push_back(agent.index)
                 self.urgency = min(self.urgency, urgency)
         if self.urgency < URGENCIES:
             self.grid.rebuild()
+
+    def obstruction(self, index):
+        return self.traffic.obstruction(self.pool.agent(index))
 
     def step(self, work: cython.Py_ssize_t) -> int:
         while self.urgency < URGENCIES:
@@ -97,50 +118,122 @@ class LocalAvoidance:
                 agent = prefetched(self.pool, queue, self.done)
                 self.done += 1
                 self.refreshed += 1
-                work -= self.refresh(agent) if agent.mode in (RESTING, WALKING) else 1
+                work -= self.refresh(agent) if is_afoot(agent) else 1
         return max(work, 0)
 
     def refresh(self, agent):
         """Return the work done."""
-        surface, now = surface_of(agent), self.pool.time
+        surface, now, dt = surface_of(agent), self.pool.time, dt_of(self.pool, agent)
         work_before = self.grid.work_done + surface.work_done
-        horizon = max(TIME_HORIZON, 2 * self.pool.last_dt)
-        self.grid.find(agent, 4 * agent.radius + agent.max_speed * horizon)
+        self.grid.find(agent, 4 * agent.radius + agent.max_speed * max(TIME_HORIZON, 2 * dt))
         self.note_neighbours(agent)
-        if agent.mode == WALKING:
+        if agent.is_placed or agent.is_parting:
+            self.part(agent)
+        if self.pool.is_mixed and agent.priority > 0:
+            self.clear_way(agent)
+        if agent.mode == WALKING and now >= agent.turn.due and agent.avoids:
+            self.traffic.take_turn(agent)
+        if agent.is_parting or agent.is_cell_locked or not agent.avoids:
+            pass
+        elif agent.mode == WALKING:
             self.steer(agent)
         else:
-            agent.new_velocity = resting_velocity(agent, now, self.pool.last_dt)
+            agent.new_velocity = resting_velocity(agent, now, dt)
             agent.is_steered = agent.jam.has_home
             if is_pushed(agent, now):
                 push_through(self.pool, agent, agent.jam.push)
         return 15 + 5 * self.grid.count + self.grid.work_done + surface.work_done - work_before
 
+    def clear_way(self, agent):
+        """Those of a lower priority make way before they hold it up."""
+        heading = motion_of(agent)
+        if agent.mode == WALKING:
+            heading = offset_xz(agent.stand.at, next_corner(agent))
+        if length_of(heading) > 0:
+            push_through(self.pool, agent, heading)
+            if agent.mode == RESTING:
+                self.traffic.clear_way(agent, heading)
+        return 0
+
+    def part(self, agent):
+        """Those who overlap walk outwards, and each stops when it is clear of all before it."""
+        now = self.pool.time
+        crowder: cython.pointer[AgentData] = cython.NULL
+        for place in range(agent.neighbour_count):
+            other = agent_at(self.pool, agent.neighbours[place])
+            both = agent.radius + other.radius
+            if agent.gaps[place] + both >= both * (APART if agent.is_parting else OVERLAP):
+                continue
+            is_later: cython.bint = other.serial > agent.serial
+            is_later &= other.is_parting or (other.is_placed and can_part(other, agent))
+            if other.priority < agent.priority or not can_part(agent, other):
+                if not other.is_parting and can_part(other, agent):
+                    begin_parting(other, agent, now)
+            elif not is_later and not crowder:
+                crowder = other
+        last: cython.int = MAX_NEIGHBOURS - 1
+        if agent.is_parting and agent.neighbour_count > last and agent.gaps[last] < 0:
+            crowder = agent_at(self.pool, agent.neighbours[last])  # It overlaps more than it knows.
+        if crowder and not agent.is_parting:
+            begin_parting(agent, crowder, now)
+        elif agent.is_parting and (not crowder or now > agent.parting_until):
+            agent.is_parting = agent.is_steered = False
+        elif agent.is_parting and is_held_back(agent, now):
+            agent.new_velocity = turned(agent.new_velocity, GOLDEN_ANGLE)
+        agent.is_placed = False
+        return 0
+
     def steer(self, agent):
-        now, ahead = self.pool.time, max(FORESIGHT, self.pool.last_dt)
+        now, dt = self.pool.time, dt_of(self.pool, agent)
         corner, remaining = next_corner(agent), max(remaining_of(agent), 0)
-        speed = speed_after(agent, ahead, remaining)
-        speed = min(speed, remaining / self.pool.last_dt) if agent.path.ends_journey else speed
+        ahead = max(FORESIGHT, dt)
+        speed = min(speed_after(agent, ahead, remaining), agent.turn.free_run / max(dt, 0.1))
+        speed = min(speed, remaining / dt) if agent.path.ends_journey else speed
         at = agent.stand.at
         preferred = scaled(offset_xz(at, corner), speed / max(distance(at, corner), 1e-9))
+        is_circling: cython.bint = self.join_gathering(agent, cython.address(preferred))
         is_yielding: cython.bint = is_pushed(agent, now) and length_of(agent.jam.push) > 0
         if is_yielding:
             preferred = scaled(agent.jam.push, yielding_speed(agent))
         agent.preferred_velocity = preferred
         if right_of_way_of(agent, now) < INFINITY:
-            push_through(self.pool, agent, preferred)
-        agent.is_steered = self.add_agent_lines(agent, remaining) or is_yielding
+            push_through(self.pool, agent, preferred if is_yielding else offset_xz(at, corner))
+        if agent.turn.is_in_file:  # There is no room beside, so `Traffic` only sets its speed.
+            agent.is_steered = False
+            return 0
+        agent.is_steered = self.add_agent_lines(agent, remaining) or is_yielding or is_circling
         if not agent.is_steered:
             return 0
-        if not is_yielding:
-            turn = KEEP_RIGHT * min(remaining / (8 * agent.radius + 1e-9), 1)
-            right = VectorXZ(-preferred.z, preferred.x)
-            preferred = add_scaled(scaled(preferred, cos(turn)), right, sin(turn))
+        if not (is_yielding or is_circling):
+            share = remaining / (8 * agent.radius + 1e-9)
+            if share < 1:
+                preferred = turned(preferred, KEEP_RIGHT * share)
+            else:
+                right = VectorXZ(-preferred.z, preferred.x)
+                preferred = add_scaled(scaled(preferred, cos(KEEP_RIGHT)), right, sin(KEEP_RIGHT))
         speed = min(agent.max_speed, agent.speed + agent.acceleration * ahead)
         walls = self.add_wall_lines(agent, speed)
         lines, count = self.lines + MAX_WALLS - walls, walls + self.line_count
         agent.new_velocity = linear_program3(lines, walls, count, speed, preferred)
         return 0
+
+    def join_gathering(self, agent, preferred):
+        """Return whether it is to walk round those who have arrived, and if so, turn it."""
+        has_any: cython.bint = False
+        for place in range(self.grid.count):
+            has_any |= self.grid.found[place].has_gathered
+        agent.jam.is_in_gathering = has_any and gathered_ahead(self.pool, agent) != cython.NULL
+        if not agent.jam.is_in_gathering:
+            return False
+        self.grid.work_done += measure_gathering(self.pool, agent)
+        agent.goal.circling_since = min(agent.goal.circling_since, self.pool.time)
+        if is_in_the_disc(agent, self.pool.time):
+            return False
+        inwards = offset_xz(agent.stand.at, agent.goal.at)
+        side = cross(inwards, VectorXZ(agent.desired.x, agent.desired.z))
+        speed = length_of(preferred[0]) / (length_of(inwards) + 1e-12)
+        preferred[0] = turned(scaled(inwards, speed), 1.2 if side >= 0 else -1.2)
+        return True
 
     def note_neighbours(self, agent):
         """Its next refresh is due when the nearest could be touching it."""
@@ -165,6 +258,8 @@ class LocalAvoidance:
 
     def introduce(self, agent, other, gap):
         """Tell a neighbour whose own turn may be frames away. It forgets the furthest it knows."""
+        if not other.mask & agent.layers:
+            return 0
         slot: cython.int = other.neighbour_count
         most = 0.0
         for place in range(other.neighbour_count):
@@ -185,7 +280,7 @@ class LocalAvoidance:
 
     def add_agent_lines(self, agent, remaining):
         """Return whether its preferred velocity breaks one of them."""
-        right_of_way, dt = right_of_way_of(agent, self.pool.time), self.pool.last_dt
+        right_of_way, dt = right_of_way_of(agent, self.pool.time), dt_of(self.pool, agent)
         preferred = agent.preferred_velocity
         speed_fraction = min(agent.speed / (agent.max_speed + 1e-9), 1)
         horizon = STANDING_HORIZON + (TIME_HORIZON - STANDING_HORIZON) * speed_fraction
@@ -195,14 +290,24 @@ class LocalAvoidance:
         inverses = cython.declare(cython.double[2], [1 / max(PARTING, dt), 1 / max(horizon, dt)])
         squeezes = cython.declare(cython.double[2], [1, SQUEEZE])
         places = cython.declare(cython.int[MAX_NEIGHBOURS])
+        shares = cython.declare(cython.double[MAX_NEIGHBOURS])
         count: cython.int = 0
         for place in range(self.grid.count):
             other = self.grid.found[place]
             towards = VectorXZ(other.x - agent.stand.at.x, other.z - agent.stand.at.z)
             is_passed: cython.bint = other.is_movable & (right_of_way < INFINITY)
             is_passed |= is_behind(other, towards, preferred)
+            shares[place] = 1 - 0.5 * other.is_reciprocal
+            if self.pool.is_mixed:
+                known = agent_at(self.pool, other.index)
+                if not makes_way_for(known, agent):
+                    shares[place], is_passed = 1, False
+                elif known.priority < agent.priority:
+                    is_passed |= other.is_reciprocal | other.is_movable
             places[count] = place
-            count += (not is_passed) | (self.grid.squares[place] < SAME_SPOT)
+            count += ((not is_passed) | (self.grid.squares[place] < SAME_SPOT)) & (
+                not other.is_parting
+            )
         lines, worst = self.lines + MAX_WALLS, 0.0
         for index in range(count):
             place = places[index]
@@ -219,7 +324,7 @@ class LocalAvoidance:
                 VectorXZ(other.velocity_x, other.velocity_z),
                 (agent.radius + other.radius) * squeezes[gives_way],
                 inverses[agent.gaps[place] > 0],
-                1 - 0.5 * other.is_reciprocal,
+                shares[place],
             )
             worst = max(worst, violation(lines + index, preferred))
         self.line_count = count
@@ -228,11 +333,13 @@ class LocalAvoidance:
     def add_wall_lines(self, agent, speed):
         """Put them just before the agents' lines, and return how many there are."""
         surface = surface_of(agent)
-        horizon = max(WALL_HORIZON, self.pool.last_dt)
-        clearance = min(agent.radius, surface.clearance)
+        horizon, clearance = max(WALL_HORIZON, dt_of(self.pool, agent)), agent.body.berth
         # Its goal may be nearer to a wall than that.
         clearance = min(clearance, max(remaining_of(agent) - clearance, 0))
-        surface.find_walls(cython.address(agent.stand), clearance + speed * horizon)
+        reach = clearance + min(speed * horizon, 3 * agent.body.unit)
+        if room_of(agent, self.pool.time) >= reach:
+            return 0
+        surface.find_walls(cython.address(agent.stand), reach)
         sort(surface.walls.begin(), surface.walls.end(), is_nearer)
         walls, count = surface.walls.data(), 0
         for index in range(surface.walls.size()):
@@ -247,6 +354,48 @@ class LocalAvoidance:
                 offset = min(clearance - wall.gap, 0) / horizon
                 self.lines[MAX_WALLS - count] = OrcaLine(away, offset)
         return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def motion_of(agent: cython.pointer[AgentData]) -> VectorXZ:
+    velocity = agent.velocity if agent.is_driven else agent.desired
+    return VectorXZ(velocity.x, velocity.z)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def turned(vector: VectorXZ, radians: cython.double) -> VectorXZ:
+    return add_scaled(scaled(vector, cos(radians)), VectorXZ(-vector.z, vector.x), sin(radians))
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def can_part(agent: cython.pointer[AgentData], other: cython.pointer[AgentData]) -> cython.bint:
+    return is_afoot(agent) and makes_way_for(agent, other) and not agent.is_cell_locked
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def begin_parting(
+    agent: cython.pointer[AgentData], other: cython.pointer[AgentData], now: cython.double
+) -> cython.void:
+    away = offset_xz(other.stand.at, agent.stand.at)
+    if length_of(away) < 0.05 * (agent.radius + other.radius):
+        away = turned(VectorXZ(1, 0), GOLDEN_ANGLE * agent.serial)
+    agent.new_velocity = scaled(away, yielding_speed(agent) / length_of(away))
+    agent.is_parting = agent.is_steered = True
+    agent.parting_until, agent.jam.has_home = now + LONGEST_PARTING, False
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_held_back(agent: cython.pointer[AgentData], now: cython.double) -> cython.bint:
+    """Whether a wall is in the way of its parting."""
+    began = agent.parting_until - LONGEST_PARTING
+    return now > began + PARTING and agent.speed < 0.01 * length_of(agent.new_velocity)
 
 
 @cython.cfunc

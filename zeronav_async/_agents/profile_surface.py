@@ -4,41 +4,59 @@ Most profiles differ only in what conditions say of them, so they share a `Share
 its own live view of the zones, which a zone's move or a door's closing leaves as it is.
 """
 
-import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import attrs
+
 from .._errors import logger
-from .._geometry.points import Spot, Vec3
-from .._scheduling.blocking import run_inline
+from .._geometry.boxes import EVERYWHERE, Bounds
 from .._search.live_surface import LiveSurface
 from .._search.navigator import Navigator
 from .._search.options import Options
 from .._search.snapshot import ConditionCache
-from .._search.surface_queries import line_of_sight_without_zones
 from .._world.handle import Handle, applies_to, scopes_of, serial_of, values_of
+from .bodies import AgentBody
+from .placement import Placement
 
 SPARE_ANSWERS = 64
-
-EXIT_REACH = 2.0
-"""An agent steps out of a new wall by so many metres more than its own width."""
+MAX_COVERED_BOXES = 64
 
 
 class SharedSurface(LiveSurface):
     """It serves the profiles that fit in the same places, and to which the same is forbidden."""
 
-    def __init__(self, key: Hashable, navigator: Navigator[Any], options: Options) -> None:
+    def __init__(
+        self, key: Hashable, navigator: Navigator[Any], options: Options, placement: Placement
+    ) -> None:
+        self.key, self.users, self.placement = key, 0, placement
+        self.outlooks: dict[int, tuple[float, ...]] = {}
+        """What each agent last saw round it before an edit there, by its index."""
+        self._covered: list[Bounds] = []
         super().__init__(navigator, options)
-        self.key, self.users = key, 0
+        navigator.covered.add(self._note_covered)
+
+    def refresh(self) -> None:
+        if self._covered:
+            boxes, self._covered = self._covered, []
+            self.outlooks.update(self.placement.outlooks(self.surface, boxes))
+        super().refresh()
+
+    def _note_covered(self, boxes: Sequence[Bounds]) -> None:
+        self._covered += boxes
+        if len(self._covered) > MAX_COVERED_BOXES:
+            self._covered = [EVERYWHERE]
 
 
 class ProfileSurface:
-    def __init__(self, key: Hashable, shared: SharedSurface, options: Options) -> None:
-        self.key, self.shared, self.options = key, shared, options
+    def __init__(
+        self, key: Hashable, shared: SharedSurface, options: Options, body: AgentBody
+    ) -> None:
+        self.key, self.shared, self.options, self.body = key, shared, options, body
         self.navigator = shared.navigator
         self.conditions = ConditionCache(options.profile)
         self.users = 0
-        self.zones = shared.new_zones(options)
+        self.zones = shared.new_zones(attrs.evolve(options, profile=body.walking))
         self._answered = self._answers_held = 0
         self._answered_early: dict[int, int] = {}
         self.ask_new_conditions()
@@ -74,34 +92,6 @@ class ProfileSurface:
         if number > max(self._answered, self._answered_early.get(serial_of(blocker), 0)):
             self._answered_early[serial_of(blocker)] = number
             self._ask(blocker)
-
-    def nearest_exit(self, at: Spot, radius: float) -> Vec3 | None:
-        """Find where an agent steps to when a door, a wall or an obstacle is put on top of it.
-
-        That is the nearest allowed point. Out of a zone, it is one with no wall in between.
-        """
-        navigator = self.navigator
-        snapshot = run_inline(navigator.full_snapshot(self.options, with_links=False))
-        self.shared.refresh()
-        surface = self.shared.surface
-        has_ground = line_of_sight_without_zones(surface, at, at)
-        reach, (x, y, z) = EXIT_REACH + 2 * radius, at
-        found: list[tuple[float, Vec3]] = []
-        # The very nearest may lie behind a wall, so it looks to each side too.
-        for east, south in (0, 0), (1, 0), (-1, 0), (0, 1), (0, -1):
-            probe = (x + east * reach / 2, y, z + south * reach / 2)
-            anchor = run_inline(navigator.nearest(probe, reach, snapshot))
-            if anchor is None:
-                continue
-            point = Vec3(*anchor.position)
-            metres = math.dist(point.xz, (x, z))
-            if metres <= reach and (
-                not has_ground or line_of_sight_without_zones(surface, at, point[:])
-            ):
-                found.append((metres, point))
-                if not (east or south):
-                    break
-        return min(found)[1] if found else None
 
     def _ask(self, blocker: Handle) -> None:
         values, is_stopped = values_of(blocker), True

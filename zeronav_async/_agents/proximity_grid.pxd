@@ -1,4 +1,5 @@
 cimport cython
+from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
 from zeronav_async._agents.agent_data cimport AgentData
@@ -11,9 +12,11 @@ cdef struct Neighbour:  # This is all that one agent reads of another, packed fo
     double x, z, right_of_way
     float y, headroom, velocity_x, velocity_z, radius
     int index
-    bint is_reciprocal  # It does half of the avoiding.
+    uint32_t layers
     float preferred_x, preferred_z
-    bint is_movable  # It is at rest, and would step aside for one with right of way.
+    unsigned char is_reciprocal  # It does half of the avoiding.
+    unsigned char is_movable  # It is at rest, and would step aside for one with right of way.
+    unsigned char is_parting, has_gathered
 
 
 @cython.final

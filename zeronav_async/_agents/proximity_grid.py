@@ -90,7 +90,7 @@ class ProximityGrid:
 
         Each is written down before it is known to count, since no processor could guess that.
         """
-        at = agent.stand.at
+        at, mask = agent.stand.at, agent.mask
         count: cython.int = self.count
         self.work_done += (last - first) // 4
         for place in range(first, last):
@@ -98,7 +98,8 @@ class ProximityGrid:
             square = (other.x - at.x) * (other.x - at.x) + (other.z - at.z) * (other.z - at.z)
             self.found[count], self.squares[count] = other, square
             is_level: cython.bint = fabs(other.y - at.y) < min(agent.headroom, other.headroom)
-            count += (square < limit) & (other.index != agent.index) & is_level
+            is_heeded: cython.bint = (other.index != agent.index) & (other.layers & mask != 0)
+            count += (square < limit) & is_heeded & is_level
             if count == MAX_CANDIDATES:
                 self.count = count
                 count = self.keep_nearest()
@@ -137,11 +138,16 @@ def neighbour_of(agent: cython.pointer[AgentData], now: cython.double) -> Neighb
     other = cython.declare(Neighbour)
     other.x, other.y, other.z = agent.stand.at.x, agent.stand.at.y, agent.stand.at.z
     other.index, other.radius, other.headroom = agent.index, agent.radius, agent.headroom
-    other.velocity_x, other.velocity_z = agent.desired.x, agent.desired.z
+    # One that the game moves wants nothing, but goes on as it has.
+    velocity = agent.velocity if agent.is_driven and agent.mode == RESTING else agent.desired
+    other.velocity_x, other.velocity_z = velocity.x, velocity.z
     other.preferred_x, other.preferred_z = agent.preferred_velocity.x, agent.preferred_velocity.z
     other.right_of_way = right_of_way_of(agent, now)
-    other.is_reciprocal = agent.avoids and agent.mode == WALKING
-    other.is_movable = agent.avoids and agent.mode == RESTING
+    is_free: cython.bint = agent.avoids & (agent.max_speed > 0) & (not agent.is_cell_locked)
+    other.is_reciprocal = is_free & (agent.mode == WALKING) & (not agent.turn.is_in_file)
+    other.is_movable = is_free & (agent.mode == RESTING)
+    other.layers, other.is_parting = agent.layers, agent.is_parting
+    other.has_gathered = agent.has_gathered
     return other
 
 

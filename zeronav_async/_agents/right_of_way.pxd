@@ -1,10 +1,14 @@
 # ORCA alone jams in doors. An agent that is held up claims right of way. Those in front of it step
 # aside unless their claim is earlier, and lend it on to those in front of them. So one passes.
+# A higher priority needs no claim, and gives way to none. Where there is no room beside, `traffic.py`
+# takes over.
 
 from libc.math cimport INFINITY, fabs
 
-from zeronav_async._agents.agent_data cimport RESTING, WALKING, AgentData, JamState, right_of_way_of
-from zeronav_async._agents.agent_pool cimport AgentPool, agent_at
+from zeronav_async._agents.agent_data cimport (
+    RESTING, WALKING, AgentData, JamState, is_afoot, makes_way_for, right_of_way_of,
+)
+from zeronav_async._agents.agent_pool cimport AgentPool, agent_at, is_chasing
 from zeronav_async._agents.path_following cimport next_corner, sees
 from zeronav_async._agents.vectors cimport (
     VectorXZ, add_scaled, clamped, cross, dot, length_of, offset_xz, scaled,
@@ -38,7 +42,7 @@ cdef inline VectorXZ resting_velocity(AgentData* agent, double now, double dt) e
         return scaled(jam.push, yielding_speed(agent))
     if idle < 0:
         offset = add_scaled(offset, jam.push, LEASH * agent.radius)
-    elif length_of(offset) < 1e-3 or idle > HOMING_LASTS:
+    elif length_of(offset) < 1e-3 * agent.body.unit or idle > HOMING_LASTS:
         jam.has_home = False
     elif not sees_home:  # It has been pushed round a corner.
         offset = offset_xz(agent.stand.at, jam.lookout)
@@ -50,7 +54,8 @@ cdef inline VectorXZ resting_velocity(AgentData* agent, double now, double dt) e
 cdef inline int push_through(AgentPool pool, AgentData* agent, VectorXZ preferred) except -1:
     """Lend its claim to the neighbours in its way. They must have just been noted."""
     cdef double now = pool.time, right_of_way = right_of_way_of(agent, now), apart, both
-    cdef double reach = PUSH_REACH if agent.mode == WALKING else 1
+    cdef double reach = PUSH_REACH if agent.mode == WALKING or not is_pushed(agent, now) else 1
+    cdef bint is_lower
     cdef VectorXZ heading = scaled(preferred, 1 / (length_of(preferred) + 1e-12)), towards
     cdef AgentData* other
     cdef int place
@@ -61,20 +66,23 @@ cdef inline int push_through(AgentPool pool, AgentData* agent, VectorXZ preferre
         other = agent_at(pool, agent.neighbours[place])
         towards = offset_xz(agent.stand.at, other.stand.at)
         apart, both = length_of(towards) + 1e-12, agent.radius + other.radius
+        is_lower = other.priority < agent.priority
         if (
-            apart < reach * both
+            apart < reach * (1 + is_lower) * both
             and dot(towards, heading) > -0.1 * apart
             and fabs(cross(heading, towards)) < both
-            and other.avoids
-            and (other.mode == RESTING or other.mode == WALKING)
-            and right_of_way_of(other, now) > right_of_way
+            and is_afoot(other)
+            and makes_way_for(other, agent)
+            and not (other.turn.is_in_file or other.is_cell_locked or other.is_parting)
+            and not is_chasing(pool, agent, other)
+            and (is_lower or right_of_way_of(other, now) > right_of_way)
         ):
             push_aside(other, heading, scaled(towards, 1 / apart))
             # This is a little later than its own, so that the claim cannot come back to it.
-            other.jam.pushed_by = right_of_way + 1e-6
+            other.jam.pushed_by = (0 if is_lower else right_of_way) + 1e-6
             other.jam.pushed_until = now + max(PUSH_LASTS, 2 * pool.last_dt)
             other.jam.demanded_at = demanded_at
-            other.jam.is_forced = (
+            other.jam.is_forced = is_lower or (
                 agent.jam.is_forced if is_pushed(agent, now) else agent.jam.is_forcing
             )
             agent.jam.insisted_at = now

@@ -17,3 +17,10 @@ class AgentDrive(StrEnum):
 
     TRANSFORM = "transform"
     VELOCITY = "velocity"
+
+
+class AgentMovement(StrEnum):
+    """Whether the agent walks at any angle, or from one cell's centre to the next."""
+
+    FREE = "free"
+    CELLS = "cells"

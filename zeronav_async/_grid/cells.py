@@ -141,6 +141,11 @@ class Cells:
         return [number for number in range(1, 256) if self.material_counts[number]]
 
     @property
+    def is_volume(self) -> bool:
+        """Whether some open cell has another right above it. If not, its layers are floors."""
+        return self.stacked_count > 0
+
+    @property
     def has_symmetric_steps(self) -> bool:
         return is_symmetric(self)
 

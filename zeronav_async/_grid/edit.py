@@ -44,6 +44,7 @@ class GridEdit:
     opened = cython.declare(cython.bint, visibility="readonly")
     closed = cython.declare(cython.bint, visibility="readonly")
     cheapened = cython.declare(cython.bint, visibility="readonly")
+    raised = cython.declare(cython.bint, visibility="readonly")
     replaced_materials = cython.declare(set, visibility="readonly")
 
     def __init__(self, cells: Cells, walkable, costs):
@@ -90,6 +91,7 @@ class GridEdit:
                 write_cost(self.cells, cell, costs[index])
                 if self.costs is not None:
                     self.costs[cell.y, cell.z, cell.x] = costs[index]
+                self.raised |= costs[index] > before and is_open(self.cells, cell)
                 self.cheapened |= costs[index] < before and is_open(self.cells, cell)
                 note_change(self, cell)
             # This runs even if the cost is the same, in case memory ran out here last time.

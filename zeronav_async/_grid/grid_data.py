@@ -87,6 +87,8 @@ class Pricing:
     fit: tuple[int, int]
     """It is the footprint, and how many cells the body overlaps."""
     body: Body = attrs.field(eq=False)
+    margin: float = 0.0
+    """Zones that forbid are so much wider."""
 
     def is_below(self, other: "Pricing") -> bool:
         """Whether nothing costs more by this than by the other."""

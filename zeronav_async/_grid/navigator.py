@@ -1,6 +1,7 @@
 """A grid in one runtime."""
 
 import functools
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +17,7 @@ from .._scheduling.job import Steps
 from .._scheduling.work import CALL_WORK, STEP_WORK, WorkBudget
 from .._search.batching import BatchSearch
 from .._search.link_edges import LinkEdges
-from .._search.navigator import Navigator, NavigatorContext
+from .._search.navigator import CellLattice, Navigator, NavigatorContext
 from .._search.open_list import OpenList
 from .._search.options import Options
 from .._search.query import Anchor, Costs, Goals, Places, Query, SearchResult, places_of
@@ -27,12 +28,13 @@ from .._world.change import Change
 from .._world.cost_summary import CostSummary
 from .._world.handle import applies_to
 from .._world.links import Link
-from .._world.profile import AgentProfile
+from .._world.profile import AgentProfile, margin_of
+from .arguments import MAX_RADIUS_IN_CELLS
 from .batching import GridBatchSearch
 from .cells import Cells
 from .edit import GridEdit
 from .flow_table import FlowTable
-from .grid_data import Body, Cell, GridData, GridSnapshot, GridView, Pricing
+from .grid_data import Body, Cell, GridData, GridSnapshot, GridView, HexLayout, Pricing
 from .grid_filter import GridFilter
 from .landmark_cache import LandmarkCache
 from .layer import BACKWARD_STEPS, FORWARD_STEPS, CostLayer, LinkTiles
@@ -88,7 +90,10 @@ class GridNavigator(Navigator[GridView]):
         self._widest = max(self._widest, body.radius)
         if body.footprint > 1:
             self._largest = max(self._largest, body.footprint * self._grid.tiling.cell_size)
-        pricing = Pricing(cost_summary.key, self.world.conflict.value, grid_filter.fit, body)
+        margin = self._zone_margin(profile) * cost_summary.has_zones
+        self._largest = max(self._largest, 1.5 * margin)
+        conflict = self.world.conflict.value
+        pricing = Pricing(cost_summary.key, conflict, grid_filter.fit, body, margin)
         indexer = CellIndexer(grid_filter.cells, self._axes)
         return GridView(grid_filter, pricing, self._tiles.stamps.now, indexer)
 
@@ -282,19 +287,52 @@ class GridNavigator(Navigator[GridView]):
         surface.is_uneven = snapshot.cost_summary.scales or not snapshot.ground.filter.is_even
         return surface
 
+    def cost_along(self, points: Points, snapshot: GridSnapshot) -> Steps[float]:
+        raycast = GridRaycast(snapshot.ground.filter, snapshot.zone_costs, True)
+        budget, cost = WorkBudget(), 0.0
+        for a, b in itertools.pairwise(points):
+            raycast.begin(a, b, math.inf)
+            cost += (yield from budget.run(raycast)).cost
+        return cost
+
+    @property
+    def cell_lattice(self) -> CellLattice:
+        tiling, (columns, layers, rows) = self._grid.tiling, self._grid.size
+        size, is_square = tiling.cell_size, tiling.hex_layout is None
+        axes, neighbours = ((size, 0.0), (0.0, size)), 8 if tiling.diagonals else 4
+        if not is_square:
+            across, neighbours = size * math.sqrt(0.75), 6
+            axes = ((size, 0.0), (size / 2, across))
+            if tiling.hex_layout in (HexLayout.ODD_Q, HexLayout.EVEN_Q):
+                axes = ((0.0, size), (across, size / 2))
+        widest = MAX_RADIUS_IN_CELLS["flat" if is_square and layers == 1 else "layered or hex"]
+        return CellLattice(
+            tiling.origin,
+            size,
+            axes,
+            neighbours,
+            cuts_corners=is_square and tiling.cut_corners and tiling.diagonals,
+            has_corners=is_square and min(columns, rows) > 1,
+            widest=widest * size,
+        )
+
+    @property
+    def has_air(self) -> bool:
+        return not self._grid.cells.is_volume
+
     def fit(self, profile: AgentProfile) -> tuple[int, int]:
         return self._grid.filter_for({}, _body_of(profile)).fit
 
     def body(self, profile: AgentProfile) -> tuple[float, float, float] | None:
         """A blocker stops a footprint wherever it would stop the centre of one of its cells."""
-        reach = (profile.footprint - 1) * self._grid.tiling.cell_size / 2
+        reach = self._zone_margin(profile)
         return (reach, 0, 0) if reach else None
 
     def margin(self, profile: AgentProfile) -> float:
         # The body counts from the centre of each cell that the path touches.
         size = self._grid.tiling.cell_size
         reach = max(profile.radius or 0, profile.footprint * size * (profile.footprint > 1))
-        return reach and reach + size * 0.58
+        return max(reach and reach + size * 0.58, 1.5 * self._zone_margin(profile))
 
     def close(self) -> None:
         super().close()
@@ -334,7 +372,16 @@ class GridNavigator(Navigator[GridView]):
                 self.attachments.graph_changed(bounds)
         elif replaced:
             may_cut = any(map(labels.may_forbid, [material, *replaced]))
+        if edit.closed or (may_cut and replaced):
+            self.covered.notify(reaches)
         self.changed(boxes if may_cut else [], opens)
+        if replaced or edit.raised:
+            self.repriced.notify(reaches)
+
+    def _zone_margin(self, profile: AgentProfile) -> float:
+        if (margin := margin_of(profile)) is not None:
+            return margin
+        return (profile.footprint - 1) * self._grid.tiling.cell_size / 2
 
     def _prepare(self, snapshot: GridSnapshot) -> Steps[CostLayer]:
         """Give a snapshot its layer and landmarks."""

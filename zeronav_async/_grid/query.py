@@ -139,7 +139,8 @@ class GridQuery:
         if self.within:
             self.surroundings = CellsWithin(layer)
         if options.smooth:
-            self.smoother = Smoother(self.path, GridRaycast(layer.filter, layer.zone_costs, False))
+            raycast = GridRaycast(layer.filter, layer.zone_costs, False, options.berth)
+            self.smoother = Smoother(self.path, raycast)
             self.path.lists_every_cell = True
 
     def spare(self):

@@ -12,6 +12,7 @@ cdef class GridRaycast:
     cdef ZoneCosts zone_costs
     cdef CellLayout* layout
     cdef bint may_graze
+    cdef double berth  # It keeps so far from the corners of walls. That is under half a cell.
     cdef Point a
     cdef Point b
     cdef Point a_in_cells, b_in_cells

@@ -3,11 +3,14 @@
 It moves from one cell face to the next, and `t` is the fraction of the line behind it. Where the
 line touches an edge or a corner, every cell there is tested, so it cannot slip between two walls.
 The sides of hexagons lie on three sets of parallel lines, which take the place of the three axes.
+A point that is within half a cell of a corner lies in a cell with that corner. So a line keeps its
+`berth` from walls if it does from the corners of the cells that it crosses.
 """
 
 import cython
 from cython.cimports.libc.float import DBL_MIN
 from cython.cimports.libc.math import INFINITY, ceil, fabs, floor
+from cython.cimports.zeronav_async._geometry.planar import cross_xz, distance_to_segment
 from cython.cimports.zeronav_async._geometry.shapes import (
     Point,
     bounds_round,
@@ -16,18 +19,31 @@ from cython.cimports.zeronav_async._geometry.shapes import (
     lerp,
     point_of,
 )
-from cython.cimports.zeronav_async._grid.cells import ROWS, Cell, CellLayout, cell_nearest, in_cells
+from cython.cimports.zeronav_async._geometry.solids import touches
+from cython.cimports.zeronav_async._grid.cells import (
+    ROWS,
+    Cell,
+    CellLayout,
+    cell_nearest,
+    center_of,
+    in_cells,
+)
 from cython.cimports.zeronav_async._grid.grid_filter import (
     GridFilter,
     can_pass,
     can_stand,
     ground_cost,
 )
-from cython.cimports.zeronav_async._world.zone_costs import ZoneCosts
+from cython.cimports.zeronav_async._world.zone_costs import FORBIDS, ZoneCosts
 
 TOUCH = cython.declare(cython.double, 1e-7)  # It is in cells.
 CELLS_IN_A_LOOK = cython.declare(cython.double, 16)
 CELL_WORK = cython.declare(cython.int, 3)
+# These are a hexagon's corners, along its staggered line and across that.
+HEXAGON_ALONG = cython.declare(cython.double[6], [0, 0.5, 0.5, 0, -0.5, -0.5])
+HEXAGON_ACROSS = cython.declare(
+    cython.double[6], [0.57735, 0.28868, -0.28868, -0.57735, -0.28868, 0.28868]
+)
 
 
 @cython.final
@@ -35,10 +51,10 @@ CELL_WORK = cython.declare(cython.int, 3)
 class GridRaycast:
     """Both ends must be on the grid. A line that `may_graze` may touch walls, not enter them."""
 
-    def __init__(self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, may_graze):
+    def __init__(self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, may_graze, berth=0):
         self.filter, self.zone_costs, self.may_graze = grid_filter, zone_costs, may_graze
         self.layout = cython.address(grid_filter.cells.layout)
-        self.t = 1
+        self.t, self.berth = 1, berth
 
     def begin(self, a, b, max_cost: cython.double):
         self.restart(point_of(a), point_of(b), max_cost)
@@ -134,9 +150,13 @@ class GridRaycast:
         step = Cell(cell.x - last.x, cell.y - last.y, cell.z - last.z)
         if not (can_stand(self.filter, cell) and can_pass(self.filter, last, step)):
             return INFINITY
+        if self.berth and grazes_corner(self, cell):
+            return INFINITY
         rate = ground_cost(self.filter, cell)
         if self.zone_costs is not None and end > self.zones_known_to:
             look_for_zones(self, end)
+            if self.is_in_zones and self.berth and grazes_zone(self):
+                return INFINITY
         if not self.is_in_zones:
             return rate * self.length * (end - self.t)
         self.work += self.zone_costs.work_done
@@ -180,12 +200,63 @@ def look_for_zones(raycast: GridRaycast, end: cython.double) -> cython.int:
     ahead = CELLS_IN_A_LOOK * raycast.layout.cell_size / max(raycast.length, DBL_MIN)
     raycast.zones_known_to = min(end + ahead, 1)
     a, b = lerp(raycast.a, raycast.b, raycast.t), lerp(raycast.a, raycast.b, raycast.zones_known_to)
-    span = grown(bounds_round(a, b), TOUCH * raycast.layout.cell_size)
+    span = grown(bounds_round(a, b), TOUCH * raycast.layout.cell_size + raycast.berth)
     raycast.work += raycast.zone_costs.work_done
     raycast.zone_costs.gather(span, raycast.zone_costs.found)
     raycast.work -= raycast.zone_costs.work_done
     raycast.is_in_zones = not raycast.zone_costs.found.empty()
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def grazes_corner(raycast: GridRaycast, cell: Cell) -> cython.bint:
+    """Whether a corner of this cell that is too near the line is also one of a wall."""
+    layout, a, b = raycast.layout, raycast.a, raycast.b
+    center, size = center_of(layout, cell), layout.cell_size
+    most = (raycast.berth * raycast.length) ** 2
+    raycast.work -= 1
+    for index in range(6 if layout.stagger else 4):
+        x, z = (index & 1) - 0.5, (index >> 1) - 0.5
+        if layout.stagger:
+            along, across = HEXAGON_ALONG[index], HEXAGON_ACROSS[index]
+            x, z = (along, across) if layout.stagger == ROWS else (across, along)
+        corner = Point(center.x + x * size, center.y, center.z + z * size)
+        side = cross_xz(a, b, corner)
+        if side * side >= most or distance_to_segment(a, b, corner) >= raycast.berth:
+            continue
+        for quarter in range(4):  # Each cell that has the corner holds one of these points.
+            near = Point(
+                corner.x + ((quarter & 1) - 0.5) * 0.2 * size,
+                corner.y,
+                corner.z + ((quarter >> 1) - 0.5) * 0.1 * size,
+            )
+            if layout.stagger == ROWS:
+                near.x = corner.x + ((quarter & 1) - 0.5) * 0.1 * size
+                near.z = corner.z + ((quarter >> 1) - 0.5) * 0.2 * size
+            other = cell_nearest(layout, in_cells(layout, near))
+            step = Cell(other.x - cell.x, 0, other.z - cell.z)
+            if not (can_stand(raycast.filter, other) and can_pass(raycast.filter, cell, step)):
+                return True
+    return False
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def grazes_zone(raycast: GridRaycast) -> cython.bint:
+    """Test the zones that were just found. Those that keep a body off need no berth."""
+    a, b, zone_costs = raycast.a, raycast.b, cython.address(raycast.zone_costs.found)
+    scale = raycast.berth / max(raycast.length, DBL_MIN)
+    for index in range(0 if raycast.zone_costs.has_body else 2 * zone_costs.size()):
+        effect, side = cython.address(zone_costs[0][index // 2]), scale if index % 2 else -scale
+        x, z = (a.z - b.z) * side, (b.x - a.x) * side
+        if effect.kind == FORBIDS and touches(
+            effect.shape, Point(a.x + x, a.y, a.z + z), Point(b.x + x, b.y, b.z + z)
+        ):
+            return True
+    return False
 
 
 @cython.cfunc

@@ -8,7 +8,11 @@ from .grid_filter import GridFilter
 @final
 class GridRaycast:
     def __init__(
-        self, grid_filter: GridFilter, zone_costs: ZoneCosts | None, may_graze: bool
+        self,
+        grid_filter: GridFilter,
+        zone_costs: ZoneCosts | None,
+        may_graze: bool,
+        berth: float = ...,
     ) -> None: ...
     @property
     def cost(self) -> float: ...

@@ -48,7 +48,7 @@ from cython.cimports.zeronav_async._search.walkable_surface import SurfaceHit, W
 # These two are in cells. A stopped walker is so far inside its own, and so near is touching.
 INSET = cython.declare(cython.double, 1e-4)
 TOUCH = cython.declare(cython.double, 1e-7)
-MOST_CELLS_AWAY = cython.declare(cython.int, 4)
+MOST_CELLS_AWAY = cython.declare(cython.int, 3)  # Further out, whole rows are quicker to read.
 CELLS_IN_A_READ = cython.declare(cython.int, 32)
 
 
@@ -211,11 +211,11 @@ class GridSurface(WalkableSurface):
 
     def list_walls(self, stand, reach):
         at, size = in_cells(self.layout, stand.at), self.layout.cell_size
-        if self.layout.stagger or has_sides(self.filter):
-            self.scan_sides(stand.at, min(reach, MOST_CELLS_AWAY * size), True)
+        if self.layout.stagger or has_sides(self.filter) or reach > MOST_CELLS_AWAY * size:
+            self.scan_sides(stand.at, min(reach, self.extent), True)
             return 0
         own = cell_nearest(self.layout, at)
-        most: cython.int = cython.cast(cython.int, min(reach / size + 1, MOST_CELLS_AWAY))
+        most: cython.int = cython.cast(cython.int, reach / size + 1)
         for z in range(own.z - most, own.z + most + 1):
             to_z = max(fabs(at.z - z) - 0.5, 0) * size
             for x in range(own.x - most, own.x + most + 1):

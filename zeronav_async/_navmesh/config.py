@@ -87,6 +87,13 @@ class NavMeshConfig:
             raise ArgumentError(f"max_jump may be at most {MAX_JUMP_CELLS} times cell_size")
 
 
+def default_config(units_per_metre: float) -> NavMeshConfig:
+    lengths = "agent_radius agent_height max_step cell_size cell_height sector_size"
+    config = NavMeshConfig()
+    scaled = {name: getattr(config, name) * units_per_metre for name in lengths.split()}
+    return config if units_per_metre == 1 else attrs.evolve(config, **scaled)
+
+
 class SectorRect(NamedTuple):
     """A rectangle of sectors."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import SectorUnavailableError
 from .._geometry.boxes import Bounds, bounds_round
-from .._geometry.points import Spot, Spots, Vec3
+from .._geometry.points import Points, Spot, Spots, Vec3
 from .._geometry.prisms import AnyShape
 from .._scheduling.blocking import run_inline
 from .._scheduling.job import Steps
@@ -31,6 +31,7 @@ from .._world.profile import AgentProfile
 from .._world.zone_costs import ZoneCosts
 from .baked_links import KINDS, BakedLink, blocker_across, rows_like
 from .config import Key
+from .fixed import Origin
 from .footprints import gap_to_segment
 from .pins import AgentPin
 from .sampling import AreaSampler, point_near
@@ -47,7 +48,7 @@ from .search.sector_loader import (
     link_node,
 )
 from .search.surface_tiles import SurfaceTiles
-from .search.validation import first_obstructed
+from .search.validation import cost_along, first_obstructed
 from .search.walkable_surface import MeshSurface
 from .sectors import SectorNotReadyError
 from .store import SectorStore
@@ -146,6 +147,11 @@ class MeshNavigator(Navigator[MeshCosts]):
     @property
     def revision(self) -> int:
         return self.version + self._store.version
+
+    @property
+    def wall_margin(self) -> float | None:
+        is_imported = self._store.origin is Origin.POLYGONS
+        return None if is_imported else self._store.lattice.config.agent_radius
 
     def body(self, profile: AgentProfile) -> tuple[float, float, float]:
         lattice = self._store.lattice
@@ -315,6 +321,12 @@ class MeshNavigator(Navigator[MeshCosts]):
             )
         )
 
+    def cost_along(self, points: Points, snapshot: QuerySnapshot[MeshCosts]) -> Steps[float]:
+        if not snapshot.ground.may_vary:
+            return float(np.hypot(*np.diff(points[:, ::2], axis=0).T).sum())
+        loader = SectorLoader(self._store, snapshot, Absence.SKIP)
+        return (yield from cost_along(loader, self._store.lattice, points))
+
     def culprit(self, a: Sequence[float], b: Sequence[float]) -> Handle | None:
         """The obstacle nearest a segment that the mesh no longer has, if any could carve it."""
         lattice = self._store.lattice
@@ -376,7 +388,8 @@ class MeshNavigator(Navigator[MeshCosts]):
 
     def _mesh_changed(self, key: Key) -> None:
         self._snapshots.clear()
-        self.attachments.graph_changed(self._store.lattice.bounds(key))
+        self.attachments.graph_changed(bounds := self._store.lattice.bounds(key))
+        self.covered.notify([bounds])
 
     def _sector_changed(self, place: Bounds, opens: bool) -> None:
         self._sampler = None
@@ -387,3 +400,4 @@ class MeshNavigator(Navigator[MeshCosts]):
                 self._caches.edited(bounds)
         self.attachments.graph_changed(place)
         self.changed([place], opens)
+        self.repriced.notify([place])

@@ -9,7 +9,7 @@ from .._files import File
 from .._geometry.boxes import EVERYWHERE, Box
 from .._world.handle import is_removed
 from .._world.world import World
-from .config import Lattice, NavMeshConfig
+from .config import Lattice, NavMeshConfig, default_config
 from .dispatcher import BakeDispatcher
 from .fixed import FixedMesh
 from .graph import NavMesh, store_of
@@ -26,7 +26,8 @@ from .store import SectorStore
 
 
 class NavMeshRegistry:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, units_per_metre: float) -> None:
+        self._default_config = default_config(units_per_metre)
         self._scheduler = scheduler = world.scheduler
         self._world = world
         self._geometry = InputGeometry(world)
@@ -51,7 +52,9 @@ class NavMeshRegistry:
     ) -> NavMesh:
         self._scheduler.require_open()
         lattice = Lattice(
-            NavMeshConfig() if config is None else _checks.instance(config, NavMeshConfig, "config")
+            self._default_config
+            if config is None
+            else _checks.instance(config, NavMeshConfig, "config")
         )
         limit = (
             None if max_sectors is None else _checks.integer(max_sectors, "max_sectors", least=1)

@@ -41,6 +41,8 @@ class Answer:
     checked_in: int = 0
     conditions: ConditionCache | None = None
     cut: Blockage | None = None
+    query: Query | None = None
+    """An agent sets this to the search that it made, if that differs from the one asked for."""
 
 
 class Binding(NamedTuple):

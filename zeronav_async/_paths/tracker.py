@@ -36,6 +36,10 @@ class PathController(Protocol):
     def set_position(self, point: object) -> None: ...
     def progress_on(self, watch: Watch) -> Progress | None: ...
     def guarded(self, react: Callable[..., None], *args: object) -> None: ...
+    def solve(self, query: Query) -> Steps[Answer]: ...
+    @property
+    def awaits_openings(self) -> bool: ...
+    def way_may_be_open(self, is_routine: bool) -> None: ...
     def search_ended(self, request: "PathRequest") -> None: ...
     def path_blocked(self) -> None: ...
     def give_up(self) -> None: ...
@@ -120,7 +124,9 @@ class PathTracker:
         self._move_to(start)
 
     def repath(self, is_routine: bool) -> None:
-        if self.options.auto_repath and self.request is None and self.goal is not None:
+        if self.controller is not None:
+            self.controller.guarded(self.controller.way_may_be_open, is_routine)
+        elif self.options.auto_repath and self.request is None and self.goal is not None:
             self.search(self.place, self.goal, is_repath=True, is_routine=is_routine)
 
     def cancel(self) -> None:
@@ -147,7 +153,9 @@ class PathTracker:
         next_goal, self._next_goal, self.request = self._next_goal, None, None
         status = request.job.status
         if status is SUCCEEDED and request.answer is not None:
-            self._publish(request.job.result(), request.answer, request)
+            self.publish(request.job.result(), request.answer, request.is_shut_off)
+            if self.place is not request.query.start:
+                self._follow_walker()
         else:
             self.goal = None
             self._outcome = PathStatus.CANCELLED if status is CANCELLED else PathStatus.FAILED
@@ -162,25 +170,30 @@ class PathTracker:
         if self.controller is not None:
             self.controller.search_ended(request)
 
-    def _publish(self, result: PathResult, answer: Answer, request: "PathRequest") -> None:
+    def publish(self, result: PathResult, answer: Answer, is_shut_off: bool = False) -> None:
         self.stop_watching()
         found, options = answer.search_result, self.options
+        if answer.query is not None:
+            options = answer.query.options
         self.result, self._is_unprojected = result, False
         self._outcome = result.status if answer.cut is None else found.status
         # The watch outlives a path that is dropped. Held here, the lease goes with the path.
         self._lease, found.lease = found.lease, None
         watch = self.watch = Watch(self, self.watcher.on_dropped)
         watch.begin(found, options, answer.conditions, answer.searched_in, answer.cut)
-        if options.auto_repath and found.reason is not None:
-            self.watcher.openings.add(watch, request.is_shut_off)
+        if found.reason is not None and self.awaits_openings:
+            self.watcher.openings.add(watch, is_shut_off)
         self.watcher.add(watch, answer.checked_in)
         self._update_status()
         if self._signals:
             self._emit("updated", result)
         if answer.cut is not None:
             self._announce("blocked", answer.cut)
-        if self.place is not request.query.start:
-            self._follow_walker()
+
+    @property
+    def awaits_openings(self) -> bool:
+        controller = self.controller
+        return self.options.auto_repath if controller is None else controller.awaits_openings
 
     # The walker
 
@@ -229,8 +242,9 @@ class PathTracker:
     def path_blocked(self, cut: Blockage) -> None:
         self._update_status()
         self._announce("blocked", cut)
-        self.repath(is_moving(cut.source))
-        if self.controller is not None:
+        if self.controller is None:
+            self.repath(is_moving(cut.source))
+        else:
             self.controller.guarded(self.controller.path_blocked)
 
     def path_unblocked(self, status: PathStatus) -> None:
@@ -324,11 +338,16 @@ class PathRequest:
         tracker, query = self._tracker, self.query
         if (answer := self.answer) is None:
             query.expanded = 0
-            answer = self.answer = yield from tracker.pathfinder.solve(tracker.navigator, query)
+            if tracker.controller is None:
+                answer = yield from tracker.pathfinder.solve(tracker.navigator, query)
+            else:
+                answer = yield from tracker.controller.solve(query)
+            self.answer = answer
         if tracker.controller is not None:
             yield None  # Setting an agent going is a step's work in itself.
-        elif query.options.auto_repath and (found := answer.search_result).reason is not None:
-            self.is_shut_off = yield from tracker.watcher.openings.is_shut_off(query, found)
+        if (found := answer.search_result).reason is not None and tracker.awaits_openings:
+            made = answer.query or query
+            self.is_shut_off = yield from tracker.watcher.openings.is_shut_off(made, found)
         return tracker.pathfinder.result(answer, query, self._asked_in_frame)
 
     def ended(self, job: Job[PathResult]) -> None:

@@ -159,7 +159,7 @@ class Watcher:
 
     def remove(self, watch: Watch) -> None:
         watch.is_watched = False
-        if watch.options.auto_repath:
+        if watch.search_result.reason is not None:
             self.openings.discard(watch)
         if self._job is not None:
             self._unchecked.pop(watch, None)

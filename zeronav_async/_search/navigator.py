@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol
 
 from .._errors import ArgumentTypeError
-from .._geometry.boxes import Bounds
-from .._geometry.points import Spot, Vec3
+from .._geometry.boxes import EVERYWHERE, Bounds
+from .._geometry.points import Points, Spot, Vec3
 from .._scheduling.job import Steps
 from .._scheduling.observers import Observers
 from .._scheduling.work import CALL_WORK, WorkBudget
@@ -50,6 +50,21 @@ class SectorHold(Protocol):
     def release(self) -> None: ...
 
 
+class CellLattice(NamedTuple):
+    """Where a grid's cells lie: `origin` plus whole multiples of two `(x, z)` vectors."""
+
+    origin: Vec3
+    size: float
+    axes: tuple[tuple[float, float], tuple[float, float]]
+    neighbours: int
+    """It is 4, 6 or 8, counted within one layer."""
+    cuts_corners: bool
+    has_corners: bool
+    """Whether a body may stand on the corner that four cells share."""
+    widest: float
+    """No search plans for a larger radius."""
+
+
 class Navigator(abc.ABC, Generic[Ground]):
     knows_its_nodes = True
     """Whether `random_point` can answer."""
@@ -71,6 +86,10 @@ class Navigator(abc.ABC, Generic[Ground]):
         self.moves = 0
         """It counts the versions in which a zone has only moved."""
         self.observers: Observers[Sequence[Bounds], bool, Change | None] = Observers()
+        self.covered: Observers[Sequence[Bounds]] = Observers()
+        """They hear where ground may have gone, before any walkable surface shows it."""
+        self.repriced: Observers[Sequence[Bounds]] = Observers()
+        """They hear where ground may have become more expensive."""
         self._questions, self._questions_of = NO_QUESTIONS, 0
         self._snapshots: dict[Hashable, QuerySnapshot[Ground]] = {}
         self._kept_link_edges: dict[object, tuple[dict[str, float], LinkEdges]] = {}
@@ -187,6 +206,24 @@ class Navigator(abc.ABC, Generic[Ground]):
         raise ArgumentTypeError(
             "graph must be a grid or a navmesh for an agent; along other paths, use a follower"
         )
+
+    def cost_along(self, points: Points, snapshot: QuerySnapshot[Ground]) -> Steps[float]:
+        """Price straight lines between points. A graph supplies this if it `has_surface`."""
+        raise NotImplementedError
+
+    @property
+    def cell_lattice(self) -> CellLattice | None:
+        return None
+
+    @property
+    def wall_margin(self) -> float | None:
+        """How far its ground lies from the solid walls, if that is known."""
+        return 0.0
+
+    @property
+    def has_air(self) -> bool:
+        """Whether what lies over the ground is air. Among stacked voxels it is rock."""
+        return True
 
     def foothold(
         self, x: float, z: float, on_baked: Callable[[], None] | None, old: SectorHold | None
@@ -368,6 +405,8 @@ class Navigator(abc.ABC, Generic[Ground]):
         self._snapshots.clear()
         if applies_to(self.scope, change.scopes):
             self.changed(change.places, change.opens, change if change.zones else None)
+            if change.may_reprice:
+                self.repriced.notify(change.zone_bounds or [EVERYWHERE])
 
     def _link_edited(self, link: Link, scopes: Collection[int]) -> None:
         if applies_to(self.scope, scopes):

@@ -70,6 +70,8 @@ class Options:
     by: Measure = Measure.DISTANCE
     auto_repath: bool = False
     within: float = 0.0
+    berth: float = 0.0
+    """On a grid, a smoothed line keeps so far from corners. Only agents ask for it."""
 
     @property
     def is_limited(self) -> bool:

@@ -12,7 +12,7 @@ from .._scheduling.job import Steps
 from .._world.cost_summary import CostSummary
 from .._world.handle import Handle, Values, serial_of
 from .._world.links import Link
-from .._world.profile import AgentProfile
+from .._world.profile import AgentProfile, given_profile
 from .._world.zone_costs import ZoneCosts
 from .link_edges import AttachedLink
 
@@ -101,7 +101,7 @@ class ConditionCache:
     __slots__ = ("_answers", "_later", "_profile", "_questions")
 
     def __init__(self, profile: AgentProfile) -> None:
-        self._profile = profile
+        self._profile = given_profile(profile)
         self._questions, self._answers = NO_QUESTIONS, b""
         self._later: dict[int, int] = {}  # It has twice the revision plus the answer, by serial.
 

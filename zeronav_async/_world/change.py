@@ -29,6 +29,13 @@ class Change:
     is_entry: bool = False
     """The zone was not in force before."""
 
+    @property
+    def may_reprice(self) -> bool:
+        """Whether open ground may cost something else. A blocker that forbids lists its places."""
+        if self.zones:
+            return not (self.is_blocker and len(self.places) == len(self.zone_bounds))
+        return self.concerns_summaries
+
 
 class ZoneMoves(NamedTuple):
     """Like zones that have moved, and the bounds that they have left and entered."""

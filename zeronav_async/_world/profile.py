@@ -54,6 +54,29 @@ class AgentProfile:
         return AgentProfile, (self.radius, dict(self.costs), self.traits, self.footprint)
 
 
+@attrs.frozen
+class BodyProfile(AgentProfile):
+    """A user's profile with an agent's body, from which zones keep a margin on a grid."""
+
+    _given: AgentProfile
+    _margin: float
+
+
+def with_body(
+    given: AgentProfile, radius: float | None, footprint: int, margin: float
+) -> BodyProfile:
+    return BodyProfile(radius, given.costs, given.traits, footprint, given, margin)
+
+
+def given_profile(profile: AgentProfile) -> AgentProfile:
+    """Return the one that conditions are asked about."""
+    return profile._given if type(profile) is BodyProfile else profile
+
+
+def margin_of(profile: AgentProfile) -> float | None:
+    return profile._margin if type(profile) is BodyProfile else None
+
+
 def costs_key(profile: AgentProfile) -> Hashable:
     """It is equal for profiles whose `costs` are."""
     return profile._costs_key
@@ -61,7 +84,8 @@ def costs_key(profile: AgentProfile) -> Hashable:
 
 def walker_key(profile: AgentProfile) -> Hashable:
     """It is equal for profiles that differ only in their traits."""
-    return profile.radius, profile.footprint, profile._costs_key
+    margin = profile._margin if type(profile) is BodyProfile else None
+    return profile.radius, profile.footprint, profile._costs_key, margin
 
 
 def _checked_footprint(value: object) -> int:

@@ -39,6 +39,10 @@ class MeshRaycast(MeshKernel):
     def reached(self):
         return given_place(self.place)
 
+    @property
+    def cost_so_far(self) -> float:
+        return self.cost
+
     def aim(self, place, target):
         self.place, self.target, self.cost, self.exit = place, target, 0, NONE
         self.has_arrived = False

@@ -1,5 +1,6 @@
 """Whether straight lines can be walked on the mesh as it is now."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -13,10 +14,8 @@ from .sector_loader import SectorLoader
 LINE_WORK = 150
 
 
-def cast_ray(
-    loader: SectorLoader, start: FacePoint, target: Sequence[float]
-) -> Steps[tuple[bool, FacePoint]]:
-    """Return whether the target was reached as seen from above, and where the ray ended."""
+def cast_ray(loader: SectorLoader, start: FacePoint, target: Sequence[float]) -> Steps[MeshRaycast]:
+    """Return the ray once it has ended."""
     ray, budget = MeshRaycast(loader.query_mesh), loader.budget
     ray.begin(start, target)
     while True:
@@ -26,7 +25,19 @@ def cast_ray(
         if ray.is_waiting:
             yield from loader.supply()
         elif left >= 0:
-            return ray.has_arrived, ray.reached
+            return ray
+
+
+def cost_along(loader: SectorLoader, lattice: Lattice, points: Points) -> Steps[float]:
+    """What is left of a line where it grazes a wall is priced as its first part was."""
+    cost = 0.0
+    for a, b in itertools.pairwise(map(tuple, points.tolist())):
+        if (place := (yield from loader.place(a, lattice.snap))) is None:
+            return math.inf
+        ray = yield from cast_ray(loader, place, b)
+        length, gone = (math.dist(a[::2], end[::2]) for end in (b, ray.reached.point))
+        cost += ray.cost_so_far * length / gone if gone > length / 100 else length
+    return cost
 
 
 def first_obstructed(
@@ -56,8 +67,9 @@ def _follow(
     done = 0.0
     while True:
         if math.dist(place.point[::2], _along(a, b, done, length)[::2]) < 1e-6:
-            has_arrived, place = yield from cast_ray(loader, place, b)
-            if has_arrived:
+            ray = yield from cast_ray(loader, place, b)
+            place = ray.reached
+            if ray.has_arrived:
                 return place if abs(place.point[1] - b[1]) <= reach.upright else None
             done = max(done, math.dist(a[::2], place.point[::2]))
         if done >= length:
@@ -71,7 +83,7 @@ def _follow(
         # A wall that was carved without a radius may be thinner than any stride.
         if (
             reach.sideways <= NO_LEEWAY
-            and not (yield from cast_ray(loader, beside, place.point))[0]
+            and not (yield from cast_ray(loader, beside, place.point)).has_arrived
         ):
             return None
         place = beside

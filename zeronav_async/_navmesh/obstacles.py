@@ -78,7 +78,9 @@ class MeshObstacles:
             low, high = np.minimum(starts, ends), np.maximum(starts, ends)
             low -= (radius, -FLUSH, radius)
             high += (radius, lattice.config.agent_height - FLUSH, radius)
-            is_stopped = ((low < piece.bounds[1]) & (piece.bounds[0] < high)).all(axis=1)
+            is_stopped = np.asarray(
+                ((low < piece.bounds[1]) & (piece.bounds[0] < high)).all(axis=1)
+            )
             for index in np.flatnonzero(is_stopped):
                 start, end = starts[index].tolist(), ends[index].tolist()
                 is_low = piece.bounds[1][1] <= start[1] + FLUSH

@@ -155,7 +155,8 @@ def _centers(grid: CellGraph, cells: NDArray[np.integer]) -> FloatArray:
 
 def _hexagon(grid: HexGraph) -> FloatArray:
     angles = np.radians(np.arange(6) * 60 + 30 * grid.layout.endswith("r"))
-    return np.column_stack([np.cos(angles), np.sin(angles)]) * grid.size / math.sqrt(3)
+    corners: FloatArray = np.column_stack([np.cos(angles), np.sin(angles)])
+    return corners * (grid.size / math.sqrt(3))
 
 
 def _corners(grid: CellGraph) -> FloatArray:

@@ -25,6 +25,7 @@ FOR_ANY_THREAD = {
     "GridGraph.cell_box",
     "GridGraph.center_of",
     "GridGraph.index_of",
+    "NavAgent.data",  # It is the user's own, and the runtime never reads it.
     "Runtime.call_soon_threadsafe",
     "Terrain.height_at",
 }

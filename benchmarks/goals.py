@@ -81,10 +81,10 @@ def ratio_row(work: str, peer: str, times: list[tuple[float, float]], most: floa
     words = "times the time" if most >= 1 else "times as fast"
     return Row(
         work,
-        f"{ours:.3g} ms",
+        f"{ours:,.4g} ms",
         "no slower" if most == 1 else f"{max(most, 1 / most):g} {words}",
         ours / theirs <= most,
-        f"{peer} {theirs:.3g} ms",
+        f"{peer} {theirs:,.4g} ms",
         f"{statistics.geometric_mean(ratios):.2g} {words}",
         method=f"geometric mean; by map {', '.join(f'{ratio:.2g}' for ratio in ratios)}",
     )

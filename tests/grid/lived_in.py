@@ -28,6 +28,8 @@ def lacks_key(profile):
 
 
 class LivedInGrid:
+    step_cost = "mean"
+
     def __init__(self, rng, nav, shape):
         self.rng, self.nav, self.shape = rng, nav, shape
         self.walkable = random_walls(rng, shape) | (rng.random(shape) < rng.choice([0, 0.7]))
@@ -117,22 +119,32 @@ class LivedInGrid:
         can_stand = self.eroded(is_ground, profile.radius or 0) & (scales < math.inf)
         rates = np.where(can_stand, self.costs, 0) * np.where(can_stand, scales, 0)
         a, b = self.steps_among(can_stand)
+        steps = np.column_stack([a, b, rates.flat[a], rates.flat[b]])
+        return self.priced(steps, can_stand.ravel(), profile, exclude)
+
+    def priced(self, steps, can_stand, profile, exclude):
+        """Add the zones and links. A step is the numbers of its two cells, and their rates."""
+        prices, (a, b) = {**LABELS, **profile.costs}, steps[:, :2].astype(int).T
         starts, ends = self.points[a], self.points[b]
-        lengths = np.linalg.norm(ends - starts, axis=1)
-        costs = lengths * (rates.flat[a] + rates.flat[b]) / 2
+        lengths, enters = np.linalg.norm(ends - starts, axis=1), self.step_cost == "enter"
+        costs = lengths * (steps[:, 3] if enters else steps[:, 2:].mean(axis=1))
+        paid_at = ends if enters else (starts + ends) / 2
         zones = [Zone(box, "block") for box in exclude] + [
             Zone(zone.box, zone.label if isinstance(zone, zn.Modifier) else zone.mode)
             for zone in self.zones
             if zone.enabled and (getattr(zone, "condition", None) is None or lacks_key(profile))
         ]
-        can_stand, factors = can_stand.ravel(), np.full(len(a), np.nan)
-        is_allowed = np.ones(len(a), bool)
+        factors, is_allowed = np.full(len(a), np.nan), np.ones(len(a), bool)
         for zone in zones:
+            if zone.label in ("block", "avoid") and profile.footprint > 1:
+                box, margin = zone.box, profile.footprint - 1
+                size = np.subtract(box.max.xz, box.min.xz) + margin
+                zone.box = zn.Box.around(box.center.xz, size, box.yaw)
             if zone.label == "block" or prices.get(zone.label) == math.inf:
                 is_allowed &= ~touching(zone, starts, ends)
                 can_stand &= ~touching(zone, self.points, self.points)
                 continue
-            inside = touching(zone, (starts + ends) / 2, (starts + ends) / 2)
+            inside = touching(zone, paid_at, paid_at)
             if zone.label == "avoid":
                 costs[inside] = AVOID_COST * lengths[inside]
                 continue
@@ -143,7 +155,7 @@ class LivedInGrid:
         pairs = zip(a[is_allowed].tolist(), b[is_allowed].tolist(), strict=True)
         edges = dict(zip(pairs, costs[is_allowed].tolist(), strict=True))
         for link in self.links:
-            pair = self.number_of(link.start), self.number_of(link.end)
+            pair = self.link_end(link.start), self.link_end(link.end)
             cost = math.dist(link.start, link.end) if link.cost is None else link.cost
             if (
                 link.enabled
@@ -157,6 +169,9 @@ class LivedInGrid:
     def number_of(self, point):
         x, y, z = map(round, point)
         return int(np.ravel_multi_index((y, z, x), self.shape))
+
+    def link_end(self, point):
+        return self.number_of(point)
 
     def eroded(self, is_ground, radius):
         gaps = np.maximum(np.abs(np.indices((5, 5, 5)) - 2) - 0.5, 0)

@@ -10,8 +10,7 @@ import numpy as np
 import shapely
 
 import zeronav_async as zn
-from tests.grid.lived_in import LABELS, LivedInGrid, Truth, lacks_key, touching
-from tests.oracle_world import AVOID_COST, Zone
+from tests.grid.lived_in import LABELS, LivedInGrid
 
 LAYOUTS = ["odd-r", "even-r", "odd-q", "even-q"]
 
@@ -184,43 +183,3 @@ class TileWorld(LivedInGrid):
                     steps.append((numbers[a], numbers[b], rates[a], rates[b]))
         can_stand = np.array([cell in rates for cell in self.cells])
         return self.priced(np.reshape(steps, (-1, 4)), can_stand, profile, exclude)
-
-    def priced(self, steps, can_stand, profile, exclude):
-        prices, (a, b) = {**LABELS, **profile.costs}, steps[:, :2].astype(int).T
-        starts, ends = self.points[a], self.points[b]
-        lengths, enters = np.linalg.norm(ends - starts, axis=1), self.step_cost == "enter"
-        costs = lengths * (steps[:, 3] if enters else steps[:, 2:].mean(axis=1))
-        paid_at = ends if enters else (starts + ends) / 2
-        zones = [Zone(box, "block") for box in exclude] + [
-            Zone(zone.box, zone.label if isinstance(zone, zn.Modifier) else zone.mode)
-            for zone in self.zones
-            if zone.enabled and (getattr(zone, "condition", None) is None or lacks_key(profile))
-        ]
-        factors, is_allowed = np.full(len(a), np.nan), np.ones(len(a), bool)
-        for zone in zones:
-            if zone.label in ("block", "avoid"):
-                box, margin = zone.box, profile.footprint - 1
-                size = np.subtract(box.max.xz, box.min.xz) + margin
-                zone.box = zn.Box.around(box.center.xz, size, box.yaw)
-            if zone.label == "block" or prices.get(zone.label) == math.inf:
-                is_allowed &= ~touching(zone, starts, ends)
-                can_stand &= ~touching(zone, self.points, self.points)
-                continue
-            inside = touching(zone, paid_at, paid_at)
-            if zone.label == "avoid":
-                costs[inside] = AVOID_COST * lengths[inside]
-                continue
-            own, before = prices[zone.label], factors[inside]
-            both = {"multiply": before * own, "max": np.maximum(before, own), "first": before}
-            factors[inside] = np.where(np.isnan(before), own, both[self.nav.modifier_conflict])
-        costs *= np.nan_to_num(factors, nan=1)
-        pairs = zip(a[is_allowed].tolist(), b[is_allowed].tolist(), strict=True)
-        edges = dict(zip(pairs, costs[is_allowed].tolist(), strict=True))
-        for link in self.links:
-            pair = self.link_end(link.start), self.link_end(link.end)
-            cost = math.dist(link.start, link.end) if link.cost is None else link.cost
-            cost *= prices.get(link.label, 1)
-            if link.enabled and can_stand[list(pair)].all() and cost < math.inf:
-                for edge in [pair, pair[::-1]][: 1 + link.bidirectional]:
-                    edges[edge] = min(cost, edges.get(edge, math.inf))
-        return Truth(edges, can_stand)

@@ -24,6 +24,7 @@ from cython.cimports.zeronav_async._grid.cells import (
     packed,
     unpacked,
 )
+from cython.cimports.zeronav_async._grid.moves import OFFSETS
 from cython.cimports.zeronav_async._grid.sides import cells_with_step
 from cython.cimports.zeronav_async._grid.walkable_surface import GridSurface
 from cython.cimports.zeronav_async._search.walkable_surface import SurfacePoint
@@ -82,7 +83,7 @@ def random_center_near(surface: GridSurface, near: tuple, radius: cython.double,
         if is_goal:
             break
         for move in range(0 if surface.climbs else 9, 27 if surface.climbs else 18):
-            step = Cell(move % 3 - 1, move // 9 - 1, move // 3 % 3 - 1)
+            step = OFFSETS[move]
             beside, axes = moved(cell, step), squared_gap(step, Cell(0, 0, 0))
             at = center_of(layout, beside)
             if (

@@ -6,6 +6,7 @@ from cython.cimports.libc.stdint import uint8_t, uint32_t
 from cython.cimports.libc.stdlib import abs
 from cython.cimports.zeronav_async._geometry.bits import trailing_zeros
 from cython.cimports.zeronav_async._grid.cells import Cell, Cells, cell_of, line_index, make_plane
+from cython.cimports.zeronav_async._grid.moves import MOVES, OFFSETS
 from cython.cimports.zeronav_async._grid.sides import (
     AXES,
     Side,
@@ -35,8 +36,8 @@ def stopped_steps(cells: Cells):
     for line in range(0 if cells.sides is None else layout.size.y * layout.size.z):
         y: cython.int = line // layout.size.z
         z: cython.int = line % layout.size.z
-        for move in range(27):
-            to = Cell(move % 3 - 1, move // 9 - 1, move // 3 % 3 - 1)
+        for move in range(MOVES):
+            to = OFFSETS[move]
             axes: cython.int = abs(to.x) + abs(to.y) + abs(to.z)
             if not (0 < axes < 3 and not to.y if layout.stagger else axes == 1):
                 continue

@@ -135,14 +135,6 @@ def line_of_sight(surface: WalkableSurface, a: tuple, b: tuple) -> bool:
     )
 
 
-def line_of_sight_without_zones(surface: WalkableSurface, a: tuple, b: tuple) -> bool:
-    zone_costs, surface.zone_costs = surface.zone_costs, None
-    try:
-        return line_of_sight(surface, a, b)
-    finally:
-        surface.zone_costs = zone_costs
-
-
 @cython.cfunc
 def first_hit(surface: WalkableSurface, a: Point, b: Point):
     stand = stand_at(a)
